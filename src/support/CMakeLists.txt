@@ -1,0 +1,1 @@
+contend_part(support USES nlohmann_json::nlohmann_json)

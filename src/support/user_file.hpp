@@ -1,0 +1,25 @@
+// Reading files as people save them, and writing files so that nothing is lost.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "support/json.hpp"
+
+namespace contend {
+
+// The file, or standard input for "-", as UTF-8 with LF line ends, whatever its encoding, byte-order mark and
+// line ends were. Throws InputError for a file that is missing, unreadable, binary or too large.
+std::string read_user_text(const std::string& path);
+
+// Throws InputError, naming `source` and the line, for text that is malformed, truncated or nested too
+// deeply.
+Json parse_user_json(std::string_view text, std::string_view source);
+
+// Throws InputError unless `path` can be written. An existing file needs `overwrite`.
+void require_writable(const std::string& path, bool overwrite);
+
+// Replaces the file in one step: a crash or a full disk leaves the old contents. Throws HostError.
+void write_atomically(const std::string& path, std::string_view contents);
+
+}  // namespace contend

@@ -1,0 +1,1 @@
+contend_test(support USES contend_support)
