@@ -9,6 +9,8 @@ set_source_files_properties(main.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON COMPILE_DEFINITIONS CONTEND_VERSION="${PROJECT_VERSION}")
 target_compile_options(contend PRIVATE $<$<CONFIG:Release>:-O0 -g0>)
 target_link_libraries(contend PRIVATE CLI11::CLI11)
+file(GLOB report_modules CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/reports/*.py)
+contend_embed(contend report_modules ${report_modules})
 foreach(part_list IN LISTS part_lists)
   get_filename_component(part_dir ${part_list} DIRECTORY)
   get_filename_component(part ${part_dir} NAME)

@@ -1,0 +1,41 @@
+// contend report: charts and one HTML page.
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "cli/report_launcher.hpp"
+
+namespace contend::cli {
+namespace {
+
+class ReportCommand : public Command {
+ public:
+  std::vector<Option> options() override {
+    return {{"FILE", "", "results, profiles and reproductions; - for standard input", &files_},
+            {"--out", "DIR", "the folder for index.html and the charts; made if it is missing", &out_}};
+  }
+
+  std::string notes() const override {
+    return "Example:\n"
+           "  contend sweep retag --machine xeon-8354h-2s --out retag.json\n"
+           "  contend report retag.json --out report\n\n"
+           "Needs Python 3.9 or later with matplotlib. CONTEND_PYTHON names the interpreter.";
+  }
+
+  ExitStatus run() override {
+    if (files_.empty() || !out_)
+      throw InputError("name the files and the folder: contend report FILE... --out DIR");
+    write_report(files_, *out_);
+    return ExitStatus::done;
+  }
+
+ private:
+  std::vector<std::string> files_;
+  std::optional<std::string> out_;
+};
+
+const RegisterCommand<ReportCommand> kReportCommand("report", "Draw charts and one HTML page from results");
+
+}  // namespace
+}  // namespace contend::cli
