@@ -17,6 +17,7 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 
+include(cmake/sanitizers.cmake)
 include(cmake/parts.cmake)
 
 # Each folder of src/ is one part and states what it depends on.
