@@ -25,6 +25,8 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
   return row.back();
 }
 
+}  // namespace
+
 std::vector<std::string> nearest_names(std::string_view name, const std::vector<std::string>& valid) {
   const std::string typed = to_lower(name);
   std::vector<std::string> nearest;
@@ -40,8 +42,6 @@ std::vector<std::string> nearest_names(std::string_view name, const std::vector<
   }
   return nearest;
 }
-
-}  // namespace
 
 void reject_name(std::string_view kind, std::string_view name, const std::vector<std::string>& valid) {
   const std::string shown = abbreviate(name);

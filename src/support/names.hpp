@@ -7,6 +7,9 @@
 
 namespace contend {
 
+// The valid names that `name` is most likely a misspelling of; none if nothing is close.
+std::vector<std::string> nearest_names(std::string_view name, const std::vector<std::string>& valid);
+
 // Throws an InputError such as: unknown variant 'one-lok'; did you mean 'one-lock'? Valid: two-lock, one-lock
 [[noreturn]] void reject_name(std::string_view kind, std::string_view name,
                               const std::vector<std::string>& valid);

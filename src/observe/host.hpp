@@ -1,0 +1,46 @@
+// What this host offers a measurement, and the facts about it that a result records.
+#pragma once
+
+#include <cstdint>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <vector>
+
+namespace contend {
+
+// The CPUs that this process may run on.
+std::vector<int> allowed_cpus();
+
+// How many of them it can keep busy under its control group's quota; at least 1.
+int usable_cpus();
+
+// The bytes that it can still take without swapping or passing its control group's limit.
+std::uint64_t available_memory();
+
+struct ThreadLimit {
+  std::int64_t threads;  // or processes, that can still be started
+  std::string remedy;    // how to raise the limit that binds, as in "raise `ulimit -u`"
+};
+ThreadLimit thread_limit();
+
+// Raises the soft limit on open files to the hard one, and returns how many more can be opened.
+std::int64_t free_descriptors();
+
+// Totals over the allowed CPUs.
+struct HostTopology {
+  int sockets;
+  int cores;
+  int threads;
+};
+HostTopology host_topology();
+
+// {"sockets", "cores", "threads"}, for a result's key "topology".
+nlohmann::ordered_json topology_facts();
+
+// What `doctor` judges, for a result's key "host". It takes some 50 ms, of which 20 measure the noise.
+nlohmann::ordered_json host_facts();
+
+// Times one short computation `samples` times, for 0.1 ms each: the key "noise" of the facts.
+nlohmann::ordered_json measure_noise(int samples);
+
+}  // namespace contend

@@ -1,0 +1,1 @@
+contend_test(observe USES contend_observe)
