@@ -13,7 +13,7 @@ namespace contend::cli {
 class SweepOptions {
  public:
   // --clients --workload --set --duration --warmup --repeats --seed --stat --counters --format --out --force
-  // --resume --shard --report
+  // --resume --shard --report --details
   std::vector<Option> options();
 
   // Overrides the plan's defaults with what was given: clients, duration, warmup, repeats, seed and stat.
@@ -30,6 +30,7 @@ class SweepOptions {
   std::vector<std::string> assignments;
   std::string stat = "median";
   std::string format = "table";
+  bool details = false;
   bool force = false;
   bool resume = false;
 };

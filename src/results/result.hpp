@@ -5,6 +5,8 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "support/json.hpp"
@@ -65,10 +67,45 @@ struct Result {
   Json extra = Json::object();  // further keys: command, seed, build, host, machine_profile, ...
 
   std::vector<int> client_counts() const;
-  const Point* find(const std::string& column, int clients) const;
+  const Point* find(const std::string& column, int clients) const;  // a linear search: see PointIndex
+
+  // The column that the ratio of `column` is taken to; empty for a baseline.
+  std::string baseline_of(const std::string& column) const;
+
+  // Also true of a simulated table that was imported.
+  bool is_simulated() const;
+
+  // Whether runs with the same client count and repeat were made back to back.
+  bool is_interleaved() const;
+
+  // The strings of extra["notes"], which tables print as footnotes.
+  std::vector<std::string> notes() const;
+  void add_note(const std::string& note);
 };
 
+// Finds the points of a result, which must outlive it, in logarithmic time.
+class PointIndex {
+ public:
+  explicit PointIndex(const Result& result);
+  const Point* find(const std::string& column, int clients) const;
+
+ private:
+  std::map<std::pair<int, std::string_view>, const Point*> points_;
+};
+
+constexpr int kResultVersion = 1;
+constexpr int kMaxResultClients = 10000000;
+constexpr std::size_t kMaxResultColumns = 1000;
+constexpr std::size_t kMaxResultCells = 500000;
+constexpr double kMaxThroughput = 1e15;
+
+Json to_json(const Run& run);
 Json to_json(const Result& result);
+
+// The document as files hold it: one line for each row and each run.
+std::string to_json_text(const Result& result);
+
+Run run_from_json(const Json& object, const std::string& source);
 
 // Accepts any JSON with "columns" and "rows". `source` names it in errors.
 Result result_from_json(const Json& document, const std::string& source);

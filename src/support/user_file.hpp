@@ -8,6 +8,14 @@
 
 namespace contend {
 
+constexpr std::size_t kMaxUserFileBytes = std::size_t{256} << 20;
+constexpr std::size_t kMaxJsonDepth = 64;
+constexpr std::size_t kMaxJsonKeys = 2000;  // of one object
+constexpr std::size_t kMaxJsonValues = 20000000;
+
+// What a message calls the file: its path, or "standard input".
+std::string source_name(const std::string& path);
+
 // The file, or standard input for "-", as UTF-8 with LF line ends, whatever its encoding, byte-order mark and
 // line ends were. Throws InputError for a file that is missing, unreadable, binary or too large.
 std::string read_user_text(const std::string& path);

@@ -1,0 +1,40 @@
+// Progress on standard error: a bar with the time left on a terminal, and a few plain lines in a log.
+#pragma once
+
+#include <chrono>
+#include <string>
+
+namespace contend {
+
+class Progress {
+ public:
+  Progress(std::string label, std::size_t done, std::size_t total, bool quiet);
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  // One more run has finished.
+  void advance();
+
+  // A line that stays, quiet or not.
+  void say(const std::string& line);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void draw();
+  void erase_bar();
+  std::string status() const;
+
+  const std::string label_;
+  const std::size_t done_before_;
+  const std::size_t total_;
+  const bool quiet_;
+  const bool terminal_;
+  const Clock::time_point start_ = Clock::now();
+  Clock::time_point drawn_at_ = start_;
+  std::size_t done_;
+  std::size_t drawn_done_;
+};
+
+}  // namespace contend
