@@ -82,6 +82,7 @@ Json counter_facts(const HostFiles& files) {
   const std::string missing = explain_missing_counters(events);
   return {{"hardware", offers(false)},
           {"software", offers(true)},
+          {"kernel", resolve_counters("context-switches").front().countable()},
           {"perf_event_paranoid", or_null(files.number("/proc/sys/kernel/perf_event_paranoid"))},
           {"missing", missing.empty() ? Json() : Json(missing)}};
 }

@@ -175,6 +175,13 @@ void summarize(Point& point, Stat stat) {
     point.details.*group.figures = combine_figures(point.runs, group);
 }
 
+std::optional<Mean> robust_mean(const std::vector<double>& values) {
+  if (values.size() < 2) return std::nullopt;
+  const Location location = robust_location(values);
+  const double half = half_width(location, 0.05);
+  return Mean{location.center, {location.center - half, location.center + half}};
+}
+
 std::optional<Ratio> ratio_of(const Point& point, const Point& baseline, bool paired, double alpha) {
   if (!point.tps || !(baseline.tps > 0.0) || !std::isfinite(*point.tps / *baseline.tps)) return std::nullopt;
   Ratio ratio{*point.tps / *baseline.tps};

@@ -30,6 +30,14 @@ std::optional<Interval> confidence_interval(std::vector<double> figures, Stat st
 // Sets the point's figure, interval and details from those of its runs that have a figure.
 void summarize(Point& point, Stat stat);
 
+struct Mean {
+  double value;
+  Interval interval;  // 95%
+};
+
+// Of values of any sign, such as slopes, trimmed as above. Fewer than two give none.
+std::optional<Mean> robust_mean(const std::vector<double>& values);
+
 struct Ratio {
   double value;                      // the quotient of the two points' figures
   std::optional<Interval> interval;  // holds `value`; empty with fewer than two runs a side

@@ -1,0 +1,64 @@
+#include <fmt/core.h>
+
+#include "cli/command.hpp"
+#include "cli/sweep_options.hpp"
+#include "postgres/comparison.hpp"
+#include "postgres/findings.hpp"
+
+namespace contend::cli {
+namespace {
+
+class PgCommand : public Command {
+ public:
+  std::vector<Option> options() override {
+    std::vector<Option> all{
+        {"--build", "NAME=DIR", "An installation's prefix or bin; the first is the baseline. May be repeated",
+         &request_.builds},
+        {"--control", "", "Also run the first build against itself, to show the floor of the noise",
+         &request_.control},
+        {"--script", "FILE[@WEIGHT]", "A pgbench script of your own. May be repeated", &request_.scripts},
+        {"--setup", "FILE", "SQL to run once after loading, such as the tables of your script",
+         &request_.setup},
+        {"--reset", "FILE", "SQL to run before every slice, such as a TRUNCATE", &request_.reset},
+        {"--pgbench", "DIR", "Where pgbench and psql are (default: the newest build)", &request_.pgbench},
+        {"--user", "NAME", "Under root, whom the servers run as (default nobody)", &request_.user}};
+    for (Option& option : sweep_.options()) all.push_back(std::move(option));
+    return all;
+  }
+
+  std::string notes() const override {
+    return "Workloads: select-only (default), tpcb, insert-10, insert-1000, partition-scan, a mix, or a "
+           "script's file.\n"
+           "Settings: scale, idle, children, reconnect, protocol, threads, and any of the server's.\n"
+           "--set BUILD:KEY=VALUE is for one build alone. Every column gets a throw-away server under "
+           "$TMPDIR.\n\n"
+           "Examples:\n"
+           "  contend pg --build master=/opt/master --build patched=/opt/patched --control --set scale=100\n"
+           "  contend pg --build old=/opt/pg13 --build new=/opt/pg14 --clients 1 --set idle=0,1000,2000";
+  }
+
+  ExitStatus run() override {
+    Plan plan = postgres::default_plan();
+    sweep_.apply(plan, command_line);
+    request_.workload = sweep_.workload;
+    request_.assignments = sweep_.assignments;
+    request_.counters = sweep_.counters;
+    const Result result = postgres::compare_builds(request_, std::move(plan), sweep_.execution());
+    const ExitStatus status = sweep_.finish(result);
+    const Format format = parse_format(sweep_.format);
+    const TextTable costs = postgres::cost_table(result);
+    if ((format == Format::table || format == Format::markdown) && !costs.rows.empty()) {
+      fmt::print("\n{}", render(costs, format));
+    }
+    return status;
+  }
+
+ private:
+  postgres::Request request_;
+  SweepOptions sweep_;
+};
+
+const RegisterCommand<PgCommand> kPgCommand("pg", "The same sweep on real PostgreSQL builds");
+
+}  // namespace
+}  // namespace contend::cli

@@ -1,0 +1,47 @@
+// A session with one of our own servers.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "postgres/process.hpp"
+
+struct pg_conn;
+
+namespace contend::postgres {
+
+// The superuser and the database of every cluster.
+constexpr const char* kRole = "contend";
+constexpr const char* kDatabase = "postgres";
+
+// Named in full on every call, so that no default can lead to another server.
+struct Address {
+  Path sockets;
+  int port;
+
+  // For pgbench and psql; they end the command line.
+  std::vector<std::string> arguments() const;
+  bool accepts_connections() const;
+};
+
+class Connection {
+ public:
+  using Rows = std::vector<std::vector<std::string>>;
+
+  // These throw HostError with the server's message, and Interrupted.
+  Connection(const Address& address, const char* application);
+  Rows query(const std::string& sql, Duration limit = 60s);
+  double number(const std::string& sql);
+
+ private:
+  [[noreturn]] void fail(const char* message) const;
+
+  std::unique_ptr<pg_conn, void (*)(pg_conn*)> session_;
+};
+
+// libpq lets PGHOSTADDR, PGSERVICE and the like override or add to what it is given. Call this before any
+// thread starts.
+void forget_pg_environment();
+
+}  // namespace contend::postgres

@@ -1,0 +1,16 @@
+// What follows from the runs of real servers, beyond each point's figure.
+#pragma once
+
+#include "results/result.hpp"
+#include "results/text_table.hpp"
+
+namespace contend::postgres {
+
+// Adds "wait_events" to each point, "control" if there is one, and "idle_cost" if `idle` was varied. The
+// notes say the same in words, so that every table and report carries them.
+void add_findings(Result& result);
+
+// For each point: CPU, misses and WAL per transaction, and the commonest wait events.
+TextTable cost_table(const Result& result);
+
+}  // namespace contend::postgres
