@@ -105,7 +105,7 @@ without_idle_chatter() {
   grep --line-buffered -vE 'Re-checking globbed directories|^ninja: no work to do|\] Built target ' || true
 }
 
-# build PRESET TESTING [TARGET...]: silent when nothing is stale. Calls on one folder take turns.
+# build PRESET TESTING TARGET...: silent when nothing is stale. Calls on one folder take turns.
 build() {
   local preset=$1 testing=$2 dir
   shift 2
@@ -114,9 +114,9 @@ build() {
   {
     flock 9
     configure "$preset" "$testing" 9<&- || give_up "Could not configure the build; the cause is above."
-    (($# == 0)) || cmake --build "$dir" --parallel "$(build_jobs)" --target "$@" 2>&1 9<&- | without_idle_chatter ||
+    cmake --build "$dir" --parallel "$(build_jobs)" --target "$@" 2>&1 9<&- | without_idle_chatter ||
       give_up "The build failed; the cause is above."
-  } 9<"$dir" </dev/null >&2
+  } 9<"$dir/." </dev/null >&2
 }
 
 # python_with MODULE...: the first python3 on the path is often a private one, without Debian's packages.
@@ -129,4 +129,34 @@ python_with() {
     fi
   done
   give_up "No python3 has these modules: $*"
+}
+
+# read_quick_flag MEANING ARGS...: sets `quick` to 1 or 0 for a script whose only option is --quick.
+# shellcheck disable=SC2034  # the caller reads it
+read_quick_flag() {
+  local usage="usage: $0 [--quick]"$'\n'"  --quick  $1"
+  case "${*:2}" in
+    "") quick=0 ;;
+    --quick) quick=1 ;;
+    -h | --help) echo "$usage" && exit 0 ;;
+    *) say "$usage" && exit 2 ;;
+  esac
+}
+
+failed_stages=()
+
+# stage NAME COMMAND...: a failure does not stop the later stages, so that one run shows every fault.
+stage() {
+  local start=$SECONDS
+  say "== $1"
+  "${@:2}" || failed_stages+=("$1")
+  say "== $1: $((SECONDS - start)) s"
+}
+
+finish_stages() {
+  if ((${#failed_stages[@]} > 0)); then
+    printf 'Failed: %s\n' "${failed_stages[@]}" >&2
+    exit 1
+  fi
+  say "All passed."
 }

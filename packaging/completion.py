@@ -1,0 +1,54 @@
+"""usage: completion.py BINARY FILE: writes the bash completion, which is completion.bash and its words."""
+from __future__ import annotations
+
+import json
+import re
+import shlex
+from pathlib import Path
+
+from help_text import Option, ask, read_commands, write_from_binary
+
+# The options and positionals whose values are a list of `contend list`.
+LISTED = {"EXPERIMENT": "experiments", "TABLE": "tables", "--workload": "workloads", "--machine": "machines",
+          "--bug": "bugs"}
+
+
+def choices_in_help(option: Option) -> list[str]:
+    """The words of a help text such as "table (default), markdown, csv or json"."""
+    bare = re.sub(r" \(.*?\)", "", option.help)
+    choices = re.search(r"(?:^|: )([\w-]+(?:, [\w-]+)*,? or [\w-]+)(?:$|[;,])", bare)
+    return option.value.split("|") if "|" in option.value else re.split(r",? or |, ", choices[1]) if choices else []
+
+
+def vocabulary(binary: str) -> dict[str, list[str]]:
+    listing = json.loads(ask(binary, "list", "--format", "json"))
+    names = {kind: [item["name"] for item in listing.get(kind, [])] for kind in [*LISTED.values(), "settings"]}
+    variants = {item["name"]: item["variants"] for item in listing["experiments"]}
+    values = {option: names[kind] for option, kind in LISTED.items()}
+    values["--machine"] = list(dict.fromkeys(["native", *values["--machine"]]))
+    values["--set"] = [f"{name}=" for name in names["settings"]]
+    values["--with"] = [f"{axis}={variant}" for axis in variants for variant in variants[axis]]
+
+    commands = read_commands(binary)
+    words = {"commands": [command.name for command in commands]}
+    words.update({f"variants {experiment}": variants[experiment] for experiment in variants})
+    for command in commands:
+        flags = [name for option in command.options for name in option.names if name.startswith("--")]
+        words[f"options {command.name}"] = flags
+        for option in command.options:
+            for name in option.names:
+                if not name.startswith("-"):
+                    words[f"operands {command.name}"] = values.get(name, [])
+                elif option.value and not option.value.startswith("["):
+                    words[f"values {command.name} {name}"] = values.get(name) or choices_in_help(option)
+    return words
+
+
+def make_completion(binary: str) -> str:
+    entries = "".join(f"  [{shlex.quote(key)}]={shlex.quote(' '.join(words))}\n"
+                      for key, words in vocabulary(binary).items())
+    return Path(__file__).with_name("completion.bash").read_text().replace("  # @WORDS@\n", entries)
+
+
+if __name__ == "__main__":
+    write_from_binary(make_completion)

@@ -1,0 +1,150 @@
+"""Draws one quantity of a result into a panel: curves over clients, or bars for one client count."""
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from .canvas import INK, MUTED, label
+from .palette import Palette
+from .result import Column, Interval, Point, Result
+from .scales import client_axis, mark_machine
+
+MOST_COLUMNS = 16
+_DASHES = ("solid", (0, (4, 1.6)), (0, (1, 1.3)), (0, (5, 1.3, 1, 1.3)), (0, (8, 2)), (0, (3, 1, 1, 1, 1, 1)))
+
+
+@dataclass(frozen=True)
+class Sample:
+    value: float
+    interval: Interval | None = None
+    hollow: bool = False
+
+
+Quantity = Callable[[Point], "Sample | None"]
+
+
+def drawn_columns(result: Result) -> list[Column]:
+    """Those with figures; of more than a chart can hold, an even selection with the first and the last."""
+    columns = [column for column in result.columns if column.throughput()]
+    if len(columns) <= MOST_COLUMNS:
+        return columns
+    return [columns[round(at * (len(columns) - 1) / (MOST_COLUMNS - 1))] for at in range(MOST_COLUMNS)]
+
+
+class Plotter:
+    """The colour tells the variant. A swept setting is told by a curve's dashes, or a bar's group."""
+
+    def __init__(self, result: Result, palette: Palette, markers: bool = True) -> None:
+        self.result = result
+        self.columns = drawn_columns(result)
+        self.bars = len(result.clients) == 1
+        self._palette = palette
+        self._markers = markers
+        self._settings = list(dict.fromkeys(column.setting for column in self.columns))
+
+    def samples(self, quantity: Quantity) -> list[tuple[Column, dict[int, Sample]]]:
+        found = [(column, {clients: sample for clients, point in column.points.items()
+                           if (sample := quantity(point))}) for column in self.columns]
+        return [(column, samples) for column, samples in found if samples]
+
+    def legend(self, columns: list[Column]) -> list[tuple[str, Artist]]:
+        if self.bars:
+            variants = dict.fromkeys(column.variant for column in columns)
+            return [(variant, Patch(color=self._palette[variant].colour)) for variant in variants]
+        styles = {column.name: self._line_style(column) for column in columns}
+        if not self._markers:
+            for column in columns:
+                styles[column.name].update(marker=self._palette[column.variant].marker, mfc="white")
+        return [(name, Line2D([], [], **style)) for name, style in styles.items()]
+
+    def draw(self, axes: Axes, quantity: Quantity, bar_text: Callable[[float], str], *, small: bool = False,
+             bar_base: float = 0) -> None:
+        series = self.samples(quantity)
+        if self.bars:
+            self._draw_bars(axes, series, bar_text, bar_base, small)
+            return
+        for column, samples in series:
+            self._draw_curve(axes, column, samples, small)
+        client_axis(axes, self.result.clients, most_ticks=4 if small else 11)
+        mark_machine(axes, self.result.limits, named=not small)
+
+    def overlay(self, axes: Axes, quantity: Quantity, other: Result) -> None:
+        """Another result's figures as hollow markers, over the curves or bars of the same quantity."""
+        columns = [column for column, _ in self.samples(quantity)]
+        others = {column.name: column for column in other.columns}
+        for column in columns:
+            look = self._palette[column.variant]
+            points = others[column.name].points if column.name in others else {}
+            found = {clients: sample.value for clients, point in points.items()
+                     if (sample := quantity(point)) and (clients in column.points or not self.bars)}
+            places = [self._bar_place(column, columns)[0]] * len(found) if self.bars else list(found)
+            axes.plot(places, list(found.values()), linestyle="none", marker=look.marker, markersize=6,
+                      markerfacecolor="white", markeredgecolor=INK if self.bars else look.colour,
+                      markeredgewidth=1.3, zorder=4)
+
+    def _line_style(self, column: Column) -> dict[str, object]:
+        look = self._palette[column.variant]
+        return {"color": look.colour, "marker": look.marker if self._markers else "", "markersize": 5,
+                "linewidth": 1.9, "linestyle": _DASHES[self._settings.index(column.setting) % len(_DASHES)]}
+
+    def _draw_curve(self, axes: Axes, column: Column, samples: dict[int, Sample], small: bool) -> None:
+        style = self._line_style(column)
+        if small or len(samples) > 30:
+            style.update(markersize=3.2, linewidth=1.4)
+        if len(samples) > 200:
+            style.update(markevery=0.05)
+        # A missing figure breaks the line, which would otherwise suggest one.
+        clients = self.result.clients
+        values = [samples[at].value if at in samples else math.nan for at in clients]
+        axes.plot(clients, values, **style, zorder=3)
+        bands = [(at in samples and samples[at].interval) or (math.nan, math.nan) for at in clients]
+        if any(sample.interval for sample in samples.values()):
+            axes.fill_between(clients, *zip(*bands), color=style["color"], alpha=0.17, linewidth=0, zorder=2)
+        hollow = {at: sample.value for at, sample in samples.items() if sample.hollow}
+        if hollow:
+            style.update(linestyle="none", markerfacecolor="white")
+            axes.plot(list(hollow), list(hollow.values()), **style, zorder=3)
+
+    def _bar_place(self, column: Column, columns: list[Column]) -> tuple[float, float]:
+        variants = list(dict.fromkeys(other.variant for other in columns))
+        width = min(0.8 / len(variants), 0.22 * len(self._settings))
+        offset = (variants.index(column.variant) - (len(variants) - 1) / 2) * width
+        return self._settings.index(column.setting) + offset, width * 0.88
+
+    def _draw_bars(self, axes: Axes, series: list[tuple[Column, dict[int, Sample]]],
+                   text: Callable[[float], str], base: float, small: bool) -> None:
+        for column, samples in series:
+            (sample,) = samples.values()
+            place, width = self._bar_place(column, [other for other, _ in series])
+            colour = self._palette[column.variant].colour
+            axes.bar(place, sample.value - base, width, bottom=base, edgecolor=colour,
+                     color="white" if sample.hollow else colour)
+            if sample.interval:
+                axes.plot([place, place], sample.interval, color=INK, linewidth=1, marker="_")
+            if self._markers and (not small or len(series) <= 3):
+                top = max(base, sample.value, *(sample.interval or ()))
+                axes.annotate(text(sample.value), (place, top), xytext=(0, 3), textcoords="offset points",
+                              ha="center", size=8, color=MUTED)
+        axes.tick_params(axis="x", length=0)
+        axes.set_xlim(-0.55, len(self._settings) - 0.45)
+        if self._settings != [""]:
+            self._name_groups(axes)
+        else:
+            named = [] if small else [column for column, _ in series]
+            axes.set_xticks([self._bar_place(column, named)[0] for column in named],
+                            [label(column.name, 80 // max(len(named), 4)) for column in named])
+
+    def _name_groups(self, axes: Axes) -> None:
+        # The name of the setting would repeat under every group.
+        keys = {setting.partition("=")[0] for setting in self._settings}
+        one_key = len(keys) == 1 and all(setting.count("=") == 1 for setting in self._settings)
+        names = [setting.partition("=")[2] if one_key else setting for setting in self._settings]
+        axes.set_xticks(range(len(names)),
+                        ["\n".join(label(word, 24) for word in name.split()) for name in names])
+        axes.set_xlabel(label(keys.pop()) if one_key else "")

@@ -1,0 +1,173 @@
+"""The charts of a result: throughput, ratio, latency and counts. One that has no data is left out."""
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+
+from .canvas import INK, Canvas, Chart, label
+from .heat_map import heat_map, sweeps_a_setting
+from .palette import Palette
+from .plotter import Plotter, Quantity, Sample
+from .result import Column, Point, Result
+from .scales import spans_decades, value_axis
+from .wording import compact, counted, shortened
+
+MOST_PANELS = 12
+_PERCENTILES = {"p50": "median", "p99": "99th percentile", "p999": "99.9th percentile",
+                "p90": "90th percentile", "mean": "mean", "max": "maximum"}
+
+
+def result_charts(result: Result, palette: Palette) -> Iterator[Chart]:
+    plotter = Plotter(result, palette)
+    if not plotter.columns:
+        return
+    yield _throughput_chart(plotter)
+    if plotter.samples(_ratio):
+        yield _ratio_chart(plotter)
+    if sweeps_a_setting(result):
+        yield heat_map(result)
+    yield from _latency_chart(plotter)
+    yield from _counts_chart(plotter, "counters", "hardware counters", lambda point: point.counters)
+    yield from _counts_chart(plotter, "per-transaction", "engine counts", lambda point: point.per_transaction)
+
+
+def reproduction_charts(simulated: Result, published: Result, palette: Palette) -> Iterator[Chart]:
+    """Published points over simulated curves. Only the former have markers, so the two cannot be confused."""
+    has_figures = any(column.throughput() for column in published.columns)
+    plotter = Plotter(simulated, palette, markers=not has_figures)
+    if plotter.columns:
+        yield _throughput_chart(plotter, published if has_figures else None)
+    if plotter.samples(_ratio):
+        yield _ratio_chart(plotter, published if has_figures else None)
+
+
+def _throughput(point: Point) -> Sample | None:
+    return None if point.tps is None else Sample(point.tps, point.interval)
+
+
+def _ratio(point: Point) -> Sample | None:
+    return Sample(point.ratio.value, point.ratio.interval, point.ratio.within_noise) if point.ratio else None
+
+
+def _throughput_chart(plotter: Plotter, published: Result | None = None) -> Chart:
+    title = "published and simulated throughput" if published else "throughput"
+    canvas = _plot(plotter, title, _throughput, compact, published)
+    (axes,) = canvas.axes
+    # A curve's own rise from one client reads best on a linear axis; columns far apart do not.
+    logarithmic = not plotter.bars and spans_decades([max(c.throughput().values()) for c in plotter.columns])
+    value_axis(axes, logarithmic)
+    axes.set_ylabel("transactions per second" + (" (log scale)" if logarithmic else ""))
+    return canvas.finish("throughput")
+
+
+def _ratio_chart(plotter: Plotter, published: Result | None = None) -> Chart:
+    series = plotter.samples(_ratio)
+    names = {column.baseline for column, _ in series}
+    variants = {Column(name).variant for name in names}
+    baseline = names.pop() if len(names) == 1 else variants.pop() if len(variants) == 1 else "the baseline"
+    canvas = _plot(plotter, f"ratio to {shortened(baseline, 44)}", _ratio, lambda value: f"{value:.2f}×",
+                   published, bar_base=1)
+    (axes,) = canvas.axes
+    axes.axhline(1, color=INK, linewidth=1, zorder=2)
+    if spans_decades(_values(plotter, _ratio) + [1]):
+        axes.set_yscale("log")
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
+        axes.yaxis.set_minor_locator(NullLocator())
+    else:
+        # At least ±5%, lest noise fill the chart.
+        low, high = min(axes.dataLim.y0, 0.95), max(axes.dataLim.y1, 1.05)
+        axes.set_ylim(max(0, low - (high - low) * 0.06), high + (high - low) * 0.09)
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.4g}×"))
+    axes.grid(axis="y")
+    axes.set_ylabel("throughput ratio (higher is faster)")
+    return canvas.finish("ratio")
+
+
+def _plot(plotter: Plotter, title: str, quantity: Quantity, bar_text: Callable[[float], str],
+          published: Result | None, bar_base: float = 0) -> Canvas:
+    series = plotter.samples(quantity)
+    samples = [sample for _, by_clients in series for sample in by_clients.values()]
+    legend = plotter.legend([column for column, _ in series])
+    notes = []
+    if published:
+        notes.append(f"{'Bars' if plotter.bars else 'Lines'} are simulated, markers are published.")
+    if any(sample.interval for sample in samples):
+        notes.append(f"{'Whiskers' if plotter.bars else 'Bands'} are 95% confidence intervals.")
+    if not published and any(sample.hollow for sample in samples):
+        notes.append(f"Hollow {'bars' if plotter.bars else 'markers'} are within the noise.")
+    canvas = Canvas(_titled(plotter, title), plotter.result.provenance, legend, note=_noted(plotter, notes))
+    plotter.draw(canvas.axes[0], quantity, bar_text, bar_base=bar_base)
+    if published:
+        plotter.overlay(canvas.axes[0], quantity, published)
+    return canvas
+
+
+def _titled(plotter: Plotter, title: str) -> str:
+    return f"{title} at {counted(plotter.result.clients[0], 'client')}" if plotter.bars else title
+
+
+def _noted(plotter: Plotter, notes: list[str]) -> str:
+    total = sum(bool(column.throughput()) for column in plotter.result.columns)
+    if total > len(plotter.columns):
+        notes = notes + [f"{len(plotter.columns)} of {total} columns are drawn."]
+    return " ".join(notes)
+
+
+def _figure(figures: Callable[[Point], dict[str, float]], name: str) -> Quantity:
+    return lambda point: Sample(figures(point)[name]) if name in figures(point) else None
+
+
+def _values(plotter: Plotter, quantity: Quantity) -> list[float]:
+    return [sample.value for _, samples in plotter.samples(quantity) for sample in samples.values()]
+
+
+def _draw_panels(plotter: Plotter, title: str, panels: dict[str, Quantity], notes: list[str]) -> Canvas:
+    alone = len(panels) == 1
+    marked = [counted(count, kind[:-1]) for kind, count in plotter.result.limits.items()
+              if plotter.result.clients[0] <= count <= plotter.result.clients[-1]]
+    if marked and not alone and not plotter.bars:
+        notes = notes + [f"Dotted lines: {' and '.join(marked)}."]
+    canvas = Canvas(_titled(plotter, f"{title}, {next(iter(panels))}" if alone else title),
+                    plotter.result.provenance, plotter.legend(plotter.columns), note=_noted(plotter, notes),
+                    panels=len(panels), height=3.5 if alone else 2.5 if len(panels) <= 3 else 1.6)
+    across = 2 if len(panels) == 4 else 3
+    for at, (axes, (name, quantity)) in enumerate(zip(canvas.axes, panels.items())):
+        plotter.draw(axes, quantity, compact, small=not alone)
+        axes.set_title("" if alone else label(name, 28))
+        if at + across < len(panels):
+            axes.set_xlabel("")
+    return canvas
+
+
+def _latency_chart(plotter: Plotter) -> Iterator[Chart]:
+    offered = {name: _figure(lambda point: point.latency_ms, key) for key, name in _PERCENTILES.items()}
+    panels = dict([(name, quantity) for name, quantity in offered.items() if plotter.samples(quantity)][:3])
+    if not panels:
+        return
+    canvas = _draw_panels(plotter, "latency", panels, [])
+    values = [value for quantity in panels.values() for value in _values(plotter, quantity)]
+    logarithmic = not plotter.bars and spans_decades(values)
+    for axes in canvas.axes:
+        value_axis(axes, logarithmic)
+    lows, highs = zip(*(axes.get_ylim() for axes in canvas.axes))
+    for axes in canvas.axes:
+        axes.set_ylim(min(lows), max(highs))
+    canvas.axes[0].set_ylabel("milliseconds" + (" (log scale)" if logarithmic else ""))
+    yield canvas.finish("latency")
+
+
+def _counts_chart(plotter: Plotter, kind: str, title: str,
+                  figures: Callable[[Point], dict[str, float]]) -> Iterator[Chart]:
+    names = list(dict.fromkeys(name for column in plotter.columns for point in column.points.values()
+                               for name, value in figures(point).items() if value))
+    if not names:
+        return
+    if kind == "counters" and plotter.result.provenance.simulated:
+        title = "the model's counters"
+    panels = {name.replace("_", " "): _figure(figures, name) for name in names[:MOST_PANELS]}
+    notes = [f"{MOST_PANELS} of {len(names)} counts are drawn."] if len(names) > MOST_PANELS else []
+    canvas = _draw_panels(plotter, f"{title} per transaction", panels, notes)
+    for axes in canvas.axes:
+        value_axis(axes, logarithmic=False)
+    yield canvas.finish(kind)
