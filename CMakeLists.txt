@@ -27,6 +27,8 @@ foreach(part_list IN LISTS part_lists)
   add_subdirectory(${part_dir})
 endforeach()
 
+include(cmake/install.cmake)
+
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)

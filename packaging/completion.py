@@ -17,16 +17,15 @@ def choices_in_help(option: Option) -> list[str]:
     """The words of a help text such as "table (default), markdown, csv or json"."""
     bare = re.sub(r" \(.*?\)", "", option.help)
     choices = re.search(r"(?:^|: )([\w-]+(?:, [\w-]+)*,? or [\w-]+)(?:$|[;,])", bare)
-    return option.value.split("|") if "|" in option.value else re.split(r",? or |, ", choices[1]) if choices else []
+    return re.split(r",? or |, ", choices[1]) if choices else []
 
 
 def vocabulary(binary: str) -> dict[str, list[str]]:
     listing = json.loads(ask(binary, "list", "--format", "json"))
-    names = {kind: [item["name"] for item in listing.get(kind, [])] for kind in [*LISTED.values(), "settings"]}
     variants = {item["name"]: item["variants"] for item in listing["experiments"]}
-    values = {option: names[kind] for option, kind in LISTED.items()}
+    values = {option: [item["name"] for item in listing.get(kind, [])] for option, kind in LISTED.items()}
     values["--machine"] = list(dict.fromkeys(["native", *values["--machine"]]))
-    values["--set"] = [f"{name}=" for name in names["settings"]]
+    values["--set"] = [f"{item['name']}=" for item in listing["settings"]]
     values["--with"] = [f"{axis}={variant}" for axis in variants for variant in variants[axis]]
 
     commands = read_commands(binary)

@@ -1,4 +1,4 @@
-"""What the binary says of itself. The manual page and the completion are made from it, and cannot go stale."""
+"""What the binary says of itself. The manual page and the completion are made from it, to stay current."""
 from __future__ import annotations
 
 import gzip
@@ -32,7 +32,7 @@ def ask(binary: str, *arguments: str) -> str:
 
 def read_commands(binary: str) -> list[Command]:
     listing = ask(binary, "--help").split("Commands:\n")[1].split("\n\n")[0]
-    commands = [Command(*line.split(maxsplit=1)) for line in listing.splitlines()]
+    commands = [Command(name, summary) for name, summary in re.findall(r"(\S+) +(.*)", listing)]
     for command in commands:
         _read_help(command, ask(binary, command.name, "--help"))
     return commands

@@ -16,13 +16,13 @@ def main() -> int:
                         help="results, profiles and reproductions; - for standard input")
     parser.add_argument("--out", metavar="DIR", required=True, help="the folder for the page and the charts")
     arguments = parser.parse_args()
-    return run(arguments.out, arguments.files, arguments.files)
+    return run(arguments.out, [(path, path) for path in arguments.files])
 
 
-def run(out: str, paths: list[str], names: list[str]) -> int:
-    """Reports on the files at `paths`, which the user knows by `names`. Nothing is written if one is bad."""
+def run(out: str, files: list[tuple[str, str]]) -> int:
+    """A file is its path and the name that the user knows it by. Nothing is written if one is bad."""
     try:
-        documents = [read_document(path, name) for path, name in zip(paths, names)]
+        documents = [read_document(path, name) for path, name in files]
         # Imported late, so that --help and a bad file are answered at once, and without matplotlib.
         from .folder import write_folder
         page = write_folder(documents, Path(out))

@@ -80,11 +80,11 @@ class Result:
 def parse_provenance(document: Node) -> Provenance:
     facts = {key: document[key].remark() for key in ("source", "method", "stat", "repeats", "seed", "build")}
     facts["hardware"] = document["machine_description"].remark()
-    credited = isinstance(document["source"].value, dict)
+    origin = document["origin"].text() or ("published" if document["source"].present else "imported")
     return Provenance(
         file=document.file,
         experiment=document["experiment"].text(),
-        origin=document["origin"].text() or ("published" if credited else ""),
+        origin="simulated" if document["simulated"].value is True else origin,
         machine=document["machine"].remark(),
         command=document["command"].remark(),
         settings={key: node.remark() for key, node in document["settings"].members().items()},
@@ -101,9 +101,13 @@ def parse_result(document: Node) -> Result:
         failures = [run["failure"].remark() for run in node["runs"].elements() if run["failure"].value]
         if failures:
             notes.append(f"{name}, clients={clients}: {len(failures)} of the runs failed: {failures[0]}")
+    if missing := document["missing_runs"].number():
+        notes.append(f"The sweep is incomplete: {missing:.0f} of its runs are missing.")
     first = next(iter(columns.values()))
-    for column in columns.values():
-        _take_ratios(column, columns.get(document["baselines"][column.name].text(), first))
+    baselines = {name: node.text() for name, node in document["baselines"].members().items()}
+    for name, column in columns.items():
+        stated = baselines.get(name, name if name in baselines.values() else first.name)
+        _take_ratios(column, columns.get(stated, column))
     topology = document["topology"]
     limits = {key: topology[key].count() for key in ("cores", "threads") if topology[key].value}
     return Result(parse_provenance(document), list(first.points), list(columns.values()), limits, notes)

@@ -36,7 +36,7 @@ def shortened(text: str, length: int) -> str:
 
 def origin_of(provenance: Provenance) -> str:
     """Such as "simulated on xeon-8354h-2s"."""
-    verbs = {"native": "measured", "postgres": "PostgreSQL, measured", "": "origin not stated"}
+    verbs = {"native": "measured", "postgres": "PostgreSQL, measured"}
     verb = verbs.get(provenance.origin, provenance.origin)
     if provenance.machine in ("", "native"):
         return f"{verb} on real threads" if provenance.origin == "native" else verb

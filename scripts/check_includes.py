@@ -1,4 +1,4 @@
-"""usage: check_includes.py [ROOT]: fails if an include between the parts of the source points the wrong way."""
+"""usage: check_includes.py [ROOT]: fails if an include between parts points the wrong way."""
 from __future__ import annotations
 
 import re
@@ -31,7 +31,7 @@ def faults(root: Path) -> Iterator[str]:
                if folder.is_dir()}
     for part, folder in sorted(folders.items()):
         if part not in USES:
-            yield f"{folder.relative_to(root)}: a new part; give it a place in USES in scripts/check_includes.py"
+            yield f"{folder.relative_to(root)}: a new part; add it to USES in scripts/check_includes.py"
             continue
         for file in sorted(folder.rglob("*.[ch]pp")):
             for number, line in enumerate(file.read_text().splitlines(), 1):

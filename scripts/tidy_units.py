@@ -1,6 +1,6 @@
 """usage: tidy_units.py DATABASE FOLDER: chooses the translation units for clang-tidy, and prints their paths.
 
-The engine, the variants and the workloads are compiled once for each machine, and checking them once is enough.
+The engine, the variants and the workloads are compiled once for each machine, and one check is enough.
 So a unit is taken only if it brings a source file that no unit before it has. Their commands are written to
 FOLDER/compile_commands.json, since clang-tidy would run every command that it finds for a file.
 """

@@ -15,11 +15,13 @@
 #include <fstream>
 #include <thread>
 
+#include "results/result.hpp"
 #include "support/duration.hpp"
 #include "support/embedded_file.hpp"
 #include "support/errors.hpp"
 #include "support/interrupt.hpp"
 #include "support/text.hpp"
+#include "support/user_file.hpp"
 
 namespace contend {
 std::span<const EmbeddedFile> report_modules();
@@ -35,7 +37,8 @@ constexpr int kCannotRun = 127;
 constexpr const char* kProbe =
     "import sys; del sys.path[0]; import matplotlib; assert sys.version_info >= (3, 9)";
 constexpr const char* kStart =
-    "import sys; sys.path[0] = sys.argv.pop(1); from reports.cli import main; sys.exit(main())";
+    "import sys; _, sys.path[0], out, *files = sys.argv; from reports.cli import run; "
+    "sys.exit(run(out, list(zip(files[::2], files[1::2]))))";
 
 // The program's exit status. Its output is discarded if `silent`, and an interrupt is passed on to it.
 int run_program(std::vector<std::string> words, bool silent) {
@@ -144,6 +147,16 @@ class Scratch {
   std::string path_;
 };
 
+// A result is read as every other command reads it, so a report accepts the same files and shows the same
+// ratios and intervals.
+std::string in_plain_form(const std::string& file) {
+  std::string text = read_user_text(file);
+  const Json document = parse_user_json(text, source_name(file));
+  const Json format = document.is_object() ? document.value("format", Json()) : Json();
+  if (format == "contend-profile" || format == "contend-reproduction") return text;
+  return to_json_text(result_from_json(document, source_name(file)));
+}
+
 }  // namespace
 }  // namespace launcher
 
@@ -153,15 +166,21 @@ void check_report_possible(const std::string& dir) {
 }
 
 void write_report(const std::vector<std::string>& files, const std::string& dir) {
-  check_report_possible(dir);
+  launcher::require_writable_folder(dir);
+  std::vector<std::string> texts;
+  texts.reserve(files.size());
+  for (const std::string& file : files) texts.push_back(launcher::in_plain_form(file));
+
   defer_interrupts();
   const launcher::Scratch scratch;
   for (const EmbeddedFile& module : report_modules()) {
     scratch.add(fmt::format("reports/{}.py", module.name), module.text);
   }
-  std::vector<std::string> words{launcher::python(), "-c",           launcher::kStart,
-                                 scratch.path(),     "--out=" + dir, "--"};
-  words.insert(words.end(), files.begin(), files.end());
+  std::vector<std::string> words{launcher::python(), "-c", launcher::kStart, scratch.path(), dir};
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    words.push_back(scratch.add(fmt::format("{}.json", i), texts[i]));
+    words.push_back(source_name(files[i]));
+  }
   std::fflush(stdout);
   // The package has said what went wrong, and exits as this binary does.
   const auto status = static_cast<ExitStatus>(launcher::run_program(words, false));

@@ -1,0 +1,124 @@
+"""scripts/contend and the lint helpers, on a toy project that builds in a second."""
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+# The "binary" is a script that prints its folder, its arguments, its input and the variants that it was built
+# with. The pause in its build makes overlapping builds visible.
+TOY = """cmake_minimum_required(VERSION 3.22)
+project(toy NONE)
+if(BUILD_TESTING)
+  message(FATAL_ERROR "no test libraries here")
+endif()
+file(GLOB variants RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS variants/*)
+configure_file(main.sh main.sh @ONLY)
+add_custom_command(OUTPUT built DEPENDS ${PROJECT_BINARY_DIR}/main.sh
+  COMMAND sh ${PROJECT_SOURCE_DIR}/make.sh)
+add_custom_target(contend DEPENDS built)
+"""
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    path.chmod(0o755)
+
+
+@pytest.fixture
+def toy(tmp_path):
+    root = tmp_path / "a checkout"
+    shutil.copytree(ROOT / "scripts", root / "scripts")
+    shutil.copy(ROOT / "CMakePresets.json", root)
+    write(root / "scripts/packages.txt", "# kinds\nbuild bash\n\ntest only-for-tests\n")
+    write(root / "CMakeLists.txt", TOY)
+    write(root / "main.sh", '#!/bin/sh\necho "$PWD|$*|$(cat)|@variants@"; exit 7\n')
+    write(root / "make.sh", "echo >>builds; sleep 0.3; cp main.sh contend; touch built")
+    return root
+
+
+def run(root, *args, **options):
+    return subprocess.run([root / "scripts/contend", *args], capture_output=True, text=True, cwd=root.parent,
+                          **{"input": "", **options})
+
+
+def path_of(folder, without=(), **fakes):
+    """A PATH of the host's programs, less some, and with shell scripts in place of others."""
+    folder.mkdir()
+    for name, body in fakes.items():
+        write(folder / name.replace("_", "-"), f"#!/bin/sh\n{body}\n")
+    for program in [*Path("/usr/bin").iterdir(), Path(shutil.which("cmake")), Path(shutil.which("ninja"))]:
+        if program.name not in without and not os.path.lexists(folder / program.name):
+            (folder / program.name).symlink_to(program)
+    return {"PATH": str(folder)}
+
+
+def test_it_leaves_folder_streams_and_status_to_the_command(toy):
+    done = run(toy, "sweep", "a b", input="piped")
+    assert (done.stdout, done.returncode) == (f"{toy.parent}|sweep a b|piped|\n", 7)
+    assert "Building" in done.stderr
+    assert run(toy).stderr == ""
+
+
+def test_it_finds_a_new_variant_and_survives_a_move(toy):
+    run(toy)
+    write(toy / "variants/mine.cpp", "")
+    assert run(toy).stdout.endswith("|variants/mine.cpp\n")
+    assert run(toy.rename(toy.with_name("moved"))).returncode == 7
+
+
+def test_calls_at_once_build_once(toy):
+    calls = [subprocess.Popen([toy / "scripts/contend"], stdin=subprocess.DEVNULL) for _ in range(3)]
+    assert [call.wait() for call in calls] == [7, 7, 7]
+    assert (toy / "build/builds").read_text() == "\n"
+
+
+def test_a_failed_build_does_not_run_the_old_binary(toy):
+    run(toy)
+    write(toy / "variants/broken.cpp", "")
+    write(toy / "make.sh", "echo a syntax error; exit 1")
+    done = run(toy)
+    assert (done.stdout, done.returncode) == ("", 3) and "a syntax error" in done.stderr
+
+
+def test_it_says_what_it_installs(toy, tmp_path):
+    env = path_of(tmp_path / "bin", dpkg_query="exit 1", apt_get='echo "apt-get $*"', sudo='exec "$@"')
+    done = run(toy, env=env)
+    assert "Installing with apt-get: bash\n" in done.stderr
+    assert "--no-install-recommends bash\n" in done.stderr
+    assert "only-for-tests" not in done.stderr and "apt-get" not in done.stdout
+
+
+def test_another_distribution_gets_a_list(toy, tmp_path):
+    done = run(toy, env=path_of(tmp_path / "bin", without=["apt-get"], cmake="exit 127"))
+    assert done.returncode == 3 and "equivalents of these Debian packages" in done.stderr
+    assert "  bash" in done.stderr
+
+
+def helper(name, *args):
+    return subprocess.run([sys.executable, ROOT / "scripts" / name, *args], capture_output=True, text=True)
+
+
+def test_an_include_that_points_up_is_found(tmp_path):
+    write(tmp_path / "src/support/a.hpp", "#include <sys/wait.h>\n")
+    write(tmp_path / "src/engine/b.hpp", '#include "support/a.hpp"\n')
+    assert helper("check_includes.py", tmp_path).returncode == 0
+    write(tmp_path / "src/results/c.cpp", '\n#include "../engine/b.hpp"\n')
+    done = helper("check_includes.py", tmp_path)
+    assert (done.returncode, done.stderr) == (1, "src/results/c.cpp:2: results may not depend on engine\n")
+
+
+def test_sources_compiled_for_each_machine_are_checked_once(tmp_path):
+    units = {"native": ["engine", "pool"], "simulated": ["engine", "pool"], "cli": ["show"], "data": []}
+    for unit, sources in units.items():
+        write(tmp_path / f"build/{unit}.cxx", "".join(f'#include "/src/{name}.cpp"\n' for name in sources))
+    database = tmp_path / "build/compile_commands.json"
+    database.write_text(json.dumps([{"file": f"{tmp_path}/build/{unit}.cxx"} for unit in units]))
+    chosen = helper("tidy_units.py", database, tmp_path).stdout.split()
+    assert [Path(unit).stem for unit in chosen] == ["native", "cli"]
