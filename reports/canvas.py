@@ -83,9 +83,9 @@ class Canvas:
                  note: str = "", panels: int = 1, height: float = 3.5, left: float = 0.9,
                  right: float = 0.3) -> None:
         self._title = title
-        headline = textwrap.wrap(shortened(f"{provenance.experiment}: {title}".lstrip(": "), 130), 68)
+        headline = textwrap.wrap(shortened(f"{provenance.experiment}: {title}".lstrip(": "), 120), 60)
         footnote = textwrap.wrap(note, 135)
-        labels = [label(name) for name, _ in legend]
+        labels = [label(name, 90) for name, _ in legend]
         abreast = _legend_columns(labels)
         heading = 0.45 + 0.24 * len(headline)
         top = heading + 0.22 * math.ceil(len(labels) / abreast) + (0.3 if panels == 1 else 0.42)

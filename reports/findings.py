@@ -32,16 +32,15 @@ def of_profile(profile: Profile) -> str:
             f"{'; '.join(_losses(run) for run in busiest)}.")
 
 
-def of_reproduction(table: ReproducedTable) -> str:
-    errors = [f"{percent(error)} in {what}" for what, error in
-              (("throughput", table.throughput_error), ("the ratio between variants", table.ratio_error))
-              if error is not None]
-    sentence = (f"The simulation's error against the published table is {' and '.join(errors)}." if errors
-                else "The simulation is not scored against figures of this table.")
-    if table.conditions:
-        held = sum(held for _, held in table.conditions)
-        sentence += f" Conditions that hold: {held} of {len(table.conditions)}."
-    return sentence
+def of_reproduction(tables: list[ReproducedTable]) -> str:
+    errors = {"throughput": [table.throughput_error for table in tables],
+              "the ratio between variants": [table.ratio_error for table in tables]}
+    scored = {what: [error for error in errors[what] if error is not None] for what in errors}
+    worst = " and ".join(f"{percent(max(found))} in {what}" for what, found in scored.items() if found)
+    subject = "error against the published table" if len(tables) == 1 else "largest error against any table"
+    sentence = f"The simulation's {subject} is {worst}." if worst else "No published figure is scored."
+    held = [held for table in tables for _, held in table.conditions]
+    return sentence + (f" Conditions that hold: {sum(held)} of {len(held)}." if held else "")
 
 
 def _opening(provenance: Provenance) -> str:

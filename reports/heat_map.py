@@ -13,7 +13,7 @@ from .canvas import INK, WIDTH, Canvas, Chart, label, room_for
 from .result import Column, Result
 from .wording import compact
 
-MOST_ROWS = 48
+MOST_ROWS = 32
 _ROW_HEIGHT = 0.32
 _RIGHT = 1.15
 

@@ -69,13 +69,15 @@ def _contents(sections: list[Section]) -> str:
 
 def _section(section: Section) -> str:
     badge = ' <span class="badge">simulated</span>' if section.simulated else ""
+    charts = [_chart(section, chart) for chart in section.charts]
     notes = "".join(f"<li>{escape(note)}</li>" for note in section.notes)
     facts = "".join(f"<dt>{escape(key)}</dt><dd>{escape(fact)}</dd>" for key, fact in section.facts.items())
     return "\n".join([
         f'<section id="{section.name}">', f"<h2>{escape(section.title)}{badge}</h2>",
         f'<p class="conditions">{escape(section.conditions)}</p>',
         f'<p class="finding">{escape(section.finding)}</p>', f"<ul>{notes}</ul>" if notes else "",
-        *(_chart(section, chart) for chart in section.charts), *map(_table, section.tables),
+        # The two charts that make the argument, then its figures, then the charts that explain it.
+        *charts[:2], *map(_table, section.tables), *charts[2:],
         "<h3>To repeat it</h3>",
         f"<pre>{escape(section.command, quote=False)}</pre>" if section.command
         else "<p>The file records no command.</p>",

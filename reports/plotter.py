@@ -99,11 +99,9 @@ class Plotter:
             style.update(markersize=3.2, linewidth=1.4)
         if len(samples) > 200:
             style.update(markevery=0.05)
-        # A missing figure breaks the line, which would otherwise suggest one.
-        clients = self.result.clients
-        values = [samples[at].value if at in samples else math.nan for at in clients]
-        axes.plot(clients, values, **style, zorder=3)
-        bands = [(at in samples and samples[at].interval) or (math.nan, math.nan) for at in clients]
+        clients = list(samples)
+        axes.plot(clients, [sample.value for sample in samples.values()], **style, zorder=3)
+        bands = [sample.interval or (math.nan, math.nan) for sample in samples.values()]
         if any(sample.interval for sample in samples.values()):
             axes.fill_between(clients, *zip(*bands), color=style["color"], alpha=0.17, linewidth=0, zorder=2)
         hollow = {at: sample.value for at, sample in samples.items() if sample.hollow}
@@ -113,7 +111,8 @@ class Plotter:
 
     def _bar_place(self, column: Column, columns: list[Column]) -> tuple[float, float]:
         variants = list(dict.fromkeys(other.variant for other in columns))
-        width = min(0.8 / len(variants), 0.22 * len(self._settings))
+        room = 0.8 if len(self._settings) > 1 else 1.08
+        width = min(room / len(variants), 0.22 * len(self._settings))
         offset = (variants.index(column.variant) - (len(variants) - 1) / 2) * width
         return self._settings.index(column.setting) + offset, width * 0.88
 
@@ -138,7 +137,7 @@ class Plotter:
         else:
             named = [] if small else [column for column, _ in series]
             axes.set_xticks([self._bar_place(column, named)[0] for column in named],
-                            [label(column.name, 80 // max(len(named), 4)) for column in named])
+                            [label(column.name, 96 // max(len(named), 4)) for column in named])
 
     def _name_groups(self, axes: Axes) -> None:
         # The name of the setting would repeat under every group.

@@ -85,7 +85,7 @@ def parse_provenance(document: Node) -> Provenance:
         file=document.file,
         experiment=document["experiment"].text(),
         origin="simulated" if document["simulated"].value is True else origin,
-        machine=document["machine"].remark(),
+        machine="" if document["machine_is_a_guess"].value else document["machine"].remark(),
         command=document["command"].remark(),
         settings={key: node.remark() for key, node in document["settings"].members().items()},
         facts={key: fact for key, fact in facts.items() if fact})

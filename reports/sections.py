@@ -78,17 +78,16 @@ def _profile_section(profile: Profile, palette: Palette) -> Section:
 
 def _reproduction_sections(reproduction: Reproduction, palette: Palette) -> Iterator[Section]:
     if len(reproduction.tables) > 1:
-        held = [held for table in reproduction.tables for _, held in table.conditions]
         yield Section(PurePath(reproduction.file).stem, "Published tables, simulated",
                       counted(len(reproduction.tables), "table"), True,
-                      f"Conditions that hold, over all tables: {sum(held)} of {len(held)}.",
-                      reproduction.command, tables=[tables.errors_table(reproduction)])
+                      findings.of_reproduction(reproduction.tables), reproduction.command,
+                      tables=[tables.errors_table(reproduction)])
     for table in reproduction.tables:
         yield _table_section(table, reproduction.command, palette)
 
 
 def _table_section(table: ReproducedTable, command: str, palette: Palette) -> Section:
-    section = _section(table.simulated.provenance, findings.of_reproduction(table))
+    section = _section(table.simulated.provenance, findings.of_reproduction([table]))
     section.name = section.title = table.name
     section.command = command
     section.charts = list(reproduction_charts(table.simulated, table.published, palette))

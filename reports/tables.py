@@ -27,7 +27,7 @@ class Table:
 def throughput_table(result: Result) -> Table:
     compared = [column for column in result.columns if column.ratios()]
     header = ["clients"] + [column.name for column in result.columns]
-    header += [f"{column.name} ÷ {column.baseline}" for column in compared]
+    header += [f"{column.name} / {column.baseline}" for column in compared]
     rows = [[Cell(str(clients))] + [_throughput_cell(column.points[clients]) for column in result.columns]
             + [_ratio_cell(column.points[clients].ratio) for column in compared]
             for clients in result.clients]

@@ -20,7 +20,7 @@ class ReportCommand : public Command {
     return "Example:\n"
            "  contend sweep retag --machine xeon-8354h-2s --out retag.json\n"
            "  contend report retag.json --out report\n\n"
-           "Needs Python 3.9 or later with matplotlib. CONTEND_PYTHON names the interpreter.";
+           "Needs Python 3.9+ with matplotlib 3.5+. CONTEND_PYTHON names the interpreter.";
   }
 
   ExitStatus run() override {

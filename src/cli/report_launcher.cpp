@@ -35,7 +35,8 @@ constexpr int kCannotRun = 127;
 
 // Both programs first drop the working directory from the module path: a user's `json.py` is not ours to run.
 constexpr const char* kProbe =
-    "import sys; del sys.path[0]; import matplotlib; assert sys.version_info >= (3, 9)";
+    "import sys; del sys.path[0]; import matplotlib; "
+    "assert sys.version_info >= (3, 9) and matplotlib.__version_info__ >= (3, 5)";
 constexpr const char* kStart =
     "import sys; _, sys.path[0], out, *files = sys.argv; from reports.cli import run; "
     "sys.exit(run(out, list(zip(files[::2], files[1::2]))))";
@@ -76,7 +77,7 @@ std::string find_python() {
   if (const char* chosen = std::getenv("CONTEND_PYTHON"); chosen != nullptr && *chosen != '\0') {
     if (has_matplotlib(chosen)) return chosen;
     throw HostError(
-        fmt::format("CONTEND_PYTHON names '{}', which is not Python 3.9 or later with matplotlib; install "
+        fmt::format("CONTEND_PYTHON names '{}', which is not Python 3.9+ with matplotlib 3.5+; install "
                     "matplotlib for it "
                     "(Debian: apt install python3-matplotlib), or unset the variable",
                     abbreviate(chosen)));
@@ -86,7 +87,7 @@ std::string find_python() {
     if (folder.starts_with('/') && has_matplotlib(folder + "/python3")) return folder + "/python3";
   }
   throw HostError(
-      "charts need Python 3.9 or later with matplotlib, and no python3 on the path has it; install it "
+      "charts need Python 3.9+ with matplotlib 3.5+, and no python3 on the path has it; install it "
       "(Debian: "
       "apt install python3-matplotlib; elsewhere: python3 -m pip install matplotlib), or name an interpreter "
       "in CONTEND_PYTHON");

@@ -51,7 +51,7 @@ def places(value):
 @pytest.mark.parametrize("sample, describe", [
     (sweep(), lambda read: (findings.of_result(read), tables.throughput_table(read))),
     (profile(), lambda read: (findings.of_profile(read), tables.time_table(read))),
-    (reproduction(), lambda read: [(findings.of_reproduction(each), tables.side_by_side_table(each))
+    (reproduction(), lambda read: [(findings.of_reproduction([each]), tables.side_by_side_table(each))
                                    for each in read.tables]),
 ])
 def test_any_wrong_value_is_read_or_refused(tmp_path, sample, describe):
