@@ -19,6 +19,7 @@ find_package(PkgConfig REQUIRED)
 
 include(cmake/sanitizers.cmake)
 include(cmake/parts.cmake)
+include(cmake/machines.cmake)
 
 # Each folder of src/ is one part and states what it depends on.
 file(GLOB part_lists CONFIGURE_DEPENDS src/*/CMakeLists.txt)

@@ -1,0 +1,160 @@
+// A connection's shared record, a backend's private state, and what every part of the engine is built on.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <utility>
+
+#include "engine/common/config.hpp"
+#include "engine/common/counts.hpp"
+#include "machine/machine.hpp"
+
+namespace contend::ON_MACHINE {
+
+class LWLockVariant;
+
+enum class Mode : std::uint8_t { shared, exclusive, until_free };
+enum class QueueState : std::uint8_t { idle, queued, picked };
+
+// PostgreSQL's PGPROC. Idle connections have one too.
+struct alignas(kLineSize) Proc {
+  // In an LWLock's queue.
+  Atomic<QueueState> queue_state{"lwWaiting"};
+  Plain<Mode> wanted_mode{"lwWaitMode"};
+  Plain<ProcNo> queue_next{"lwWaitLink.next", kNoProc};
+  Plain<ProcNo> queue_previous{"lwWaitLink.prev", kNoProc};
+
+  // Among any other sleepers: see locks/sleepers.hpp.
+  Atomic<bool> asleep{"asleep"};
+  Atomic<ProcNo> next_sleeper{"nextSleeper", kNoProc};
+
+  // What a sleeper asks to have done for it.
+  Plain<Xid> xid_to_clear{"procArrayGroupMemberXid"};
+  Plain<std::uint8_t> awaited_lock_mode{"waitLockMode"};
+  Plain<std::uint8_t> held_lock_modes{"heldLocks"};
+
+  // For the snapshot variants that keep them here.
+  alignas(kLineSize) Atomic<Xid> xid{"xid"};
+  Atomic<Xid> xmin{"xmin"};
+  Plain<std::uint32_t> offset{"pgxactoff"};
+};
+
+// A short list of what a backend holds. It is searched from the end, where the latest is.
+template <class Item, std::size_t capacity>
+class HeldList {
+ public:
+  bool full() const { return size_ == capacity; }
+  bool empty() const { return size_ == 0; }
+  const Item* begin() const { return items_.data(); }
+  const Item* end() const { return items_.data() + size_; }
+
+  void add(const Item& item) { items_[size_++] = item; }
+  void remove(Item& item) { item = items_[--size_]; }
+
+  template <class Key>
+  Item* find(const Key& key) {
+    for (std::size_t i = size_; i-- > 0;) {
+      if (items_[i] == key) return &items_[i];
+    }
+    return nullptr;
+  }
+
+ private:
+  std::size_t size_ = 0;
+  std::array<Item, capacity> items_{};
+};
+
+class Core;
+
+// One thread of control. Only it touches this, so nothing here is shared data.
+struct alignas(2 * kLineSize) Backend {
+  struct HeldLock {
+    LockRef lock;
+    Mode mode;
+    bool operator==(const LockRef& other) const { return lock == other; }
+  };
+
+  struct Pin {
+    BufferId buffer;
+    int count;
+    bool operator==(BufferId other) const { return buffer == other; }
+  };
+
+  Backend(Core& engine_core, ProcNo procno);
+
+  Core& core;
+  LWLockVariant& lwlocks;
+  const Costs& costs;
+  const ProcNo number;
+  Proc& proc;
+
+  Counts counts;
+  int spins_per_delay = 100;
+  Xid xid = Xid::none;
+
+  // Its last sight of the log's shared positions.
+  Lsn redo{};
+  Lsn written{};
+  Lsn flushed{};
+
+  HeldList<Pin, 8> pins;
+  HeldList<HeldLock, 16> locks;  // for reports: any more are only counted
+  int unlisted_locks = 0;
+  LockRef awaited;
+};
+
+// Marks a wait for a lock, for the profile and for the report on a run that has stalled.
+class Awaiting {
+ public:
+  Awaiting(Backend& me, Wait wait, LockRef lock)
+      : me_(me), outer_(std::exchange(me.awaited, lock)), waiting_(wait, lock) {}
+  Awaiting(const Awaiting&) = delete;
+  Awaiting& operator=(const Awaiting&) = delete;
+  ~Awaiting() { me_.awaited = outer_; }
+
+ private:
+  Backend& me_;
+  LockRef outer_;
+  Waiting waiting_;
+};
+
+// The arena, the procs and the LWLock variant: all that a lock needs.
+class Core {
+ public:
+  Core(Machine& running_machine, EngineConfig configuration);
+  ~Core();
+
+  Proc& proc(ProcNo number) const { return procs_[number]; }
+  Backend& backend(ProcNo number) const { return backends_[number]; }
+  LWLockVariant& lwlocks() const { return *lwlocks_; }
+
+  // The backend that builds and audits the engine, outside any task.
+  Backend& startup() const { return backend(config.startup()); }
+
+  // Of all backends, from the start.
+  std::uint64_t total(Count count) const;
+
+  Machine& machine;
+  Arena& arena;
+  const EngineConfig config;
+
+ private:
+  Strided<Proc> procs_;
+  std::unique_ptr<LWLockVariant> lwlocks_;
+  Backend* backends_;
+};
+
+// A private T for each backend, for a variant that remembers something between calls.
+template <class T>
+class PerBackend {
+ public:
+  explicit PerBackend(Core& core)
+      : items_(core.arena.array<T>("private", core.config.backends(), round_up(sizeof(T), 2 * kLineSize))) {}
+
+  T& operator[](const Backend& me) const { return items_[me.number]; }
+
+ private:
+  Strided<T> items_;
+};
+
+}  // namespace contend::ON_MACHINE

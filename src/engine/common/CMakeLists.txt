@@ -1,0 +1,1 @@
+contend_part(engine_common HOT USES contend_machine)

@@ -1,0 +1,105 @@
+// Everything that decides how an engine is built. The sweep's settings fill it and check its values.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/common/costs.hpp"
+#include "engine/common/ids.hpp"
+
+namespace contend {
+
+enum class Axis { lwlock, pin, clock, retag, freelist, wal, snapshot };
+inline constexpr std::array kAxisNames{"lwlock", "pin", "clock", "retag", "freelist", "wal", "snapshot"};
+
+struct VariantChoice {
+  std::string name;
+  int parameter = 0;  // the N of slots:N
+};
+
+struct WorkloadShare {
+  std::string name;
+  int weight = 1;
+};
+
+// How a backend gives up its CPU between round trips.
+enum class Handoff {
+  wake,   // it blocks, and a task that stands for pgbench does the client's work and wakes it
+  yield,  // it does the client's work itself and yields
+  none,   // it does the client's work itself and goes on
+};
+
+struct WalConfig {
+  std::uint32_t page_size = 8192;         // a power of two
+  std::uint64_t segment_size = 16 << 20;  // the same
+  std::uint32_t ring_pages = 512;
+  std::uint64_t retained_bytes = 16 << 20;
+  std::optional<std::string> directory;  // of a real file; otherwise the log goes to memory
+  Duration sync_latency = 0ns;           // of a device
+  std::uint64_t bytes_per_second = 0;    // of a device; 0 for no limit
+  bool synchronous_commit = true;
+  Duration commit_delay = 0ns;
+  int commit_siblings = 5;
+  Duration writer_delay = 200ms;
+  Duration checkpoint_timeout = 0ns;  // 0: never
+  Duration archive_timeout = 0ns;     // between segment switches; 0: never
+  bool full_page_writes = true;
+};
+
+// What the workloads need of the engine.
+struct Needs {
+  bool writes = false;
+  std::uint32_t locks_per_transaction = 16;
+};
+
+struct EngineConfig {
+  std::array<VariantChoice, kAxisNames.size()> variants;
+  std::vector<WorkloadShare> workloads{{"select-only"}};
+
+  int clients = 1;
+  int idle = 0;
+  int max_connections = 0;  // the proc array's capacity, if more than clients and idle connections need
+  int sockets = 1;
+
+  std::uint32_t scale = 1;
+  std::uint32_t children = 500;
+  Duration work = kRoundTripWork;
+  Costs costs;
+  Handoff handoff = Handoff::none;
+  bool reconnect = false;
+
+  std::uint32_t buffers = 16384;
+  std::uint32_t buffer_partitions = 128;  // a power of two
+  std::uint32_t lock_partitions = 16;     // the same
+  std::uint32_t lock_stride = 128;
+  bool content_lock_inside = true;
+  bool hash_growth = true;
+  bool group_clear = true;
+  WalConfig wal;
+  Xid first_xid = Xid::first;
+  std::uint32_t status_log_xids = 1 << 22;  // a power of two, at least 128
+
+  const VariantChoice& variant(Axis axis) const { return variants[static_cast<std::size_t>(axis)]; }
+  VariantChoice& variant(Axis axis) { return variants[static_cast<std::size_t>(axis)]; }
+
+  // Procs are numbered: clients, the WAL writer, the checkpointer, the one that builds and audits, idle
+  // connections.
+  ProcNo wal_writer() const { return clients; }
+  ProcNo checkpointer() const { return clients + 1; }
+  ProcNo startup() const { return clients + 2; }
+  int backends() const { return clients + 3; }
+  int procs() const { return std::max(max_connections, clients + idle) + 3; }
+
+  // An upper bound on the address space of the shared state, with room for variants yet to be written.
+  std::size_t arena_bytes(const Needs& needs) const {
+    const std::size_t per_proc = 4096;
+    const std::size_t per_backend = 8192 + std::size_t{needs.locks_per_transaction} * 256;
+    return (std::size_t{64} << 20) + std::size_t{buffers} * 512 + procs() * per_proc +
+           backends() * per_backend + std::size_t{wal.ring_pages} * (wal.page_size + 8) + wal.retained_bytes;
+  }
+};
+
+}  // namespace contend

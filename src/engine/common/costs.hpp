@@ -1,0 +1,27 @@
+// Local work inside the common engine: what PostgreSQL computes at these steps beyond what this leaner engine
+// does. It sets how long locks are held, and it is the same for every variant. The times are those of the
+// machine on which a select-only round trip takes kRoundTripWork; docs/accuracy.md says where each comes
+// from.
+#pragma once
+
+#include "support/duration.hpp"
+
+namespace contend {
+
+inline constexpr Duration kRoundTripWork = 20us;
+
+struct Costs {
+  Duration mapping_lookup = 300ns;  // under the partition lock
+  Duration mapping_change = 700ns;  // an insert or a delete, under the partition lock
+  Duration lock_table_step = 60ns;  // the same for the lock manager's tables
+  Duration page_search = 300ns;     // under the content lock
+  Duration page_change = 150ns;     // the same
+  Duration file_call = 2us;         // a read or a write, without the copying
+  Duration wal_assembly = 100ns;    // before any lock
+  Duration wal_copy = 150ns;        // while the insertion lock or slot is held
+  Duration connection = 2ms;        // starting and ending a backend
+
+  static Costs none() { return {0ns, 0ns, 0ns, 0ns, 0ns, 0ns, 0ns, 0ns, 0ns}; }
+};
+
+}  // namespace contend

@@ -1,0 +1,71 @@
+// The engine as seen from outside. There is one build of it for each machine.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "engine/common/catalog.hpp"
+#include "engine/common/counts.hpp"
+#include "engine/common/histogram.hpp"
+#include "engine/common/warm_pool.hpp"
+#include "machine/control.hpp"
+
+namespace contend {
+
+enum class Phase { warming, measuring, stopping };
+
+// Of the transactions that ended while the phase was `measuring`.
+struct TrialTotals {
+  Histogram latency;
+  Counts counts;
+  Duration last_end_before{};  // of any transaction, on the machine's clock
+  Duration last_end{};
+};
+
+// An engine with its clients, spawned on a machine. Halt the machine before destroying it.
+class Trial {
+ public:
+  virtual ~Trial() = default;
+
+  // While the machine runs.
+  virtual void set_phase(Phase phase) = 0;
+  virtual std::uint64_t transactions() const = 0;
+  virtual std::uint64_t round_trips() const = 0;
+  virtual Duration total_latency() const = 0;
+
+  // After it has halted.
+  virtual TrialTotals totals() const = 0;
+  virtual std::string describe_waits() const = 0;
+
+  // After it has finished. Throws a Finding.
+  virtual void audit() = 0;
+};
+
+// What follows from a configuration's workloads, whatever the variants and the number of clients.
+struct Demands {
+  Needs needs;
+  std::uint64_t pages = 0;
+};
+
+class EngineBuild {
+ public:
+  virtual ~EngineBuild() = default;
+
+  virtual const Catalog& catalog() const = 0;
+  virtual Demands demands(const EngineConfig& config) const = 0;
+  virtual WarmPool warm(const EngineConfig& config) const = 0;
+
+  // Task n is the backend of client n, and gets observers[n] if there is one.
+  virtual std::unique_ptr<Trial> start(Machine& machine, const EngineConfig& config, const WarmPool& pool,
+                                       std::span<Observer* const> observers) const = 0;
+};
+
+namespace native {
+const EngineBuild& engine_build();
+}
+namespace simulated {
+const EngineBuild& engine_build();
+}
+
+}  // namespace contend

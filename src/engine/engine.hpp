@@ -1,0 +1,59 @@
+// The whole engine, with one variant on each axis.
+#pragma once
+
+#include <string>
+
+#include "engine/buffers/buffer_pool.hpp"
+#include "engine/locks/lock_manager.hpp"
+#include "engine/transactions/proc_array.hpp"
+#include "engine/wal/wal.hpp"
+
+namespace contend::ON_MACHINE {
+
+// What a backend has told its client is committed.
+struct Acknowledged {
+  std::uint64_t commits = 0;
+  std::uint64_t xid_checksum = 0;  // the sum of mix(xid)
+  LogContents::Commit last{};
+};
+
+class Engine {
+ public:
+  // Clients and idle connections start connected.
+  Engine(Machine& machine, const EngineConfig& config, const Schema& tables, const Needs& needs,
+         const WarmPool& warm);
+
+  void checkpoint(Backend& me);
+
+  // The next block of an append table. The caller holds its extension lock.
+  std::uint32_t add_block(RelationId relation) { return sizes_[relation].blocks.add(1) - 1; }
+
+  // At rest, with every client connected. Throws a Finding. Afterwards every change is on `disk`.
+  void audit();
+
+  Core core;
+  const Schema& schema;
+  Disk disk;
+  ProcArray procs;
+  Wal wal;
+  BufferPool pool;
+  LockManager locks;
+  PerBackend<Acknowledged> acknowledged;
+
+ private:
+  struct RelationSize {
+    Plain<std::uint32_t> blocks{"nblocks"};
+  };
+
+  void audit_commits(const LogContents& log) const;
+
+  Strided<RelationSize> sizes_;
+};
+
+// Who holds and who awaits each lock, a line for each. The machine must have halted.
+std::string describe_waits(const Core& core);
+
+// Checks that no backend holds a lock or a pin, or is in a queue.
+void audit_backends(const Core& core);
+
+}  // namespace contend::ON_MACHINE

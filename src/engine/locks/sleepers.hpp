@@ -1,0 +1,44 @@
+// Sleeping until another backend has done something: finished an I/O, granted a lock, cleared an XID.
+//
+// The sleeper raises its flag, makes itself findable, and sleeps. The waker lowers the flag and then posts.
+// The flag decides, not the post, because the one semaphore serves every kind of wait.
+#pragma once
+
+#include "engine/backend.hpp"
+
+namespace contend::ON_MACHINE {
+
+// Always consumes the waker's post, and gives back any others that it met on the way.
+template <class Flag>
+void sleep_until_lowered(Backend& me, const Atomic<Flag>& flag, Site site = Site::current()) {
+  int surplus = -1;
+  do {
+    machine::semaphore_wait(site);
+    ++surplus;
+  } while (flag.load(Order::acquire, site) != Flag{});
+  for (; surplus > 0; --surplus) machine::semaphore_post(me.number, site);
+}
+
+// Makes `me` the head of a chain that goes on with `next`.
+inline void prepare_to_sleep(Backend& me, ProcNo next) {
+  me.proc.asleep.store(true, Order::relaxed);
+  me.proc.next_sleeper.store(next, Order::relaxed);
+}
+
+inline void sleep_until_woken(Backend& me, Wait wait, LockRef reason, Site site = Site::current()) {
+  const Awaiting awaiting(me, wait, reason);
+  sleep_until_lowered(me, me.proc.asleep, site);
+}
+
+// The chain must be the caller's alone by now. The caller may be in it.
+inline void wake_sleepers(Backend& me, ProcNo first) {
+  while (first != kNoProc) {
+    const ProcNo sleeper = first;
+    Proc& proc = me.core.proc(sleeper);
+    first = proc.next_sleeper.load(Order::relaxed);
+    proc.asleep.store(false, Order::release);  // from here on it may join another chain
+    if (sleeper != me.number) machine::semaphore_post(sleeper);
+  }
+}
+
+}  // namespace contend::ON_MACHINE

@@ -1,0 +1,151 @@
+// Reading and changing rows. A row's slot holds its newest version and the one before.
+#include <bit>
+
+#include "engine/run/session.hpp"
+
+namespace contend::ON_MACHINE {
+namespace {
+
+static_assert(number_of(Xid::frozen) == kLoadingXid);
+
+constexpr std::uint32_t kPruneRecordSize = 58;
+constexpr std::uint32_t kLongestRecord = 256;
+
+std::uint32_t slot_of(std::uint32_t key) { return key % Table::kRowsPerPage; }
+
+}  // namespace
+
+// A parent is let go before its child is locked.
+PageId Session::find_heap_page(const Table& table, std::uint32_t key) {
+  const Scope scope("_bt_search");
+  std::uint32_t block = table.levels.front().first_block;
+  for (std::size_t level = 0; level < table.levels.size(); ++level) {
+    const PinnedPage page(me, engine_.pool, {table.index, block});
+    const HeldLock content = page.lock(Mode::shared);
+    machine::work(me.costs.page_search);
+    block = pages_.child(page.frame(), key);
+  }
+  return {table.heap, block};
+}
+
+// Nothing if the row has changed twice since the snapshot.
+std::optional<std::int64_t> Session::read_visible(const PinnedPage& page, std::uint32_t key) {
+  const HeldLock content = page.lock(Mode::shared);
+  machine::work(me.costs.page_search);
+  const Row row = pages_.row(page.frame(), slot_of(key));
+  expect(row.key == key, "the index led to the wrong row");
+  if (engine_.procs.is_visible(me, snapshot_, Xid{row.creator})) return row.value;
+  expect(row.older == Row::Older::kept, "a row version was pruned while a snapshot could still see it");
+  if (engine_.procs.is_visible(me, snapshot_, Xid{row.older_creator})) return row.older_value;
+  return std::nullopt;
+}
+
+std::int64_t Session::select(const Table& table, std::uint32_t key) {
+  const PageId heap_page = find_heap_page(table, key);
+  const Scope scope("heap_fetch");
+  const PinnedPage page(me, engine_.pool, heap_page);
+  for (;;) {
+    if (const std::optional<std::int64_t> value = read_visible(page, key)) return *value;
+    engine_.procs.take_snapshot(me, snapshot_);
+  }
+}
+
+void Session::log_change(const PinnedPage& page, PageHead head, RecordType type, std::uint32_t record_size,
+                         const Row& row) {
+  expect(record_size >= sizeof(RecordHeader) + sizeof row && record_size <= kLongestRecord,
+         "a workload asked for a WAL record outside 56 to 256 bytes");
+  const std::size_t frame = page.frame();
+  const struct {
+    Row row;
+    std::array<std::byte, kLongestRecord - sizeof(RecordHeader) - sizeof(Row)> filler;
+  } payload{row, {}};
+  page.mark_dirty();
+  head.lsn = offset_of(engine_.wal.insert(me, type, bytes_of(payload, record_size - sizeof(RecordHeader)),
+                                          Wal::ChangedPage{Lsn{head.lsn}, pages_.image(frame)}));
+  pages_.set_head(frame, head);
+}
+
+void Session::prune(const PinnedPage& page) {
+  const Scope scope("heap_page_prune");
+  const std::size_t frame = page.frame();
+  PageHead head = pages_.head(frame);
+  std::optional<Row> pruned;
+  for (std::uint64_t left = head.rows_with_older; left != 0; left &= left - 1) {
+    const auto slot = static_cast<std::uint32_t>(std::countr_zero(left));
+    Row row = pages_.row(frame, slot);
+    if (!engine_.procs.is_removable(me, snapshot_, Xid{row.creator})) continue;
+    row.older = Row::Older::pruned;
+    pages_.set_row(frame, slot, row);
+    head.rows_with_older &= ~(std::uint64_t{1} << slot);
+    pruned = row;
+  }
+  if (pruned) log_change(page, head, RecordType::prune, kPruneRecordSize, *pruned);
+}
+
+void Session::update(const Table& table, std::uint32_t key, std::int64_t delta, std::uint32_t record_size) {
+  const PageId heap_page = find_heap_page(table, key);
+  const Scope scope("heap_update");
+  const PinnedPage found(me, engine_.pool, heap_page);
+  read_visible(found, key);
+  ensure_xid();
+
+  const PinnedPage page(me, engine_.pool, heap_page);
+  std::optional<BriefLock> turn;  // queues the writers of this row, so that a commit wakes one and not all
+  for (Xid ended = Xid::none;;) {
+    HeldLock content = page.lock(Mode::exclusive);
+    const Row row = pages_.row(page.frame(), slot_of(key));
+    const Xid writer{row.creator};
+    if (writer != me.xid && writer != ended && snapshot_.is_running(writer)) {
+      content.release();
+      if (!turn)
+        turn.emplace(me, engine_.locks, lock_key(LockTag::Kind::tuple, table.heap, key), LockMode::exclusive);
+      engine_.locks.wait_for_transaction(me, writer);
+      ended = writer;
+      continue;
+    }
+    if (table.packed) prune(page);
+    machine::work(me.costs.page_change);
+    Row changed = writer == me.xid ? row : Row{key,       number_of(me.xid), row.value,
+                                               row.value, row.creator,       Row::Older::kept};
+    changed.value += delta;
+    pages_.set_row(page.frame(), slot_of(key), changed);
+    PageHead head = pages_.head(page.frame());
+    head.rows_with_older |= std::uint64_t{1} << slot_of(key);
+    log_change(page, head, RecordType::update, record_size, changed);
+    changes_[table.heap].totals.sum += delta;
+    return;
+  }
+}
+
+bool Session::append(const PinnedPage& page, std::int64_t value, std::uint32_t record_size) {
+  const HeldLock content = page.lock(Mode::exclusive);
+  const Row row{.creator = number_of(me.xid), .value = value};
+  if (!pages_.append(page.frame(), row)) return false;
+  machine::work(me.costs.page_change);
+  PageHead head = pages_.head(page.frame());
+  // A page's first record makes it anew in recovery, so it needs no image.
+  if (head.lsn == PageHead().lsn) head.lsn = ~std::uint64_t{0};
+  log_change(page, head, RecordType::insert, record_size, row);
+  return true;
+}
+
+// Each session fills a page of its own.
+void Session::insert(const AppendTable& table, std::int64_t value, std::uint32_t record_size) {
+  const Scope scope("heap_insert");
+  ensure_xid();
+  Changes& changes = changes_[table.heap];
+  ++changes.totals.rows;
+  changes.totals.sum += value;
+  if (changes.target_block != kNoBlock &&
+      append({me, engine_.pool, {table.heap, changes.target_block}}, value, record_size))
+    return;
+
+  std::optional<BriefLock> extending(std::in_place, me, engine_.locks,
+                                     lock_key(LockTag::Kind::extension, table.heap), LockMode::exclusive);
+  changes.target_block = engine_.add_block(table.heap);
+  const PinnedPage page(me, engine_.pool, {table.heap, changes.target_block}, PinnedPage::New());
+  extending.reset();
+  expect(append(page, value, record_size), "a new page was full");
+}
+
+}  // namespace contend::ON_MACHINE

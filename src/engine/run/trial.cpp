@@ -1,0 +1,217 @@
+// The harness: clients that run transactions and keep their own figures, and the background tasks.
+#include "engine/common/trial.hpp"
+
+#include "engine/audit.hpp"
+#include "engine/run/workload.hpp"
+
+namespace contend::ON_MACHINE {
+namespace {
+
+// Only its own tasks write it, so clients share no line.
+struct alignas(2 * kLineSize) Client {
+  Session session;
+  Gauge<std::uint64_t> transactions{};
+  Gauge<Duration> total_latency{};
+  Duration last_end_before{};
+  Duration last_end{};
+  Counts counts_before{};
+  Counts counts{};
+  Histogram* latency;  // in memory that is touched only where it is used
+};
+
+class EngineTrial final : public Trial {
+ public:
+  EngineTrial(Machine& machine, const EngineConfig& config, const WarmPool& pool,
+              std::span<Observer* const> observers)
+      : config_(config), mix_(config_), engine_(machine, config_, mix_.schema(), mix_.needs(), pool) {
+    build_clients(machine.arena());
+    for (ProcNo number = 0; number < config.clients; ++number) {
+      Observer* observer = number < std::ssize(observers) ? observers[number] : nullptr;
+      machine.spawn([this, number] { serve(clients_[number]); }, number, observer);
+    }
+    machine.spawn([this] { write_wal(); }, config.wal_writer(), nullptr);
+    machine.spawn([this] { checkpoint(); }, config.checkpointer(), nullptr);
+    for (ProcNo number = 0; config.handoff == Handoff::wake && number < config.clients; ++number) {
+      Connection& connection = clients_[number].session.connection;
+      connection.set_client_task(
+          machine.spawn([&connection, number] { connection.act_as_client(number); }, number, nullptr));
+    }
+  }
+
+  void set_phase(Phase phase) override { phase_.set(phase); }
+
+  std::uint64_t transactions() const override {
+    return sum([](const Client& client) { return client.transactions.get(); });
+  }
+
+  std::uint64_t round_trips() const override {
+    return sum([](const Client& client) { return client.session.connection.round_trips.get(); });
+  }
+
+  Duration total_latency() const override {
+    return Duration(sum([](const Client& client) { return client.total_latency.get().count(); }));
+  }
+
+  TrialTotals totals() const override {
+    TrialTotals totals;
+    for (const Client& client : clients_) {
+      totals.last_end_before = std::max(totals.last_end_before, client.last_end_before);
+      if (client.latency->count() == 0) continue;
+      totals.latency.merge(*client.latency);
+      totals.counts.add_difference(client.counts, client.counts_before);
+      totals.last_end = std::max(totals.last_end, client.last_end);
+    }
+    return totals;
+  }
+
+  std::string describe_waits() const override { return ON_MACHINE::describe_waits(engine_.core); }
+
+  void audit() override {
+    engine_.audit();
+    for (const Table& table : mix_.schema().tables()) {
+      const std::int64_t found = engine_.disk.totals(table.heap).sum;
+      const std::int64_t added = changes_to(table.heap).sum;
+      audit_that(found == added, "{} sums to {}, but the committed updates add up to {}", table.name, found,
+                 added);
+    }
+    for (const AppendTable& table : mix_.schema().append_tables()) {
+      const RowTotals found = engine_.disk.totals(table.heap);
+      const RowTotals added = changes_to(table.heap);
+      audit_that(found == added, "{} has {} rows that sum to {}, but {} that sum to {} were committed",
+                 table.name, found.rows, found.sum, added.rows, added.sum);
+    }
+    mix_.audit(engine_.disk);
+  }
+
+ private:
+  template <class T>
+  static Strided<T> private_rows(Arena& arena, std::size_t rows, std::size_t items_in_a_row) {
+    const std::size_t stride = round_up(items_in_a_row * sizeof(T), 2 * kLineSize);
+    return {arena.allocate_private(rows * stride), rows, stride};
+  }
+
+  void build_clients(Arena& arena) {
+    const std::size_t count = config_.clients;
+    const auto xids = private_rows<Xid>(arena, count, mix_.needs().writes ? count : 1);
+    const auto changes = private_rows<Session::Changes>(arena, count, mix_.schema().relations() + 1);
+    const auto latencies = private_rows<Histogram>(arena, count, 1);
+    clients_ = {&private_rows<Client>(arena, count, 1)[0], count};
+    for (ProcNo number = 0; number < config_.clients; ++number) {
+      new (&clients_[number])
+          Client{.session{engine_, engine_.core.backend(number), &xids[number], &changes[number]},
+                 .latency = &latencies[number]};
+    }
+  }
+
+  void serve(Client& client) {
+    Session& session = client.session;
+    Random& random = machine::random();
+    for (Duration start = machine::now();;) {
+      if (config_.reconnect) session.reconnect();
+      mix_.draw(random).run_transaction(session);
+      const Duration end = machine::now();
+      const Phase phase = phase_.get();
+      if (phase == Phase::stopping) break;
+      if (phase == Phase::measuring) {
+        client.latency->add(end - start);
+        client.counts = session.me.counts;
+        client.last_end = end;
+      } else {
+        client.counts_before = session.me.counts;
+        client.last_end_before = end;
+      }
+      client.transactions.set(client.transactions.get() + 1);
+      client.total_latency.set(client.total_latency.get() + end - start);
+      start = end;
+    }
+    session.connection.close();
+  }
+
+  void write_wal() {
+    Backend& me = engine_.core.backend(config_.wal_writer());
+    while (mix_.needs().writes && machine::rest(config_.wal.writer_delay))
+      engine_.wal.write_in_background(me);
+  }
+
+  // As in PostgreSQL, the checkpointer also forces the segment switches.
+  void checkpoint() {
+    Backend& me = engine_.core.backend(config_.checkpointer());
+    const auto after = [](Duration timeout) {
+      return timeout > 0ns ? machine::now() + timeout : Duration::max();
+    };
+    Duration next_checkpoint = after(config_.wal.checkpoint_timeout);
+    Duration next_switch = after(config_.wal.archive_timeout);
+    while (mix_.needs().writes) {
+      const Duration next = std::min(next_checkpoint, next_switch);
+      if (next == Duration::max() || !machine::rest(std::max(0ns, next - machine::now()))) return;
+      if (next == next_switch) {
+        engine_.wal.switch_segment(me);
+        next_switch = after(config_.wal.archive_timeout);
+      } else {
+        engine_.checkpoint(me);
+        next_checkpoint = after(config_.wal.checkpoint_timeout);
+      }
+    }
+  }
+
+  template <class Figure>
+  std::uint64_t sum(Figure figure) const {
+    std::uint64_t total = 0;
+    for (const Client& client : clients_) total += figure(client);
+    return total;
+  }
+
+  RowTotals changes_to(RelationId relation) const {
+    RowTotals totals;
+    for (const Client& client : clients_) {
+      totals.rows += client.session.changes(relation).totals.rows;
+      totals.sum += client.session.changes(relation).totals.sum;
+    }
+    return totals;
+  }
+
+  const EngineConfig config_;
+  WorkloadMix mix_;
+  Engine engine_;
+  std::span<Client> clients_;
+  alignas(2 * kLineSize) Gauge<Phase> phase_;
+};
+
+class Build final : public EngineBuild {
+ public:
+  const Catalog& catalog() const override { return catalog_; }
+
+  Demands demands(const EngineConfig& config) const override {
+    const WorkloadMix mix(config);
+    return {mix.needs(), mix.schema().pages()};
+  }
+
+  WarmPool warm(const EngineConfig& config) const override {
+    const WorkloadMix mix(config);
+    return warm_pool(mix.schema(), config.buffers, [&](Random& random, std::vector<PageId>& pages) {
+      mix.draw(random).sample_pages(random, pages);
+    });
+  }
+
+  std::unique_ptr<Trial> start(Machine& machine, const EngineConfig& config, const WarmPool& pool,
+                               std::span<Observer* const> observers) const override {
+    return std::make_unique<EngineTrial>(machine, config, pool, observers);
+  }
+
+ private:
+  // In the order of Axis.
+  Catalog catalog_{
+      {Registry<LWLockVariant>::all(), Registry<PinVariant>::all(), Registry<ClockVariant>::all(),
+       Registry<RetagVariant>::all(), Registry<FreelistVariant>::all(), Registry<WalVariant>::all(),
+       Registry<SnapshotVariant>::all()},
+      Registry<Workload>::all()};
+};
+
+}  // namespace
+
+const EngineBuild& engine_build() {
+  static const Build build;
+  return build;
+}
+
+}  // namespace contend::ON_MACHINE

@@ -1,0 +1,162 @@
+// The write-ahead log, and the `wal` axis: how backends get their records into its buffers.
+//
+// Always: flushed <= written <= fully copied <= reserved, and none of them goes back.
+#pragma once
+
+#include "engine/common/wal_reader.hpp"
+#include "engine/locks/lwlock.hpp"
+#include "engine/locks/spinlock.hpp"
+#include "engine/wal/ring.hpp"
+
+namespace contend::ON_MACHINE {
+
+class Wal;
+
+class WalVariant : public Pluggable<WalVariant, Wal> {
+ public:
+  // Nothing, if Wal::needs_image says so under the variant's lock.
+  virtual std::optional<Reservation> insert(Backend& me, const WalRecord& record) = 0;
+
+  // Logs `record` and leaves the rest of the segment unused. Nothing, if the log is at a segment's start.
+  virtual std::optional<Reservation> switch_segment(Backend& me, const WalRecord& record) = 0;
+
+  // Calls Wal::set_redo with the end of the log, while nobody inserts.
+  virtual void start_checkpoint(Backend& me) = 0;
+
+  // Returns a point below which every record is fully copied: `upto`, or more if that comes free. It does not
+  // block if `upto` was returned before. Otherwise the caller must not hold WALWriteLock, which inserters may
+  // need.
+  virtual Lsn wait_for_insertions(Backend& me, Lsn upto) = 0;
+
+  // The WAL writer's chance to prepare pages ahead of the inserters.
+  virtual void prepare_ahead(Backend& /*me*/) {}
+
+  // At rest. Checks the variant's locks and returns the end of the log.
+  virtual Lsn audit() const = 0;
+};
+
+// The end of the reserved space, for the variants that keep it under a lock.
+class InsertPosition {
+ public:
+  // In usable bytes. Turning them into LSNs divides, and is best done after unlocking.
+  struct Span {
+    std::uint64_t start;
+    std::uint64_t end;
+    std::uint64_t previous;  // 0 before the first record
+
+    Reservation in(const WalGeometry& geometry) const {
+      return {geometry.start_lsn(start), geometry.end_lsn(end),
+              previous == 0 ? Lsn{} : geometry.start_lsn(previous)};
+    }
+  };
+
+  void start_at(std::uint64_t position) { current_.set(position); }
+  std::uint64_t current() const { return current_.get(); }
+
+  Span reserve(std::uint64_t size) {
+    const std::uint64_t start = current_.get();
+    const Span span{start, start + size, previous_.get()};
+    current_.set(span.end);
+    previous_.set(start);
+    return span;
+  }
+
+ private:
+  Plain<std::uint64_t> current_{"CurrBytePos"};
+  Plain<std::uint64_t> previous_{"PrevBytePos"};
+};
+
+class Wal {
+ public:
+  // A page that a record changes, as it is after the change.
+  struct ChangedPage {
+    Lsn last_change;
+    std::span<const std::byte> image;
+  };
+
+  // `count_writers` says how many other backends are in a transaction that has written, for commit_delay.
+  Wal(Core& engine_core, std::function<int(Backend&)> count_writers);
+
+  // Returns the record's end. The first change to a page after a checkpoint brings an image of the page.
+  Lsn insert(Backend& me, RecordType type, std::span<const std::byte> payload,
+             std::optional<ChangedPage> page = {});
+
+  // Group commit: returns once the log is durable up to `lsn`, whoever wrote it.
+  void flush(Backend& me, Lsn lsn);
+
+  // Leaves it to the WAL writer.
+  void request_write(Backend& me, Lsn lsn);
+
+  void switch_segment(Backend& me);
+  void start_checkpoint(Backend& me);
+
+  // One round of the WAL writer.
+  void write_in_background(Backend& me);
+
+  // What the device knows, for invariants only.
+  bool is_durable(Lsn lsn) const { return lsn <= durable_.get(); }
+
+  // At rest: flushes what is left, reads the log back and checks it against the backends' counts.
+  LogContents audit();
+
+  // ---- For the variants
+
+  // Whether a checkpoint has begun that the record did not know of, and its page needs an image after all.
+  // The caller holds a lock that excludes set_redo.
+  bool needs_image(Backend& me, const WalRecord& record) const {
+    me.redo = redo_.lsn.get();
+    return record.unimaged_page && *record.unimaged_page <= me.redo;
+  }
+
+  void set_redo(Lsn lsn) { redo_.lsn.set(lsn); }
+
+  // Whether the log is written up to `lsn`, by the backend's last sight of it or else by a fresh one. If not,
+  // asks for it.
+  bool check_written(Backend& me, Lsn lsn);
+
+  // Writes without syncing, to free a cell. Everything below `lsn` must be fully copied.
+  void write(Backend& me, Lsn lsn);
+
+  Lsn first_lsn() const { return geometry.end_lsn(geometry.first_position()); }
+
+  Core& core;
+  const WalGeometry geometry;
+  const WalRing ring;
+
+ private:
+  struct Positions {
+    SpinLock<"info_lck"> lock;
+    Plain<Lsn> requested{"LogwrtRqst"};
+    Plain<Lsn> written{
+        "LogwrtResult.Write"};  // these two change under both locks, so either is enough to read them
+    Plain<Lsn> flushed{"LogwrtResult.Flush"};
+  };
+
+  struct Redo {
+    Plain<Lsn> lsn{"RedoRecPtr"};
+  };
+
+  enum class Sync { no, yes };
+
+  static WalRecord assemble(Backend& me, RecordType type, std::span<const std::byte> payload,
+                            std::span<const std::byte> image);
+  void account(Backend& me, const WalRecord& record, const Reservation& space);
+
+  // Refreshes the backend's sight of the positions. Returns the request, raised to `wanted` first.
+  Lsn exchange_positions(Backend& me, Lsn wanted);
+
+  void look_at_results(Backend& me) const;
+  void write_locked(Backend& me, Lsn upto, Sync sync);
+  void wait_for_device(Backend& me, std::uint64_t bytes);
+
+  const WalConfig& config_;
+  std::function<int(Backend&)> count_writers_;
+  Positions& positions_;
+  Redo& redo_;
+  LWLock write_lock_;
+  LogStore store_;
+  std::unique_ptr<WalVariant> variant_;
+  alignas(2 * kLineSize) Gauge<Lsn> durable_;
+};
+
+}  // namespace contend::ON_MACHINE

@@ -1,0 +1,10 @@
+find_package(Boost REQUIRED COMPONENTS context)
+pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET GLOBAL libisal)
+pkg_check_modules(MACHINE_HWLOC REQUIRED IMPORTED_TARGET hwloc)
+
+contend_part(machine HOT USES contend_support PkgConfig::ISAL Boost::context)
+
+# Each folder with a port.hpp is a machine.
+foreach(machine IN LISTS CONTEND_MACHINES)
+  add_subdirectory(${machine})
+endforeach()

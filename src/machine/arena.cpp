@@ -1,0 +1,68 @@
+#include "machine/arena.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "support/errors.hpp"
+
+namespace contend {
+
+Strided<std::byte> Arena::allocate(const char* name, std::size_t count, std::size_t stride) {
+  const std::size_t offset = used_;
+  const std::size_t size = round_up(std::max<std::size_t>(1, count * stride), 2 * kLineSize);
+  if (size > capacity() - offset) {
+    throw HostError(
+        fmt::format("the shared arena of {} MB has no room for {} ({} x {} bytes); raise the bound in "
+                    "EngineConfig::arena_bytes",
+                    capacity() >> 20, name, count, stride));
+  }
+  used_ += size;
+  regions_.push_back({name, offset, count, stride, {}});
+  return {base() + offset, count, stride};
+}
+
+std::byte* Arena::allocate_private(std::size_t size) {
+  constexpr std::size_t kWorthAMapping = 64 << 10;
+  if (size < kWorthAMapping) return &allocate("private", 1, size)[0];
+  return private_.emplace_back(size, Mapping::Pages::small).data();
+}
+
+void Arena::name_field(const void* address, std::size_t size, const char* name) {
+  if (regions_.empty()) return;
+  Region& region = regions_.back();
+  const auto offset =
+      static_cast<std::size_t>(static_cast<const std::byte*>(address) - base()) - region.offset;
+  if (offset < region.stride) region.fields.push_back({name, offset, size});
+}
+
+void Arena::reset() {
+  std::memset(base(), 0, used_);
+  used_ = 0;
+  regions_.clear();
+  private_.clear();
+}
+
+const Arena::Region* Arena::region_of(const void* address) const {
+  const auto offset = static_cast<std::size_t>(static_cast<const std::byte*>(address) - base());
+  const auto found = std::find_if(regions_.begin(), regions_.end(), [&](const Region& region) {
+    return offset - region.offset < region.count * region.stride;
+  });
+  return found == regions_.end() ? nullptr : &*found;
+}
+
+std::string Arena::describe(const void* address) const {
+  const Region* region = region_of(address);
+  if (region == nullptr) return "(outside the arena)";
+  const auto offset =
+      static_cast<std::size_t>(static_cast<const std::byte*>(address) - base()) - region->offset;
+  std::string text = region->name;
+  if (region->count > 1) text += fmt::format("[{}]", offset / region->stride);
+  for (const Field& field : region->fields) {
+    if (offset % region->stride - field.offset < field.size) return text + '.' + field.name;
+  }
+  return text;
+}
+
+}  // namespace contend

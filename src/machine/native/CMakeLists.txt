@@ -1,0 +1,1 @@
+contend_machine(native USES PkgConfig::MACHINE_HWLOC)

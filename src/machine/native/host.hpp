@@ -1,0 +1,49 @@
+// What native runs share and keep: the host's CPUs, and the memory of the buffer pool's pages.
+#pragma once
+
+#include <vector>
+
+#include "machine/mapping.hpp"
+
+namespace contend::native {
+
+enum class Affinity {
+  none,
+  compact,  // fill a core, then its socket, then the next socket
+  scatter,  // alternate between sockets, and use every core before any sibling thread
+};
+
+class Host {
+ public:
+  struct Cpu {
+    int number;  // the operating system's
+    int core;    // these count from 0 over the allowed CPUs
+    int die;     // the cores that share a last-level cache
+    int socket;
+  };
+
+  explicit Host(Affinity affinity = Affinity::none);
+
+  // The CPUs that this process may use, in compact order unless the affinity is `scatter`.
+  const std::vector<Cpu>& cpus() const { return cpus_; }
+  int sockets() const { return sockets_; }
+  int socket_of(int cpu_number) const;
+
+  // Pins the calling thread to the CPU of this client, if there is an affinity.
+  void place(int client) const;
+
+  // The same memory, with its contents, for as long as it is large enough.
+  std::byte* page_memory(std::size_t size);
+
+ private:
+  Affinity affinity_;
+  std::vector<Cpu> cpus_;
+  std::vector<int> socket_by_number_;
+  int sockets_ = 1;
+  Mapping pages_;
+};
+
+// False if the host refuses.
+bool pin_thread(int cpu_number);
+
+}  // namespace contend::native

@@ -1,0 +1,175 @@
+#include "machine/native/native_machine.hpp"
+
+#include <fmt/core.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/prctl.h>
+
+#include <algorithm>
+#include <csetjmp>
+#include <cstring>
+#include <thread>
+
+#include "machine/port.hpp"
+#include "support/errors.hpp"
+
+namespace contend::native {
+
+struct alignas(2 * kLineSize) Thread {
+  NativeMachine& machine;
+  std::function<void()> body;
+  TaskId id;
+  int client;
+  Observer* observer;
+  Random random;
+  pthread_t handle{};
+  pid_t kernel_id = 0;
+  std::jmp_buf exit{};
+  alignas(kLineSize) Semaphore semaphore{};
+  Semaphore socket{};
+
+  static void* main(void* argument);
+
+  // A halted thread leaves without unwinding: destructors would try to release locks in a broken engine, and
+  // the engine owns nothing outside its arena. Every wait passes here, since every spin ends in a sleep.
+  void leave_if_halted() {
+    if (machine.halted_) std::longjmp(exit, 1);
+  }
+
+  void wait_on(Semaphore& which) {
+    leave_if_halted();
+    which.wait();
+    leave_if_halted();
+  }
+
+  [[noreturn]] void fail(const char* message) {
+    const char* none = nullptr;
+    machine.failure_.compare_exchange_strong(none, message);
+    machine.over_.open();
+    std::longjmp(exit, 1);
+  }
+
+  Thread& peer(TaskId task) const { return *machine.threads_[task]; }
+  bool rest(Duration duration) const { return !machine.rests_ended_.wait_for(duration); }
+};
+
+namespace {
+
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
+constexpr std::size_t kStackSize = 2 << 20;
+#else
+constexpr std::size_t kStackSize = 128 << 10;
+#endif
+
+constinit thread_local Thread* this_thread = nullptr;
+
+}  // namespace
+
+void* Thread::main(void* argument) {
+  auto& self = *static_cast<Thread*>(argument);
+  this_thread = &self;
+  machine::port::task_observer = self.observer;
+  self.kernel_id = gettid();
+  self.machine.host_.place(self.client);
+  prctl(PR_SET_TIMERSLACK, 1);  // or every short sleep would be 50 µs longer
+  self.machine.arrivals_.post();
+  self.machine.start_.wait();
+  if (setjmp(self.exit) == 0 && !self.machine.halted_) self.body();
+  if (--self.machine.unfinished_ == 0) self.machine.over_.open();
+  return nullptr;
+}
+
+NativeMachine::NativeMachine(Host& host, std::size_t arena_bytes, std::uint64_t seed)
+    : host_(host), arena_(arena_bytes), seed_(seed) {
+  calibrate_work();
+}
+
+NativeMachine::~NativeMachine() { halt(); }
+
+TaskId NativeMachine::spawn(std::function<void()> body, int client, Observer* observer) {
+  const auto id = static_cast<TaskId>(threads_.size());
+  threads_.emplace_back(new Thread{*this, std::move(body), id, client, observer, Random(seed_, id)});
+  return id;
+}
+
+void NativeMachine::start_threads() {
+  // One mapping for all stacks: one each, with a guard page, would pass the kernel's limit on mappings.
+  stacks_ = Mapping(threads_.size() * kStackSize, Mapping::Pages::small);
+  unfinished_ = static_cast<int>(threads_.size());
+  for (const auto& thread : threads_) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstack(&attributes, stacks_.data() + started_ * kStackSize, kStackSize);
+    const int error = pthread_create(&thread->handle, &attributes, Thread::main, thread.get());
+    pthread_attr_destroy(&attributes);
+    if (error != 0) {
+      const std::size_t reached = started_;
+      halt();
+      throw HostError(
+          fmt::format("could start only {} of {} threads: {}; raise `ulimit -u` or lower --clients", reached,
+                      threads_.size(), std::strerror(error)));
+    }
+    ++started_;
+  }
+  for (std::size_t i = 0; i < started_; ++i) arrivals_.wait();
+  start_.open();
+}
+
+Machine::State NativeMachine::run_for(Duration duration) {
+  if (!start_.is_open()) start_threads();
+  if (!over_.wait_for(duration)) return State::running;
+  return failure_ != nullptr ? State::failed : State::finished;
+}
+
+Duration NativeMachine::now() const { return machine::now(); }
+
+void NativeMachine::halt() {
+  halted_ = true;
+  start_.open();
+  end_rests();
+  for (const auto& thread : threads_) {
+    thread->semaphore.post();
+    thread->socket.post();
+  }
+  for (; started_ > 0; --started_) pthread_join(threads_[started_ - 1]->handle, nullptr);
+}
+
+std::string NativeMachine::failure() const { return failure_ != nullptr ? failure_.load() : ""; }
+
+pid_t NativeMachine::thread_id(TaskId task) const { return threads_[task]->kernel_id; }
+
+namespace machine {
+
+Duration now() { return std::chrono::steady_clock::now().time_since_epoch(); }
+
+void sleep_for(Duration duration) {
+  std::this_thread::sleep_for(duration);
+  if (this_thread != nullptr) this_thread->leave_if_halted();
+}
+
+void wait_for_io(Duration duration) {
+  if (this_thread != nullptr) sleep_for(duration);
+}
+
+bool rest(Duration duration) { return this_thread->rest(duration); }
+void yield() { sched_yield(); }
+
+TaskId current_task() { return this_thread->id; }
+int current_cpu() { return std::max(0, sched_getcpu()); }
+int current_socket() {
+  return this_thread != nullptr ? this_thread->machine.host().socket_of(current_cpu()) : 0;
+}
+Random& random() { return this_thread->random; }
+
+void semaphore_wait(Site /*site*/) { this_thread->wait_on(this_thread->semaphore); }
+void semaphore_post(TaskId task, Site /*site*/) { this_thread->peer(task).semaphore.post(); }
+void receive() { this_thread->wait_on(this_thread->socket); }
+void send(TaskId task) { this_thread->peer(task).socket.post(); }
+
+void fail(const char* message, Site /*site*/) {
+  if (this_thread == nullptr) throw Finding(message);
+  this_thread->fail(message);
+}
+
+}  // namespace machine
+}  // namespace contend::native

@@ -1,0 +1,57 @@
+// The native machine: a thread for each task.
+#pragma once
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <memory>
+#include <vector>
+
+#include "machine/control.hpp"
+#include "machine/native/futex.hpp"
+#include "machine/native/host.hpp"
+
+namespace contend::native {
+
+struct Thread;
+
+class NativeMachine final : public Machine {
+ public:
+  NativeMachine(Host& host, std::size_t arena_bytes, std::uint64_t seed);
+  ~NativeMachine() override;
+
+  Arena& arena() override { return arena_; }
+  TaskId spawn(std::function<void()> body, int client, Observer* observer) override;
+  State run_for(Duration duration) override;
+  Duration now() const override;
+  void end_rests() override { rests_ended_.open(); }
+  void halt() override;
+  std::string failure() const override;
+
+  Host& host() const { return host_; }
+
+  // The kernel's id of a task that has started.
+  pid_t thread_id(TaskId task) const;
+
+ private:
+  friend struct Thread;
+
+  void start_threads();
+
+  Host& host_;
+  Arena arena_;
+  std::uint64_t seed_;
+  Mapping stacks_;
+  std::vector<std::unique_ptr<Thread>> threads_;
+  std::size_t started_ = 0;
+
+  Semaphore arrivals_;
+  Gate start_;
+  Gate rests_ended_;
+  Gate over_;  // finished or failed
+  std::atomic<int> unfinished_{0};
+  std::atomic<bool> halted_{false};
+  std::atomic<const char*> failure_{nullptr};
+};
+
+}  // namespace contend::native

@@ -1,0 +1,215 @@
+// Reserving space briefly and then copying in parallel: the design of PostgreSQL 9.4.
+//
+//  1. Lock one of N slots.
+//  2. Reserve the space. This is all that inserters do one after another.
+//  3. Copy the record, and release the slot.
+//
+// Records are finished out of order, so the log may have holes below the reserved end. The slots exist so
+// that a flusher can find them: whoever has reserved and not finished holds a slot, which is why step 1 comes
+// first. A holder that may have to wait for a page first advertises how far it has got, or the flusher that
+// could free the page would wait for it in turn. The price: each flush visits every slot.
+#pragma once
+
+#include "engine/wal/wal.hpp"
+
+namespace contend::ON_MACHINE {
+
+// The reserved end under a spinlock. A variant may bring another `Reserver` with these methods.
+class SpinlockedReserver {
+ public:
+  SpinlockedReserver(Wal& wal, std::size_t /*slots*/)
+      : shared_(wal.core.arena.make<Shared>("XLogCtlInsert")) {
+    shared_.position.start_at(wal.geometry.first_position());
+  }
+
+  InsertPosition::Span reserve(Backend& me, std::uint64_t size) {
+    const SpinGuard guard(me, shared_.lock);
+    return shared_.position.reserve(size);
+  }
+
+  std::uint64_t current(Backend& me) const {
+    const SpinGuard guard(me, shared_.lock);
+    return shared_.position.current();
+  }
+
+ private:
+  struct Shared {
+    SpinLock<"insertpos_lck"> lock;
+    InsertPosition position;
+  };
+
+  Shared& shared_;
+};
+
+enum class Progress { under_queue_lock, atomic };
+
+template <class Reserver = SpinlockedReserver>
+class SlottedWal : public WalVariant {
+ public:
+  SlottedWal(Wal& wal, int slots, Progress progress)
+      : wal_(wal),
+        progress_(progress),
+        slots_(wal.core, "WALInsert", slots),
+        reserver_(wal, slots),
+        mapping_lock_(make_lwlock(wal.core, "WALBufMapping")),
+        prepared_(wal.core.arena.make<Prepared>("XLogCtl")),
+        own_(wal.core) {
+    prepared_.end.set(wal.first_lsn());
+  }
+
+  std::optional<Reservation> insert(Backend& me, const WalRecord& record) final {
+    std::optional<InsertPosition::Span> early;
+    if (fault("WAL-6")) early = reserver_.reserve(me, record.header.space());
+    const std::size_t slot = acquire_slot(me);
+    std::optional<Reservation> space;
+    if (!wal_.needs_image(me, record)) {
+      space = (early ? *early : reserver_.reserve(me, record.header.space())).in(wal_.geometry);
+      wal_.ring.copy(me, record, *space, [&](Lsn at) { return cell_for(me, slot, at); });
+    }
+    release_slot(me, slot);
+    return space;
+  }
+
+  std::optional<Reservation> switch_segment(Backend& me, const WalRecord& record) final {
+    std::optional<Reservation> space;
+    with_all_slots(me, [&](std::size_t slot) {
+      const std::uint64_t rest = wal_.geometry.switch_size(reserver_.current(me));
+      if (rest == 0) return;
+      space = reserver_.reserve(me, rest).in(wal_.geometry);
+      if (fault("WAL-1")) prepare_through(me, Lsn{offset_of(space->end) - 1});
+      wal_.ring.copy_switch(me, record, *space, [&](Lsn at) { return cell_for(me, slot, at); });
+    });
+    return space;
+  }
+
+  void start_checkpoint(Backend& me) final {
+    with_all_slots(me, [&](std::size_t /*slot*/) { wal_.set_redo(reserved_end(me)); });
+  }
+
+  Lsn wait_for_insertions(Backend& me, Lsn upto) final {
+    const Scope scope("WaitXLogInsertionsToFinish");
+    Lsn finished = reserved_end(me);
+    upto = std::min(upto, finished);
+    const std::size_t slots = slots_to_visit();
+    for (std::size_t slot = 0; slot < slots; ++slot) {
+      if (fault("WAL-7") && slots_[slot].inserting_at.load(Order::acquire) == 0) continue;
+      std::optional<std::uint64_t> seen = 0;
+      while (seen && Lsn{*seen} < upto) seen = slots_.lock(slot).wait_for_variable(me, variable(slot), *seen);
+      if (seen) finished = std::min(finished, std::max(upto, Lsn{*seen}));
+    }
+    return finished;
+  }
+
+  void prepare_ahead(Backend& me) final {
+    const HeldLock mapping(me, mapping_lock_, Mode::exclusive);
+    while (wal_.ring.occupant_end(prepared_.end.get()) <= me.written) prepare_next();
+  }
+
+  Lsn audit() const final {
+    slots_.audit(wal_.core);
+    mapping_lock_.audit(wal_.core);
+    return reserved_end(wal_.core.startup());
+  }
+
+ protected:
+  // Returns the slot that it has locked. A backend keeps to one slot until it has had to sleep for it.
+  virtual std::size_t acquire_slot(Backend& me) {
+    std::size_t& moves = own_[me].moves;
+    const std::size_t slot = (me.number + moves) % slots_.size();
+    if (slot_lock(slot).acquire(me, Mode::exclusive)) ++moves;
+    return slot;
+  }
+
+  // Called after the reserved end was read. Every inserter below that end must be in one of this many first
+  // slots.
+  virtual std::size_t slots_to_visit() const { return slots_.size(); }
+
+  LWLock slot_lock(std::size_t slot) const { return slots_.lock(slot); }
+
+ private:
+  struct Slot {
+    Atomic<std::uint64_t> inserting_at{"insertingAt"};  // the holder has nothing left to write below this
+  };
+
+  struct Prepared {
+    Plain<Lsn> end{"InitializedUpTo"};
+  };
+
+  struct Own {
+    std::size_t moves = 0;
+    Lsn last_page{};
+    std::byte* last_cell = nullptr;
+  };
+
+  LockVariable variable(std::size_t slot) const {
+    return {slots_[slot].inserting_at, progress_ == Progress::under_queue_lock};
+  }
+  void release_slot(Backend& me, std::size_t slot) {
+    slots_.lock(slot).release_and_clear(me, variable(slot));
+  }
+  void advertise(Backend& me, std::size_t slot, Lsn at) {
+    slots_.lock(slot).update_variable(me, variable(slot), offset_of(at));
+  }
+  Lsn reserved_end(Backend& me) const { return wal_.geometry.end_lsn(reserver_.current(me)); }
+
+  // Flushers are told not to wait for any slot but the last, through which `action` advertises.
+  template <class Action>
+  void with_all_slots(Backend& me, Action action) {
+    const std::size_t last = slots_.size() - 1;
+    for (std::size_t slot = 0; slot <= last; ++slot) {
+      slots_.lock(slot).acquire(me, Mode::exclusive);
+      if (slot < last) advertise(me, slot, Lsn{~std::uint64_t{0}});
+    }
+    action(last);
+    for (std::size_t slot = 0; slot <= last; ++slot) release_slot(me, slot);
+  }
+
+  std::byte* cell_for(Backend& me, std::size_t slot, Lsn at) {
+    Own& own = own_[me];
+    const Lsn page = wal_.geometry.page_start(at);
+    if (page == own.last_page) return own.last_cell;
+    if (wal_.ring.holds(page)) {
+      if (!fault("WAL-5")) machine::fence(Order::full);  // or our copy could overtake the zeroing of the cell
+    } else {
+      // Not past the page's header, which may not exist yet; and not below `at`, where a flusher may be
+      // already.
+      if (!fault("WAL-2")) advertise(me, slot, fault("WAL-4") ? page : wal_.geometry.before_header(at));
+      prepare_through(me, at);
+    }
+    own.last_page = page;
+    return own.last_cell = wal_.ring.cell(page);
+  }
+
+  void prepare_through(Backend& me, Lsn at) {
+    const Scope scope("AdvanceXLInsertBuffer");
+    HeldLock mapping(me, mapping_lock_, Mode::exclusive);
+    while (prepared_.end.get() <= at) {
+      const Lsn old_end = wal_.ring.occupant_end(prepared_.end.get());
+      if (wal_.check_written(me, old_end)) {
+        prepare_next();
+        continue;
+      }
+      // Those whom we are about to wait for may need the mapping lock to finish.
+      mapping.release();
+      wait_for_insertions(me, old_end);
+      wal_.write(me, old_end);
+      mapping.switch_to(mapping_lock_);
+    }
+  }
+
+  void prepare_next() {
+    const Lsn page = prepared_.end.get();
+    wal_.ring.prepare(page);
+    prepared_.end.set(page + wal_.geometry.page_size());
+  }
+
+  Wal& wal_;
+  Progress progress_;
+  LockedRecords<Slot> slots_;
+  Reserver reserver_;
+  LWLock mapping_lock_;
+  Prepared& prepared_;
+  PerBackend<Own> own_;
+};
+
+}  // namespace contend::ON_MACHINE
