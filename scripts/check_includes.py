@@ -18,7 +18,8 @@ USES: dict[str, list[str]] = {
     "sweep": ["variants", "workloads", "results"],
     "postgres": ["sweep"],
     "micro": ["variants", "workloads"],
-    "cli": ["postgres", "micro"],
+    "check": ["sweep"],
+    "cli": ["check", "postgres", "micro"],
 }
 
 
