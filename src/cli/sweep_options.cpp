@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <filesystem>
 #include <limits>
 
@@ -20,21 +19,6 @@ namespace {
 constexpr int kMostSweepClients = 15000;
 constexpr int kMostSweepRepeats = 100000;
 constexpr int kMostSweepShards = 100000;
-
-// Without the options that leave the figures alone, so that they leave the file's bytes alone too.
-std::string command_that_repeats(const std::vector<std::string>& words) {
-  const std::vector<std::string> with_value{"--jobs", "--out", "--shard", "--report", "--format"};
-  std::vector<std::string> kept;
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    const std::string name = words[i].substr(0, words[i].find('='));
-    if (std::find(with_value.begin(), with_value.end(), name) != with_value.end()) {
-      if (name == words[i]) ++i;
-    } else if (name != "--force" && name != "--resume" && name != "--details") {
-      kept.push_back(words[i]);
-    }
-  }
-  return shell_line(kept);
-}
 
 }  // namespace
 

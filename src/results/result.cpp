@@ -5,6 +5,13 @@
 
 namespace contend {
 
+void keep_shared(Choices& shared, const Choices& other) {
+  std::erase_if(shared, [&](const auto& entry) {
+    const auto found = other.find(entry.first);
+    return found == other.end() || found->second != entry.second;
+  });
+}
+
 std::vector<int> Result::client_counts() const {
   std::set<int> counts;
   for (const Point& point : points) counts.insert(point.clients);
@@ -33,6 +40,17 @@ bool Result::is_simulated() const {
 
 bool Result::is_interleaved() const {
   return origin == "native" || origin == "simulated" || origin == "postgres";
+}
+
+std::string Result::hardware() const {
+  const Json host = extra.value("host", Json());
+  std::string text;
+  for (const char* key : {"cpu", "topology"}) {
+    if (!host.contains(key)) continue;
+    text.append(text.empty() ? "" : " ") +=
+        host[key].is_string() ? host[key].get<std::string>() : host[key].dump();
+  }
+  return text;
 }
 
 std::vector<std::string> Result::notes() const {

@@ -19,6 +19,9 @@ using Figures = std::map<std::string, std::optional<double>>;
 // Settings or variants as the user would type them: "shared_buffers" → "128MB", "wal" → "slots:8".
 using Choices = std::map<std::string, std::string>;
 
+// Removes from `shared` whatever `other` lacks or has otherwise.
+void keep_shared(Choices& shared, const Choices& other);
+
 // What is known of a run, or of a point's runs together, besides throughput.
 struct Details {
   Figures latency_ms;        // mean, p50, p90, p99, p999, max
@@ -78,9 +81,18 @@ struct Result {
   // Whether runs with the same client count and repeat were made back to back.
   bool is_interleaved() const;
 
+  // The processor and topology that extra["host"] records; empty if it records neither.
+  std::string hardware() const;
+
   // The strings of extra["notes"], which tables print as footnotes.
   std::vector<std::string> notes() const;
   void add_note(const std::string& note);
+};
+
+// A result, and what messages call the file that it came from.
+struct NamedResult {
+  std::string source;
+  Result result;
 };
 
 // Finds the points of a result, which must outlive it, in logarithmic time.
@@ -109,6 +121,8 @@ Run run_from_json(const Json& object, const std::string& source);
 
 // Accepts any JSON with "columns" and "rows". `source` names it in errors.
 Result result_from_json(const Json& document, const std::string& source);
+
+// Also accepts what `contend import` reads without options.
 Result read_result(const std::string& path);
 
 }  // namespace contend

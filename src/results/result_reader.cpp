@@ -12,7 +12,6 @@
 #include "results/statistics.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
-#include "support/user_file.hpp"
 
 namespace contend {
 namespace {
@@ -292,11 +291,6 @@ Run run_from_json(const Json& object, const std::string& source) {
 
 Result result_from_json(const Json& document, const std::string& source) {
   return ResultReader(source).result(document);
-}
-
-Result read_result(const std::string& path) {
-  const std::string source = source_name(path);
-  return result_from_json(parse_user_json(read_user_text(path), source), source);
 }
 
 }  // namespace contend

@@ -199,10 +199,9 @@ std::vector<std::string> caveats_of(const Result& result) {
   for (const Point& point : result.points) {
     const Run* failed = first_failure(point);
     if (failed == nullptr || ++failures > kMostFailuresListed) continue;
-    caveats.push_back(fmt::format("{} with {} client{}: {} of {} runs failed: {}", point.column,
-                                  point.clients, point.clients == 1 ? "" : "s",
-                                  point.runs.size() - figures_of(point.runs).size(), point.runs.size(),
-                                  abbreviate(failed->failure)));
+    caveats.push_back(fmt::format(
+        "{} with {}: {} of {} runs failed: {}", point.column, counted(point.clients, "client"),
+        point.runs.size() - figures_of(point.runs).size(), point.runs.size(), abbreviate(failed->failure)));
   }
   if (failures > kMostFailuresListed) {
     caveats.push_back(fmt::format("Runs failed at {} more points.", failures - kMostFailuresListed));

@@ -16,6 +16,12 @@ std::vector<std::string> split(std::string_view text, char separator);
 // At most about 100 characters of a user's text, without control characters, for a message.
 std::string abbreviate(std::string_view text);
 
+// "1 client", "2 clients".
+template <class Count>
+std::string counted(Count count, std::string_view noun) {
+  return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
+}
+
 // The words as one command line that a POSIX shell splits into the same words.
 std::string shell_line(const std::vector<std::string>& words);
 

@@ -14,6 +14,7 @@
 #include "support/errors.hpp"
 #include "support/interrupt.hpp"
 #include "support/random.hpp"
+#include "support/text.hpp"
 #include "support/user_file.hpp"
 #include "sweep/checkpoint.hpp"
 #include "sweep/ledger.hpp"
@@ -114,8 +115,8 @@ class SweepInProgress {
   void record(const Task& task, const Run& run) {
     const std::lock_guard lock(mutex_);
     if (!run.failure.empty()) {
-      progress_->say(fmt::format("{} with {} client{}, repeat {}, failed: {}", task.column.name, task.clients,
-                                 task.clients == 1 ? "" : "s", task.repeat + 1, run.failure));
+      progress_->say(fmt::format("{} with {}, repeat {}, failed: {}", task.column.name,
+                                 counted(task.clients, "client"), task.repeat + 1, run.failure));
     }
     ledger_.add(task.column.name, task.clients, run);
     if (checkpoint_) checkpoint_->record(task, run);

@@ -13,12 +13,7 @@ namespace {
 
 Choices shared_settings(const std::vector<Column>& columns) {
   Choices shared = columns.empty() ? Choices() : columns.front().settings;
-  for (const Column& column : columns) {
-    std::erase_if(shared, [&](const auto& entry) {
-      const auto own = column.settings.find(entry.first);
-      return own == column.settings.end() || own->second != entry.second;
-    });
-  }
+  for (const Column& column : columns) keep_shared(shared, column.settings);
   return shared;
 }
 
