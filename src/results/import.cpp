@@ -22,11 +22,12 @@ constexpr std::size_t kMostWarningsShown = 20;
 std::optional<std::size_t> start_of_document(std::string_view text) {
   const std::size_t first = text.find_first_not_of(" \t\n");
   if (first == std::string_view::npos) return 0;
+  const bool has_columns = text.find("\"columns\"") != std::string_view::npos;
+  if (!has_columns && text.find("tps = ") != std::string_view::npos) return std::nullopt;  // a log in JSON
   const std::string_view inside = trim(text.substr(first + 1, 64));
   if (text[first] == '{' || (text[first] == '[' && inside.find_first_of("[{\"]") == 0)) return 0;
   const std::size_t brace = text.find("\n{");
-  if (brace == std::string_view::npos || text.find("\"columns\"", brace) == std::string_view::npos)
-    return std::nullopt;
+  if (brace == std::string_view::npos || !has_columns) return std::nullopt;
   return brace + 1;
 }
 

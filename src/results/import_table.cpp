@@ -38,6 +38,7 @@ class TableImporter {
 
   void import() {
     read_title();
+    read_origin();
     if (is_about_something_else()) return;
     classify();
     for (const std::string& warning : table_.warnings) warn(warning);
@@ -69,10 +70,17 @@ class TableImporter {
     }
     if (!ours_ && !table_.titles.empty() && bare_title(table_.titles[0]).size() <= 60)
       group_ = bare_title(table_.titles[0]);
-    if (!table_.headings.empty() && table_.headings.back() == "origin" && !table_.rows.empty() &&
-        table_.rows[0].cells.back() == "simulated") {
-      contents_.simulated = ours_ = labelled_ = true;
-    }
+  }
+
+  bool starts_as_our_csv() const { return trim(table_.header->text).starts_with("clients,"); }
+
+  // Our CSV may end in a column that says where its figures come from.
+  void read_origin() {
+    static const std::set<std::string> origins{"native", "simulated", "postgres", "imported", "published"};
+    if (table_.headings.back() != "origin" || table_.rows.empty()) return;
+    const std::string& origin = table_.rows[0].cells.back();
+    contents_.simulated = contents_.simulated || origin == "simulated";
+    ours_ = ours_ || (starts_as_our_csv() && origins.contains(origin));
   }
 
   bool is_about_something_else() {
@@ -110,15 +118,13 @@ class TableImporter {
     const std::string& heading = table_.headings[column];
     if (const auto sides = sides_of_ratio(heading, earlier)) {
       baselines_.insert(*sides);
-      ours_ = ours_ || (table_.separator == ',' && heading.find(" / ") != std::string::npos &&
-                        table_.header->text.starts_with("clients,"));
       last_ratio_ = heading;
       return true;
     }
     for (const char* part : {" low", " high", " significant"}) {
       if (!last_ratio_.empty() && heading == last_ratio_ + part) return true;
     }
-    return (labelled_ && column + 1 == table_.headings.size()) ||
+    return (heading == "origin" && column + 1 == table_.headings.size() && holds_figures(column) == false) ||
            std::any_of(kDetailGroups.begin(), kDetailGroups.end(), [&](const DetailGroup& group) {
              return heading.find(fmt::format(" {}.", group.name)) != std::string::npos;
            });
@@ -133,6 +139,9 @@ class TableImporter {
       earlier.push_back(table_.headings[column]);
       candidates.push_back(column);
     }
+    const bool ratios_come_last = !candidates.empty() && candidates.back() + 1 == candidates.size();
+    ours_ =
+        ours_ || (starts_as_our_csv() && ratios_come_last && last_ratio_.find(" / ") != std::string::npos);
     const bool named_rates = std::any_of(candidates.begin(), candidates.end(), [&](std::size_t column) {
       return kinds_[column] == HeadingKind::throughput && holds_figures(column) == true;
     });
@@ -269,8 +278,7 @@ class TableImporter {
   const PastedTable& table_;
   const std::string& source_;
   const ImportOptions& options_;
-  bool ours_ = false;      // printed by contend: every column but the ratios is throughput, whatever its name
-  bool labelled_ = false;  // its last column says that it is simulated
+  bool ours_ = false;  // printed by contend: every column but the ratios is throughput, whatever its name
   std::string group_;
   std::string last_ratio_;
   Choices baselines_;

@@ -147,7 +147,7 @@ std::optional<int> find_labelled_clients(std::string_view text) {
         runs[at] != "c" && count_at(at - 1) && lower.find(runs[at - 1] + " " + runs[at]) != std::string::npos;
     const bool assigned =
         lower.find(runs[at] + "=") != std::string::npos || lower.find(runs[at] + " =") != std::string::npos;
-    if (leads && !assigned) return count_at(at - 1);
+    if (leads && !(assigned && count_at(at + 1))) return count_at(at - 1);
     if (const auto count = count_at(at + 1)) return count;
   }
   return std::nullopt;

@@ -96,10 +96,17 @@ class PgbenchScanner {
     return run_;
   }
 
+  bool is_progress_of(const PgbenchOutput& earlier) const {
+    const auto is_above = [&](const PgbenchProgress& sample) { return sample.tps * 1.02 >= earlier.tps; };
+    const auto is_below = [&](const PgbenchProgress& sample) { return sample.tps * 0.98 <= earlier.tps; };
+    return earlier.progress.empty() && std::ranges::any_of(run_.progress, is_above) &&
+           std::ranges::any_of(run_.progress, is_below);
+  }
+
   void end_run() {
     // Standard error may have been saved after standard output. Lost clients always come with a summary.
     const bool stray = !run_.has_summary() && !run_.announced && !runs_.empty() && runs_.back().has_summary();
-    if (stray && (run_.lost_clients || (run_.trouble.empty() && runs_.back().progress.empty()))) {
+    if (stray && (run_.lost_clients || (run_.trouble.empty() && is_progress_of(runs_.back())))) {
       if (runs_.back().trouble.empty()) runs_.back().trouble = run_.trouble;
       if (runs_.back().progress.empty()) runs_.back().progress = run_.progress;
     } else if (run_.has_summary() || !run_.trouble.empty() || !run_.progress.empty()) {

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "results/detail_table.hpp"
+#include "results/table_headings.hpp"
 #include "support/text.hpp"
 
 namespace contend {
@@ -68,12 +69,16 @@ class ThroughputTable {
       : result_(result), index_(result), clients_(result.client_counts()), for_programs_(for_programs) {
     for (const Point& point : result.points) format_.include(point.tps);
     table_.title = throughput_title(result);
-    if (result.is_simulated()) table_.origin = "simulated";
+
     table_.headings = {"clients"};
     for (const int clients : clients_) table_.rows.push_back({std::to_string(clients)});
     for (const std::string& column : result.columns) add_figures(column);
     for (const std::string& column : result.columns) add_ratios(column, result.baseline_of(column));
     add_footnotes();
+    // A lone column named after a file, such as "latency_test", would not be taken for throughput on import.
+    const bool lone = table_.headings.size() == 2 && to_lower(table_.headings[1]) != "tps";
+    if (lone && kind_of_heading(table_.headings[1]) != HeadingKind::name) table_.origin = result.origin;
+    if (result.is_simulated()) table_.origin = "simulated";
   }
 
   TextTable take() { return std::move(table_); }

@@ -157,7 +157,8 @@ class TableFinder {
     const auto absent = std::count_if(cells.begin(), cells.end(),
                                       [](const Cell& cell) { return means_no_figure(cell.text); });
     const std::size_t figures = count_numbers(cells) + static_cast<std::size_t>(absent);
-    return figures >= 2 && (cells.size() == headings_.size() ? figures * 3 : figures * 2 - 1) >= cells.size();
+    // A sentence has fewer figures than words.
+    return figures >= 2 && figures * 2 >= cells.size() + (cells.size() == headings_.size() ? 0 : 1);
   }
 
   bool is_row_at(std::size_t at) const { return at < lines_.size() && is_row(cells_of(*lines_[at])); }

@@ -46,6 +46,9 @@ std::string escape_markdown(const std::string& text) {
 }
 
 std::string escape_bars(const std::string& text) {
+  const bool wrapped = text.size() > 2 && text.front() == text.back() && text.find_first_of("*_`") == 0;
+  if (wrapped || text.find("**") != std::string::npos)
+    return escape_markdown(text);  // not to pass for emphasis
   std::string escaped;
   for (const char c : text) escaped += c == '|' ? "\\|" : c == '\\' ? "\\\\" : std::string(1, c);
   return without_controls(escaped);

@@ -1,0 +1,1 @@
+contend_test(results USES contend_results)

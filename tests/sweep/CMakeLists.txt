@@ -1,0 +1,1 @@
+contend_test(sweep USES contend_sweep)
