@@ -62,11 +62,6 @@ Path installed_bin(const Workspace& workspace) {
   return std::ranges::max(servers, {}, major).parent_path();
 }
 
-std::optional<std::string> ask_pg_config(const Path& bin, const char* option, const Workspace& workspace) {
-  const Outcome outcome = run_to_end(workspace.as_self({bin / "pg_config", option}), kTimeToAnswer);
-  return outcome.status == 0 ? std::optional(outcome.output) : std::nullopt;
-}
-
 // A rebuilt patch has the same version and flags, yet must not resume the old one's result.
 std::string checksum_of(const Path& program) {
   std::ifstream file(program, std::ios::binary);
@@ -102,15 +97,12 @@ Build describe_build(std::string name, const Path& bin, const Workspace& workspa
   return build;
 }
 
-// The folders that the server finds relative to its binary.
-std::vector<Path> parts_of_installation(const Path& bin, const Workspace& workspace) {
-  const auto ask = [&](const char* option, const char* usual) {
-    return fs::weakly_canonical(ask_pg_config(bin, option, workspace).value_or(bin.parent_path() / usual));
-  };
-  return {ask("--libdir", "lib"), ask("--pkglibdir", "lib"), ask("--sharedir", "share")};
-}
-
 }  // namespace
+
+std::optional<std::string> ask_pg_config(const Path& bin, const char* option, const Workspace& workspace) {
+  const Outcome outcome = run_to_end(workspace.as_self({bin / "pg_config", option}), kTimeToAnswer);
+  return outcome.status == 0 ? std::optional(outcome.output) : std::nullopt;
+}
 
 int major_version(std::string_view version) {
   constexpr std::string_view kProduct = "(PostgreSQL) ";
@@ -151,26 +143,6 @@ std::vector<Build> find_builds(const std::vector<std::string>& arguments, const 
     }
   }
   return builds;
-}
-
-// PostgreSQL is relocatable, so a copy that keeps the layout works. Opening the user's folders instead, or
-// letting the server keep root's right to read everything, would outlast or overreach what is needed.
-void make_runnable(Build& build, const Workspace& workspace) {
-  if (!workspace.account()) return;
-  if (run_to_end(build.launch(workspace, "initdb", {"--version"}), kTimeToAnswer).status == 0) return;
-  const Path root = workspace.own("installations");
-  const auto copy_of = [&](const Path& original) { return root / original.relative_path(); };
-  std::vector<Path> parts = parts_of_installation(build.bin, workspace);
-  build.runnable_bin = copy_of(build.bin);
-  build.libraries = copy_of(parts.front());
-  parts.insert(parts.end(), {build.bin / "postgres", build.bin / "initdb"});
-  const std::string purpose = fmt::format("copying {} for user {}", build.name, workspace.account()->name);
-  for (const Path& part : parts) {
-    if (!fs::exists(part) || fs::exists(copy_of(part))) continue;
-    fs::create_directories(copy_of(part).parent_path());
-    run_or_throw(workspace.as_self({"cp", "-R", "-T", part, copy_of(part)}), purpose);
-  }
-  run_or_throw(workspace.as_self({"chmod", "-R", "u+w,a+rX", root}), purpose);
 }
 
 ClientPrograms choose_client(const std::optional<std::string>& folder, const std::vector<Build>& builds,

@@ -1,4 +1,4 @@
-// An installation of PostgreSQL: finding it, describing it, and making it runnable by the servers' account.
+// An installation of PostgreSQL: finding it and describing it.
 #pragma once
 
 #include <optional>
@@ -29,8 +29,8 @@ struct Build {
 // `arguments` are those of --build: NAME=DIR or DIR. Without any, the installed PostgreSQL.
 std::vector<Build> find_builds(const std::vector<std::string>& arguments, const Workspace& workspace);
 
-// Copies the installation into the workspace if the servers' account cannot read it where it is.
-void make_runnable(Build& build, const Workspace& workspace);
+// Empty if the installation has no pg_config.
+std::optional<std::string> ask_pg_config(const Path& bin, const char* option, const Workspace& workspace);
 
 struct ClientPrograms {
   Path pgbench;

@@ -7,6 +7,7 @@
 #include "observe/host.hpp"
 #include "postgres/clusters.hpp"
 #include "postgres/findings.hpp"
+#include "postgres/installation_copy.hpp"
 #include "support/errors.hpp"
 #include "support/interrupt.hpp"
 #include "support/names.hpp"
@@ -88,8 +89,9 @@ void warn_of_pitfalls(const Bench& bench, const std::vector<Build>& builds,
   const int scale = std::ranges::min(setups, {}, &Setup::scale).scale;
   const int clients = std::ranges::max(bench.plan.clients);
   if (bench.workload.has(Script::Kind::tpcb) && scale < clients) {
-    warn(fmt::format("at scale {0}, tpcb's clients mostly queue for its {0} branch rows; try --set scale={1}",
-                     scale, clients));
+    warn(fmt::format(
+        "at scale {0}, tpcb's clients queue for the rows of pgbench_branches; try --set scale={1}", scale,
+        clients));
   }
 }
 

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <fstream>
 
 #include "observe/host.hpp"
+#include "results/pgbench_scanner.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 
@@ -20,13 +20,12 @@ void append(std::vector<std::string>& words, const std::vector<std::string>& mor
 }
 
 // The first line that gives a cause, from the server's own words on if it has any.
-std::string first_complaint(const std::string& output) {
-  for (const std::string& line : split(output, '\n')) {
-    for (const char* sign : {"ERROR:", "FATAL:", "PANIC:", "error: ", "fatal: ", "aborted"}) {
-      if (const std::size_t at = line.find(sign); at != std::string::npos) {
-        return std::isupper(*sign) != 0 ? line.substr(at) : line;
-      }
+std::string first_complaint(const std::vector<PastedLine>& lines) {
+  for (const PastedLine& line : lines) {
+    for (const char* level : {"ERROR:", "FATAL:", "PANIC:"}) {
+      if (const std::size_t at = line.text.find(level); at != std::string::npos) return line.text.substr(at);
     }
+    if (line.text.starts_with("pgbench: ") || line.text.starts_with("client ")) return line.text;
   }
   return "";
 }
@@ -100,20 +99,29 @@ void Pgbench::load_tables(const Setup& setup, const Address& address) const {
 }
 
 void Pgbench::run_sql(const std::string& option, const std::string& sql, const Address& address) const {
-  const std::string file = option.substr(2) + ".sql";
-  workspace_.write(file, sql);
+  const Path file = workspace_.write(option.substr(2) + ".sql", sql);
   std::vector<std::string> words{programs_.psql, "-X",        "-q", "-v", "ON_ERROR_STOP=1",
                                  "-o",           "/dev/null", "-f", file};
   append(words, address.arguments());
-  const Outcome outcome = run_to_end(workspace_.as_self(std::move(words)));
+  Launch launch = workspace_.as_self(std::move(words));
+  launch.folder = ".";  // where the user's \copy expects its files
+  const Outcome outcome = run_to_end(launch);
   if (outcome.status != 0)
     throw InputError(fmt::format("{} failed:{}", option, quote_output(outcome.output)));
 }
 
+// The duration that pgbench prints is only the safety net, so a short run is no sign of trouble here.
 Verdict judge_pgbench(const Outcome& outcome) {
-  if (std::string complaint = first_complaint(outcome.output); !complaint.empty()) return {complaint};
-  if (outcome.status != 0) return {fmt::format("pgbench ended with status {}", outcome.status)};
-  return {};
+  const std::vector<PastedLine> lines = pasted_lines(outcome.output, "pgbench");
+  const std::vector<PgbenchOutput> runs = scan_pgbench(lines, "pgbench");
+  const PgbenchOutput run = runs.size() == 1 ? runs.front() : PgbenchOutput();
+  if (run.failed > 0.0)
+    return {fmt::format("{} transactions failed by serialization or deadlock", *run.failed)};
+  if (outcome.status == 0 && run.trouble.empty() && run.tps) return {"", run.tps, run.processed.value_or(0)};
+  for (const std::string& cause : {first_complaint(lines), run.trouble}) {
+    if (!cause.empty()) return {cause};
+  }
+  return {fmt::format("pgbench ended with status {}{}", outcome.status, run.tps ? "" : " and no summary")};
 }
 
 }  // namespace contend::postgres

@@ -39,6 +39,7 @@ class Pgbench {
 struct Verdict {
   std::string failure;  // empty if the run is sound
   std::optional<double> tps;
+  double transactions = 0;
 };
 
 // Neither the status nor the text is enough: 9.6 exits with 0 after losing its server, and 15 with half its

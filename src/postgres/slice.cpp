@@ -74,6 +74,10 @@ class SliceInProgress {
     const Verdict verdict = finish();
 
     const TransactionLog log = pgbench_.read_log(window_);
+    // pgbench does not notice when it cannot write its log.
+    if (static_cast<double>(log.in_all()) < verdict.transactions) {
+      throw HostError("pgbench's log lacks transactions; is the disk full?");
+    }
     const auto transactions = static_cast<double>(log.in_window());
     Run run{.tps = transactions / window_.seconds(),
             .seconds = window_.seconds(),

@@ -23,10 +23,11 @@ constexpr Duration kFirstRound = 250ms;
 constexpr Duration kLongestRound = 16s;
 constexpr Duration kLongestWarming = 2min;
 constexpr double kNegligibleMisses = 0.01;
+constexpr double kNegligibleWal = 8;
 
 constexpr int kAccountsPerScale = 100000;
 constexpr int kAccountsPerHeapPage = 61;
-constexpr int kAccountsPerPoolPage = 53;  // counting the leaves of the index too
+constexpr int kAccountsPerLeaf = 366;
 
 double figure_of(const Run& run, const char* name) {
   return run.details.per_transaction.at(name).value_or(0);
@@ -56,6 +57,7 @@ Target::Target(const Bench& bench, const Setup& setup, Path data, int port)
 
 void Target::start() {
   server_ = std::make_unique<Server>(bench_.workspace, setup_, data_, port_);
+  log_read_ = server_->process().output_size();
   server_->connect_idle(setup_.idle);
   misses_at_start_ = server_->totals().buffer_misses.value_or(0);
   wal_at_checkpoint_ = server_->wal_position();
@@ -78,39 +80,62 @@ void Target::fill_pool() {
                   kNoLimit);
   }
   // Through the index, since a sequential scan keeps to a small ring of buffers.
-  session.query(fmt::format("SET enable_seqscan = off; SET enable_bitmapscan = off; "
-                            "SELECT count(filler) FROM pgbench_accounts WHERE aid <= {:.0f}",
-                            std::min(accounts, server_->setting("shared_buffers") * kAccountsPerPoolPage)),
+  session.query("SET enable_seqscan = off; SET enable_bitmapscan = off");
+  const double pool = server_->setting("shared_buffers");
+  const double leaves = accounts / kAccountsPerLeaf;
+  const bool leaves_fit = leaves < pool / 2;
+  const double rows = std::min(accounts, (leaves_fit ? pool - leaves : pool) * kAccountsPerHeapPage);
+  session.query(fmt::format("SELECT count(filler) FROM pgbench_accounts WHERE aid <= {:.0f}", rows),
                 kNoLimit);
+  // The leaves are used more often than the heap's pages, so a steady pool holds them all if it can.
+  if (leaves_fit) session.query("SELECT count(aid) FROM pgbench_accounts WHERE aid > 0", kNoLimit);
+}
+
+// A pool that is still filling, or still holds what we put there, may miss at a steady rate too. So tables
+// that fit must have been read, and otherwise the workload itself must have turned the pool over.
+double Target::misses_of_a_warm_pool() {
+  const double pool = server_->setting("shared_buffers");
+  const double tables = server_->table_pages();
+  return tables <= pool ? misses_at_start_ + 0.9 * tables : totals_->buffer_misses.value_or(0) + pool;
+}
+
+Run Target::warming_round(const Setup& setup, Duration length) {
+  Run run = run_and_count(setup, {warming_clients_, mix(++warming_rounds_), 0s, length, 0s});
+  warm_tps_ = std::max(*run.tps, 1 / run.seconds);
+  return run;
+}
+
+Warming Target::settle() {
+  const auto deadline = std::chrono::steady_clock::now() + kLongestWarming;
+  const double enough_misses = misses_of_a_warm_pool();
+  Setup connected = setup_;
+  connected.reconnect = false;  // which reaches the same pages a hundred times sooner
+  std::optional<Run> earlier;
+  for (Duration length = kFirstRound;; length = std::min(2 * length, kLongestRound)) {
+    const Run run = warming_round(connected, length);
+    const double misses = figure_of(run, "buffer_misses");
+    const bool filled = totals_->buffer_misses >= enough_misses || misses < kNegligibleMisses;
+    const bool steady =
+        run.transactions > 0 && filled &&
+        has_settled(run, earlier, "buffer_misses", kNegligibleMisses, 0.02) &&
+        (!setup_.manual_checkpoints || has_settled(run, earlier, "wal_bytes", kNegligibleWal, 0.05));
+    if (steady || std::chrono::steady_clock::now() > deadline) {
+      return {steady, fmt::format("{} at {:.2f} misses and {:.0f} B of WAL a transaction",
+                                  steady ? "warm" : "still not steady", misses, figure_of(run, "wal_bytes"))};
+    }
+    earlier = run;
+  }
 }
 
 Warming Target::warm() {
-  const std::uintmax_t log_offset = server_->process().output_size();
-  const auto start = std::chrono::steady_clock::now();
   try {
     fill_pool();
-    totals_.reset();
-    // A pool that is still filling misses at a steady rate too.
-    const double pages_to_read = 0.9 * std::min(server_->setting("shared_buffers"), server_->table_pages());
-    std::optional<Run> earlier;
-    for (Duration round = kFirstRound;; round = std::min(2 * round, kLongestRound)) {
-      const Duration elapsed = std::chrono::steady_clock::now() - start;
-      const Run run = run_and_count({warming_clients_, mix(++warming_rounds_), 0s, round, 0s});
-      warm_tps_ = std::max(*run.tps, 1 / run.seconds);
-      const bool filled = totals_->buffer_misses.value_or(0) - misses_at_start_ >= pages_to_read ||
-                          figure_of(run, "buffer_misses") < kNegligibleMisses;
-      const bool settled = run.transactions > 0 && filled &&
-                           has_settled(run, earlier, "buffer_misses", kNegligibleMisses, 0.02) &&
-                           (!setup_.manual_checkpoints || has_settled(run, earlier, "wal_bytes", 8, 0.05));
-      if (settled || elapsed > kLongestWarming) {
-        return {settled, fmt::format("{} at {:.2f} misses and {:.0f} bytes of WAL a transaction",
-                                     settled ? "warm" : "still not steady", figure_of(run, "buffer_misses"),
-                                     figure_of(run, "wal_bytes"))};
-      }
-      earlier = run;
-    }
+    totals_ = server_->totals();
+    Warming warming = settle();
+    if (setup_.reconnect) warming_round(setup_, kFirstRound);  // to learn its pace
+    return warming;
   } catch (const HostError& error) {
-    return {false, recover(error.what(), log_offset)};
+    return {false, recover(error.what())};
   }
 }
 
@@ -135,13 +160,13 @@ void Target::tidy() {
   }
 }
 
-Run Target::run_and_count(const SliceOrder& order) {
+Run Target::run_and_count(const Setup& setup, const SliceOrder& order) {
   tidy();
   Totals before = totals_ ? *totals_ : server_->totals();
   before.wal_bytes = server_->wal_position();
   totals_.reset();
-  const std::uintmax_t log_offset = server_->process().output_size();
-  Slice slice = run_slice(*server_, bench_.pgbench, setup_, order);
+  const std::uintmax_t log_size = server_->process().output_size();
+  Slice slice = run_slice(*server_, bench_.pgbench, setup, order);
   totals_ = server_->totals();
 
   const auto each = [&](std::optional<double> then, std::optional<double> now) -> std::optional<double> {
@@ -154,7 +179,8 @@ Run Target::run_and_count(const SliceOrder& order) {
        {"wal_records", each(before.wal_records, totals_->wal_records)},
        {"wal_bytes", each(before.wal_bytes, totals_->wal_bytes)}});
   slice.run.details.statistics["checkpoints"] =
-      occurrences(server_->process().output(log_offset), "checkpoint starting");
+      occurrences(server_->process().output(log_size), "checkpoint starting");
+  log_read_ = server_->process().output_size();
   return std::move(slice.run);
 }
 
@@ -171,7 +197,7 @@ SliceOrder Target::order_for(const Task& task) const {
 }
 
 // Adds the server's own account of a failure, and stops a server that is no longer fit for the next slice.
-std::string Target::recover(const std::string& failure, std::uintmax_t log_offset) {
+std::string Target::recover(const std::string& failure) {
   if (!server_) return failure;
   try {
     Activity activity;
@@ -180,13 +206,12 @@ std::string Target::recover(const std::string& failure, std::uintmax_t log_offse
   } catch (const HostError&) {
     server_->process().wait(2s);  // It has crashed, and is about to say why.
   }
-  const std::string cause = cause_in_log(server_->process().output(log_offset));
+  const std::string cause = cause_in_log(server_->process().output(log_read_));
   server_.reset();
   return cause.empty() ? failure : fmt::format("{} ({})", cause, failure);
 }
 
 Run Target::measure(const Task& task) {
-  const std::uintmax_t log_offset = server_ ? server_->process().output_size() : 0;
   try {
     const bool restart = !server_;
     if (restart) start();
@@ -200,11 +225,11 @@ Run Target::measure(const Task& task) {
       const Warming warming = warm();
       if (!server_) return {.failure = warming.account};
     }
-    Run run = run_and_count(order_for(task));
+    Run run = run_and_count(setup_, order_for(task));
     if (run.transactions == 0) return {.failure = "no transaction ended within the slice; raise --duration"};
     return run;
   } catch (const HostError& error) {
-    return {.failure = recover(error.what(), log_offset)};
+    return {.failure = recover(error.what())};
   }
 }
 

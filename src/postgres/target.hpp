@@ -40,12 +40,15 @@ class Target {
   Run measure(const Task& task);
 
  private:
+  Warming settle();
+  Run warming_round(const Setup& setup, Duration length);
   void fill_pool();
+  double misses_of_a_warm_pool();
   void tidy();
   bool needs_checkpoint();
-  Run run_and_count(const SliceOrder& order);
+  Run run_and_count(const Setup& setup, const SliceOrder& order);
   SliceOrder order_for(const Task& task) const;
-  std::string recover(const std::string& failure, std::uintmax_t log_offset);
+  std::string recover(const std::string& failure);
 
   const Bench& bench_;
   const Setup& setup_;
@@ -54,6 +57,7 @@ class Target {
   const int warming_clients_;
   std::unique_ptr<Server> server_;
   std::optional<Totals> totals_;  // after the last slice
+  std::uintmax_t log_read_ = 0;   // the size of the server's log when all was last well
   double misses_at_start_ = 0;
   double wal_at_checkpoint_ = 0;
   double warm_tps_ = 0;

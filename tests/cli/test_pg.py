@@ -1,0 +1,207 @@
+"""`contend pg` against the installed PostgreSQL. Every server here is one that contend starts itself."""
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+
+QUICK = ["--duration", "100ms", "--warmup", "20ms", "--repeats", "2"]
+ENDLESS = ["pg", "--workload", "insert-10", "--clients", "1", "--duration", "50ms", "--warmup", "0"]
+
+
+@pytest.fixture
+def scratch():
+    """A TMPDIR that the servers' user can enter, which pytest's own folders are not."""
+    folder = Path(tempfile.mkdtemp(prefix="pg-test-", dir="/tmp"))
+    folder.chmod(0o755)
+    yield folder
+    shutil.rmtree(folder)
+
+
+@pytest.fixture
+def pg(contend, scratch):
+    def run(*args, env=None, **options):
+        done = contend("pg", *args, env={"TMPDIR": str(scratch), **(env or {})}, **options)
+        assert not processes_in(scratch) and not list(scratch.rglob("contend-pg-*"))
+        return done
+
+    return run
+
+
+@pytest.fixture
+def start(binary, scratch):
+    """Starts contend as a shell starts a background job, and returns once it has saved a run."""
+    started = []
+
+    def run(*args, out):
+        started.append(subprocess.Popen(
+            [binary, *args, "--out", out], env={**os.environ, "TMPDIR": str(scratch)}, text=True,
+            stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+            preexec_fn=lambda: signal.signal(signal.SIGQUIT, signal.SIG_IGN)))
+        assert eventually(lambda: out.exists() or started[-1].poll() is not None)
+        assert started[-1].poll() is None, started[-1].stderr.read()
+        return started[-1]
+
+    yield run
+    for process in started:
+        process.kill()
+        process.communicate()
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return condition()
+
+
+def processes_in(folder):
+    found = []
+    for link in Path("/proc").glob("[0-9]*/cwd"):
+        try:
+            if os.readlink(link).startswith(str(folder)):
+                found.append(int(link.parent.name))
+        except OSError:
+            pass
+    return found
+
+
+def installed_bin():
+    return max(Path("/usr/lib/postgresql").glob("*/bin"), key=lambda path: float(path.parent.name))
+
+
+def test_measures_columns_with_a_control_and_heeds_no_pg_variable(pg, scratch, tmp_path):
+    with socket.socket(socket.AF_UNIX) as bystander:
+        bystander.bind(str(scratch / ".s.PGSQL.5001"))
+        bystander.listen()
+        bystander.setblocking(False)
+        hostile = {"PGHOST": str(scratch), "PGPORT": "5001", "PGSERVICE": "none", "PGOPTIONS": "-c bad=1"}
+        done = pg("--control", "--set", "idle=0,10", "--clients", "2", "--counters=task-clock", *QUICK,
+                  "--out", tmp_path / "r.json", env=hostile)
+        with pytest.raises(BlockingIOError):
+            bystander.accept()
+    result = json.loads((tmp_path / "r.json").read_text())
+    [(name, build)] = result["builds"].items()
+    assert result["origin"] == "postgres" and "PostgreSQL" in build["version"] and "-O2" in build["cflags"]
+    assert result["columns"][1:] == [f"{c} idle={n}" for n in (0, 10) for c in (name, "control")]
+    for point in result["points"]:
+        each = point["per_transaction"]
+        assert each["buffer_accesses"] == pytest.approx(3, abs=0.1) and each["buffer_misses"] < 0.01
+        assert each["server_cpu_us"] > 0 and each["client_cpu_us"] > 0 and "task-clock" in point["counters"]
+        assert sum(point["wait_events"].values()) == pytest.approx(1)
+        assert point["latency_ms"]["p50"] > 0 and all(run["pgbench_tps"] > 0 for run in point["runs"])
+    assert result["control"]["floors"][0]["floor"] > 0
+    assert {cost["series"] for cost in result["idle_cost"]} == {name, "control"}
+    assert "an idle connection adds" in done.stdout and "wait events" in done.stdout
+
+
+@pytest.mark.parametrize("workload, wal_bytes, tolerance", [("insert-1000", 64228, 0.01), ("tpcb", 414, 0.3)])
+def test_wal_is_that_of_the_steady_state(pg, workload, wal_bytes, tolerance):
+    [point] = json.loads(pg("--workload", workload, "--clients", "1", "--format", "json", *QUICK).stdout)["points"]
+    assert point["per_transaction"]["wal_bytes"] == pytest.approx(wal_bytes, rel=tolerance)
+    assert point["statistics"]["checkpoints"] == 0
+
+
+def test_a_mix_that_reconnects_under_a_folder_too_long_for_a_socket(pg, scratch):
+    folder = scratch / ("it's long, " * 10 + "indeed")
+    folder.mkdir()
+    done = pg("--workload", "partition-scan@3,insert-10@1", "--set", "children=20", "--set", "reconnect=on",
+              "--clients", "2", "--repeats", "1", "--format", "json", env={"TMPDIR": str(folder)})
+    [point] = json.loads(done.stdout)["points"]
+    assert point["tps"] > 0 and point["per_transaction"]["server_cpu_us"] > 300
+
+
+def test_private_files_and_awkward_text(pg, tmp_path):
+    private = tmp_path / "only mine"
+    private.mkdir(mode=0o700)
+    for part in ("--bindir", "--pkglibdir", "--sharedir"):
+        source = Path(subprocess.check_output([installed_bin() / "pg_config", part], text=True).strip())
+        shutil.copytree(source, private / source.relative_to("/"), ignore=shutil.ignore_patterns("bitcode", "man"))
+    text = "it's \\ \"x\", $HOME; # y"
+    (private / "setup.sql").write_text(f"CREATE TABLE t (v text CHECK (v = $${text}$$));\nVACUUM t;\n")
+    (private / "reset.sql").write_text("TRUNCATE t;\n")
+    (private / "a,b.sql").write_text("INSERT INTO t VALUES (current_setting('my.text'));\r\n", "utf-8-sig")
+    done = pg("--build", f"a'b={private}{installed_bin()}", "--script", "a,b.sql", "--setup", "setup.sql",
+              "--reset", "reset.sql", "--set", f"a'b:my.text={text}", "--clients", "1", "--format", "json",
+              *QUICK, cwd=private, env={"TMPDIR": str(private)})
+    assert json.loads(done.stdout)["rows"][0][1] > 0
+    assert private.stat().st_mode & 0o777 == 0o700 and not list(private.glob("contend-pg-*"))
+
+
+def test_failed_transactions_give_no_figure_though_pgbench_exits_with_0(pg, tmp_path):
+    script = tmp_path / "clash.sql"
+    script.write_text("BEGIN ISOLATION LEVEL REPEATABLE READ;\nUPDATE pgbench_branches SET bbalance = 1;\n"
+                      "\\sleep 1 ms\nCOMMIT;\n")
+    done = pg("--workload", script, "--clients", "1,3", "--format", "json", *QUICK, status=1)
+    alone, together = json.loads(done.stdout)["rows"]
+    assert alone[1] > 0 and together == [3, None]
+    assert "with 3 clients" in done.stderr and "transactions failed" in done.stderr
+
+
+def test_a_failed_start_shows_the_servers_message(pg):
+    done = pg("--set", "shared_preload_libraries=no_such_library", status=3)
+    assert 'could not access file "no_such_library"' in done.stderr
+
+
+def test_a_crash_fails_one_run_and_the_sweep_goes_on(start, scratch, tmp_path):
+    process = start(*ENDLESS, "--repeats", "12", out=tmp_path / "r.json")
+    [pid_file] = scratch.rglob("postmaster.pid")
+    postmaster = pid_file.read_text().split()[0]
+    os.kill(int(Path(f"/proc/{postmaster}/task/{postmaster}/children").read_text().split()[0]), signal.SIGKILL)
+    process.communicate(timeout=120)
+    [point] = json.loads((tmp_path / "r.json").read_text())["points"]
+    [failure] = [run["failure"] for run in point["runs"] if run["tps"] is None]
+    assert process.returncode == 1 and "terminated by signal 9" in failure and point["tps"] > 0
+
+
+def test_kill_9_leaves_no_server_and_the_next_run_clears_up_and_resumes(start, pg, contend, scratch, tmp_path):
+    out = tmp_path / "r.json"
+    arguments = [*ENDLESS, "--repeats", "12", "--set", "idle=5"]
+    process = start(*arguments, out=out)
+    process.send_signal(signal.SIGSTOP)
+    contend("pg", "--build", "x=/nonexistent", env={"TMPDIR": str(scratch)}, status=2)
+    assert list(scratch.rglob("postmaster.pid")), "a run must leave a live one's folder alone"
+    process.kill()
+    assert eventually(lambda: not processes_in(scratch))
+    first = json.loads(out.read_text())["points"][0]["runs"][0]
+    pg(*arguments[1:], "--out", out, "--resume")
+    runs = json.loads(out.read_text())["points"][0]["runs"]
+    assert len(runs) == 12 and runs[0] == first
+
+
+def test_an_interrupt_removes_everything(start, scratch, tmp_path):
+    process = start(*ENDLESS, "--repeats", "1000", out=tmp_path / "r.json")
+    process.send_signal(signal.SIGINT)
+    assert "--resume" in process.communicate(timeout=60)[1] and process.returncode == 130
+    assert not processes_in(scratch) and not list(scratch.iterdir())
+
+
+@pytest.mark.parametrize("arguments, message", [
+    (["--build", "x=/nonexistent"], "no postgres in '/nonexistent'"),
+    (["--workload", "tpbc"], "did you mean 'tpcb'"),
+    (["--workload", "tpcb@0,select-only"], "weight"),
+    (["--script", "missing.sql"], "missing.sql"),
+    (["--script", "bad.sql"], "pgbench cannot read bad.sql"),
+    (["--set", "scale=ten"], "scale"),
+    (["--set", "Listen_Addresses=*"], "keep the server private"),
+    (["--set", "a b=1"], "not the name of a setting"),
+    (["--set", "other:jit=off"], "unknown build 'other'"),
+    (["--set", "max_connections=20", "--set", "idle=50"], "too few"),
+    (["--set", "shared_bufers=1GB"], "Did you mean 'shared_buffers'"),
+    (["--counters=cycels"], "did you mean 'cycles'"),
+])
+def test_bad_input_is_refused_before_anything_is_loaded(pg, tmp_path, arguments, message):
+    (tmp_path / "bad.sql").write_text("\\set x random(1,\nSELECT :x;\n")
+    done = pg(*arguments, cwd=tmp_path, status=2)
+    assert message in done.stderr and "loading" not in done.stderr
+
+
+def test_too_small_a_host_is_told_at_once(pg):
+    idle = ",".join(str(100000 - n) for n in range(100))
+    assert "lower idle" in pg("--set", f"idle={idle}", status=3).stderr

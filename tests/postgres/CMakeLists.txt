@@ -1,0 +1,1 @@
+contend_test(postgres USES contend_postgres)
