@@ -18,3 +18,7 @@ foreach(part_list IN LISTS part_lists)
     target_link_libraries(contend PRIVATE contend_${part})
   endif()
 endforeach()
+# Of the copies of an inline function the linker keeps the first. It must not be this folder's unoptimized one,
+# which makes large results load several times slower, so these parts go before this folder's objects.
+target_link_options(contend PRIVATE
+  LINKER:--whole-archive,$<TARGET_FILE:contend_support>,$<TARGET_FILE:contend_results>,--no-whole-archive)

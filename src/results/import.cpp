@@ -32,7 +32,9 @@ std::optional<std::size_t> start_of_document(std::string_view text) {
 }
 
 Result read_document(std::string_view text, std::size_t start, const std::string& source) {
-  return result_from_json(parse_user_json(text.substr(start), source), source);
+  text.remove_prefix(start);
+  if (start > 0) text = text.substr(0, text.find("\n```"));  // the end of a block of Markdown
+  return result_from_json(parse_user_json(text, source), source);
 }
 
 SourceContents contents_of_result(const Result& result) {

@@ -61,6 +61,11 @@ std::size_t leading_number_length(std::string_view text) {
   return end;
 }
 
+std::string_view without_emphasis(std::string_view cell) {
+  while (cell.size() > 2 && cell.front() == '*' && cell.back() == '*') cell = cell.substr(1, cell.size() - 2);
+  return cell;
+}
+
 std::optional<int> as_client_count(std::optional<double> value) {
   if (!value || *value < 1 || *value > kMaxResultClients || *value != std::floor(*value)) return std::nullopt;
   return static_cast<int>(*value);
@@ -92,10 +97,12 @@ PastedNumber read_number(std::string_view text) {
 }
 
 PastedNumber read_leading_number(std::string_view cell) {
+  cell = without_emphasis(cell);
   return read_number(cell.substr(0, leading_number_length(cell)));
 }
 
 PastedNumber read_throughput(std::string_view cell) {
+  cell = without_emphasis(cell);
   for (const std::string_view mark : {"~", "≈", "'", "+"}) {
     if (cell.starts_with(mark) && (mark != "+" || cell.find('%') == std::string_view::npos))
       cell = trim(cell.substr(mark.size()));
@@ -121,6 +128,7 @@ PastedNumber read_throughput(std::string_view cell) {
 }
 
 std::optional<int> read_client_count(std::string_view cell) {
+  cell = without_emphasis(cell);
   const PastedNumber number = read_number(cell.starts_with('\'') ? cell.substr(1) : cell);
   if (number.is_ambiguous()) return as_client_count(std::max(*number.with_point, *number.with_comma));
   if (number.is_number()) return as_client_count(number.read_with(DecimalMark::point));

@@ -23,10 +23,11 @@ struct TableStyle {
   char separator;
   std::size_t gap = 0;
   bool bordered = false;
+  bool quoted = false;  // CSV with bars for commas
 
   Cells cut(std::string_view line) const {
     if (line.size() > kLongestTableLine) return {};
-    if (separator == '|') return split_at_bars(line, bordered);
+    if (separator == '|' && !quoted) return split_at_bars(line, bordered);
     return separator == ' ' ? split_at_blanks(line, gap) : split_at_separator(line, separator);
   }
 };
@@ -35,7 +36,7 @@ std::vector<TableStyle> styles_for(std::string_view header) {
   std::vector<TableStyle> styles;
   for (const char separator : {'|', '\t', ';', ','}) {
     if (header.find(separator) != std::string_view::npos)
-      styles.push_back({separator, 0, trim(header).starts_with('|')});
+      styles.push_back({separator, 0, trim(header).starts_with('|'), trim(header).starts_with('"')});
   }
   if (header.find('|') == std::string_view::npos) styles.insert(styles.end(), {{' ', 2}, {' ', 1}});
   return styles;
@@ -173,7 +174,8 @@ class TableFinder {
     if (first.size() == headings_.size() && count_numbers(first) == 0 &&
         !find_client_heading(first, client_heading_) && is_row_at(next_ + 1)) {
       for (std::size_t i = 0; i < first.size(); ++i)
-        headings_[i].text = std::string(trim(headings_[i].text + " " + first[i].text));
+        if (!is_rule_or_blank(first[i].text))
+          headings_[i].text = std::string(trim(headings_[i].text + " " + first[i].text));
       first = cells_of(*lines_[++next_]);  // that was a second line of headings
     }
     // Tabs may only align, and then their number means nothing.

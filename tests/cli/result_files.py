@@ -6,12 +6,12 @@ from pathlib import Path
 import jsonschema
 
 ROOT = Path(__file__).resolve().parents[2]
-VALIDATOR = jsonschema.Draft202012Validator(json.loads((ROOT / "docs/schemas/result.schema.json").read_text()))
+SCHEMA = json.loads((ROOT / "docs/schemas/result.schema.json").read_text())
 
 
 def valid(text):
     document = json.loads(text)
-    VALIDATOR.validate(document)
+    jsonschema.Draft202012Validator(SCHEMA).validate(document)
     return document
 
 

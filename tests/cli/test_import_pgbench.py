@@ -18,13 +18,14 @@ def modern(clients=8, tps=4000.5, remark="without initial connection time", fail
 
 def old(clients=8, processed="800/800", more="", gap=" "):
     return (f"transaction type: SELECT only\nscaling factor: 10\nnumber of clients: {clients}\n"
-            f"number of transactions per client: 100\nnumber of transactions actually processed: {processed}\n"
+            "number of transactions per client: 100\n"
+            f"number of transactions actually processed: {processed}\n"
             f"{more}tps = 990.000000{gap}(including connections establishing)\n"
             f"tps = 1000.250000{gap}(excluding connections establishing)\n")
 
 
 def progress(*rates, tail=""):
-    return "".join(f"progress: {5 * (i + 1)}.0 s, {tps:.1f} tps, lat {16000 / tps:.3f} ms stddev 0.100{tail}\n"
+    return "".join(f"progress: {5 * (i + 1)}.0 s, {tps:.1f} tps, lat {16000 / tps:.3f} ms stddev 0.1{tail}\n"
                    for i, tps in enumerate(rates))
 
 
@@ -35,7 +36,8 @@ def prefixed(prefix):
 LOST = "pgbench: error: client 3 aborted in command 1 (SQL) of script 0; perhaps the backend died\n"
 ABORTED = "pgbench: error: Run was aborted; the above results are incomplete.\n"
 SCRIPTS = ("SQL script 1: a.sql\n - 20 transactions (50.0% of total, tps = 11.000000)\n"
-           " - number of transactions actually processed: 20 (tps = 11.000000)\n - latency average = 9.000 ms\n")
+           " - number of transactions actually processed: 20 (tps = 11.000000)\n"
+           " - latency average = 9.000 ms\n")
 PASTES = {
     "plain": str,
     "quoted": prefixed("> > "),

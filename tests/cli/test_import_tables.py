@@ -3,9 +3,12 @@ import pytest
 from result_files import valid
 
 SAME_TABLE = {
-    "psql": " conns | master | patch v2\n-------+--------+---\n     1 |   1200 | 1250.5\n    64 |  45000 |\n(2 rows)\n",
-    "boxed": "┌──┬──┐\n│ Clients │ master │ patch v2 │\n├──┼──┤\n│ 1 │ 1200 │ 1250.5 │\n│ 64 │ 45000 │ │\n└──┘\n",
-    "markdown": "| **Clients** | `master` | patch v2 | gain |\n|--:|--|--|--|\n| 1 | 1,200 | **1,250.5** | +4% |\n"
+    "psql": " conns | master | patch v2\n-------+--------+---\n"
+            "     1 |   1200 | 1250.5\n    64 |  45000 |\n(2 rows)\n",
+    "boxed": "┌──┬──┐\n│ Clients │ master │ patch v2 │\n├──┼──┤\n"
+             "│ 1 │ 1200 │ 1250.5 │\n│ 64 │ 45000 │ │\n└──┘\n",
+    "markdown": "| **Clients** | `master` | patch v2 | gain |\n|--:|--|--|--|\n"
+                "| 1 | 1,200 | **1,250.5** | +4% |\n"
                 "| **64** | 45,000 | n/a | |\n",
     "mail": "Hi,\n\nOn Monday, A wrote:\n> With 2 clients or more:\n>\n> clients   master   patch v2\n"
             ">       1     1200     1250.5\n>      64    45000\n\n2 sockets were used, 64 GB each.\n",
@@ -20,9 +23,11 @@ SAME_TABLE = {
     "labelled": "| | master | patch v2 |\n| 1 client | 1200 | 1250.5 |\n| 64 clients | 45000 | |\n",
     "long": "build,clients,tps,latency_ms\nmaster,1,1200,0.8\npatch v2,1,1250.5,0.8\nmaster,64,45000,1.4\n",
     "repeats": "threads,run,master,patch v2\n1,1,1100,1250.5\n1,2,1300,\n64,1,45000,\n",
-    "ratios": "clients|threads|master|patch v2|patch v2/master|diff\n1|1|1200|1250.5|1.04|50\n64|8|45000|||\n",
+    "ratios": "clients|threads|master|patch v2|patch v2/master|diff\n"
+              "1|1|1200|1250.5|1.04|50\n64|8|45000|||\n",
     "wrapped": "clients | master | patch v2\n1 | 1200\n| 1250.5\n64 | 45000 |\naverage | 23100 | 1250.5\n",
-    "continued": "clients,master,patch v2\n1,1200,1250.5\nclients,master,patch v2\n64,45000,9\n".replace(",9", ",-"),
+    "continued": "clients,master,patch v2\n1,1200,1250.5\nclients,master,patch v2\n64,45000,\n",
+    "quoted bars": '"clients"|"master"|"patch v2"\n"1"|"1200"|"1250.5"\n"**64**"|"**45000**"|""\n',
 }
 
 

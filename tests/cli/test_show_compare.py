@@ -14,7 +14,8 @@ def curve(factors, runs=STEADY):
 
 @pytest.fixture
 def sweep(tmp_path):
-    columns = {"a": curve({1: 1, 8: 6, 16: 6.1, 64: 4}), "b": curve({1: 1, 8: 6, 16: 5.95, 64: 3}, STEADY[::-1])}
+    columns = {"a": curve({1: 1, 8: 6, 16: 6.1, 64: 4}),
+               "b": curve({1: 1, 8: 6, 16: 5.95, 64: 3}, STEADY[::-1])}
     return write_result(tmp_path / "r.json", columns, origin="simulated", notes=["A note."])
 
 
