@@ -25,7 +25,9 @@ std::string first_complaint(const std::vector<PastedLine>& lines) {
     for (const char* level : {"ERROR:", "FATAL:", "PANIC:"}) {
       if (const std::size_t at = line.text.find(level); at != std::string::npos) return line.text.substr(at);
     }
-    if (line.text.starts_with("pgbench: ") || line.text.starts_with("client ")) return line.text;
+    for (const char* opening : {"pgbench: error:", "pgbench: fatal:", "client "}) {
+      if (line.text.starts_with(opening)) return line.text;
+    }
   }
   return "";
 }

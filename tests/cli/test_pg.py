@@ -72,6 +72,13 @@ def processes_in(folder):
     return found
 
 
+def title_of(pid):
+    try:
+        return Path(f"/proc/{pid}/cmdline").read_text()
+    except OSError:
+        return ""
+
+
 def installed_bin():
     return max(Path("/usr/lib/postgresql").glob("*/bin"), key=lambda path: float(path.parent.name))
 
@@ -103,7 +110,8 @@ def test_measures_columns_with_a_control_and_heeds_no_pg_variable(pg, scratch, t
 
 @pytest.mark.parametrize("workload, wal_bytes, tolerance", [("insert-1000", 64228, 0.01), ("tpcb", 414, 0.3)])
 def test_wal_is_that_of_the_steady_state(pg, workload, wal_bytes, tolerance):
-    [point] = json.loads(pg("--workload", workload, "--clients", "1", "--format", "json", *QUICK).stdout)["points"]
+    done = pg("--workload", workload, "--clients", "1", "--format", "json", *QUICK)
+    [point] = json.loads(done.stdout)["points"]
     assert point["per_transaction"]["wal_bytes"] == pytest.approx(wal_bytes, rel=tolerance)
     assert point["statistics"]["checkpoints"] == 0
 
@@ -122,7 +130,7 @@ def test_private_files_and_awkward_text(pg, tmp_path):
     private.mkdir(mode=0o700)
     for part in ("--bindir", "--pkglibdir", "--sharedir"):
         source = Path(subprocess.check_output([installed_bin() / "pg_config", part], text=True).strip())
-        shutil.copytree(source, private / source.relative_to("/"), ignore=shutil.ignore_patterns("bitcode", "man"))
+        shutil.copytree(source, private / source.relative_to("/"), ignore=shutil.ignore_patterns("bitcode"))
     text = "it's \\ \"x\", $HOME; # y"
     (private / "setup.sql").write_text(f"CREATE TABLE t (v text CHECK (v = $${text}$$));\nVACUUM t;\n")
     (private / "reset.sql").write_text("TRUNCATE t;\n")
@@ -144,6 +152,11 @@ def test_failed_transactions_give_no_figure_though_pgbench_exits_with_0(pg, tmp_
     assert "with 3 clients" in done.stderr and "transactions failed" in done.stderr
 
 
+def test_an_sql_error_is_shown_in_the_servers_words(pg):
+    done = pg("--script", "-", "--clients", "1", *QUICK, input="SELECT * FROM nowhere;\n", status=1)
+    assert 'runs failed: ERROR:  relation "nowhere" does not exist' in done.stdout
+
+
 def test_a_failed_start_shows_the_servers_message(pg):
     done = pg("--set", "shared_preload_libraries=no_such_library", status=3)
     assert 'could not access file "no_such_library"' in done.stderr
@@ -151,16 +164,15 @@ def test_a_failed_start_shows_the_servers_message(pg):
 
 def test_a_crash_fails_one_run_and_the_sweep_goes_on(start, scratch, tmp_path):
     process = start(*ENDLESS, "--repeats", "12", out=tmp_path / "r.json")
-    [pid_file] = scratch.rglob("postmaster.pid")
-    postmaster = pid_file.read_text().split()[0]
-    os.kill(int(Path(f"/proc/{postmaster}/task/{postmaster}/children").read_text().split()[0]), signal.SIGKILL)
+    [checkpointer] = [pid for pid in processes_in(scratch) if "checkpointer" in title_of(pid)]
+    os.kill(checkpointer, signal.SIGKILL)
     process.communicate(timeout=120)
     [point] = json.loads((tmp_path / "r.json").read_text())["points"]
     [failure] = [run["failure"] for run in point["runs"] if run["tps"] is None]
     assert process.returncode == 1 and "terminated by signal 9" in failure and point["tps"] > 0
 
 
-def test_kill_9_leaves_no_server_and_the_next_run_clears_up_and_resumes(start, pg, contend, scratch, tmp_path):
+def test_kill_9_leaves_no_server_and_the_next_run_resumes(start, pg, contend, scratch, tmp_path):
     out = tmp_path / "r.json"
     arguments = [*ENDLESS, "--repeats", "12", "--set", "idle=5"]
     process = start(*arguments, out=out)

@@ -30,6 +30,7 @@ TEST(Verdict, NeedsBothAGoodStatusAndAGoodText) {
 
 TEST(Verdict, GivesTheServersWords) {
   const std::string error =
+      "pgbench: setting random seed to 7\n"
       "pgbench: error: client 0 script 0 aborted in command 0 query 0: ERROR:  no table\n";
   EXPECT_EQ(judge_pgbench({2, error + summary_of_run("")}).failure, "ERROR:  no table");
 }
