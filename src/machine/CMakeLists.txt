@@ -4,6 +4,8 @@ pkg_check_modules(MACHINE_HWLOC REQUIRED IMPORTED_TARGET hwloc)
 
 contend_part(machine HOT USES contend_support PkgConfig::ISAL Boost::context)
 
+add_subdirectory(profiles)
+
 # Each folder with a port.hpp is a machine.
 foreach(machine IN LISTS CONTEND_MACHINES)
   add_subdirectory(${machine})

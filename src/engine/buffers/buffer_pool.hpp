@@ -62,7 +62,6 @@ class BufferPool {
   std::optional<BufferId> map(Backend& me, const PageKey& page, BufferId buffer, UnlinkedEntry spare = {});
   void unmap(Backend& me, const PageKey& page) { mapping_.erase(me, page); }
   UnlinkedEntry unmap_keeping_entry(const PageKey& page) { return mapping_.unlink(page); }
-  void discard_entry(Backend& me, UnlinkedEntry entry) { mapping_.discard(me, entry); }
 
   // Gives the victim a new tag, or none, unless somebody else has pinned or dirtied it.
   bool retag_if_unused(Backend& me, BufferId victim, const std::optional<PageKey>& page);

@@ -23,6 +23,12 @@ struct TrialTotals {
   Duration last_end{};
 };
 
+// Of all transactions so far.
+struct LatencySums {
+  double ms = 0;
+  double squared_ms = 0;
+};
+
 // An engine with its clients, spawned on a machine. Halt the machine before destroying it.
 class Trial {
  public:
@@ -32,7 +38,7 @@ class Trial {
   virtual void set_phase(Phase phase) = 0;
   virtual std::uint64_t transactions() const = 0;
   virtual std::uint64_t round_trips() const = 0;
-  virtual Duration total_latency() const = 0;
+  virtual LatencySums latency_sums() const = 0;
 
   // After it has halted.
   virtual TrialTotals totals() const = 0;

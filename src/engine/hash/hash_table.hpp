@@ -27,9 +27,6 @@ class HashChains {
  public:
   std::uint32_t partition_of(std::uint32_t hash) const { return hash & (store_.shape.partitions - 1); }
 
-  // The caller holds the lock of the partition that the entry left.
-  void discard(Backend& me, UnlinkedEntry entry) { freelist_->give(me, entry.hash, entry.id); }
-
   // Checks that each entry is in one chain or one free list, and returns those in chains.
   std::vector<EntryId> audit() const;
 
@@ -66,14 +63,17 @@ class HashTable : public HashChains {
     return found == EntryId::none ? nullptr : &entry(found).value;
   }
 
-  // Finds the key or adds it, in the `spare` entry if there is one. An unused spare is left to the caller.
+  // Finds the key or adds it, in the `spare` entry if there is one. An unused spare goes to a free list.
   Slot insert(Backend& me, const Hashed<Key>& wanted, UnlinkedEntry spare = {}) {
     const Scope scope("hash_insert");
     machine::work(store_.shape.change_work);
     const Place place = search(wanted);
-    if (place.entry != EntryId::none) return {entry(place.entry).value, false};
-
     if (spare.id != EntryId::none) freelist_->recount(me, spare.hash, wanted.hash);
+    if (place.entry != EntryId::none) {
+      if (spare.id != EntryId::none) freelist_->give(me, wanted.hash, spare.id);
+      return {entry(place.entry).value, false};
+    }
+
     const EntryId id = spare.id != EntryId::none ? spare.id : freelist_->take(me, wanted.hash);
     expect(id != EntryId::none,
            "out of shared memory: a hash table found no entry for an insert within its capacity");
@@ -96,7 +96,7 @@ class HashTable : public HashChains {
 
   void erase(Backend& me, const Hashed<Key>& unwanted) {
     const Scope scope("hash_delete");
-    discard(me, unlink(unwanted));
+    freelist_->give(me, unwanted.hash, unlink(unwanted).id);
   }
 
   // For audits.

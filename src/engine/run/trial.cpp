@@ -11,7 +11,8 @@ namespace {
 struct alignas(2 * kLineSize) Client {
   Session session;
   Gauge<std::uint64_t> transactions{};
-  Gauge<Duration> total_latency{};
+  Gauge<double> latency_ms{};
+  Gauge<double> squared_latency_ms{};
   Duration last_end_before{};
   Duration last_end{};
   Counts counts_before{};
@@ -48,8 +49,9 @@ class EngineTrial final : public Trial {
     return sum([](const Client& client) { return client.session.connection.round_trips.get(); });
   }
 
-  Duration total_latency() const override {
-    return Duration(sum([](const Client& client) { return client.total_latency.get().count(); }));
+  LatencySums latency_sums() const override {
+    return {sum([](const Client& client) { return client.latency_ms.get(); }),
+            sum([](const Client& client) { return client.squared_latency_ms.get(); })};
   }
 
   TrialTotals totals() const override {
@@ -121,7 +123,9 @@ class EngineTrial final : public Trial {
         client.last_end_before = end;
       }
       client.transactions.set(client.transactions.get() + 1);
-      client.total_latency.set(client.total_latency.get() + end - start);
+      const double ms = static_cast<double>((end - start).count()) * 1e-6;
+      client.latency_ms.set(client.latency_ms.get() + ms);
+      client.squared_latency_ms.set(client.squared_latency_ms.get() + ms * ms);
       start = end;
     }
     session.connection.close();
@@ -155,8 +159,8 @@ class EngineTrial final : public Trial {
   }
 
   template <class Figure>
-  std::uint64_t sum(Figure figure) const {
-    std::uint64_t total = 0;
+  std::invoke_result_t<Figure, Client> sum(Figure figure) const {
+    std::invoke_result_t<Figure, Client> total = 0;
     for (const Client& client : clients_) total += figure(client);
     return total;
   }

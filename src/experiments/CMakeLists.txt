@@ -1,0 +1,1 @@
+contend_part(experiments USES contend_sweep contend_observe contend_profiles contend_engine_native contend_engine_simulated)

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+
+#include "machine/control.hpp"
+
+namespace contend::simulated {
+
+// Hears of every access by a task to the arena. A bulk operation is reported line by line.
+class LineObserver {
+ public:
+  struct Access {
+    const void* address;
+    TaskId task;
+    bool writes;
+    bool transferred;  // the line came from another core
+    bool crossed;      // from another socket
+    Duration stalled;
+  };
+
+  virtual ~LineObserver() = default;
+  virtual void accessed(const Access& access) = 0;
+};
+
+}  // namespace contend::simulated

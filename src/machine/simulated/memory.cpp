@@ -1,0 +1,257 @@
+#include "machine/simulated/memory.hpp"
+
+#include "machine/page.hpp"
+
+namespace contend::simulated {
+namespace {
+
+// Line::touched counts in units of 256 ns, and wraps after 18 minutes.
+constexpr int kCoarseBits = 12;
+
+// These two trade exactness for speed. A line is contested if one task uses it this soon after another, and
+// requests queue for it if its last transfer ended this recently.
+constexpr Ticks kContestedWithin = ticks_of(200us);
+constexpr Ticks kQueuedWithin = ticks_of(400ns);
+
+constexpr bool is_write(Access kind) { return kind >= Access::plain_write; }
+constexpr bool is_plain(Access kind) { return kind == Access::plain_read || kind == Access::plain_write; }
+constexpr bool crosses(Distance distance) { return distance == remote || distance == from_remote_memory; }
+
+}  // namespace
+
+inline void Memory::visit(Line& line) {
+  const auto now = static_cast<std::uint32_t>(scheduler_.now() >> kCoarseBits);
+  // Negative if the last user is a little ahead of us in time.
+  constexpr std::uint32_t kMostAhead = 1 << 16;
+  const Ticks age = (Ticks{now - line.touched + kMostAhead} - kMostAhead) * (1 << kCoarseBits);
+  const auto task = static_cast<std::uint16_t>(scheduler_.task().id);
+  if (line.last_task != task) {
+    line.last_task = task;
+    line.contested = age < kContestedWithin;
+  }
+  line.touched = now;
+  if (age > timing_.cache_lifetime && line.pending == 0) lines_.evict(line);
+}
+
+inline bool Memory::is_queued_for(const Line& line) const {
+  return line.pending > 0 || line.busy_until + kQueuedWithin > scheduler_.settled();
+}
+
+inline bool Memory::needs_broadcast(const Line& line, unsigned core, Distance distance) const {
+  return distance == remote && line.sharers - static_cast<int>(line.is_at(core)) >= 2 &&
+         timing_.broadcast > 0;
+}
+
+inline Ticks Memory::fetch(Distance distance) {
+  scheduler_.counts.local_transfers += distance <= far ? 1 : 0;
+  if (!crosses(distance)) return timing_.latency[distance];
+  scheduler_.counts.remote_transfers += distance == remote ? 1 : 0;
+  interconnect_.carry(1, scheduler_.settled());
+  return interconnect_.stretch(timing_.latency[distance]);
+}
+
+inline void Memory::note_write(Line& line) {
+  ++line.version;
+  if (line.watched) [[unlikely]]
+    release_spinners(line);
+}
+
+inline void Memory::take(Line& line, bool writes) {
+  const unsigned core = scheduler_.cpu().core;
+  if (writes) {
+    lines_.own(line, core);
+    note_write(line);
+  } else {
+    Lines::share(line, core);
+  }
+}
+
+Ticks Memory::request(const Cpu& cpu, Line& line, Ticks time) {
+  const unsigned core = cpu.core;
+  const bool writes = cpu.wants_to_write;
+  ++line.pending;
+  // If the owner always kept the line between two accesses, a contended increment would cost as little as a
+  // private one.
+  const bool kept =
+      writes ? line.is_owned_by(core) && (line.pending == 1 || !timing_.steal.covers(random_.next()))
+             : line.is_at(core);
+  if (kept) return time;
+
+  Distance distance = writes ? lines_.to_write(line, core) : lines_.to_read(line, core);
+  const bool behind_writer = line.pending > 1 && line.last_request_writes;
+  if (line.pending > 1 && (writes || behind_writer)) {
+    // By our turn the line will be with whoever asked before us.
+    const Distance from_previous = lines_.between(core, line.last_requester);
+    distance = behind_writer || distance > remote ? from_previous : std::max(distance, from_previous);
+  }
+  const bool clean_read = !writes && !behind_writer && line.owner == 0 && distance == near;
+  const Ticks occupancy = clean_read ? timing_.read_occupancy : timing_.occupancy[distance];
+  line.busy_until =
+      std::max(line.busy_until, time) + (crosses(distance) ? interconnect_.stretch(occupancy) : occupancy);
+  line.last_requester = core;
+  line.last_request_writes = writes;
+  const Ticks sent = writes && !behind_writer && needs_broadcast(line, core, distance)
+                         ? interconnect_.broadcast(time)
+                         : time;
+  return std::max(line.busy_until, sent + fetch(distance));
+}
+
+// Everything but a hit that needs no ordering.
+void Memory::miss(Line& line, Access kind) {
+  const unsigned core = scheduler_.cpu().core;
+  const bool writes = is_write(kind);
+  const bool has_it = writes ? line.is_owned_by(core) : line.is_at(core);
+  const Distance distance = has_it ? near : writes ? lines_.to_write(line, core) : lines_.to_read(line, core);
+  if (is_queued_for(line) || (writes && needs_broadcast(line, core, distance))) {
+    scheduler_.await_line(line, writes);
+    --line.pending;
+  } else {
+    if (!has_it) scheduler_.spend(fetch(distance));
+    if (line.contested && !is_plain(kind)) {
+      scheduler_.synchronize();
+      if (!has_it) line.busy_until = std::max(line.busy_until, scheduler_.now());
+    }
+  }
+  take(line, writes);
+}
+
+template <Access kind>
+[[gnu::always_inline]] inline void Memory::perform(Line& line) {
+  const unsigned core = scheduler_.cpu().core;
+  const bool has_it = is_write(kind) ? line.is_owned_by(core) : line.is_at(core);
+  // A plain access follows the atomic one that took its lock too closely for the line to be taken in between.
+  const bool needs_order = !is_plain(kind) && line.contested && (is_write(kind) || is_queued_for(line));
+  if (!has_it || needs_order) {
+    miss(line, kind);
+  } else if (is_write(kind)) {
+    note_write(line);
+  }
+}
+
+template <Access kind>
+void Memory::access(const void* address) {
+  scheduler_.check_slice();
+  ++scheduler_.counts.accesses;
+  Line& line = lines_.of(address);
+  visit(line);
+  if (observer_ == nullptr) [[likely]] {
+    perform<kind>(line);
+  } else {
+    const unsigned core = scheduler_.cpu().core;
+    const Distance distance = is_write(kind) ? lines_.to_write(line, core) : lines_.to_read(line, core);
+    const bool had = is_write(kind) ? line.is_owned_by(core) : line.is_at(core);
+    const Ticks running = scheduler_.now() - scheduler_.task().waited_for_cpu;
+    perform<kind>(line);
+    const Ticks stalled = scheduler_.now() - scheduler_.task().waited_for_cpu - running;
+    report(address, is_write(kind), had && stalled == 0, stalled, distance);
+  }
+  if (!is_plain(kind)) {
+    scheduler_.task().seen_line = &line;
+    scheduler_.task().seen_version = line.version;
+  }
+  scheduler_.spend(kind == Access::modify ? timing_.atomic : timing_.access);
+}
+
+template void Memory::access<Access::plain_read>(const void*);
+template void Memory::access<Access::load>(const void*);
+template void Memory::access<Access::plain_write>(const void*);
+template void Memory::access<Access::store>(const void*);
+template void Memory::access<Access::modify>(const void*);
+
+void Memory::report(const void* address, bool writes, bool had, Ticks stalled, Distance distance) const {
+  const bool transferred = !had && distance <= remote;
+  observer_->accessed({address, scheduler_.task().id, writes, transferred, transferred && distance == remote,
+                       duration_of(stalled)});
+}
+
+inline Ticks Memory::take_at_once(const void* address, Line& line, bool writes) {
+  visit(line);
+  const unsigned core = scheduler_.cpu().core;
+  const bool had = writes ? line.is_owned_by(core) : line.is_at(core);
+  Distance distance = near;
+  Ticks stall = 0;
+  if (!had) {
+    distance = writes ? lines_.to_write(line, core) : lines_.to_read(line, core);
+    stall = fetch(distance);
+  }
+  if (!had || writes) take(line, writes);
+  if (observer_ != nullptr) [[unlikely]]
+    report(address, writes, had, stall, distance);
+  return stall;
+}
+
+// The longest miss is paid in full, and the others overlap.
+void Memory::bulk(Bulk kind, const void* address, std::size_t size, std::size_t entries) {
+  const auto bytes = static_cast<Ticks>(size);
+  if (kind == Bulk::scan) {
+    scheduler_.synchronize();
+  } else {
+    scheduler_.check_slice();
+  }
+  if (kind != Bulk::checksum && size > 0) {
+    const std::size_t count = lines_.spanned(address, size);
+    scheduler_.counts.accesses += count / 4 + 1;
+    Ticks longest = 0;
+    Ticks total = 0;
+    Line* line = &lines_.of(address);
+    for (std::size_t i = 0; i < count; ++i, line = &lines_.after(*line)) {
+      const Ticks stall =
+          take_at_once(static_cast<const std::byte*>(address) + i * kLineSize, *line, kind == Bulk::write);
+      longest = std::max(longest, stall);
+      total += stall;
+    }
+    scheduler_.spend(longest + timing_.overlap * (total - longest));
+  }
+  scheduler_.compute(kind == Bulk::scan ? timing_.scan_entries * static_cast<Ticks>(entries)
+                                        : timing_.copy_bytes * bytes);
+}
+
+void Memory::touch_page(const void* frame, int lines, Touch touch) {
+  ++scheduler_.counts.accesses;
+  scheduler_.spend(lines * (take_at_once(frame, lines_.of(frame), touch == Touch::write) + timing_.access));
+}
+
+// The kernel's copy of the page and the frame each lie in the memory of any socket.
+void Memory::copy_page(const void* frame, Touch touch) {
+  constexpr auto kLines = static_cast<Ticks>(2 * kPageSize / kLineSize);
+  const auto sockets = static_cast<Ticks>(timing_.figures.sockets);
+  const Ticks crossing = kLines * (sockets - 1) / sockets;
+  interconnect_.carry(crossing, scheduler_.settled());
+  const Ticks further =
+      interconnect_.stretch(timing_.latency[from_remote_memory]) - timing_.latency[from_memory];
+  const Ticks stalls = kLines / 2 * timing_.latency[from_memory] + crossing / 2 * further;
+  scheduler_.spend(take_at_once(frame, lines_.of(frame), touch == Touch::write) + timing_.overlap * stalls);
+  scheduler_.compute(timing_.copy_bytes * Ticks{kPageSize});
+}
+
+// Reading a line again that has not changed tells nothing new, so the spinner is parked until it does.
+int Memory::pause(const void* word, int most) {
+  scheduler_.synchronize();
+  Line& line = lines_.of(word);
+  const Task& task = scheduler_.task();
+  if (most <= 1 || task.seen_line != &line || task.seen_version != line.version) {
+    scheduler_.spend(timing_.pause);
+    return 1;
+  }
+  const Cpu* cpu = &scheduler_.cpu();
+  const Ticks since = scheduler_.now();
+  line.watched = true;
+  spinners_.push_back({&line, cpu, since});
+  scheduler_.spin(most * timing_.pause);
+  const auto pauses = static_cast<int>((scheduler_.now() - since) / timing_.pause);
+  if (pauses == most) std::erase_if(spinners_, [&](const Spinner& spinner) { return spinner.cpu == cpu; });
+  return pauses;
+}
+
+// Each notices at the end of the pause that it is in.
+void Memory::release_spinners(Line& line) {
+  line.watched = false;
+  std::erase_if(spinners_, [&](const Spinner& spinner) {
+    if (spinner.line != &line) return false;
+    const Ticks pauses = (scheduler_.now() - spinner.since) / timing_.pause + 1;
+    scheduler_.cut_short(*spinner.cpu, spinner.since + pauses * timing_.pause);
+    return true;
+  });
+}
+
+}  // namespace contend::simulated

@@ -1,0 +1,83 @@
+// What an access to shared memory costs. docs/accuracy.md has the rules and the reasons for them.
+//
+// A miss has two phases: the core queues for the line, and takes it and makes the access only when it
+// arrives. Doing the access at the request would send every retried compare-and-swap to the back of the
+// queue, and throughput would collapse as it does not on hardware. For speed, the phases are merged on a line
+// that nobody else is waiting for, and a line that no other task has used lately needs no synchronizing at
+// all.
+#pragma once
+
+#include "machine/access.hpp"
+#include "machine/simulated/interconnect.hpp"
+#include "machine/simulated/line_observer.hpp"
+#include "machine/simulated/lines.hpp"
+#include "machine/simulated/scheduler.hpp"
+
+namespace contend::simulated {
+
+enum class Access : std::uint8_t { plain_read, load, plain_write, store, modify };
+
+class Memory final : public Scheduler::Arbiter {
+ public:
+  Memory(const Arena& arena, const Timing& timing, Scheduler& scheduler, std::uint64_t seed)
+      : timing_(timing),
+        scheduler_(scheduler),
+        lines_(arena, timing.figures),
+        interconnect_(timing),
+        random_(seed, ~1ULL) {}
+
+  bool covers(const void* address) const { return lines_.covers(address); }
+  void observe(LineObserver* observer) { observer_ = observer; }
+
+  // Returns when the access takes place.
+  template <Access kind>
+  void access(const void* address);
+
+  // One event for the whole range.
+  void bulk(Bulk kind, const void* address, std::size_t size, std::size_t entries);
+
+  // See sparse_page_store.hpp.
+  void touch_page(const void* frame, int lines, Touch touch);
+  void copy_page(const void* frame, Touch touch);
+
+  int pause(const void* word, int most);
+
+  Ticks request(const Cpu& cpu, Line& line, Ticks time) override;
+
+ private:
+  struct Spinner {
+    const Line* line;
+    const Cpu* cpu;
+    Ticks since;
+  };
+
+  // Notes the use, and evicts a line that has lain untouched for long.
+  void visit(Line& line);
+
+  bool is_queued_for(const Line& line) const;
+  bool needs_broadcast(const Line& line, unsigned core, Distance distance) const;
+
+  // Counts the transfer and returns its latency.
+  Ticks fetch(Distance distance);
+
+  // An access out of the order of time. Returns what it would stall for alone.
+  Ticks take_at_once(const void* address, Line& line, bool writes);
+
+  void miss(Line& line, Access kind);
+  void take(Line& line, bool writes);
+  void note_write(Line& line);
+  void release_spinners(Line& line);
+  void report(const void* address, bool writes, bool had, Ticks stalled, Distance distance) const;
+  template <Access kind>
+  void perform(Line& line);
+
+  const Timing& timing_;
+  Scheduler& scheduler_;
+  Lines lines_;
+  Interconnect interconnect_;
+  Random random_;
+  LineObserver* observer_ = nullptr;
+  std::vector<Spinner> spinners_;
+};
+
+}  // namespace contend::simulated

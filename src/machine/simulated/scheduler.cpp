@@ -1,0 +1,222 @@
+#include "machine/simulated/scheduler.hpp"
+
+#include <cstdlib>
+#include <utility>
+
+namespace contend::simulated {
+
+Scheduler::Scheduler(const Timing& timing, Arbiter& arbiter, std::uint64_t seed)
+    : timing_(timing),
+      arbiter_(arbiter),
+      seed_(seed),
+      timer_entry_(timing.figures.total_threads()),
+      agenda_(timer_entry_ + 1),
+      cpus_(timing, agenda_, seed) {}
+
+TaskId Scheduler::spawn(std::function<void()> body, int client, Observer* observer) {
+  constexpr Ticks kStagger = ticks_of(100us);
+  const Cpu& place = cpus_.first_place_of(client);
+  Task& task = tasks_.emplace_back();
+  task.id = static_cast<TaskId>(unfinished_++);
+  task.body = std::move(body);
+  task.observer = observer;
+  task.random = Random(seed_, task.id);
+  task.cpu = place.number;
+  task.home_socket = place.socket;
+  set_timer(now_ + static_cast<Ticks>(task.random.below(kStagger)), task.id);
+  return task.id;
+}
+
+void Scheduler::prepare_fibers(void (*entry)()) {
+#ifdef __SANITIZE_ADDRESS__
+  constexpr std::size_t kStackSize = 256 << 10;
+#else
+  constexpr std::size_t kStackSize = 32 << 10;
+#endif
+  // Few stacks go on huge pages, for the TLB's sake; many must take memory only where they are touched.
+  const std::size_t size = tasks_.size() * kStackSize;
+  stacks_ = Mapping(size, size <= (32 << 20) ? Mapping::Pages::huge : Mapping::Pages::small);
+  for (Task& task : tasks_) {
+    // Stacks that all end at the same offset in a page would compete for a few sets of the host's cache.
+    const std::size_t stagger = static_cast<std::size_t>(task.id) * 23 % 64 * kLineSize;
+    task.fiber.prepare({stacks_.data() + task.id * kStackSize, kStackSize - stagger}, entry);
+  }
+}
+
+Machine::State Scheduler::run_until(Ticks time, void (*entry)()) {
+  if (stacks_.data() == nullptr) prepare_fibers(entry);
+  limit_ = std::min(time, Agenda::kNever - 1);
+  if (!failed_) dispatch(outside_);
+  if (failed_) return Machine::State::failed;
+  if (unfinished_ == 0) return Machine::State::finished;
+  if (agenda_.first_time() == Agenda::kNever) return Machine::State::stuck;
+  now_ = settled_ = limit_;
+  return Machine::State::running;
+}
+
+// Goes on with whatever is earliest. Returns when that is `from` again.
+void Scheduler::dispatch(Fiber& from) {
+  for (;;) {
+    const Ticks time = agenda_.first_time();
+    if (time > limit_) [[unlikely]] {
+      if (&from != &outside_) from.switch_to(outside_);
+      return;
+    }
+    settled_ = time;
+    const std::size_t entry = agenda_.first();
+    if (entry == timer_entry_) [[unlikely]] {
+      fire_timer();
+      continue;
+    }
+    Cpu& cpu = cpus_[entry];
+    if (cpu.wanted_line != nullptr && time < cpu.slice_end) {
+      const Ticks arrival = arbiter_.request(cpu, *std::exchange(cpu.wanted_line, nullptr), time);
+      if (arrival > time) {
+        agenda_.set(entry, arrival);
+        continue;
+      }
+    }
+    now_ = time;
+    cpu_ = &cpu;
+    task_ = cpu.running;
+    if (&task_->fiber != &from) from.switch_to(task_->fiber);
+    return;
+  }
+}
+
+void Scheduler::run_task() {
+  task_->body();
+  wait_for_turn();
+  --unfinished_;
+  block();
+  std::abort();  // nobody wakes a task that has ended
+}
+
+void Scheduler::fail() {
+  failed_ = true;
+  task_->fiber.switch_to(outside_);
+  std::abort();
+}
+
+// In pieces, so that long work notices its slice end and its siblings come and go.
+void Scheduler::work(Ticks ticks) {
+  constexpr Ticks kPiece = ticks_of(100us);
+  for (; ticks > kPiece; ticks -= kPiece) {
+    compute(kPiece);
+    synchronize();
+  }
+  compute(ticks);
+}
+
+void Scheduler::end_slice() {
+  if (cpu_->queue_length == 0) {
+    cpu_->slice_end = now_ + timing_.time_slice;
+    return;
+  }
+  ++counts.preemptions;
+  counts.lock_holder_preemptions += task_->held_locks > 0 ? 1 : 0;
+  cpus_.rotate(*cpu_, now_);
+  dispatch(task_->fiber);
+}
+
+void Scheduler::await_line(Line& line, bool to_write) {
+  for (;;) {
+    cpu_->wanted_line = &line;
+    cpu_->wants_to_write = to_write;
+    wait_for_turn();
+    if (std::exchange(cpu_->wanted_line, nullptr) == nullptr) return;
+    end_slice();
+  }
+}
+
+void Scheduler::spin(Ticks ticks) {
+  now_ += ticks;
+  wait_for_turn();
+}
+
+void Scheduler::cut_short(const Cpu& cpu, Ticks time) {
+  if (time < agenda_.time(cpu.number)) agenda_.set(cpu.number, time);
+}
+
+void Scheduler::block() {
+  cpus_.vacate(*cpu_, now_);
+  dispatch(task_->fiber);
+}
+
+void Scheduler::set_timer(Ticks time, TaskId task) {
+  timers_.push({time, task});
+  agenda_.set(timer_entry_, timers_.top().time);
+}
+
+void Scheduler::fire_timer() {
+  const Timer timer = timers_.top();
+  timers_.pop();
+  agenda_.set(timer_entry_, timers_.empty() ? Agenda::kNever : timers_.top().time);
+  cpus_.wake(tasks_[timer.task], timer.time, nullptr);
+}
+
+void Scheduler::sleep(Ticks ticks) {
+  compute(timing_.semaphore_call);
+  wait_for_turn();
+  ++counts.sleeps;
+  set_timer(now_ + ticks, task_->id);
+  block();
+}
+
+bool Scheduler::rest(Ticks ticks) {
+  wait_for_turn();
+  if (rests_ended_) return false;
+  task_->resting = true;
+  set_timer(now_ + ticks, task_->id);
+  block();
+  task_->resting = false;
+  return !rests_ended_;
+}
+
+void Scheduler::end_rests() {
+  rests_ended_ = true;
+  for (auto timers = std::exchange(timers_, {}); !timers.empty(); timers.pop()) {
+    const Timer& timer = timers.top();
+    set_timer(tasks_[timer.task].resting ? now_ : timer.time, timer.task);
+  }
+}
+
+void Scheduler::yield() {
+  compute(timing_.socket_call);
+  wait_for_turn();
+  if (cpu_->queue_length == 0) return;
+  cpus_.rotate(*cpu_, now_);
+  dispatch(task_->fiber);
+}
+
+void Scheduler::wait(Semaphore Task::*which, Ticks call) {
+  compute(call);
+  wait_for_turn();
+  Semaphore& semaphore = task_->*which;
+  if (semaphore.count > 0) {
+    --semaphore.count;
+    return;
+  }
+  counts.sleeps += which == &Task::semaphore ? 1 : 0;
+  semaphore.awaited = true;
+  block();
+}
+
+void Scheduler::post(TaskId receiver, Semaphore Task::*which, Ticks call) {
+  compute(call);
+  synchronize();
+  Task& task = tasks_[receiver];
+  Semaphore& semaphore = task.*which;
+  if (!std::exchange(semaphore.awaited, false)) {
+    ++semaphore.count;
+    return;
+  }
+  // A task's own state and its run queue take the waker about this many misses, which cost more across
+  // sockets.
+  constexpr Ticks kLinesToWake = 16;
+  const bool across = cpus_[task.cpu].socket != cpu_->socket;
+  if (cpus_.wake(task, now_, which == &Task::socket ? cpu_ : nullptr)) compute(timing_.interrupt);
+  if (across) spend(kLinesToWake * std::max<Ticks>(0, timing_.latency[remote] - timing_.latency[near]));
+}
+
+}  // namespace contend::simulated

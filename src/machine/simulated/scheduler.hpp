@@ -1,0 +1,118 @@
+// Virtual time: runs the tasks' fibers in the order of their CPUs' clocks.
+//
+// A task runs ahead of the others for as long as what it does cannot matter to them, and calls `synchronize`
+// before anything that can. Local work is therefore only an addition to its clock.
+#pragma once
+
+#include <deque>
+#include <queue>
+
+#include "machine/simulated/cpus.hpp"
+
+namespace contend::simulated {
+
+class Scheduler {
+ public:
+  // Decides, in the order of time, when a CPU gets its wanted_line. Asking it from the scheduler's loop saves
+  // switching to a task that would only be told to wait.
+  class Arbiter {
+   public:
+    virtual ~Arbiter() = default;
+    virtual Ticks request(const Cpu& cpu, Line& line, Ticks time) = 0;
+  };
+
+  // The clock starts late enough for every line to be long untouched.
+  static constexpr Ticks kStart = ticks_of(2s);
+
+  Scheduler(const Timing& timing, Arbiter& arbiter, std::uint64_t seed);
+
+  // ---- From outside
+
+  TaskId spawn(std::function<void()> body, int client, Observer* observer);
+
+  // `entry` is where a fiber begins. It must call run_task.
+  Machine::State run_until(Ticks time, void (*entry)());
+  void end_rests();
+
+  // ---- From the running task
+
+  [[noreturn]] void run_task();
+  [[noreturn]] void fail();
+
+  Task& task() const { return *task_; }
+  Cpu& cpu() const { return *cpu_; }
+
+  // The running task's time, and that of the last event, which no task is behind.
+  Ticks now() const { return now_; }
+  Ticks settled() const { return settled_; }
+
+  void spend(Ticks ticks) { now_ += ticks; }
+  void compute(Ticks ticks) { now_ += cpus_.stretch(*cpu_, ticks); }
+  void work(Ticks ticks);
+
+  // Returns when no other CPU is earlier. The task may have lost its CPU in between.
+  void synchronize() {
+    for (wait_for_turn(); now_ >= cpu_->slice_end;) end_slice();
+  }
+
+  void check_slice() {
+    if (now_ >= cpu_->slice_end) [[unlikely]]
+      synchronize();
+  }
+
+  // Returns when the arbiter has let the line arrive.
+  void await_line(Line& line, bool to_write);
+
+  // Keeps the CPU busy for `ticks`, or until cut_short.
+  void spin(Ticks ticks);
+  void cut_short(const Cpu& cpu, Ticks time);
+
+  void sleep(Ticks ticks);
+  bool rest(Ticks ticks);
+  void yield();
+  void wait(Semaphore Task::*which, Ticks call);
+  void post(TaskId receiver, Semaphore Task::*which, Ticks call);
+
+  EventCounts counts;
+
+ private:
+  struct Timer {
+    Ticks time;
+    TaskId task;
+    auto operator<=>(const Timer&) const = default;
+  };
+
+  void wait_for_turn() {
+    agenda_.set(cpu_->number, now_);
+    dispatch(task_->fiber);
+  }
+
+  void dispatch(Fiber& from);
+  void end_slice();
+  void block();
+  void set_timer(Ticks time, TaskId task);
+  void fire_timer();
+  void prepare_fibers(void (*entry)());
+
+  Ticks now_ = kStart;
+  Ticks settled_ = kStart;
+  Ticks limit_ = kStart;
+  Task* task_ = nullptr;
+  Cpu* cpu_ = nullptr;
+
+  const Timing& timing_;
+  Arbiter& arbiter_;
+  std::uint64_t seed_;
+  std::size_t timer_entry_;  // the agenda's last, after those of the CPUs
+  Agenda agenda_;
+  Cpus cpus_;
+  std::priority_queue<Timer, std::vector<Timer>, std::greater<>> timers_;
+  std::deque<Task> tasks_;
+  Mapping stacks_;
+  Fiber outside_;
+  std::size_t unfinished_ = 0;
+  bool rests_ended_ = false;
+  bool failed_ = false;
+};
+
+}  // namespace contend::simulated

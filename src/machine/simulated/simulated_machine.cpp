@@ -1,0 +1,176 @@
+#include "machine/simulated/simulated_machine.hpp"
+
+#include "machine/port.hpp"
+#include "machine/simulated/memory.hpp"
+#include "support/errors.hpp"
+
+namespace contend::simulated {
+
+struct Simulation {
+  Simulation(const MachineFigures& figures, std::size_t arena_bytes, std::uint64_t seed)
+      : timing{figures},
+        arena(arena_bytes),
+        scheduler(timing, memory, seed),
+        memory(arena, timing, scheduler, seed) {}
+
+  Timing timing;
+  Arena arena;
+  Scheduler scheduler;
+  Memory memory;
+  bool observed = false;
+  std::string failure;
+};
+
+namespace {
+
+// Null while this thread is not inside run_for.
+constinit thread_local Simulation* running = nullptr;
+
+void require_in_arena(const void* address) {
+  if (running->memory.covers(address)) [[likely]]
+    return;
+  machine::fail(
+      "shared data lies outside the arena; make it with Arena::make, not as a member of the variant");
+}
+
+template <Access kind>
+void charge_access(const void* address) {
+  if (running == nullptr) return;
+  require_in_arena(address);
+  running->memory.access<kind>(address);
+}
+
+}  // namespace
+
+SimulatedMachine::SimulatedMachine(const MachineFigures& figures, std::size_t arena_bytes, std::uint64_t seed)
+    : simulation_(std::make_unique<Simulation>(figures, arena_bytes, seed)) {
+  arena_being_built = &simulation_->arena;
+}
+
+SimulatedMachine::~SimulatedMachine() {
+  if (arena_being_built == &simulation_->arena) arena_being_built = nullptr;
+}
+
+Arena& SimulatedMachine::arena() { return simulation_->arena; }
+
+TaskId SimulatedMachine::spawn(std::function<void()> body, int client, Observer* observer) {
+  simulation_->observed = simulation_->observed || observer != nullptr;
+  return simulation_->scheduler.spawn(std::move(body), client, observer);
+}
+
+Machine::State SimulatedMachine::run_for(Duration duration) {
+  Scheduler& scheduler = simulation_->scheduler;
+  running = simulation_.get();
+  tasks_are_observed = simulation_->observed;
+  const State state =
+      scheduler.run_until(scheduler.now() + ticks_of(duration), [] { running->scheduler.run_task(); });
+  tasks_are_observed = false;
+  running = nullptr;
+  return state;
+}
+
+Duration SimulatedMachine::now() const {
+  return duration_of(simulation_->scheduler.now() - Scheduler::kStart);
+}
+void SimulatedMachine::end_rests() { simulation_->scheduler.end_rests(); }
+std::string SimulatedMachine::failure() const { return simulation_->failure; }
+std::uint64_t SimulatedMachine::effort() const { return simulation_->scheduler.counts.accesses; }
+void SimulatedMachine::observe_lines(LineObserver* observer) { simulation_->memory.observe(observer); }
+Duration SimulatedMachine::waited_for_cpu() const {
+  return duration_of(simulation_->scheduler.task().waited_for_cpu);
+}
+
+std::map<std::string, std::uint64_t> SimulatedMachine::event_counts() const {
+  const EventCounts& counts = simulation_->scheduler.counts;
+  return {{"simulated.line_transfers_in_socket", counts.local_transfers},
+          {"simulated.line_transfers_across_sockets", counts.remote_transfers},
+          {"simulated.failed_cas", counts.failed_swaps},
+          {"simulated.sleeps", counts.sleeps},
+          {"simulated.preemptions", counts.preemptions},
+          {"simulated.preemptions_holding_lock", counts.lock_holder_preemptions}};
+}
+
+Observer* observer_of_running_task() { return running->scheduler.task().observer; }
+
+namespace charge {
+
+void plain_read(const void* address) { charge_access<Access::plain_read>(address); }
+void load(const void* address) { charge_access<Access::load>(address); }
+void plain_write(const void* address) { charge_access<Access::plain_write>(address); }
+void store(const void* address) { charge_access<Access::store>(address); }
+void modify(const void* address) { charge_access<Access::modify>(address); }
+
+void failed_swap() {
+  if (running != nullptr) ++running->scheduler.counts.failed_swaps;
+}
+
+void fence() {
+  if (running != nullptr) running->scheduler.spend(running->timing.atomic);
+}
+
+void bulk(Bulk bulk, const void* address, std::size_t size, std::size_t entries) {
+  if (running == nullptr) return;
+  if (bulk != Bulk::checksum) require_in_arena(address);
+  running->memory.bulk(bulk, address, size, entries);
+}
+
+void page(const void* frame, int lines, Touch touch) {
+  if (running != nullptr) running->memory.touch_page(frame, lines, touch);
+}
+
+void page_copy(const void* frame, Touch touch) {
+  if (running != nullptr) running->memory.copy_page(frame, touch);
+}
+
+void work(Duration duration) {
+  if (running != nullptr) running->scheduler.work(running->timing.work * ticks_of(duration));
+}
+
+int pause(const void* word, int most) {
+  if (running == nullptr) machine::fail("a spinlock is left held");
+  require_in_arena(word);
+  return running->memory.pause(word, most);
+}
+
+void held_locks(int change) {
+  if (running != nullptr) running->scheduler.task().held_locks += change;
+}
+
+}  // namespace charge
+
+namespace machine {
+
+Duration now() { return duration_of(running->scheduler.now() - Scheduler::kStart); }
+void sleep_for(Duration duration) { running->scheduler.sleep(ticks_of(duration)); }
+
+void wait_for_io(Duration duration) {
+  if (running != nullptr) sleep_for(duration);
+}
+
+bool rest(Duration duration) { return running->scheduler.rest(ticks_of(duration)); }
+void yield() { running->scheduler.yield(); }
+
+TaskId current_task() { return running->scheduler.task().id; }
+int current_cpu() { return running != nullptr ? running->scheduler.cpu().number : 0; }
+int current_socket() { return running != nullptr ? running->scheduler.cpu().socket : 0; }
+Random& random() { return running->scheduler.task().random; }
+
+void semaphore_wait(Site /*site*/) {
+  if (running == nullptr) fail("a lock is left held");
+  running->scheduler.wait(&Task::semaphore, running->timing.semaphore_call);
+}
+
+void semaphore_post(TaskId task, Site /*site*/) {
+  running->scheduler.post(task, &Task::semaphore, running->timing.semaphore_call);
+}
+void receive() { running->scheduler.wait(&Task::socket, running->timing.socket_call); }
+void send(TaskId task) { running->scheduler.post(task, &Task::socket, running->timing.socket_call); }
+
+void fail(const char* message, Site /*site*/) {
+  if (running == nullptr) throw Finding(message);
+  running->failure = message;
+  running->scheduler.fail();
+}
+
+}  // namespace machine
+}  // namespace contend::simulated

@@ -1,0 +1,41 @@
+// The simulated machine: tasks are fibers in virtual time, on a model of cache lines, cores and run queues.
+// It knows addresses and tasks, and nothing of what they are for. The same seed gives the same run.
+#pragma once
+
+#include <memory>
+
+#include "machine/control.hpp"
+#include "machine/profiles/figures.hpp"
+#include "machine/simulated/line_observer.hpp"
+
+namespace contend::simulated {
+
+struct Simulation;
+
+class SimulatedMachine final : public Machine {
+ public:
+  SimulatedMachine(const MachineFigures& figures, std::size_t arena_bytes, std::uint64_t seed);
+  ~SimulatedMachine() override;
+
+  Arena& arena() override;
+  TaskId spawn(std::function<void()> body, int client, Observer* observer) override;
+  State run_for(Duration duration) override;
+  Duration now() const override;  // inside a task, that task's time
+  void end_rests() override;
+  void halt() override {}
+  std::string failure() const override;
+  std::map<std::string, std::uint64_t> event_counts() const override;
+
+  // A measure of what the simulation has cost the host so far, and the same on every host.
+  std::uint64_t effort() const;
+
+  void observe_lines(LineObserver* observer);
+
+  // How long the running task has so far been ready to run, and not running.
+  Duration waited_for_cpu() const;
+
+ private:
+  std::unique_ptr<Simulation> simulation_;
+};
+
+}  // namespace contend::simulated

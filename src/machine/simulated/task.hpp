@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+
+#include "machine/control.hpp"
+#include "machine/fiber.hpp"
+#include "machine/simulated/timing.hpp"
+#include "support/random.hpp"
+
+namespace contend::simulated {
+
+struct Line;
+
+struct Semaphore {
+  int count = 0;
+  bool awaited = false;
+};
+
+struct alignas(kLineSize) Task {
+  Fiber fiber;
+  Observer* observer = nullptr;
+  TaskId id = 0;
+  int held_locks = 0;
+  Random random;
+
+  // The line of its last atomic access, as it left it: what a spin loop is waiting to see change.
+  const Line* seen_line = nullptr;
+  std::uint8_t seen_version = 0;
+
+  bool resting = false;
+  int cpu = 0;
+  int home_socket = 0;
+  int last_core = -1;
+  std::uint64_t last_turn = 0;  // on that core
+  Task* next_in_queue = nullptr;
+  Semaphore semaphore;
+  Semaphore socket;
+
+  Ticks runnable_since = 0;
+  Ticks waited_for_cpu = 0;
+  std::function<void()> body;
+};
+
+// What the simulator counts exactly.
+struct EventCounts {
+  std::uint64_t accesses = 0;
+  std::uint64_t local_transfers = 0;
+  std::uint64_t remote_transfers = 0;
+  std::uint64_t failed_swaps = 0;
+  std::uint64_t sleeps = 0;
+  std::uint64_t preemptions = 0;
+  std::uint64_t lock_holder_preemptions = 0;
+};
+
+}  // namespace contend::simulated

@@ -1,0 +1,79 @@
+// A profile's figures as integers. Virtual time is integral, so that a simulation is the same on every host.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "machine/profiles/figures.hpp"
+#include "support/duration.hpp"
+
+namespace contend::simulated {
+
+using Ticks = std::int64_t;
+inline constexpr Ticks kTicksPerNs = 16;
+
+constexpr Ticks ticks_of(Duration duration) { return duration.count() * kTicksPerNs; }
+constexpr Duration duration_of(Ticks ticks) { return Duration(ticks / kTicksPerNs); }
+
+// A multiplier, in 65536ths.
+class Factor {
+ public:
+  constexpr explicit Factor(double value = 1) : units_(static_cast<std::int64_t>(value * (1 << kBits))) {}
+  constexpr Ticks operator*(Ticks ticks) const { return ticks * units_ >> kBits; }
+
+  // Taken as a probability.
+  constexpr bool covers(std::uint64_t random) const {
+    return static_cast<std::int64_t>(random >> (64 - kBits)) < units_;
+  }
+
+ private:
+  static constexpr int kBits = 16;
+  std::int64_t units_;
+};
+
+// How far a line has to come.
+enum Distance : std::uint8_t { near, far, remote, from_memory, from_remote_memory };
+
+struct Timing {
+  static constexpr Ticks ns(double value) { return static_cast<Ticks>(value * kTicksPerNs); }
+
+  MachineFigures figures;
+
+  Factor work{1 / figures.speed};
+  Factor sibling{figures.sibling_slowdown};
+  Factor away_from_home{figures.remote_slowdown};
+
+  Ticks access = ns(figures.access_ns);
+  Ticks atomic = ns(figures.atomic_ns);
+  Ticks pause = ns(figures.pause_ns);
+  Factor scan_entries{figures.scan_entry_ns * kTicksPerNs};
+  Factor copy_bytes{figures.copy_line_ns * kTicksPerNs / 64};
+  Factor overlap{1 / figures.overlapped_misses};
+
+  // By Distance.
+  std::array<Ticks, 5> latency{
+      ns(figures.near_latency_ns), ns(figures.far_latency_ns), ns(figures.remote_latency_ns),
+      ns(figures.memory_latency_ns),
+      ns(figures.memory_latency_ns + std::max(0.0, figures.remote_latency_ns - figures.near_latency_ns))};
+  std::array<Ticks, 5> occupancy{ns(figures.near_occupancy_ns), ns(figures.far_occupancy_ns),
+                                 ns(figures.remote_occupancy_ns), ns(figures.near_occupancy_ns),
+                                 ns(figures.remote_occupancy_ns)};
+  Ticks read_occupancy = ns(figures.read_occupancy_ns);
+  Factor steal{figures.steal_chance};
+  Ticks cache_lifetime = ns(figures.cache_lifetime_us * 1000);
+  Factor interconnect_lines{figures.interconnect_ns * kTicksPerNs};
+  Ticks broadcast = ns(figures.broadcast_ns);
+
+  Ticks semaphore_call = ns(figures.semaphore_call_ns);
+  Ticks socket_call = ns(figures.socket_call_ns);
+  Ticks wake_up = ns(figures.wake_up_ns);
+  Ticks interrupt = ns(figures.interrupt_ns);
+  Ticks context_switch = ns(figures.context_switch_ns);
+  Ticks cache_refill = ns(figures.cache_refill_ns);
+  Ticks time_slice = ns(figures.time_slice_us * 1000);
+  Factor wake_preemption{figures.wake_preemption_chance};
+  Factor wake_affine{figures.wake_affine_chance};
+};
+
+}  // namespace contend::simulated
