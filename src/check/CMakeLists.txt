@@ -1,1 +1,5 @@
-contend_part(check)
+contend_part(check HOT USES contend_engine_checking)
+contend_compile_for(contend_check checking)
+
+file(GLOB scenarios CONFIGURE_DEPENDS scenarios/*.cpp)
+target_sources(contend_check PRIVATE ${scenarios})

@@ -36,8 +36,9 @@ std::string rough_time(double exact_seconds) {
 
 }  // namespace
 
-Progress::Progress(std::string label, std::size_t done, std::size_t total, bool quiet)
+Progress::Progress(std::string label, std::size_t done, std::size_t total, bool quiet, const char* unit)
     : label_(std::move(label)),
+      unit_(unit),
       done_before_(done),
       total_(total),
       quiet_(quiet || done == total),
@@ -64,7 +65,7 @@ void Progress::say(const std::string& line) {
 }
 
 std::string Progress::status() const {
-  std::string text = fmt::format("{}/{} runs", done_, total_);
+  std::string text = fmt::format("{}/{} {}", done_, total_, unit_);
   const double elapsed = to_seconds(Clock::now() - start_);
   if (done_ == total_) return text + " in " + rough_time(elapsed);
   if (done_ == done_before_) return text;

@@ -8,7 +8,7 @@ namespace contend {
 
 class Progress {
  public:
-  Progress(std::string label, std::size_t done, std::size_t total, bool quiet);
+  Progress(std::string label, std::size_t done, std::size_t total, bool quiet, const char* unit = "runs");
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress();
@@ -27,6 +27,7 @@ class Progress {
   std::string status() const;
 
   const std::string label_;
+  const char* const unit_;
   const std::size_t done_before_;
   const std::size_t total_;
   const bool quiet_;

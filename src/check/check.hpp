@@ -1,0 +1,102 @@
+// `contend check` as seen from outside: what to search, and what came of it.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/duration.hpp"
+
+namespace contend {
+
+struct CheckRequest {
+  // What to check, as the user wrote it.
+  std::optional<std::string> experiment;
+  std::vector<std::string> variants;
+  std::vector<std::string> with;  // AXIS=VARIANT
+  std::optional<std::string> scenario;
+  std::optional<std::string> bug;
+  std::optional<std::string> weakened;  // FILE:LINE
+  std::optional<std::string> replay;
+
+  // With neither `budget` nor `schedules`, a random search does a fixed amount of work.
+  std::optional<Duration> budget;
+  std::optional<std::uint64_t> schedules;  // for each variant in each scenario
+  std::optional<int> preemptions;          // makes the search exhaustive
+  int plots = 4;                           // of each scenario, in an exhaustive search
+  std::uint64_t seed = 1;
+  int jobs = 1;
+  bool whole_trace = false;
+
+  // Told the share of the search that is done, by one thread at a time.
+  std::function<void(double)> progress;
+};
+
+struct CheckFinding {
+  struct Task {
+    std::string name;
+    std::string role;
+    std::string state;  // such as "finished" or "stopped at cas.cpp:49"
+    std::vector<std::string> holds{};
+    std::string awaits{};
+  };
+
+  struct Step {
+    std::string task;
+    std::string source;  // FILE:LINE; empty where the scenario speaks, and for steps that were left out
+    std::string action;
+    std::string scope{};
+  };
+
+  std::string message;
+  std::string variant;  // AXIS=VARIANT
+  std::vector<std::string> beside{};
+  std::string scenario{};
+  std::string scenario_summary{};
+  std::vector<Task> tasks{};
+  std::vector<Step> steps{};
+  std::string replay{};
+};
+
+struct CheckReport {
+  struct Row {
+    std::string axis;
+    std::string variant;
+    std::string scenario;
+    std::uint64_t schedules;
+    int exhausted;  // every schedule with up to this many preemptions was tried; -1 if not even with none
+  };
+
+  std::string verdict = "ok";
+  std::uint64_t schedules = 0;
+  bool exhaustive = false;
+  Duration cpu_time{};
+  std::vector<Row> rows;
+  std::vector<std::string> remarks;
+  std::optional<CheckFinding> finding;
+};
+
+// What came of dropping the memory order of one line.
+struct WeakenedLine {
+  std::string source;
+  std::string verdict;
+  std::uint64_t schedules = 0;
+  std::string replay{};
+};
+
+struct ScenarioSummary {
+  std::string name;
+  std::string summary;
+};
+
+// These throw an InputError for a request that makes no sense.
+CheckReport check(const CheckRequest& request);
+
+// Throws a Finding if the variants fail as they are.
+std::vector<WeakenedLine> weaken_each_fence(const CheckRequest& request);
+
+std::vector<ScenarioSummary> check_scenarios();
+
+}  // namespace contend

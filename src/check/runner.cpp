@@ -1,0 +1,33 @@
+#include "check/runner.hpp"
+
+#include "engine/audit.hpp"
+
+namespace contend::checking {
+
+Outcome Runner::run(const Case& checked, std::uint32_t plot, Chooser& chooser, Trace* trace) {
+  scenario_.reset();
+  machine_.begin(chooser, checked.sabotage, trace);
+  stage_.emplace(machine_, checked.config(plot), plot);
+  try {
+    scenario_ = checked.scenario->make(*stage_);
+  } catch (const Finding& finding) {
+    stage_->cast_size = 0;
+    return {Verdict::invariant, fmt::format("while the engine was built: {}", finding.what())};
+  }
+  if (machine_.run_for(Duration::max()) != Machine::State::finished) return machine_.outcome();
+  try {
+    const int surplus = machine_.unconsumed_posts() - stage_->stray_posts;
+    audit_that(surplus == 0, "the semaphores are out of balance by {:+} posts", surplus);
+    scenario_->audit();
+  } catch (const Finding& finding) {
+    return {Verdict::invariant, fmt::format("at rest: {}", finding.what())};
+  }
+  return {};
+}
+
+std::uint64_t Runner::work() {
+  constexpr std::uint64_t kBuilding = 100;
+  return kBuilding + machine_.steps() + machine_.plain_accesses() / 4 + machine_.arena().used() / 512;
+}
+
+}  // namespace contend::checking

@@ -1,0 +1,131 @@
+#include "check/check.hpp"
+
+#include <fmt/core.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "cli/check_output.hpp"
+#include "cli/command.hpp"
+#include "cli/result_output.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
+#include "sweep/progress.hpp"
+
+namespace contend::cli {
+namespace {
+
+class CheckCommand : public Command {
+ public:
+  std::vector<Option> options() override {
+    return {
+        {"EXPERIMENT", "", "The axis whose variants to check (default: every axis)", &request_.experiment},
+        {"--variants", "A,B", "The variants to check (default: all that are not marked unsafe)", &variants_},
+        {"--with", "AXIS=VARIANT", "Fix another axis. May be repeated", &request_.with},
+        {"--scenario", "NAME", "Only this scenario", &request_.scenario},
+        {"--bug", "NAME", "Plant a bug, such as WAL-1; `contend list` names them", &request_.bug},
+        {"--weaken", "[=FILE:LINE]", "Drop each fence in turn, or only this one", &weaken_},
+        {"--budget", "TIME",
+         "Search for at most this long, such as 10s or 1h, in place of a fixed amount of work", &budget_},
+        {"--schedules", "N", "Try this many random schedules of each variant in each scenario", &schedules_},
+        {"--exhaustive", "", "Try every schedule up to --preemptions (default --budget: 1min)", &exhaustive_},
+        {"--preemptions", "N",
+         "The most preemptions and stale loads in a schedule (default 2); implies --exhaustive",
+         &preemptions_},
+        {"--plots", "N", "How many plots of each scenario an exhaustive search covers (default 4)", &plots_},
+        {"--seed", "N", "Decides the plots and the random schedules (default 1)", &seed_},
+        {"--jobs", "N", "Threads to search with (default: one for each CPU)", &jobs_},
+        {"--replay", "TOKEN", "Run the one schedule that a finding printed", &request_.replay},
+        {"--trace", "", "Print every step of a finding, plain accesses included", &request_.whole_trace},
+        format_option(&format_),
+    };
+  }
+
+  std::string notes() const override {
+    std::string text =
+        "Examples:\n"
+        "  contend check                       every variant that is not marked unsafe; about a minute\n"
+        "  contend check --bug WAL-1           the segment switch that waits for itself\n"
+        "  contend check lwlock --variants cas --scenario lock --exhaustive\n\n"
+        "Scenarios:";
+    for (const ScenarioSummary& scenario : check_scenarios())
+      text += fmt::format("\n  {:<14}{}", scenario.name, scenario.summary);
+    return text;
+  }
+
+  ExitStatus run() override {
+    const Format format = parse_format(format_);
+    read_numbers();
+    reject_conflicts();
+    if (variants_) request_.variants = split(*variants_, ',');
+    if (weaken_ && weaken_->empty()) {
+      print_weakened_lines(with_progress(weaken_each_fence), format);
+      return ExitStatus::done;
+    }
+    request_.weakened = weaken_;
+    const CheckReport report = with_progress(check);
+    print_check_report(report, request_, format);
+    return report.finding ? ExitStatus::finding : ExitStatus::done;
+  }
+
+ private:
+  static constexpr int kDefaultPreemptions = 2;
+  static constexpr Duration kExhaustiveBudget = 1min;
+
+  static int usable_cpus() {
+    cpu_set_t cpus;
+    return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
+  }
+
+  void read_numbers() {
+    request_.jobs = jobs_ ? static_cast<int>(parse_integer("--jobs", *jobs_, 1, 1024)) : usable_cpus();
+    if (seed_) request_.seed = parse_integer("--seed", *seed_, 0, std::numeric_limits<std::int64_t>::max());
+    if (schedules_) request_.schedules = parse_integer("--schedules", *schedules_, 1, 1000000000000);
+    if (plots_) request_.plots = static_cast<int>(parse_integer("--plots", *plots_, 1, 100000));
+    if (exhaustive_) request_.preemptions = kDefaultPreemptions;
+    if (preemptions_)
+      request_.preemptions = static_cast<int>(parse_integer("--preemptions", *preemptions_, 0, 20));
+    if (request_.preemptions) request_.budget = kExhaustiveBudget;
+    if (budget_) request_.budget = parse_duration("--budget", *budget_, 1ms, 1000h);
+  }
+
+  void reject_conflicts() const {
+    if (schedules_ && request_.preemptions)
+      throw InputError(
+          "--schedules bounds a random search; bound an exhaustive one with --preemptions or --budget");
+    if (plots_ && !request_.preemptions)
+      throw InputError("--plots is for an exhaustive search; add --exhaustive");
+    if (request_.replay && (request_.preemptions || schedules_ || request_.scenario || weaken_ == ""))
+      throw InputError(
+          "--replay runs one schedule and searches nothing; give the command as the finding printed it");
+  }
+
+  // A search that ends within a second or two shows no progress.
+  template <class Report>
+  Report with_progress(Report (*search)(const CheckRequest&)) const {
+    constexpr std::size_t kPercent = 100;
+    const auto start = std::chrono::steady_clock::now();
+    std::optional<Progress> progress;
+    std::size_t shown = 0;
+    CheckRequest request = request_;
+    request.progress = [&](double share) {
+      if (!progress && std::chrono::steady_clock::now() - start < 2s) return;
+      const std::size_t percent = std::min(kPercent, static_cast<std::size_t>(share * kPercent));
+      if (!progress) progress.emplace("check", shown = percent, kPercent, false, "parts");
+      for (; shown < percent; ++shown) progress->advance();
+    };
+    return search(request);
+  }
+
+  CheckRequest request_;
+  std::optional<std::string> variants_, weaken_, budget_, schedules_, preemptions_, plots_, seed_, jobs_;
+  bool exhaustive_ = false;
+  std::string format_ = "table";
+};
+
+const RegisterCommand<CheckCommand> kCheckCommand(
+    "check", "Search schedules for a deadlock, a race or a broken invariant");
+
+}  // namespace
+}  // namespace contend::cli

@@ -1,0 +1,178 @@
+// The checking machine: tasks are fibers on one thread, and a Chooser decides who runs before each atomic
+// access. Plain accesses need no such choice: if they race, the memory model says so in whichever order they
+// ran, and if they do not, their order cannot matter.
+//
+// A spin is a wait. A task that pauses on the word that it last looked at stands still until that word
+// changes, and one that pauses on anything else lets the others go first. Either is tried again when nobody
+// else can run, so a wrong guess about what a loop waits for only costs schedules.
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "machine/checking/memory_model.hpp"
+#include "machine/checking/trace.hpp"
+#include "machine/fiber.hpp"
+#include "support/random.hpp"
+
+namespace contend::checking {
+
+enum class Verdict { ok, deadlock, livelock, race, invariant };
+inline constexpr std::array kVerdictNames{"ok", "deadlock", "livelock", "race", "invariant"};
+
+struct Outcome {
+  Verdict verdict = Verdict::ok;
+  std::string message{};
+  TaskId rival = MemoryModel::kNoRival;  // in a race: who made the earlier access
+};
+
+// What is wrong on purpose in a run.
+struct Sabotage {
+  std::string bug{};
+
+  // The fences, acquiring loads and releasing stores of this line order nothing.
+  std::string weakened_file{};  // the end of its path
+  std::uint32_t weakened_line = 0;
+};
+
+class CheckingMachine final : public Machine {
+ public:
+  static constexpr int kSockets = 2;
+  static constexpr int kCpus = 4;
+
+  // From here on no Chooser is asked and tasks take turns, so that a run that still does not end cannot
+  // blame an unfair scheduler.
+  static constexpr int kFairFromStep = 10000;
+  static constexpr int kMostSteps = 30000;
+
+  CheckingMachine();
+  ~CheckingMachine() override;
+
+  // The one on this thread that has begun a run last.
+  static CheckingMachine& current();
+
+  // Empties the arena and forgets the tasks. The arguments must outlive the run.
+  void begin(Chooser& chooser, const Sabotage& sabotage, Trace* trace);
+
+  Arena& arena() override { return arena_; }
+  TaskId spawn(std::function<void()> body, int client, Observer* observer) override;
+
+  // There is no time here: it runs to the end.
+  State run_for(Duration duration) override;
+  Duration now() const override { return Duration(steps_); }
+  void end_rests() override {}
+  void halt() override {}
+  std::string failure() const override { return outcome_.message; }
+
+  // ---- After a run
+
+  const Outcome& outcome() const { return outcome_; }
+  const Schedule& schedule() const { return schedule_; }
+  int steps() const { return steps_; }
+  int plain_accesses() const { return plain_accesses_; }
+  bool met_bug() const { return met_bug_; }
+  bool has_finished(TaskId task) const { return (finished_ & only(task)) != 0; }
+  Site last_site(TaskId task) const { return tasks_[task].site; }
+  int unconsumed_posts() const;
+
+  // While this is set, each line that orders memory is added to it once.
+  void collect_fences(std::vector<Site>* fences) { fences_ = fences; }
+
+  // ---- For scenarios
+
+  // A point at which others may run.
+  void let_others_run(Site site);
+
+  // As when a message arrives from outside: the task sees the stores of all who have passed a full fence.
+  void hear_news() { memory_.see_fenced(running_->id); }
+
+  bool keeps_trace() const { return trace_ != nullptr; }
+  void note(std::string text) { record({.kind = Event::Kind::note, .text = std::move(text)}); }
+
+  // ---- Behind port.hpp
+
+  enum class Channel { semaphore, socket };
+
+  void approach(const void* word, Site site);
+  std::uint64_t load(const void* word, std::uint64_t newest, Order order, Site site);
+  void store(const void* word, std::uint64_t before, std::uint64_t after, Order order, Site site);
+  void swap(const void* word, std::uint64_t before, std::uint64_t after, Site site);
+  void fence(Order order, Site site);
+  void touch(const void* address, Touch touch, Site site);
+  void touch_range(const void* address, std::size_t size, Touch touch, Site site);
+  int pause(const void* word, int most, Site site);
+  void yield();
+  void wait(Channel channel, Site site);
+  void post(Channel channel, TaskId task, Site site);
+  [[noreturn]] void fail(const std::string& message, Site site);
+  bool is_planted(const char* bug);
+  TaskId current_task() const { return running_ != nullptr ? running_->id : 0; }
+  Random& random() { return tasks_[current_task()].random; }
+
+ private:
+  struct Semaphore {
+    int count = 0;
+    bool awaited = false;
+    Knowledge posted;
+  };
+
+  struct Task {
+    TaskId id = 0;
+    std::function<void()> body{};
+    Fiber fiber{};
+    Random random{};
+    Site site{};
+    int moment = 0;
+    bool just_resumed = true;  // it has been chosen, and has done nothing since
+    const void* last_word = nullptr;
+    bool read_stale = false;  // since its last pause
+    bool has_given_up = false;
+    int skipped_pauses = 0;
+    std::array<Semaphore, 2> channels{};
+  };
+
+  static void run_task();
+  void count_step(Site site);
+  void count_plain_access(Site site);
+  void step(Site site);
+  void block();
+  void reschedule();
+  TaskId choose_task(TaskId me);
+  int ask(Choice::Kind kind, const Answers& answers);
+  void switch_to(TaskId next);
+  [[noreturn]] void end_run(Outcome outcome);
+  bool gives_up();
+
+  std::size_t offset_of(const void* address, Site site);
+  Order in_effect(Order order, Site site);
+  void changed(const void* word);
+  void check_race(TaskId rival);
+  void record(Event event);
+
+  Arena arena_;
+  MemoryModel memory_;
+  Mapping stacks_;
+  Fiber driver_;
+  std::array<Task, kMostTasks> tasks_;
+  int task_count_ = 0;
+  Task* running_ = nullptr;
+
+  Bits ready_ = 0;
+  Bits yielded_ = 0;   // ready, but behind the others
+  Bits spinning_ = 0;  // not ready until their last word changes
+  Bits finished_ = 0;
+
+  Chooser* chooser_ = nullptr;
+  const Sabotage* sabotage_ = nullptr;
+  Trace* trace_ = nullptr;
+  std::vector<Site>* fences_ = nullptr;
+
+  Outcome outcome_;
+  Schedule schedule_;
+  int steps_ = 0;
+  int last_change_ = 0;
+  int plain_accesses_ = 0;
+  bool met_bug_ = false;
+};
+
+}  // namespace contend::checking

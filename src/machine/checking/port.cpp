@@ -1,0 +1,66 @@
+// Hands the calls of machine/port.hpp to this thread's machine.
+#include "machine/port.hpp"
+
+#include "machine/checking/checking_machine.hpp"
+
+namespace contend::checking::machine {
+namespace {
+
+using Channel = CheckingMachine::Channel;
+
+CheckingMachine& self() { return CheckingMachine::current(); }
+
+}  // namespace
+
+Duration now() { return self().now(); }
+void sleep_for(Duration /*duration*/) { self().yield(); }
+void wait_for_io(Duration /*duration*/) { self().let_others_run(Site::current()); }
+void yield() { self().yield(); }
+
+// A scenario says itself how many rounds a background task makes.
+bool rest(Duration /*duration*/) { return false; }
+
+TaskId current_task() { return self().current_task(); }
+int current_cpu() { return current_task() % CheckingMachine::kCpus; }
+int current_socket() { return current_cpu() % CheckingMachine::kSockets; }
+Random& random() { return self().random(); }
+
+void semaphore_wait(Site site) { self().wait(Channel::semaphore, site); }
+void semaphore_post(TaskId task, Site site) { self().post(Channel::semaphore, task, site); }
+void receive() { self().wait(Channel::socket, Site::current()); }
+void send(TaskId task) { self().post(Channel::socket, task, Site::current()); }
+void fail(const char* message, Site site) { self().fail(message, site); }
+
+namespace port {
+
+void approach(const void* word, Site site) { self().approach(word, site); }
+
+std::uint64_t loaded(const void* word, std::uint64_t newest, Order order, Site site) {
+  return self().load(word, newest, order, site);
+}
+
+void stored(const void* word, std::uint64_t before, std::uint64_t after, Order order, Site site) {
+  self().store(word, before, after, order, site);
+}
+
+void swapped(const void* word, std::uint64_t before, std::uint64_t after, Site site) {
+  self().swap(word, before, after, site);
+}
+
+void fenced(Order order, Site site) { self().fence(order, site); }
+void touched(const void* address, Touch touch, Site site) { self().touch(address, touch, site); }
+
+void touched_range(const void* address, std::size_t size, Touch touch, Site site) {
+  self().touch_range(address, size, touch, site);
+}
+
+int paused(const void* word, int most, Site site) { return self().pause(word, most, site); }
+bool is_planted(const char* bug) { return self().is_planted(bug); }
+
+// Only a trace shows names, and a search builds too many engines to pay for them.
+void named(const void* address, std::size_t size, const char* name) {
+  if (self().keeps_trace()) self().arena().name_field(address, size, name);
+}
+
+}  // namespace port
+}  // namespace contend::checking::machine

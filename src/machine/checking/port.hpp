@@ -1,0 +1,97 @@
+// The checking machine's side of machine/port.hpp. The arena always holds each word's newest value; the
+// machine decides who runs before each access, and whether a load sees an older one.
+#pragma once
+
+#include "machine/sparse_page_store.hpp"
+
+namespace contend::checking::machine {
+namespace port {
+
+// A point at which another task may run first.
+void approach(const void* word, Site site);
+
+// What a load returns, given the newest value.
+std::uint64_t loaded(const void* word, std::uint64_t newest, Order order, Site site);
+void stored(const void* word, std::uint64_t before, std::uint64_t after, Order order, Site site);
+void swapped(const void* word, std::uint64_t before, std::uint64_t after, Site site);
+void fenced(Order order, Site site);
+void touched(const void* address, Touch touch, Site site);
+void touched_range(const void* address, std::size_t size, Touch touch, Site site);
+int paused(const void* word, int most, Site site);
+void named(const void* address, std::size_t size, const char* name);
+bool is_planted(const char* bug);
+
+inline constinit thread_local Observer* task_observer = nullptr;
+
+template <class T>
+T load(const T& word, Order order, Site site) {
+  approach(&word, site);
+  return static_cast<T>(loaded(&word, static_cast<std::uint64_t>(word), order, site));
+}
+
+template <class T>
+T load_scanned(const T& word, Site site) {
+  return load(word, Order::relaxed, site);
+}
+
+template <class T>
+void store(T& word, T value, Order order, Site site) {
+  approach(&word, site);
+  stored(&word, static_cast<std::uint64_t>(word), static_cast<std::uint64_t>(value), order, site);
+  word = value;
+}
+
+template <class T>
+T modify(T& word, Modify how, T operand, Site site) {
+  approach(&word, site);
+  const T old = word;
+  word = modified(old, how, operand);
+  swapped(&word, static_cast<std::uint64_t>(old), static_cast<std::uint64_t>(word), site);
+  return old;
+}
+
+template <class T>
+bool compare_exchange(T& word, T& expected, T desired, Site site) {
+  approach(&word, site);
+  const T old = word;
+  const bool matches = old == expected;
+  if (matches) word = desired;
+  expected = old;
+  swapped(&word, static_cast<std::uint64_t>(old), static_cast<std::uint64_t>(word), site);
+  return matches;
+}
+
+inline void fence(Order order, Site site) { fenced(order, site); }
+
+inline void touch_plain(const void* address, std::size_t /*size*/, Touch touch, Site site) {
+  touched(address, touch, site);
+}
+
+inline void touch_scanned(const void* address, std::size_t /*size*/, Site site) {
+  touched(address, Touch::read, site);
+}
+
+// A scan's entries are checked one by one as they are read, and a checksum is of private memory.
+inline void touch_bulk(Bulk bulk, const void* address, std::size_t size, std::size_t /*entries*/, Site site) {
+  if (bulk == Bulk::read) touched_range(address, size, Touch::read, site);
+  if (bulk == Bulk::write) touched_range(address, size, Touch::write, site);
+}
+
+inline void touch_page(const void* frame, int /*lines*/, Touch touch, Site site) {
+  touched(frame, touch, site);
+}
+
+inline void copy_page(const void* frame, Touch touch, Site site) { touched(frame, touch, site); }
+inline void name_field(const void* address, std::size_t size, const char* name) {
+  named(address, size, name);
+}
+inline void count_held_locks(int /*change*/) {}
+inline Observer* observer() { return task_observer; }
+
+}  // namespace port
+
+inline void work(Duration /*duration*/) {}
+inline int pause(const void* word, int most, Site site) { return port::paused(word, most, site); }
+inline bool fault(const char* name) { return port::is_planted(name); }
+
+}  // namespace contend::checking::machine

@@ -1,0 +1,59 @@
+// A schedule is the list of choices at which a run leaves the usual course. The usual course is: a task runs
+// until it must wait, the next one in turn takes over, every load sees the newest value, and a spin goes on
+// until its word changes.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "machine/control.hpp"
+
+namespace contend::checking {
+
+inline constexpr int kMostTasks = 8;
+
+// A bit for each task, or for each answer to a choice.
+using Bits = std::uint32_t;
+constexpr Bits only(int index) { return Bits{1} << index; }
+
+struct Choice {
+  enum class Kind : std::uint8_t {
+    who_runs,  // the answer is a task
+    how_old,   // how many stores back a load reads
+    give_up,   // 1: the task's pauses return at once for a while, so that a bounded spin runs out
+  };
+
+  Kind kind;
+  TaskId task;
+
+  // Counts this task's own steps, so that leaving out one deviation seldom moves the others.
+  int moment;
+
+  bool operator==(const Choice&) const = default;
+};
+
+struct Answers {
+  int usual;
+  Bits possible;
+  Bits unforced;          // those that preempt nobody and read nothing stale
+  bool yielding = false;  // the task could go on, but has asked that others run
+};
+
+class Chooser {
+ public:
+  virtual ~Chooser() = default;
+
+  // Asked only where more than one answer is possible.
+  virtual int choose(const Choice& choice, const Answers& answers) = 0;
+};
+
+struct Deviation {
+  Choice choice;
+  int answer;
+
+  bool operator==(const Deviation&) const = default;
+};
+
+using Schedule = std::vector<Deviation>;
+
+}  // namespace contend::checking
