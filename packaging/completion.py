@@ -16,7 +16,7 @@ LISTED = {"EXPERIMENT": "experiments", "TABLE": "tables", "--workload": "workloa
 def choices_in_help(option: Option) -> list[str]:
     """The words of a help text such as "table (default), markdown, csv or json"."""
     bare = re.sub(r" \(.*?\)", "", option.help)
-    choices = re.search(r"(?:^|: )([\w-]+(?:, [\w-]+)*,? or [\w-]+)(?:$|[;,])", bare)
+    choices = re.search(r"(?:^|: )([\w-]+(?:, [\w-]+)*,? or [\w-]+)(?:$|[;,]| of )", bare)
     return re.split(r",? or |, ", choices[1]) if choices else []
 
 
@@ -25,7 +25,7 @@ def vocabulary(binary: str) -> dict[str, list[str]]:
     variants = {item["name"]: item["variants"] for item in listing["experiments"]}
     values = {option: [item["name"] for item in listing.get(kind, [])] for option, kind in LISTED.items()}
     values["--machine"] = list(dict.fromkeys(["native", *values["--machine"]]))
-    values["--set"] = [f"{item['name']}=" for item in listing["settings"]]
+    values["--set"] = [f"{item['name']}=" for item in listing.get("settings", [])]
     values["--with"] = [f"{axis}={variant}" for axis in variants for variant in variants[axis]]
 
     commands = read_commands(binary)
@@ -34,12 +34,14 @@ def vocabulary(binary: str) -> dict[str, list[str]]:
     for command in commands:
         flags = [name for option in command.options for name in option.names if name.startswith("--")]
         words[f"options {command.name}"] = flags
+        # `pg` takes PostgreSQL's settings and pgbench's workloads, not the engine's.
+        listed = {} if command.name == "pg" else values
         for option in command.options:
             for name in option.names:
                 if not name.startswith("-"):
-                    words[f"operands {command.name}"] = values.get(name, [])
+                    words[f"operands {command.name}"] = listed.get(name, [])
                 elif option.value and not option.value.startswith("["):
-                    words[f"values {command.name} {name}"] = values.get(name) or choices_in_help(option)
+                    words[f"values {command.name} {name}"] = listed.get(name) or choices_in_help(option)
     return words
 
 

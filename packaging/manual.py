@@ -29,7 +29,7 @@ def command_section(command: Command) -> list[str]:
 def catalogue(binary: str) -> list[str]:
     listing = json.loads(ask(binary, "list", "--format", "json"))
     lines = []
-    for kind in ("experiments", "workloads", "settings", "machines"):
+    for kind in filter(listing.get, ("experiments", "workloads", "settings", "machines")):
         lines.append(f".SH {kind.upper()}")
         for item in listing[kind]:
             about = item.get("summary") or item.get("description") or item.get("help") or ""

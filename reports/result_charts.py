@@ -122,6 +122,10 @@ def _values(plotter: Plotter, quantity: Quantity) -> list[float]:
     return [sample.value for _, samples in plotter.samples(quantity) for sample in samples.values()]
 
 
+def _spread(values: list[float]) -> float:
+    return (max(values) - min(values)) / max(map(abs, values))
+
+
 def _draw_panels(plotter: Plotter, title: str, panels: dict[str, Quantity], notes: list[str]) -> Canvas:
     alone = len(panels) == 1
     marked = [counted(count, kind[:-1]) for kind, count in plotter.result.limits.items()
@@ -163,6 +167,8 @@ def _counts_chart(plotter: Plotter, kind: str, title: str,
                                for name, value in figures(point).items() if value))
     if not names:
         return
+    # Those that change come first: they are the ones that can explain a curve.
+    names.sort(key=lambda name: -_spread(_values(plotter, _figure(figures, name))))
     if kind == "counters" and plotter.result.provenance.simulated:
         title = "the model's counters"
     panels = {name.replace("_", " "): _figure(figures, name) for name in names[:MOST_PANELS]}

@@ -18,7 +18,8 @@ USES: dict[str, list[str]] = {
     "sweep": ["variants", "workloads", "results"],
     "postgres": ["sweep"],
     "micro": ["variants", "workloads"],
-    "check": ["sweep"],
+    "experiments": ["sweep"],
+    "check": ["experiments"],
     "cli": ["check", "postgres", "micro"],
 }
 

@@ -1,0 +1,47 @@
+"""The manual page and the bash completion, as installing makes them from the binary."""
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+PACKAGING = Path(__file__).resolve().parents[2] / "packaging"
+
+
+@pytest.fixture(scope="module")
+def made(binary, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("help")
+    for kind in ("manual", "completion"):
+        subprocess.run([sys.executable, PACKAGING / f"{kind}.py", binary, folder / kind], check=True)
+    return folder
+
+
+def test_the_manual_has_every_command_and_option(contend, made):
+    manual = (made / "manual").read_text().replace("\\-", "-")
+    commands = re.findall(r"^  (\w+)  ", contend("--help").stdout, re.M)
+    assert "sweep" in commands
+    for command in commands:
+        section = manual.split(f".SS \\&contend {command} ")[1].split("\n.SS")[0]
+        options = set(re.findall(r"^  (--[\w-]+)", contend(command, "--help").stdout, re.M))
+        assert {option for option in options if option not in section} == set()
+
+
+@pytest.mark.parametrize("line, expected", [
+    ("contend sw", ["sweep"]),
+    ("contend sweep ret", ["retag"]),
+    ("contend sweep retag --mach", ["--machine"]),
+    ("contend sweep retag --machine grav", ["graviton3"]),
+    ("contend sweep retag --variants two-lock,o", ["two-lock,one-lock"]),
+    ("contend sweep wal --variants slots:7", ["7"]),
+    ("contend sweep wal --with retag=o", ["one-lock"]),
+    ("contend sweep wal --stat sec", ["second-best"]),
+    ("contend show --format=ma", ["markdown"]),
+    ("contend sweep retag --out ret", []),
+    ("contend report ", []),
+    ("contend '$(exit) ]' --", []),
+])
+def test_completion(made, line, expected):
+    script = 'source "$0"; COMP_LINE=$1; COMP_POINT=${#1}; _contend; echo "${COMPREPLY[@]}"'
+    done = subprocess.run(["bash", "-c", script, made / "completion", line], capture_output=True, text=True)
+    assert (done.stdout.split(), done.stderr) == (expected, "")
