@@ -2,9 +2,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <set>
 
+#include "results/decimal_mark.hpp"
 #include "results/detail_groups.hpp"
 #include "results/import_series.hpp"
 #include "results/table_headings.hpp"
@@ -15,20 +17,6 @@ namespace contend {
 namespace {
 
 constexpr std::string_view kOurTitle = "): transactions per second";
-
-// Which decimal marks some cells prove.
-struct MarkEvidence {
-  bool point = false;
-  bool comma = false;
-
-  void add(const PastedNumber& number) {
-    point = point || (number.with_point && !number.with_comma);
-    comma = comma || (number.with_comma && !number.with_point);
-  }
-  std::optional<DecimalMark> verdict() const {
-    return point == comma ? std::nullopt : std::optional(point ? DecimalMark::point : DecimalMark::comma);
-  }
-};
 
 class TableImporter {
  public:
@@ -167,7 +155,25 @@ class TableImporter {
                          [&](auto& name) { return to_lower(name) == to_lower(heading); });
     }
     if (ours_) return holds_figures(column) != false;
-    return !heading.empty() && kinds_[column] == wanted && holds_figures(column) == true;
+    return !heading.empty() && kinds_[column] == wanted && holds_figures(column) == true &&
+           !is_quotient(column);
+  }
+
+  // Whatever its heading, it may be the last figures so far over the first: a ratio, a percentage or a gain.
+  bool is_quotient(std::size_t column) const {
+    if (figures_.size() < 2) return false;
+    return std::all_of(table_.rows.begin(), table_.rows.end(), [&](const PastedRow& row) {
+      const auto value = [&](std::size_t at) {
+        return read_throughput(row.cells[at]).read_with(DecimalMark::point);
+      };
+      const auto [cell, above, below] =
+          std::array{value(column), value(figures_.back()), value(figures_.front())};
+      if (!cell || !above || !below) return !cell;
+      const double ratio = *above / *below;
+      const bool fits = std::abs(*cell - ratio) < 0.011 || std::abs(*cell - 100 * ratio) < 0.6 ||
+                        std::abs(*cell - 100 * (ratio - 1)) < 0.6;
+      return fits && *cell * 5 < *below;
+    });
   }
 
   // Where client counts recur, a column such as "variant" or "scale" may say which series each row is in.
@@ -190,80 +196,36 @@ class TableImporter {
 
   std::string label_of(const PastedRow& row, std::size_t column) const {
     std::vector<std::string> parts;
+    if (keys_.empty() || figures_.size() > 1) parts.push_back(table_.headings[column]);
     for (const std::size_t key : keys_) {
       parts.push_back(kinds_[key] == HeadingKind::parameter ? table_.headings[key] + "=" + row.cells[key]
                                                             : row.cells[key]);
     }
-    if (keys_.empty() || figures_.size() > 1) parts.push_back(table_.headings[column]);
     return fmt::format("{}", fmt::join(parts, " "));
-  }
-
-  MarkEvidence evidence_in(const std::vector<std::size_t>& columns) const {
-    MarkEvidence evidence;
-    for (const PastedRow& row : table_.rows) {
-      for (const std::size_t column : columns) evidence.add(read_leading_number(row.cells[column]));
-    }
-    return evidence;
-  }
-
-  // Little's law: throughput is clients over latency, give or take far less than a factor of 1000.
-  std::optional<DecimalMark> mark_that_fits_latency(const PastedRow& row, const PastedNumber& number) const {
-    for (const std::size_t column : others_) {
-      const PastedNumber latency = read_leading_number(row.cells[column]);
-      const bool in_ms =
-          to_lower(table_.headings[column] + row.cells[column]).find("ms") != std::string::npos;
-      if (kinds_[column] != HeadingKind::latency || !in_ms || !latency.is_number() || latency.is_ambiguous())
-        continue;
-      const double expected = row.clients * 1000.0 / *latency.read_with(DecimalMark::point);
-      for (const DecimalMark mark : {DecimalMark::point, DecimalMark::comma}) {
-        if (std::abs(std::log10(*number.read_with(mark) / expected)) < 0.5) return mark;
-      }
-    }
-    return std::nullopt;
-  }
-
-  // For a column in which `row` has a number with two readings.
-  DecimalMark decide_mark(std::size_t column, const PastedRow& row, const PastedNumber& number) {
-    if (options_.decimal) return *options_.decimal;
-    if (const auto mark = evidence_in({column}).verdict()) return *mark;
-    if (!figure_evidence_) figure_evidence_ = evidence_in(figures_);
-    if (const auto mark = figure_evidence_->verdict()) return *mark;
-    const bool dotted = *number.with_point < *number.with_comma;
-    const std::string cell = abbreviate(row.cells[column]);
-    if (const auto mark = mark_that_fits_latency(row, number)) {
-      if (mark == DecimalMark::comma) {
-        warn(fmt::format(
-            "{}: {} is ambiguous, and is read as {} since that fits the latency; --decimal overrides",
-            row.line->cited(), cell, *number.with_comma));
-      }
-      return *mark;
-    }
-    const MarkEvidence elsewhere = evidence_in(others_);
-    if (elsewhere.verdict() == DecimalMark::comma) return DecimalMark::comma;
-    // A comma before three digits marks thousands, except where semicolons hint at a decimal comma. A point
-    // before three digits is trusted only in what a program wrote.
-    if (ours_ || (dotted ? table_.separator == ',' : table_.separator != ';' || elsewhere.point))
-      return DecimalMark::point;
-    throw InputError(fmt::format(
-        "{}, {}: {} is ambiguous: the {} may mark thousands or decimals. Give --decimal point to read {}, or "
-        "--decimal comma to read {}",
-        source_, row.line->cited(), cell, dotted ? "dot" : "comma", *number.with_point, *number.with_comma));
   }
 
   void read_column(std::size_t column) {
     const double scale = ours_ ? 1 : scale_of_heading(table_.headings[column]);
-    std::optional<DecimalMark> mark;
+    std::optional<DecimalMark> mark = options_.decimal;
     std::map<std::string, std::size_t> positions;
     for (const PastedRow& row : table_.rows) {
       const std::string label = label_of(row, column);
       const auto [position, is_new] = positions.try_emplace(label, contents_.series.size());
-      if (is_new) contents_.series.push_back({label, group_, baselines_[label]});
+      if (is_new) {
+        const bool crossed = !keys_.empty() && column != figures_.front();
+        contents_.series.push_back(
+            {label, group_, crossed ? label_of(row, figures_.front()) : baselines_[label]});
+      }
       Series& series = contents_.series[position->second];
       series.points.try_emplace(row.clients);
       const std::string& cell = row.cells[column];
       if (means_no_figure(cell)) continue;
       const PastedNumber number = read_throughput(cell);
-      if (number.is_ambiguous() && !mark) mark = decide_mark(column, row, number);
+      if (number.is_ambiguous() && !mark) {
+        mark = ours_ ? DecimalMark::point
+                     : decide_decimal_mark({table_, figures_, others_}, row, column, source_,
+                                           contents_.warnings);
+      }
       const std::optional<double> figure = number.read_with(mark.value_or(DecimalMark::point));
       if (!figure || *figure * scale > kMaxThroughput) {
         throw InputError(
@@ -284,7 +246,6 @@ class TableImporter {
   Choices baselines_;
   std::vector<HeadingKind> kinds_;
   std::vector<std::size_t> figures_, others_, keys_;  // positions of columns
-  std::optional<MarkEvidence> figure_evidence_;
 };
 
 }  // namespace

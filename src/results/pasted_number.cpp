@@ -134,7 +134,7 @@ std::optional<int> read_client_count(std::string_view cell) {
   if (number.is_number()) return as_client_count(number.read_with(DecimalMark::point));
   const std::size_t length = leading_number_length(cell);
   const std::string_view rest = trim(cell.substr(length));
-  if (length > 0 && (rest == "*" || (rest.starts_with('(') && rest.ends_with(')'))))
+  if (length > 0 && (rest == "*" || rest == ":" || (rest.starts_with('(') && rest.ends_with(')'))))
     return read_client_count(cell.substr(0, length));
   return cell.size() <= 24 && letter_and_digit_runs(cell).size() == 2 ? find_labelled_clients(cell)
                                                                       : std::nullopt;

@@ -177,15 +177,15 @@ std::optional<double> guess_clients(PgbenchRun& judged, const PgbenchOutput& out
         fmt::format("no client count is stated: took {}, {}; --clients N sets another", clients, how));
     return clients;
   };
-  if (labelled) return guessed(*labelled, "from the label before it");
-  const auto latency = judged.run.details.latency_ms.find("mean");
-  const std::optional<double> working = latency == judged.run.details.latency_ms.end()
-                                            ? std::nullopt
-                                            : clients_at_work(output, latency->second, *judged.run.tps);
-  if (previous > 0 && !(working && std::abs(std::log(*working / previous)) > 0.25)) {
-    return guessed(previous, "inherited from the run before");
-  }
-  if (working) return guessed(std::max(1.0, std::round(*working)), "estimated as tps times latency");
+
+  const double working =
+      clients_at_work(output, Figures(judged.run.details.latency_ms)["mean"], *judged.run.tps).value_or(0);
+  const auto is_contradicted = [&](int clients) {
+    return working > 0 && std::abs(std::log(working / clients)) > 0.25;
+  };
+  if (labelled && !is_contradicted(*labelled)) return guessed(*labelled, "from the label before it");
+  if (previous > 0 && !is_contradicted(previous)) return guessed(previous, "inherited from the run before");
+  if (working > 0) return guessed(std::max(1.0, std::round(working)), "estimated as tps times latency");
   return std::nullopt;
 }
 

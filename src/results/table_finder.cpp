@@ -28,7 +28,11 @@ struct TableStyle {
   Cells cut(std::string_view line) const {
     if (line.size() > kLongestTableLine) return {};
     if (separator == '|' && !quoted) return split_at_bars(line, bordered);
-    return separator == ' ' ? split_at_blanks(line, gap) : split_at_separator(line, separator);
+    if (separator != ' ') return split_at_separator(line, separator);
+    if (!trim(line).starts_with("# ")) return split_at_blanks(line, gap);
+    std::string uncommented(line);  // a comment, or "# clients"
+    uncommented[line.find('#')] = ' ';
+    return split_at_blanks(uncommented, gap);
   }
 };
 
@@ -120,7 +124,7 @@ class TableFinder {
     for (const TableStyle& style : styles_for(text)) {
       style_ = style;
       headings_ = style.cut(text);
-      if (is_aligned() && !headings_.empty() && headings_[0].text == "#") headings_.erase(headings_.begin());
+      if (is_aligned()) supply_corner(*lines_[header + 1]);
       if (headings_.size() < 2 || headings_.size() > kWidestTable) continue;
       table_ = {lines_[header], style.separator};
       next_ = header + 1;
@@ -130,6 +134,15 @@ class TableFinder {
       if (!headings_.empty() && read_upright()) return true;
     }
     return false;
+  }
+
+  // Rows labelled "8 clients" need no heading above the label.
+  void supply_corner(const PastedLine& first_row) {
+    const Cells cells = style_.cut(first_row.text);
+    if (headings_.empty() || cells.size() != headings_.size() + 1 || cells[0].end > headings_[0].begin)
+      return;
+    if (find_labelled_clients(cells[0].text))
+      headings_.insert(headings_.begin(), {"clients", 0, cells[0].end});
   }
 
   // The line's cells, one for each heading if they can be made to fit.
@@ -168,7 +181,7 @@ class TableFinder {
     const std::optional<std::size_t> named = find_client_heading(headings_, client_heading_);
     if (!named && (is_aligned() || !client_heading_.empty() || count_numbers(headings_) > 0)) return false;
     clients_at_ = named.value_or(0);
-    if (is_aligned() && clients_at_ > 3) return false;
+    if ((is_aligned() && clients_at_ > 3) || read_client_count(headings_[clients_at_].text)) return false;
     Cells first = cells_of(*lines_[next_]);
     if (!named && (first.empty() || !find_labelled_clients(first[0].text))) return false;
     if (first.size() == headings_.size() && count_numbers(first) == 0 &&
@@ -252,7 +265,10 @@ class TableFinder {
       if (!count || (!counts.empty() && *count <= counts.back())) return false;
       counts.push_back(*count);
     }
-    if (!find_client_heading({headings_[0]}, client_heading_) && !find_labelled_clients(headings_[1].text))
+    const Cell& corner = headings_[0];
+    const bool named = find_client_heading({corner}, client_heading_) ||
+                       to_lower(corner.text).find("client") != std::string::npos;
+    if (named ? read_client_count(corner.text).has_value() : !find_labelled_clients(headings_[1].text))
       return false;
     if (counts.size() < 2) return false;
     for (const int count : counts) table_.rows.push_back({table_.header, count});

@@ -65,12 +65,12 @@ std::optional<int> rank_as_client_heading(std::string_view heading) {
 }  // namespace
 
 HeadingKind kind_of_heading(std::string_view heading) {
-  static const Vocabulary derived{
-      "ratio",      "diff",       "difference",  "delta",    "Δ",          "change", "gain",
-      "speedup",    "speed-up",   "improvement", "increase", "regression", "vs",     "pct",
-      "percent",    "percentage", "relative",    "stddev",   "stdev",      "std",    "sd",
-      "dev",        "deviation",  "variance",    "cv",       "ci",         "±",      "+/-",
-      "efficiency", "tps/client", "tps/conn",    "client"};
+  static const Vocabulary derived{"ratio", "diff",    "difference", "delta",       "Δ",          "change",
+                                  "gain",  "speedup", "speed-up",   "improvement", "increase",   "regression",
+                                  "vs",    "pct",     "percent",    "percentage",  "relative",   "stddev",
+                                  "stdev", "std",     "sd",         "deviation",   "variance",   "cv",
+                                  "ci",    "±",       "+/-",        "efficiency",  "tps/client", "tps/conn",
+                                  "client"};
   static const Vocabulary rates{"tps",     "ktps",           "qps",
                                 "tpm",     "nopm",           "throughput",
                                 "tx/s",    "txn/s",          "txns/s",

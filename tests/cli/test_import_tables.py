@@ -21,6 +21,9 @@ SAME_TABLE = {
     "remarks": "clients  master  patch v2\n1  1.2k  1250.5 (+4.2%)\n64  45000 ± 90  failed\n",
     "sideways": "clients | 1 | 64\nmaster | 1200 | 45000\npatch v2 | 1250.5 | -\n",
     "labelled": "| | master | patch v2 |\n| 1 client | 1200 | 1250.5 |\n| 64 clients | 45000 | |\n",
+    "no corner": "            master   patch v2\n1 client      1200     1250.5\n64 clients   45000\n",
+    "a corner of two": "Client count/build (tps)  1  64\nmaster  1200  45000\npatch v2  1250.5  -\n",
+    "commented": "# clients:  master  patch v2  rel\n# 1:  1200  1250.5  1.04\n# 64:  45000  -  -\n",
     "long": "build,clients,tps,latency_ms\nmaster,1,1200,0.8\npatch v2,1,1250.5,0.8\nmaster,64,45000,1.4\n",
     "repeats": "threads,run,master,patch v2\n1,1,1100,1250.5\n1,2,1300,\n64,1,45000,\n",
     "ratios": "clients|threads|master|patch v2|patch v2/master|diff\n"
@@ -50,6 +53,12 @@ def test_several_tables_in_one_mail(table):
                    f"Latency:\n{one.replace('10', '1')}\nYou wrote:\n{quoted}")
     assert result["columns"][1:] == ["a 1 socket", "b 1 socket", "a 2 sockets", "b 2 sockets"]
     assert result["rows"] == [[1, 10, 11, 15, 11], [2, 20, 22, 25, 23]]
+
+
+def test_a_parameter_makes_columns_with_their_own_baseline(table):
+    result = table("scale | clients | a | b\n10 | 1 | 100 | 110\n20 | 1 | 90 | 95\n")
+    assert result["baselines"] == {"b scale=10": "a scale=10", "b scale=20": "a scale=20"}
+    assert result["rows"] == [[1, 100, 90, 110, 95]]
 
 
 def test_latency_or_an_option_settles_a_dot(table):
