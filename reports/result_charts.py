@@ -123,7 +123,7 @@ def _values(plotter: Plotter, quantity: Quantity) -> list[float]:
 
 
 def _spread(values: list[float]) -> float:
-    return (max(values) - min(values)) / max(map(abs, values))
+    return (max(values) - min(values)) / max(abs(value) for value in values)
 
 
 def _draw_panels(plotter: Plotter, title: str, panels: dict[str, Quantity], notes: list[str]) -> Canvas:

@@ -16,6 +16,8 @@ def sources_of(unit: Path, build: Path) -> set[Path]:
     """The project's .cpp files in a unit. A generated unit holds them as includes, or holds only data."""
     if build not in unit.parents:
         return {unit}
+    if not unit.exists():  # the build has yet to generate it
+        return set()
     included = re.findall(r'^#include "(.*\.cpp)"', unit.read_text(), re.M)
     return {source for name in included for source in sources_of(Path(name), build)}
 

@@ -119,6 +119,6 @@ def test_sources_compiled_for_each_machine_are_checked_once(tmp_path):
     for unit, sources in units.items():
         write(tmp_path / f"build/{unit}.cxx", "".join(f'#include "/src/{name}.cpp"\n' for name in sources))
     database = tmp_path / "build/compile_commands.json"
-    database.write_text(json.dumps([{"file": f"{tmp_path}/build/{unit}.cxx"} for unit in units]))
+    database.write_text(json.dumps([{"file": f"{tmp_path}/build/{unit}.cxx"} for unit in [*units, "later"]]))
     chosen = helper("tidy_units.py", database, tmp_path).stdout.split()
     assert [Path(unit).stem for unit in chosen] == ["native", "cli"]
