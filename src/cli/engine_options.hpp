@@ -18,6 +18,8 @@ class EngineOptions {
   // How many runs go at once. Native ones never do: they would disturb each other.
   int jobs(const RunOptions& run, const EngineRunner& runner) const;
 
+  bool names_variants() const { return variants_.has_value(); }
+
  private:
   std::string experiment_;
   std::optional<std::string> variants_;

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <csetjmp>
 #include <cstring>
+#include <optional>
 #include <thread>
 
 #include "machine/port.hpp"
@@ -24,9 +25,13 @@ struct alignas(2 * kLineSize) Thread {
   Random random;
   pthread_t handle{};
   pid_t kernel_id = 0;
+  clockid_t cpu_clock{};
+  Gauge<Duration> final_cpu_time{};
+  Duration waited_after_waking{};
   std::jmp_buf exit{};
   alignas(kLineSize) Semaphore semaphore{};
   Semaphore socket{};
+  Gauge<Duration> posted_at{};  // if it has an observer
 
   static void* main(void* argument);
 
@@ -38,11 +43,21 @@ struct alignas(2 * kLineSize) Thread {
 
   void wait_on(Semaphore& which) {
     leave_if_halted();
+    const Duration since = observer != nullptr ? machine.now() : 0ns;
     which.wait();
+    if (observer != nullptr) note_woken_at(std::max(since, posted_at.get()));
     leave_if_halted();
   }
 
+  void post(Semaphore Thread::*which) {
+    if (observer != nullptr) posted_at.set(machine.now());
+    (this->*which).post();
+  }
+
+  void note_woken_at(Duration time) { waited_after_waking += std::max(0ns, machine.now() - time); }
+
   [[noreturn]] void fail(const char* message) {
+    if (!body) throw Finding(message);
     const char* none = nullptr;
     machine.failure_.compare_exchange_strong(none, message);
     machine.over_.open();
@@ -63,6 +78,12 @@ constexpr std::size_t kStackSize = 128 << 10;
 
 constinit thread_local Thread* this_thread = nullptr;
 
+std::optional<Duration> read_clock(clockid_t clock) {
+  timespec time{};
+  if (clock_gettime(clock, &time) != 0) return std::nullopt;
+  return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
+}
+
 }  // namespace
 
 void* Thread::main(void* argument) {
@@ -70,11 +91,13 @@ void* Thread::main(void* argument) {
   this_thread = &self;
   machine::port::task_observer = self.observer;
   self.kernel_id = gettid();
+  pthread_getcpuclockid(pthread_self(), &self.cpu_clock);
   self.machine.host_.place(self.client);
   prctl(PR_SET_TIMERSLACK, 1);  // or every short sleep would be 50 µs longer
   self.machine.arrivals_.post();
   self.machine.start_.wait();
   if (setjmp(self.exit) == 0 && !self.machine.halted_) self.body();
+  self.final_cpu_time.set(read_clock(self.cpu_clock).value_or(0ns));
   if (--self.machine.unfinished_ == 0) self.machine.over_.open();
   return nullptr;
 }
@@ -138,12 +161,30 @@ std::string NativeMachine::failure() const { return failure_ != nullptr ? failur
 
 pid_t NativeMachine::thread_id(TaskId task) const { return threads_[task]->kernel_id; }
 
+// A thread's clock ends with it.
+Duration NativeMachine::cpu_time(TaskId task) const {
+  const std::optional<Duration> time = read_clock(threads_[task]->cpu_clock);
+  return time ? *time : threads_[task]->final_cpu_time.get();
+}
+
+Duration NativeMachine::waited_after_waking() {
+  return this_thread != nullptr ? this_thread->waited_after_waking : 0ns;
+}
+
+NativeMachine::Guest::Guest(NativeMachine& machine, TaskId task) {
+  this_thread = machine.threads_[task].get();
+}
+NativeMachine::Guest::~Guest() { this_thread = nullptr; }
+
 namespace machine {
 
 Duration now() { return std::chrono::steady_clock::now().time_since_epoch(); }
 
 void sleep_for(Duration duration) {
+  const bool observed = port::observer() != nullptr;
+  const Duration due = observed ? now() + duration : 0ns;
   std::this_thread::sleep_for(duration);
+  if (observed) this_thread->note_woken_at(due);
   if (this_thread != nullptr) this_thread->leave_if_halted();
 }
 
@@ -162,9 +203,9 @@ int current_socket() {
 Random& random() { return this_thread->random; }
 
 void semaphore_wait(Site /*site*/) { this_thread->wait_on(this_thread->semaphore); }
-void semaphore_post(TaskId task, Site /*site*/) { this_thread->peer(task).semaphore.post(); }
+void semaphore_post(TaskId task, Site /*site*/) { this_thread->peer(task).post(&Thread::semaphore); }
 void receive() { this_thread->wait_on(this_thread->socket); }
-void send(TaskId task) { this_thread->peer(task).socket.post(); }
+void send(TaskId task) { this_thread->peer(task).post(&Thread::socket); }
 
 void fail(const char* message, Site /*site*/) {
   if (this_thread == nullptr) throw Finding(message);

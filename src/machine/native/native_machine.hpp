@@ -33,6 +33,22 @@ class NativeMachine final : public Machine {
   // The kernel's id of a task that has started.
   pid_t thread_id(TaskId task) const;
 
+  // What a task that has started has used so far.
+  Duration cpu_time(TaskId task) const;
+
+  // For a task with an observer: how long it has so far taken to get a CPU after being woken.
+  static Duration waited_after_waking();
+
+  // Makes a thread that somebody else started a task, for as long as this lives. It is for a machine that is
+  // never run, and whose tasks therefore need no body. machine::fail throws a Finding there.
+  class Guest {
+   public:
+    Guest(NativeMachine& machine, TaskId task);
+    Guest(const Guest&) = delete;
+    Guest& operator=(const Guest&) = delete;
+    ~Guest();
+  };
+
  private:
   friend struct Thread;
 

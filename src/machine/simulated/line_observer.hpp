@@ -16,6 +16,7 @@ class LineObserver {
     bool transferred;  // the line came from another core
     bool crossed;      // from another socket
     Duration stalled;
+    bool bulk;  // of the whole line, or of a page
   };
 
   virtual ~LineObserver() = default;

@@ -143,7 +143,7 @@ void Memory::access(const void* address) {
     const Ticks running = scheduler_.now() - scheduler_.task().waited_for_cpu;
     perform<kind>(line);
     const Ticks stalled = scheduler_.now() - scheduler_.task().waited_for_cpu - running;
-    report(address, is_write(kind), had && stalled == 0, stalled, distance);
+    report(address, is_write(kind), had && stalled == 0, stalled, distance, false);
   }
   if (!is_plain(kind)) {
     scheduler_.task().seen_line = &line;
@@ -158,10 +158,11 @@ template void Memory::access<Access::plain_write>(const void*);
 template void Memory::access<Access::store>(const void*);
 template void Memory::access<Access::modify>(const void*);
 
-void Memory::report(const void* address, bool writes, bool had, Ticks stalled, Distance distance) const {
+void Memory::report(const void* address, bool writes, bool had, Ticks stalled, Distance distance,
+                    bool bulk) const {
   const bool transferred = !had && distance <= remote;
   observer_->accessed({address, scheduler_.task().id, writes, transferred, transferred && distance == remote,
-                       duration_of(stalled)});
+                       duration_of(stalled), bulk});
 }
 
 inline Ticks Memory::take_at_once(const void* address, Line& line, bool writes) {
@@ -176,7 +177,7 @@ inline Ticks Memory::take_at_once(const void* address, Line& line, bool writes) 
   }
   if (!had || writes) take(line, writes);
   if (observer_ != nullptr) [[unlikely]]
-    report(address, writes, had, stall, distance);
+    report(address, writes, had, stall, distance, true);
   return stall;
 }
 

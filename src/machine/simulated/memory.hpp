@@ -67,7 +67,7 @@ class Memory final : public Scheduler::Arbiter {
   void take(Line& line, bool writes);
   void note_write(Line& line);
   void release_spinners(Line& line);
-  void report(const void* address, bool writes, bool had, Ticks stalled, Distance distance) const;
+  void report(const void* address, bool writes, bool had, Ticks stalled, Distance distance, bool bulk) const;
   template <Access kind>
   void perform(Line& line);
 

@@ -1,0 +1,133 @@
+// What is known of one profiled run. Every share is of all the clients' time in the measured window.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/duration.hpp"
+
+namespace contend::profiler {
+
+// A client is in exactly one of these at a time.
+enum class State : std::uint8_t { running, spinning, asleep, cpu, io, client };
+inline constexpr std::array kStates{State::running, State::spinning, State::asleep,
+                                    State::cpu,     State::io,       State::client};
+
+template <class T>
+struct ByState {
+  std::array<T, kStates.size()> values;
+
+  T& operator[](State state) { return values[static_cast<std::size_t>(state)]; }
+  T operator[](State state) const { return values[static_cast<std::size_t>(state)]; }
+
+  // To locks.
+  T lost() const { return (*this)[State::spinning] + (*this)[State::asleep]; }
+
+  // What the engine's own code answers for: not the scheduler's queues, nor the client's pauses.
+  T in_engine() const { return (*this)[State::running] + lost() + (*this)[State::io]; }
+
+  ByState& operator+=(const ByState& other) {
+    for (const State state : kStates) (*this)[state] += other[state];
+    return *this;
+  }
+};
+using Shares = ByState<double>;
+
+// "waiting_for_cpu" and "waiting for a CPU".
+const char* key_of(State state);
+const char* words_for(State state);
+
+// A named scope of the engine, or, as a leaf, a lock or other event that was waited for there.
+struct Call {
+  std::string name;
+  bool is_wait = false;
+  Shares self{};
+  std::uint64_t waits = 0;
+  std::uint64_t spin_delays = 0;
+  std::vector<Call> children{};
+
+  Shares total() const;
+};
+
+// The names from below the root down to and including a call.
+using CallPath = std::vector<std::string>;
+void visit_calls(const Call& root, const std::function<void(const Call&, const CallPath&)>& visit);
+
+struct Percentiles {
+  std::uint64_t samples = 0;
+  Duration p50{}, p90{}, p99{}, longest{};
+};
+
+// All locks of one name.
+struct LockFigures {
+  std::string name;
+  std::uint64_t acquisitions = 0;
+  std::uint64_t waits = 0;
+  std::uint64_t spin_delays = 0;
+  Shares time{};
+  Percentiles hold{};
+  Percentiles wait{};
+};
+
+struct SleepWhileHolding {
+  std::string awaited;
+  std::string held;
+  State state;  // asleep or io
+  std::uint64_t sleeps = 0;
+  double share = 0;
+};
+
+// One cache line, or together those of an array that are not hot on their own.
+struct HotLine {
+  std::string name;
+  std::vector<std::string> fields;  // the most stalled on first
+  std::uint64_t lines = 0;
+  std::uint64_t transfers = 0;
+  std::uint64_t across_sockets = 0;
+  std::uint64_t false_transfers = 0;
+  double stalled_share = 0;
+
+  double false_part() const { return static_cast<double>(false_transfers) / static_cast<double>(transfers); }
+  bool is_falsely_shared() const { return false_part() >= 0.25; }
+};
+
+struct Slice {
+  enum class Kind : std::uint8_t { scope, hold, wait };
+
+  Duration start;
+  Duration length;
+  const char* name;
+  const char* holding;  // during a wait: the lock that was taken last, or null
+  Kind kind;
+  State state;
+};
+
+struct Profile {
+  std::string variant;
+  std::string baseline;  // the variant to compare with; empty for a baseline
+  int clients = 0;
+  std::optional<double> tps;
+  std::string failure;  // why there is no figure, and nothing below
+  std::uint64_t seed = 0;
+  std::uint64_t transactions = 0;
+  Duration window{};
+
+  Shares time{};
+  Call calls{};
+  std::vector<LockFigures> locks;             // the most time lost first
+  std::vector<SleepWhileHolding> nested;      // the longest first
+  std::vector<HotLine> lines;                 // the most stalled on first; simulated only
+  std::vector<std::vector<Slice>> timelines;  // of the first clients, counted from the window's start
+
+  // A share as the client time that each transaction pays for it.
+  double microseconds_each(double share) const { return share * clients / tps.value() * 1e6; }
+};
+
+// Null if `profile` has no baseline at its client count, or either has failed.
+const Profile* baseline_of(const Profile& profile, const std::vector<Profile>& all);
+
+}  // namespace contend::profiler

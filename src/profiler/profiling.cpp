@@ -1,0 +1,160 @@
+#include "profiler/profiling.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "experiments/experiments.hpp"
+#include "machine/native/native_machine.hpp"
+#include "machine/simulated/simulated_machine.hpp"
+#include "observe/host.hpp"
+#include "profiler/line_recorder.hpp"
+#include "profiler/summary.hpp"
+#include "support/errors.hpp"
+#include "support/names.hpp"
+
+namespace contend::profiler {
+namespace {
+
+Duration cost_of_reading(const std::function<Instant()>& clock) {
+  std::array<Duration, 101> gaps{};
+  for (Duration& gap : gaps) {
+    const Duration first = clock().time;
+    gap = clock().time - first;
+  }
+  std::sort(gaps.begin(), gaps.end());
+  return gaps[gaps.size() / 2];
+}
+
+class ProfilingProbe final : public Probe {
+ public:
+  ProfilingProbe(Profile& profile, std::size_t most_slices) : profile_(profile), most_slices_(most_slices) {}
+
+  std::vector<Observer*> attach(Machine& machine, const Setup& setup) override {
+    constexpr int kMostSetsOfTimes = 128;
+    machine_ = &machine;
+    setup.profile ? attach_simulated(setup.profile->figures) : attach_native(setup.engine);
+    const int clients = setup.engine.clients;
+    const int traced = std::min(clients, kMostTracedClients);
+    times_.resize(recording_.exact ? 1 : std::min(clients, kMostSetsOfTimes));
+    std::vector<Observer*> observers;
+    for (int client = 0; client < clients; ++client) {
+      observers.push_back(&recorders_.emplace_back(recording_, times_[client % times_.size()], client,
+                                                   client < traced ? most_slices_ / traced : 0));
+    }
+    return observers;
+  }
+
+  void start() override {
+    on_cpu_ = time_on_cpu();
+    recording_.window.open(machine_->now());
+  }
+
+  void end() override {
+    recording_.window.close(machine_->now());
+    on_cpu_ = time_on_cpu() - on_cpu_;
+  }
+
+  void finish(Machine& /*machine*/) override {
+    profile_.window = recording_.window.length();
+    std::optional<HostTimes> host;
+    if (!recording_.exact && !recording_.window.is_open())
+      host = {profile_.window * profile_.clients, on_cpu_};
+    const double client_time = summarize(recorders_, times_, host, profile_);
+    if (lines_) profile_.lines = lines_->hottest(client_time);
+  }
+
+ private:
+  void attach_simulated(const MachineFigures& figures) {
+    auto& machine = static_cast<simulated::SimulatedMachine&>(*machine_);
+    recording_.clock = [&machine] { return Instant{machine.now(), machine.waited_for_cpu()}; };
+    machine.observe_lines(&lines_.emplace(machine.arena(), recording_.window, 1 / figures.overlapped_misses));
+  }
+
+  void attach_native(const EngineConfig& config) {
+    auto& machine = static_cast<native::NativeMachine&>(*machine_);
+    recording_.clock = [&machine] {
+      return Instant{machine.now(), native::NativeMachine::waited_after_waking()};
+    };
+    recording_.exact = false;
+    recording_.clock_cost = cost_of_reading(recording_.clock);
+    recording_.longest_run = 20us + config.work + (config.reconnect ? 2 * config.costs.connection : 0ns);
+  }
+
+  Duration time_on_cpu() const {
+    Duration sum{};
+    for (TaskId client = 0; !recording_.exact && client < profile_.clients; ++client)
+      sum += static_cast<const native::NativeMachine&>(*machine_).cpu_time(client);
+    return sum;
+  }
+
+  Recording recording_;
+  Profile& profile_;
+  std::size_t most_slices_;
+  Machine* machine_ = nullptr;
+  std::deque<LockTimes> times_;
+  std::deque<Recorder> recorders_;
+  std::optional<LineRecorder> lines_;
+  Duration on_cpu_{};
+};
+
+class ProfilingRunner final : public Runner {
+ public:
+  ProfilingRunner(EngineRunner& engine, std::vector<Profile>& profiles, std::size_t most_slices)
+      : engine_(engine), profiles_(profiles), most_slices_(most_slices) {}
+
+  // Each task has a profile of its own, so several may run at once.
+  Run run(const Task& task) override {
+    Profile& profile = *std::find_if(profiles_.begin(), profiles_.end(), [&](const Profile& other) {
+      return other.variant == task.column.name && other.clients == task.clients;
+    });
+    ProfilingProbe probe(profile, most_slices_);
+    Run run = engine_.run(task, &probe);
+    profile.tps = run.tps;
+    profile.failure = run.failure;
+    profile.seed = task.seed;
+    profile.transactions = run.transactions;
+    return run;
+  }
+
+ private:
+  EngineRunner& engine_;
+  std::vector<Profile>& profiles_;
+  std::size_t most_slices_;
+};
+
+}  // namespace
+
+void default_to_profiling(Plan& plan, const RunOptions& options) {
+  const Setup setup = make_setup(plan.columns.front(), 1, options.profile);
+  plan.clients = {2 * (setup.profile ? setup.profile->figures.total_threads() : usable_cpus())};
+  plan.repeats = 1;
+  if (!options.profile) plan.duration = 1s;
+}
+
+void keep_first_two_variants(Plan& plan) {
+  std::vector<std::string> kept = find_named("experiment", plan.experiment, experiments()).variants;
+  kept.resize(2);
+  std::erase_if(plan.columns, [&](const Column& column) {
+    return std::find(kept.begin(), kept.end(), column.name.substr(0, column.name.find(' '))) == kept.end();
+  });
+}
+
+Profiles take_profiles(const Plan& plan, EngineRunner& runner, int jobs, bool with_timelines) {
+  const std::size_t count = plan.columns.size() * plan.clients.size();
+  if (count > kMostProfiles) {
+    throw InputError(
+        fmt::format("that is {} profiles, and the limit is {}; list fewer clients, variants or settings",
+                    count, kMostProfiles));
+  }
+  Profiles profiles;
+  for (const int clients : plan.clients) {
+    for (const Column& column : plan.columns)
+      profiles.runs.push_back({column.name, column.baseline, clients});
+  }
+  ProfilingRunner profiling(runner, profiles.runs, with_timelines ? kMostSlices / count : 0);
+  profiles.sweep = execute(plan, profiling, {.jobs = jobs});
+  return profiles;
+}
+
+}  // namespace contend::profiler

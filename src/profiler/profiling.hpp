@@ -1,0 +1,30 @@
+// Runs a plan once under observation.
+#pragma once
+
+#include "experiments/engine_runner.hpp"
+#include "profiler/profile.hpp"
+
+namespace contend::profiler {
+
+inline constexpr std::size_t kMostProfiles = 64;
+
+// A trace holds this many slices at most, of this many clients of each run.
+inline constexpr std::size_t kMostSlices = 150000;
+inline constexpr int kMostTracedClients = 32;
+
+struct Profiles {
+  Result sweep;  // of the same runs: their settings, and what is needed to repeat them
+  std::vector<Profile> runs;
+};
+
+// Gives a drafted plan the defaults of a profile: twice as many clients as the machine has CPUs, one run of
+// each column, and natively one that is long enough for its samples.
+void default_to_profiling(Plan& plan, const RunOptions& options);
+
+// Drops the columns of all but the experiment's first two variants.
+void keep_first_two_variants(Plan& plan);
+
+// Each run has the seed that a sweep of the same plan gives its first repeat.
+Profiles take_profiles(const Plan& plan, EngineRunner& runner, int jobs, bool with_timelines);
+
+}  // namespace contend::profiler
