@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <optional>
 
 #include "results/pasted_number.hpp"
@@ -44,6 +45,19 @@ std::vector<TableStyle> styles_for(std::string_view header) {
   }
   if (header.find('|') == std::string_view::npos) styles.insert(styles.end(), {{' ', 2}, {' ', 1}});
   return styles;
+}
+
+// Trying each line of a long log as a header would take most of the time of importing it.
+bool is_from_pgbench(std::string_view line) {
+  static constexpr std::array<std::string_view, 12> kPhrases{
+      "tps = ",         "progress: ",           "transaction type: ",  "scaling factor: ",
+      "query mode: ",   "number of clients: ",  "number of threads: ", "number of tries: ",
+      "transactions: ", "actually processed: ", "latency average",     "connection time = "};
+  const bool has_wide_gaps =
+      line.find_first_of("|\t") != std::string_view::npos || trim(line).find("  ") != std::string_view::npos;
+  return !has_wide_gaps && line.find_first_of(":=") != std::string_view::npos &&
+         std::ranges::any_of(
+             kPhrases, [&](std::string_view phrase) { return line.find(phrase) != std::string_view::npos; });
 }
 
 std::size_t count_numbers(const Cells& cells) {
@@ -121,6 +135,7 @@ class TableFinder {
 
   bool read_table_at(std::size_t header) {
     const std::string& text = lines_[header]->text;
+    if (is_from_pgbench(text) || is_from_pgbench(lines_[header + 1]->text)) return false;
     for (const TableStyle& style : styles_for(text)) {
       style_ = style;
       headings_ = style.cut(text);
