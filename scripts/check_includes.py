@@ -20,7 +20,8 @@ USES: dict[str, list[str]] = {
     "micro": ["variants", "workloads"],
     "experiments": ["sweep"],
     "check": ["experiments"],
-    "cli": ["check", "postgres", "micro"],
+    "profiler": ["experiments"],
+    "cli": ["check", "postgres", "micro", "profiler"],
 }
 
 

@@ -22,6 +22,7 @@ class ClientTree {
     bool is_wait;
     std::uint32_t waits;
     std::uint32_t spin_delays;
+    std::uint32_t samples;  // of running
     ByState<Duration> time;
   };
 

@@ -98,7 +98,7 @@ std::vector<std::pair<std::string, Cause>> causes_of(const Profile& profile) {
                                                         percent_text(share))});
   }
   for (const auto& [scope, share] : running_by_scope(profile)) {
-    if (scope.empty() || share < kBottleneck * profile.time[State::running]) continue;
+    if (scope.empty() || share < kBottleneck / 2 * profile.time.in_engine()) continue;
     causes.emplace_back("the work in " + scope,
                         Cause{share, fmt::format("{} takes {} of the time that clients run.", scope,
                                                  percent_text(share / profile.time[State::running]))});
@@ -160,14 +160,14 @@ std::vector<std::string> findings_of(const Profile& profile) {
   for (const auto& [name, cause] : causes) sentences.push_back(cause.sentence);
   if (const SleepWhileHolding* sleep = notable_nested_sleep(profile)) {
     sentences.push_back(
-        fmt::format("A client slept on {} while holding {}{} {} ({} of the time), and so held up whoever "
-                    "wanted that lock.",
+        fmt::format("Clients slept on {} while holding {}{} ({}, {} of their time), which holds up all who "
+                    "want that lock.",
                     sleep->awaited, sleep->awaited == sleep->held ? "another " : "", sleep->held,
-                    counted(sleep->sleeps, "time"), percent_text(sleep->share)));
+                    counted(sleep->sleeps, "sleep"), percent_text(sleep->share)));
   }
   if (profile.time[State::cpu] >= kBottleneck) {
     sentences.push_back(
-        fmt::format("The CPUs are oversubscribed: clients queue for one during {} of their time.",
+        fmt::format("More threads want to run than there are CPUs: clients queue for one {} of the time.",
                     percent_text(profile.time[State::cpu])));
   }
   return sentences;

@@ -1,4 +1,4 @@
-// Histograms of how long locks are held and waited for.
+// Histograms of how long locks are held and waited for, and of the gaps between events that were sampled.
 //
 // A set for each client would take gigabytes at 15,000 clients, so several clients share one. A client that
 // finds it in use drops its sample: the profiler must not have a lock worth profiling.
@@ -31,7 +31,14 @@ class alignas(2 * kLineSize) LockTimes {
     in_use_.clear(std::memory_order_release);
   }
 
+  void add_gap(Duration duration) {
+    if (in_use_.test_and_set(std::memory_order_acquire)) return;
+    gaps_.add(duration);
+    in_use_.clear(std::memory_order_release);
+  }
+
   // At rest.
+  const Histogram& gaps() const { return gaps_; }
   const std::vector<Entry>& entries() const { return entries_; }
 
  private:
@@ -44,6 +51,7 @@ class alignas(2 * kLineSize) LockTimes {
 
   std::atomic_flag in_use_;
   std::vector<Entry> entries_;
+  Histogram gaps_;
 };
 
 }  // namespace contend::profiler

@@ -16,16 +16,6 @@
 namespace contend::profiler {
 namespace {
 
-Duration cost_of_reading(const std::function<Instant()>& clock) {
-  std::array<Duration, 101> gaps{};
-  for (Duration& gap : gaps) {
-    const Duration first = clock().time;
-    gap = clock().time - first;
-  }
-  std::sort(gaps.begin(), gaps.end());
-  return gaps[gaps.size() / 2];
-}
-
 class ProfilingProbe final : public Probe {
  public:
   ProfilingProbe(Profile& profile, std::size_t most_slices) : profile_(profile), most_slices_(most_slices) {}
@@ -77,7 +67,6 @@ class ProfilingProbe final : public Probe {
       return Instant{machine.now(), native::NativeMachine::waited_after_waking()};
     };
     recording_.exact = false;
-    recording_.clock_cost = cost_of_reading(recording_.clock);
     recording_.longest_run = 20us + config.work + (config.reconnect ? 2 * config.costs.connection : 0ns);
   }
 

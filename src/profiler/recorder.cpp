@@ -111,7 +111,7 @@ void Recorder::lock_released(LockRef lock) {
   if (at-- == 0) return;
   if (const Held& held = held_[at]; held.since != kUntimed) {
     const Duration now = has_time ? since_.time : recording_.clock().time;
-    times_.add(held.lock.name, &LockTimes::Entry::hold, now - held.since - recording_.clock_cost);
+    times_.add(held.lock.name, &LockTimes::Entry::hold, now - held.since);
     trace(Slice::Kind::hold, held.lock.name, State::running, held.since, now);
   }
   for (--held_count_; at < held_count_; ++at) held_[at] = held_[at + 1];
@@ -207,17 +207,27 @@ void Recorder::charge(const Instant& now) {
   const OpenWait* wait = wait_count_ > 0 ? &waits_[(wait_count_ - 1) % kMostWaits] : nullptr;
   const State state = wait != nullptr ? wait->state : State::running;
   ClientTree::Node& node = current_node();
-  node.time[state] += recording_.exact ? busy : plausible(state, busy);
+  if (recording_.exact) {
+    node.time[state] += busy;
+  } else {
+    charge_unless_preempted(node, state, busy);
+  }
   node.time[State::cpu] += queued;
   if (wait != nullptr) charge_held_locks(*wait, busy, 0);
   if (queued > 0ns) trace(Slice::Kind::wait, nullptr, State::cpu, ready, now.time);
 }
 
 // The native clock goes on while a client is preempted, and the kernel's own account is too slow to ask.
-Duration Recorder::plausible(State state, Duration time) {
-  if (state == State::spinning) return time > kLongestSpin ? last_spin_ : last_spin_ = time;
-  if (state != State::running) return time;
-  return time > recording_.longest_run ? 0ns : std::max(0ns, time - recording_.clock_cost);
+void Recorder::charge_unless_preempted(ClientTree::Node& node, State state, Duration time) {
+  if (state == State::spinning) {
+    if (time <= kLongestSpin) last_spin_ = time;
+    time = last_spin_;
+  } else if (state == State::running) {
+    if (time > recording_.longest_run) return;
+    ++node.samples;
+    times_.add_gap(time);
+  }
+  node.time[state] += time;
 }
 
 ClientTree::Node& Recorder::current_node() {

@@ -59,8 +59,7 @@ struct Recording {
   std::function<Instant()> clock;
   bool exact = true;
 
-  // When sampling: what reading the clock adds to a gap, and the longest gap that a client can spend running.
-  Duration clock_cost{};
+  // When sampling: a longer gap than this was not all spent running.
   Duration longest_run{};
 };
 
@@ -122,7 +121,7 @@ class alignas(2 * kLineSize) Recorder final : public Observer {
   void plan_next_gap();
 
   void charge(const Instant& now);
-  Duration plausible(State state, Duration time);
+  void charge_unless_preempted(ClientTree::Node& node, State state, Duration time);
   void charge_held_locks(const OpenWait& wait, Duration time, std::uint32_t sleeps);
   ClientTree::Node& current_node();
   Acquisitions& acquisitions_of(const char* name);

@@ -10,9 +10,19 @@ namespace {
 
 double nanoseconds_in(Duration duration) { return static_cast<double>(duration.count()); }
 
-void merge_tree(Call& call, const ClientTree& tree, ClientTree::Index index) {
+// What taking a sample adds to it, which with cold caches and branches is several times the clock's own cost.
+// Many events follow each other directly, so the shortest gaps hold nothing else.
+Duration cost_of_a_sample(const std::deque<LockTimes>& times) {
+  Histogram gaps;
+  for (const LockTimes& shared : times) gaps.merge(shared.gaps());
+  return gaps.quantile(0.2);
+}
+
+void merge_tree(Call& call, const ClientTree& tree, ClientTree::Index index, Duration sample_cost) {
   const ClientTree::Node& node = tree[index];
   for (const State state : kStates) call.self[state] += nanoseconds_in(node.time[state]);
+  call.self[State::running] -=
+      nanoseconds_in(std::min(node.time[State::running], node.samples * sample_cost));
   call.waits += node.waits;
   call.spin_delays += node.spin_delays;
   for (ClientTree::Index at = node.first_child; at != ClientTree::kRoot; at = tree[at].next_sibling) {
@@ -20,7 +30,7 @@ void merge_tree(Call& call, const ClientTree& tree, ClientTree::Index index) {
       return other.is_wait == tree[at].is_wait && other.name == tree[at].name;
     });
     if (child == call.children.end()) child = call.children.insert(child, {tree[at].name, tree[at].is_wait});
-    merge_tree(*child, tree, at);
+    merge_tree(*child, tree, at, sample_cost);
   }
 }
 
@@ -56,13 +66,13 @@ void sort_calls(Call& call) {
   });
 }
 
-Percentiles percentiles_of(const Histogram& histogram) {
-  return {histogram.count(), histogram.quantile(0.5), histogram.quantile(0.9), histogram.quantile(0.99),
-          histogram.longest()};
+Percentiles percentiles_of(const Histogram& histogram, Duration sample_cost) {
+  const auto at = [&](double share) { return std::max(0ns, histogram.quantile(share) - sample_cost); };
+  return {histogram.count(), at(0.5), at(0.9), at(0.99), at(1)};
 }
 
 std::vector<LockFigures> rank_locks(const std::deque<Recorder>& recorders, const std::deque<LockTimes>& times,
-                                    const Call& calls) {
+                                    const Call& calls, Duration sample_cost) {
   std::map<std::string, LockFigures> locks;
   for (const Recorder& recorder : recorders) {
     for (const auto& [name, count] : recorder.acquisitions()) {
@@ -88,8 +98,8 @@ std::vector<LockFigures> rank_locks(const std::deque<Recorder>& recorders, const
       }
     }
     lock.name = name;
-    lock.hold = percentiles_of(hold);
-    lock.wait = percentiles_of(wait);
+    lock.hold = percentiles_of(hold, sample_cost);
+    lock.wait = percentiles_of(wait, 0ns);
     ranked.push_back(lock);
   }
   std::stable_sort(ranked.begin(), ranked.end(), [](const LockFigures& a, const LockFigures& b) {
@@ -120,8 +130,9 @@ std::vector<SleepWhileHolding> rank_nested_sleeps(const std::deque<Recorder>& re
 double summarize(const std::deque<Recorder>& recorders, const std::deque<LockTimes>& times,
                  std::optional<HostTimes> host, Profile& profile) {
   Call& root = profile.calls = {"transaction"};
+  const Duration sample_cost = cost_of_a_sample(times);
   for (const Recorder& recorder : recorders) {
-    merge_tree(root, recorder.tree(), ClientTree::kRoot);
+    merge_tree(root, recorder.tree(), ClientTree::kRoot, sample_cost);
     if (!recorder.slices().empty()) profile.timelines.push_back(recorder.slices());
   }
   if (host) fit_to_host(root, *host);
@@ -130,7 +141,7 @@ double summarize(const std::deque<Recorder>& recorders, const std::deque<LockTim
   for (const State state : kStates) scale_state(root, state, 1 / client_time);
   sort_calls(root);
   profile.time = root.total();
-  profile.locks = rank_locks(recorders, times, root);
+  profile.locks = rank_locks(recorders, times, root, sample_cost);
   profile.nested = rank_nested_sleeps(recorders, client_time);
   return client_time;
 }

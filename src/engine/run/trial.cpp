@@ -2,6 +2,7 @@
 #include "engine/common/trial.hpp"
 
 #include "engine/audit.hpp"
+#include "engine/run/tally.hpp"
 #include "engine/run/workload.hpp"
 
 namespace contend::ON_MACHINE {
@@ -10,14 +11,7 @@ namespace {
 // Only its own tasks write it, so clients share no line.
 struct alignas(2 * kLineSize) Client {
   Session session;
-  Gauge<std::uint64_t> transactions{};
-  Gauge<double> latency_ms{};
-  Gauge<double> squared_latency_ms{};
-  Duration last_end_before{};
-  Duration last_end{};
-  Counts counts_before{};
-  Counts counts{};
-  Histogram* latency;  // in memory that is touched only where it is used
+  Tally tally;
 };
 
 class EngineTrial final : public Trial {
@@ -42,7 +36,7 @@ class EngineTrial final : public Trial {
   void set_phase(Phase phase) override { phase_.set(phase); }
 
   std::uint64_t transactions() const override {
-    return sum([](const Client& client) { return client.transactions.get(); });
+    return sum([](const Client& client) { return client.tally.transactions.get(); });
   }
 
   std::uint64_t round_trips() const override {
@@ -50,18 +44,18 @@ class EngineTrial final : public Trial {
   }
 
   LatencySums latency_sums() const override {
-    return {sum([](const Client& client) { return client.latency_ms.get(); }),
-            sum([](const Client& client) { return client.squared_latency_ms.get(); })};
+    return {sum([](const Client& client) { return client.tally.latency_ms.get(); }),
+            sum([](const Client& client) { return client.tally.squared_latency_ms.get(); })};
   }
 
   TrialTotals totals() const override {
     TrialTotals totals;
     for (const Client& client : clients_) {
-      totals.last_end_before = std::max(totals.last_end_before, client.last_end_before);
-      if (client.latency->count() == 0) continue;
-      totals.latency.merge(*client.latency);
-      totals.counts.add_difference(client.counts, client.counts_before);
-      totals.last_end = std::max(totals.last_end, client.last_end);
+      totals.last_end_before = std::max(totals.last_end_before, client.tally.last_end_before);
+      if (client.tally.latency->count() == 0) continue;
+      totals.latency.merge(*client.tally.latency);
+      totals.counts.add_difference(client.tally.counts, client.tally.counts_before);
+      totals.last_end = std::max(totals.last_end, client.tally.last_end);
     }
     return totals;
   }
@@ -101,33 +95,18 @@ class EngineTrial final : public Trial {
     for (ProcNo number = 0; number < config_.clients; ++number) {
       new (&clients_[number])
           Client{.session{engine_, engine_.core.backend(number), &xids[number], &changes[number]},
-                 .latency = &latencies[number]};
+                 .tally{&latencies[number]}};
     }
   }
 
   void serve(Client& client) {
     Session& session = client.session;
     Random& random = machine::random();
-    for (Duration start = machine::now();;) {
+    client.tally.start = machine::now();
+    do {
       if (config_.reconnect) session.reconnect();
       mix_.draw(random).run_transaction(session);
-      const Duration end = machine::now();
-      const Phase phase = phase_.get();
-      if (phase == Phase::stopping) break;
-      if (phase == Phase::measuring) {
-        client.latency->add(end - start);
-        client.counts = session.me.counts;
-        client.last_end = end;
-      } else {
-        client.counts_before = session.me.counts;
-        client.last_end_before = end;
-      }
-      client.transactions.set(client.transactions.get() + 1);
-      const double ms = static_cast<double>((end - start).count()) * 1e-6;
-      client.latency_ms.set(client.latency_ms.get() + ms);
-      client.squared_latency_ms.set(client.squared_latency_ms.get() + ms * ms);
-      start = end;
-    }
+    } while (client.tally.end_transaction(phase_, session.me.counts));
     session.connection.close();
   }
 
