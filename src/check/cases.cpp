@@ -83,8 +83,8 @@ std::vector<Pick> subjects_of(Axis axis, const CheckRequest& request, const Pick
     if (info.unsafe.empty()) {
       subjects.push_back(parse_pick(axis, info.name));
     } else {
-      remarks.push_back(fmt::format("Left out as unsafe: {} (contend check {} --variants {})", info.unsafe,
-                                    name_of(axis), info.name));
+      remarks.push_back(fmt::format("Left out: {0}={1}, marked unsafe because {2}. --variants {1} checks it.",
+                                    name_of(axis), info.name, info.unsafe));
     }
   }
   return subjects;

@@ -74,7 +74,10 @@ CheckReport report_on(const std::vector<Case>& cases, const SearchResult& result
   if (!result.hit) return report;
   const Case& checked = cases[result.hit->checked];
   Runner runner;
-  explain(report, checked, shrink(runner, checked, result.hit->witness), request.whole_trace);
+  // Of many dropped fences, only the verdicts are shown.
+  const bool is_shown = checked.sabotage.weakened_line == 0 || request.weakened;
+  explain(report, checked, (is_shown ? simplest_like : shrink)(runner, checked, result.hit->witness),
+          request.whole_trace);
   if (!report.finding) {
     throw Finding(
         fmt::format("a schedule of {} {} failed once and not again; does the variant keep state outside "

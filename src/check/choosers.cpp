@@ -11,6 +11,7 @@ RandomPriorities::RandomPriorities(Random& random, int length)
     : random_(random),
       drops_to_floor_(random.below(2) == 0),
       stale_eighths_(std::array{0, 1, 4, 7}[random.below(4)]),
+      lingering_eighths_(std::array{0, 0, 4, 7}[random.below(4)]),
       gives_up_(random.below(32) == 0) {
   std::iota(priorities_.begin(), priorities_.end(), kMostChanges + 1);
   random.shuffle(priorities_);
@@ -26,7 +27,7 @@ TaskId RandomPriorities::highest(const Choice& choice, const Answers& answers) {
   int& own = priorities_[choice.task];
   for (; changes_ > 0 && change_points_[changes_ - 1] == choices_; --changes_)
     own = drops_to_floor_ ? --floor_ : static_cast<int>(random_.below(kMostChanges));
-  if (answers.yielding) own = --floor_;
+  if (answers.yielding || (answers.lingering && random_.below(8) < lingering_eighths_)) own = --floor_;
   ++choices_;
   TaskId best = answers.usual;
   for (Bits left = answers.possible; left != 0; left &= left - 1) {

@@ -1,6 +1,7 @@
 // The ways of choosing a schedule: at random, from a script, and one after another.
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "machine/checking/schedule.hpp"
@@ -11,6 +12,9 @@ namespace contend::checking {
 // PCT (Burckhardt, Kothari, Musuvathi and Nagarakatte, 2010): tasks get random priorities, the highest one
 // that can run does, and at a few random points the running task drops below the others. So a task can stand
 // still at one step for as long as the rest need, which uniformly random switching almost never allows.
+//
+// In half of the schedules, a task that lingers may drop too. That brings about contention without using up
+// the random points, which are then left for the narrow windows.
 class RandomPriorities final : public Chooser {
  public:
   // `length` is a guess at the number of choices of who runs. With 0 no priority changes.
@@ -32,7 +36,37 @@ class RandomPriorities final : public Chooser {
   int floor_ = 0;
   bool drops_to_floor_;
   std::uint64_t stale_eighths_;
+  std::uint64_t lingering_eighths_;
   bool gives_up_;
+};
+
+// Random schedules of random plots. The first schedule of a plot tells the next few how long it is.
+class Sampler {
+ public:
+  explicit Sampler(Random random) : random_(random) {}
+
+  // Returns what run(plot, chooser) does.
+  template <class Run>
+  auto next(Run run) {
+    if (drawn_++ % kSchedulesOfAPlot == 0) {
+      plot_ = static_cast<std::uint32_t>(random_.below(kPlots));
+      length_ = 0;
+    }
+    RandomPriorities chooser(random_, length_);
+    const auto result = run(plot_, chooser);
+    length_ = std::max(length_, chooser.length());
+    return result;
+  }
+
+  static constexpr std::uint32_t kPlots = 100000;
+
+ private:
+  static constexpr std::uint64_t kSchedulesOfAPlot = 8;
+
+  Random random_;
+  std::uint64_t drawn_ = 0;
+  std::uint32_t plot_ = 0;
+  int length_ = 0;
 };
 
 // Follows the deviations that are possible when their time comes, and otherwise the usual course.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <tuple>
 
 #include "check/choosers.hpp"
 #include "support/errors.hpp"
@@ -10,7 +11,9 @@
 namespace contend::checking {
 namespace {
 
-constexpr std::size_t kLongestToken = 20000;
+constexpr std::size_t kLongestToken = 120000;
+constexpr std::uint64_t kWorkToShrink = 30000000;
+constexpr std::uint64_t kWorkToSimplify = 3000000;
 
 char letter_of(int task) { return static_cast<char>('a' + task); }
 bool is_task_letter(char letter) { return letter >= letter_of(0) && letter < letter_of(kMostTasks); }
@@ -39,17 +42,21 @@ std::optional<Deviation> parse_deviation(std::string_view text) {
 
 }  // namespace
 
-Witness shrink(Runner& runner, const Case& checked, Witness witness) {
+Witness shrink(Runner& runner, const Case& checked, const Witness& found) {
+  Witness witness = found;
+  std::uint64_t work = 0;
   const auto verdict_of = [&](const Schedule& script) {
     Scripted chooser(script);
-    return runner.run(checked, witness.plot, chooser).verdict;
+    const Outcome outcome = runner.run(checked, witness.plot, chooser);
+    work += runner.work();
+    return std::pair(outcome.verdict, outcome.at_rest);
   };
   Schedule& best = witness.schedule;
-  const Verdict verdict = verdict_of(best);
+  const auto verdict = verdict_of(best);
   for (std::size_t before = best.size() + 1; best.size() < before;) {
     before = best.size();
     for (std::size_t width = before; width > 0; width = width > 4 ? width / 2 : width - 1) {
-      for (std::size_t first = 0; first + width <= best.size();) {
+      for (std::size_t first = 0; first + width <= best.size() && work < kWorkToShrink;) {
         Schedule fewer = best;
         const auto gap = fewer.begin() + static_cast<std::ptrdiff_t>(first);
         fewer.erase(gap, gap + static_cast<std::ptrdiff_t>(width));
@@ -62,6 +69,27 @@ Witness shrink(Runner& runner, const Case& checked, Witness witness) {
     }
   }
   return witness;
+}
+
+Witness simplest_like(Runner& runner, const Case& checked, const Witness& first) {
+  Scripted again(first.schedule);
+  const Outcome original = runner.run(checked, first.plot, again);
+  const auto rank = [&](const Outcome& outcome) {
+    return std::tuple(outcome.at_rest, outcome.verdict != original.verdict, runner.machine().steps());
+  };
+  Witness best = first;
+  auto best_rank = rank(original);
+  Sampler sampler{Random(first.plot)};
+  for (std::uint64_t work = 0; work < kWorkToSimplify; work += runner.work()) {
+    sampler.next([&](std::uint32_t plot, Chooser& chooser) {
+      const Outcome outcome = runner.run(checked, plot, chooser);
+      const bool better = outcome.verdict != Verdict::ok && rank(outcome) < best_rank;
+      if (better)
+        std::tie(best, best_rank) = std::pair(Witness{plot, runner.machine().schedule()}, rank(outcome));
+      return better;
+    });
+  }
+  return shrink(runner, checked, best);
 }
 
 std::string token_text(const Token& token) {

@@ -10,7 +10,11 @@
 namespace contend::checking {
 
 // Leaves out the deviations without which the verdict is the same.
-Witness shrink(Runner& runner, const Case& checked, Witness witness);
+Witness shrink(Runner& runner, const Case& checked, const Witness& found);
+
+// Searches the case a little further for a failure that is easier to understand, and shrinks the best: one
+// with fewer steps, or one that does harm during the run where the first only left something wrong.
+Witness simplest_like(Runner& runner, const Case& checked, const Witness& first);
 
 struct Token {
   std::string scenario;

@@ -20,7 +20,9 @@ Outcome Runner::run(const Case& checked, std::uint32_t plot, Chooser& chooser, T
     audit_that(surplus == 0, "the semaphores are out of balance by {:+} posts", surplus);
     scenario_->audit();
   } catch (const Finding& finding) {
-    return {Verdict::invariant, fmt::format("at rest: {}", finding.what())};
+    return {.verdict = Verdict::invariant,
+            .message = fmt::format("at rest: {}", finding.what()),
+            .at_rest = true};
   }
   return {};
 }

@@ -12,7 +12,7 @@ std::vector<ScenarioInfo>& scenarios() {
 
 void add_scenario(ScenarioInfo info) {
   const auto rank = [](const ScenarioInfo& scenario) {
-    return std::tuple(scenario.axes.size() + scenario.touches.size(), scenario.share, scenario.name);
+    return std::tuple(scenario.axes.size(), scenario.touches.size(), scenario.share, scenario.name);
   };
   const auto place = std::find_if(scenarios().begin(), scenarios().end(),
                                   [&](const ScenarioInfo& other) { return rank(info) < rank(other); });

@@ -115,6 +115,6 @@ void narrate(fmt::format_string<const Arguments&...> text, const Arguments&... a
 }
 
 // Where a task would compute for a while, with whatever it holds.
-inline void linger(Site site = Site::current()) { CheckingMachine::current().let_others_run(site); }
+inline void linger(Site site = Site::current()) { CheckingMachine::current().linger(site); }
 
 }  // namespace contend::checking

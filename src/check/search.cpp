@@ -17,8 +17,6 @@ using WallClock = std::chrono::steady_clock;
 
 constexpr std::uint64_t kWorkInARound = 250000;  // of one variant, in all its scenarios
 constexpr std::uint64_t kSchedulesInATurn = 256;
-constexpr std::uint64_t kSchedulesOfAPlot = 8;
-constexpr std::uint32_t kPlots = 100000;
 constexpr std::uint64_t kEndless = std::numeric_limits<std::uint64_t>::max() >> 20;
 
 std::uint64_t hash_of(const std::string& text, std::uint64_t hash) {
@@ -92,31 +90,26 @@ class Search {
     return !turn.witness;
   }
 
-  // The first schedule of a plot tells the others how long it is.
   void search_at_random(Runner& runner, Turn& turn) const {
     const Case& checked = cases_[turn.checked];
-    Random random(hash_of(checked.scenario->name + checked.subject().label(), request_.seed), turn.round);
+    Sampler sampler(
+        Random(hash_of(checked.scenario->name + checked.subject().label(), request_.seed), turn.round));
     const auto has_more = [&](std::uint64_t work) {
       if (!request_.schedules) return static_cast<double>(work) < kWorkInARound * checked.share;
       return turn.schedules <
              std::min(kSchedulesInATurn, *request_.schedules - turn.round * kSchedulesInATurn);
     };
-    std::uint32_t plot = 0;
-    int length = 0;
     for (std::uint64_t work = 0; has_more(work); work += runner.work()) {
-      if (turn.schedules++ % kSchedulesOfAPlot == 0) {
-        plot = static_cast<std::uint32_t>(random.below(kPlots));
-        length = 0;
-      }
-      RandomPriorities chooser(random, length);
-      if (!attempt(runner, turn, plot, chooser)) return;
-      length = std::max(length, chooser.length());
+      ++turn.schedules;
+      if (!sampler.next(
+              [&](std::uint32_t plot, Chooser& chooser) { return attempt(runner, turn, plot, chooser); }))
+        return;
     }
   }
 
   void search_exhaustively(Runner& runner, Turn& turn) const {
     const auto plot =
-        static_cast<std::uint32_t>(Random(request_.seed, turn.round % request_.plots).below(kPlots));
+        static_cast<std::uint32_t>(Random(request_.seed, turn.round % request_.plots).below(Sampler::kPlots));
     Schedule script;
     turn.completed = explore(runner, turn, plot, script, static_cast<int>(turn.round / request_.plots));
   }

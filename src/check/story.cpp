@@ -64,7 +64,7 @@ class Story {
 
   std::vector<CheckFinding::Step> steps(bool whole) const {
     const std::vector<const Event*> events = worth_telling(whole);
-    if (whole) return abridged(events, events.size());
+    if (whole || events.size() <= kMostLines) return abridged(events, events.size());
     for (std::size_t tail = kMostLines;; --tail) {
       std::vector<CheckFinding::Step> lines = abridged(events, tail);
       if (lines.size() <= kMostLines || tail == kShortestTail) return lines;
@@ -74,6 +74,7 @@ class Story {
  private:
   static constexpr std::size_t kMostLines = 48;
   static constexpr std::size_t kShortestTail = 2;
+  static constexpr std::size_t kTailOfFinished = 5;
   static constexpr std::size_t kEndlessShown = 24;
 
   const Event* find_rival() const {
@@ -170,7 +171,8 @@ class Story {
     for (std::size_t first = 0, end = 0; first < events.size(); first = end) {
       const TaskId task = events[first]->task;
       while (end < events.size() && events[end]->task == task) ++end;
-      const std::size_t kept = end == events.size() ? 2 * tail : tail;
+      const bool finishes = events[end - 1]->kind == Event::Kind::end && tail < events.size();
+      const std::size_t kept = finishes ? std::min(tail, kTailOfFinished) : tail;
       std::size_t skipped = 0;
       for (std::size_t i = first; i < end; ++i) {
         const Event& event = *events[i];
@@ -180,8 +182,11 @@ class Story {
           continue;
         }
         if (skipped == 1) lines.push_back(line_of(*events[i - 1]));
-        if (skipped > 1 && !is_note)
-          lines.push_back({task_name(task), "", fmt::format("... {} steps", skipped)});
+        if (skipped > 1) {
+          const bool after_note = i - skipped > first && events[i - skipped - 1]->kind == Event::Kind::note;
+          if (!after_note) lines.push_back({task_name(task), "", ""});
+          lines.back().action += fmt::format("{}... {} steps", after_note ? " " : "", skipped);
+        }
         skipped = 0;
         lines.push_back(line_of(event));
       }

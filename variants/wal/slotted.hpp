@@ -59,7 +59,7 @@ class SlottedWal : public WalVariant {
 
   std::optional<Reservation> insert(Backend& me, const WalRecord& record) final {
     std::optional<InsertPosition::Span> early;
-    if (fault("WAL-6")) early = reserver_.reserve(me, record.header.space());
+    if (fault("WAL-6") && !record.unimaged_page) early = reserver_.reserve(me, record.header.space());
     const std::size_t slot = acquire_slot(me);
     std::optional<Reservation> space;
     if (!wal_.needs_image(me, record)) {

@@ -11,15 +11,14 @@ class Locking final : public Scenario {
  public:
   Locking(Stage& stage, bool stray_posts)
       : stage_(stage),
+        stray_posts_(stray_posts),
         core_(stage.machine, stage.config_for(stage.plot.between(3, 4))),
         locks_(core_, "Lock", stray_posts ? 2 : 1) {
-    const int lockers = core_.config.clients - (stray_posts ? 1 : 0);
-    for (int i = 0; i < lockers; ++i) {
+    for (int i = 0; i < core_.config.clients; ++i) {
       stage.cast(core_, "locker", [this](Backend& me, Plot& plot) {
         for (int uses = plot.between(1, 2); uses > 0; --uses) use(me, plot);
       });
     }
-    if (stray_posts) stage.cast(core_, "poster", [this](Backend& me, Plot& plot) { post_astray(me, plot); });
   }
 
   void audit() override {
@@ -49,6 +48,7 @@ class Locking final : public Scenario {
     if (way == Way::waiting) lock.acquire(me, mode);
     if (way == Way::trying && !lock.try_acquire(me, mode)) return;
     if (way == Way::or_wait && !lock.acquire_or_wait(me)) return;
+    if (stray_posts_) post_astray(me, plot);
     stay_inside(which, mode);
     narrate("LWLockRelease");
     lock.release(me, mode);
@@ -67,13 +67,13 @@ class Locking final : public Scenario {
   }
 
   void post_astray(Backend& me, Plot& plot) {
-    for (int posts = plot.between(1, 2); posts > 0; --posts) {
-      ++stage_.stray_posts;
-      machine::semaphore_post(static_cast<TaskId>(plot.below(me.number)));
-    }
+    const int clients = core_.config.clients;
+    ++stage_.stray_posts;
+    machine::semaphore_post((me.number + plot.between(1, clients - 1)) % clients);
   }
 
   Stage& stage_;
+  bool stray_posts_;
   Core core_;
   LockedRecords<Guarded> locks_;
   std::array<Inside, 2> inside_{};

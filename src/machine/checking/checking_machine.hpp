@@ -24,6 +24,7 @@ struct Outcome {
   Verdict verdict = Verdict::ok;
   std::string message{};
   TaskId rival = MemoryModel::kNoRival;  // in a race: who made the earlier access
+  bool at_rest = false;                  // every task finished, and what they left is wrong
 };
 
 // What is wrong on purpose in a run.
@@ -80,8 +81,8 @@ class CheckingMachine final : public Machine {
 
   // ---- For scenarios
 
-  // A point at which others may run.
-  void let_others_run(Site site);
+  // Stands for a stretch of computing or an I/O, during which others may well run.
+  void linger(Site site);
 
   // As when a message arrives from outside: the task sees the stores of all who have passed a full fence.
   void hear_news() { memory_.see_fenced(running_->id); }
@@ -126,6 +127,7 @@ class CheckingMachine final : public Machine {
     bool just_resumed = true;  // it has been chosen, and has done nothing since
     const void* last_word = nullptr;
     bool read_stale = false;  // since its last pause
+    bool lingering = false;
     bool has_given_up = false;
     int skipped_pauses = 0;
     std::array<Semaphore, 2> channels{};

@@ -14,7 +14,7 @@ CheckingMachine& self() { return CheckingMachine::current(); }
 
 Duration now() { return self().now(); }
 void sleep_for(Duration /*duration*/) { self().yield(); }
-void wait_for_io(Duration /*duration*/) { self().let_others_run(Site::current()); }
+void wait_for_io(Duration /*duration*/) { self().linger(Site::current()); }
 void yield() { self().yield(); }
 
 // A scenario says itself how many rounds a background task makes.

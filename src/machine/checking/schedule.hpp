@@ -35,8 +35,9 @@ struct Choice {
 struct Answers {
   int usual;
   Bits possible;
-  Bits unforced;          // those that preempt nobody and read nothing stale
-  bool yielding = false;  // the task could go on, but has asked that others run
+  Bits unforced;           // those that preempt nobody and read nothing stale
+  bool yielding = false;   // the task could go on, but has asked that others run
+  bool lingering = false;  // it is where a real one would spend most of its time
 };
 
 class Chooser {

@@ -125,10 +125,12 @@ void CheckingMachine::step(Site site) {
   }
 }
 
-void CheckingMachine::let_others_run(Site site) {
+void CheckingMachine::linger(Site site) {
   if (running_ == nullptr) return;
   running_->just_resumed = false;
+  running_->lingering = true;
   step(site);
+  running_->lingering = false;
 }
 
 void CheckingMachine::block() {
@@ -156,7 +158,8 @@ TaskId CheckingMachine::choose_task(TaskId me) {
     return goes_on && mix(steps_) % 4 != 0 ? me : next_in_turn(ready_ | spinning_, me);
   const TaskId usual = goes_on ? me : next_in_turn(eager, me);
   if (ready_ == only(usual)) return usual;
-  return ask(Choice::Kind::who_runs, {usual, ready_, goes_on ? only(me) : eager, (yielded_ & only(me)) != 0});
+  return ask(Choice::Kind::who_runs,
+             {usual, ready_, goes_on ? only(me) : eager, (yielded_ & only(me)) != 0, running_->lingering});
 }
 
 int CheckingMachine::ask(Choice::Kind kind, const Answers& answers) {

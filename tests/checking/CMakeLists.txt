@@ -1,0 +1,2 @@
+contend_test(checking USES contend_check)
+contend_compile_for(checking_test checking)
