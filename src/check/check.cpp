@@ -19,7 +19,7 @@ constexpr double kRoundsOfAllVariants = 6000;
 constexpr double kFewestSharers = 6;
 
 constexpr double kRoundsToMeetFences = 200;
-constexpr double kRoundsForAFence = 300;
+constexpr double kRoundsForAFence = 600;
 
 // Each variant's shares add up to 1.
 double variants_in(const std::vector<Case>& cases) {
@@ -132,8 +132,10 @@ std::map<std::string, std::vector<Case>> meet_fences(CheckRequest request) {
   }
   std::map<std::string, std::vector<Case>> reaching;
   for (std::size_t i = 0; i < cases.size(); ++i) {
-    for (const std::string& source : result.tallies[i].fences)
-      weaken_line(reaching[source].emplace_back(cases[i]).sabotage, source);
+    for (const std::string& source : result.tallies[i].fences) {
+      if (!source.starts_with("scenarios/"))
+        weaken_line(reaching[source].emplace_back(cases[i]).sabotage, source);
+    }
   }
   return reaching;
 }

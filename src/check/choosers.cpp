@@ -10,6 +10,7 @@ namespace contend::checking {
 RandomPriorities::RandomPriorities(Random& random, int length)
     : random_(random),
       drops_to_floor_(random.below(2) == 0),
+      between_locks_(random.below(3) == 0),
       stale_eighths_(std::array{0, 1, 4, 7}[random.below(4)]),
       lingering_eighths_(std::array{0, 0, 4, 7}[random.below(4)]),
       gives_up_(random.below(32) == 0) {
@@ -25,8 +26,10 @@ RandomPriorities::RandomPriorities(Random& random, int length)
 
 TaskId RandomPriorities::highest(const Choice& choice, const Answers& answers) {
   int& own = priorities_[choice.task];
-  for (; changes_ > 0 && change_points_[changes_ - 1] == choices_; --changes_)
+  if (changes_ > 0 && change_points_[changes_ - 1] <= choices_ && (answers.unlocked || !between_locks_)) {
+    --changes_;
     own = drops_to_floor_ ? --floor_ : static_cast<int>(random_.below(kMostChanges));
+  }
   if (answers.yielding || (answers.lingering && random_.below(8) < lingering_eighths_)) own = --floor_;
   ++choices_;
   TaskId best = answers.usual;

@@ -14,7 +14,8 @@ namespace contend::checking {
 // still at one step for as long as the rest need, which uniformly random switching almost never allows.
 //
 // In half of the schedules, a task that lingers may drop too. That brings about contention without using up
-// the random points, which are then left for the narrow windows.
+// the random points, which are then left for the narrow windows. And in a third, a point waits for the next
+// release of a lock: most steps of a protocol end with one, and there are far fewer of those to hit.
 class RandomPriorities final : public Chooser {
  public:
   // `length` is a guess at the number of choices of who runs. With 0 no priority changes.
@@ -35,6 +36,7 @@ class RandomPriorities final : public Chooser {
   int choices_ = 0;
   int floor_ = 0;
   bool drops_to_floor_;
+  bool between_locks_;
   std::uint64_t stale_eighths_;
   std::uint64_t lingering_eighths_;
   bool gives_up_;
@@ -53,7 +55,7 @@ class Sampler {
       length_ = 0;
     }
     RandomPriorities chooser(random_, length_);
-    const auto result = run(plot_, chooser);
+    auto result = run(plot_, chooser);
     length_ = std::max(length_, chooser.length());
     return result;
   }

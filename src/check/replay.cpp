@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t kLongestToken = 120000;
 constexpr std::uint64_t kWorkToShrink = 30000000;
-constexpr std::uint64_t kWorkToSimplify = 3000000;
+constexpr std::uint64_t kWorkToSimplify = 4000000;
 
 char letter_of(int task) { return static_cast<char>('a' + task); }
 bool is_task_letter(char letter) { return letter >= letter_of(0) && letter < letter_of(kMostTasks); }
@@ -43,20 +43,17 @@ std::optional<Deviation> parse_deviation(std::string_view text) {
 }  // namespace
 
 Witness shrink(Runner& runner, const Case& checked, const Witness& found) {
-  Witness witness = found;
-  std::uint64_t work = 0;
   const auto verdict_of = [&](const Schedule& script) {
-    Scripted chooser(script);
-    const Outcome outcome = runner.run(checked, witness.plot, chooser);
-    work += runner.work();
+    const Outcome outcome = runner.replay(checked, {found.plot, script});
     return std::pair(outcome.verdict, outcome.at_rest);
   };
-  Schedule& best = witness.schedule;
+  const std::uint64_t end = runner.work() + kWorkToShrink;
+  Schedule best = found.schedule;
   const auto verdict = verdict_of(best);
   for (std::size_t before = best.size() + 1; best.size() < before;) {
     before = best.size();
     for (std::size_t width = before; width > 0; width = width > 4 ? width / 2 : width - 1) {
-      for (std::size_t first = 0; first + width <= best.size() && work < kWorkToShrink;) {
+      for (std::size_t first = 0; first + width <= best.size() && runner.work() < end;) {
         Schedule fewer = best;
         const auto gap = fewer.begin() + static_cast<std::ptrdiff_t>(first);
         fewer.erase(gap, gap + static_cast<std::ptrdiff_t>(width));
@@ -68,28 +65,30 @@ Witness shrink(Runner& runner, const Case& checked, const Witness& found) {
       }
     }
   }
-  return witness;
+  return {found.plot, best};
 }
 
 Witness simplest_like(Runner& runner, const Case& checked, const Witness& first) {
-  Scripted again(first.schedule);
-  const Outcome original = runner.run(checked, first.plot, again);
-  const auto rank = [&](const Outcome& outcome) {
-    return std::tuple(outcome.at_rest, outcome.verdict != original.verdict, runner.machine().steps());
+  constexpr std::size_t kStepsPerDeviation = 5;
+  const Verdict verdict = runner.replay(checked, first).verdict;
+  const auto rank = [&](const Witness& witness) {
+    const Outcome outcome = runner.replay(checked, witness);
+    const auto is_stale = [](const Deviation& deviation) {
+      return deviation.choice.kind == Choice::Kind::how_old;
+    };
+    return std::tuple(outcome.at_rest, outcome.verdict != verdict,
+                      std::any_of(witness.schedule.begin(), witness.schedule.end(), is_stale),
+                      runner.machine().steps() + kStepsPerDeviation * witness.schedule.size());
   };
-  Witness best = first;
-  auto best_rank = rank(original);
+  Witness best = shrink(runner, checked, first);
   Sampler sampler{Random(first.plot)};
-  for (std::uint64_t work = 0; work < kWorkToSimplify; work += runner.work()) {
-    sampler.next([&](std::uint32_t plot, Chooser& chooser) {
-      const Outcome outcome = runner.run(checked, plot, chooser);
-      const bool better = outcome.verdict != Verdict::ok && rank(outcome) < best_rank;
-      if (better)
-        std::tie(best, best_rank) = std::pair(Witness{plot, runner.machine().schedule()}, rank(outcome));
-      return better;
-    });
+  for (const std::uint64_t end = runner.work() + kWorkToSimplify; runner.work() < end;) {
+    const std::optional<Witness> other = sampler.next(
+        [&](std::uint32_t plot, Chooser& chooser) { return runner.attempt(checked, plot, chooser); });
+    if (!other) continue;
+    if (const Witness shrunk = shrink(runner, checked, *other); rank(shrunk) < rank(best)) best = shrunk;
   }
-  return shrink(runner, checked, best);
+  return best;
 }
 
 std::string token_text(const Token& token) {

@@ -13,7 +13,7 @@ namespace contend::checking {
 Witness shrink(Runner& runner, const Case& checked, const Witness& found);
 
 // Searches the case a little further for a failure that is easier to understand, and shrinks the best: one
-// with fewer steps, or one that does harm during the run where the first only left something wrong.
+// that does harm during the run, one that needs no stale load, or one with fewer steps.
 Witness simplest_like(Runner& runner, const Case& checked, const Witness& first);
 
 struct Token {

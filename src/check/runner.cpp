@@ -1,5 +1,6 @@
 #include "check/runner.hpp"
 
+#include "check/choosers.hpp"
 #include "engine/audit.hpp"
 
 namespace contend::checking {
@@ -8,8 +9,25 @@ Outcome Runner::run(const Case& checked, std::uint32_t plot, Chooser& chooser, T
   scenario_.reset();
   machine_.begin(chooser, checked.sabotage, trace);
   stage_.emplace(machine_, checked.config(plot), plot);
+  Outcome outcome = play(*checked.scenario);
+  constexpr std::uint64_t kBuilding = 100;
+  work_ += kBuilding + machine_.steps() + machine_.plain_accesses() / 4 + machine_.arena().used() / 512;
+  return outcome;
+}
+
+Outcome Runner::replay(const Case& checked, const Witness& witness) {
+  Scripted chooser(witness.schedule);
+  return run(checked, witness.plot, chooser);
+}
+
+std::optional<Witness> Runner::attempt(const Case& checked, std::uint32_t plot, Chooser& chooser) {
+  if (run(checked, plot, chooser).verdict == Verdict::ok) return std::nullopt;
+  return Witness{plot, machine_.schedule()};
+}
+
+Outcome Runner::play(const ScenarioInfo& scenario) {
   try {
-    scenario_ = checked.scenario->make(*stage_);
+    scenario_ = scenario.make(*stage_);
   } catch (const Finding& finding) {
     stage_->cast_size = 0;
     return {Verdict::invariant, fmt::format("while the engine was built: {}", finding.what())};
@@ -25,11 +43,6 @@ Outcome Runner::run(const Case& checked, std::uint32_t plot, Chooser& chooser, T
             .at_rest = true};
   }
   return {};
-}
-
-std::uint64_t Runner::work() {
-  constexpr std::uint64_t kBuilding = 100;
-  return kBuilding + machine_.steps() + machine_.plain_accesses() / 4 + machine_.arena().used() / 512;
 }
 
 }  // namespace contend::checking

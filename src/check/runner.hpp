@@ -16,15 +16,22 @@ struct Witness {
 class Runner {
  public:
   Outcome run(const Case& checked, std::uint32_t plot, Chooser& chooser, Trace* trace = nullptr);
+  Outcome replay(const Case& checked, const Witness& witness);
+
+  // Nothing if the run passes.
+  std::optional<Witness> attempt(const Case& checked, std::uint32_t plot, Chooser& chooser);
 
   // Of the last run, and valid until the next.
   const Stage& stage() const { return *stage_; }
   CheckingMachine& machine() { return machine_; }
 
-  // Roughly in proportion to the time that it took, and the same on every host.
-  std::uint64_t work();
+  // Of all runs so far: roughly in proportion to the time that they took, and the same on every host.
+  std::uint64_t work() const { return work_; }
 
  private:
+  Outcome play(const ScenarioInfo& scenario);
+
+  std::uint64_t work_ = 0;
   CheckingMachine machine_;
   std::optional<Stage> stage_;
   std::unique_ptr<Scenario> scenario_;

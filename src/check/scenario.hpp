@@ -57,6 +57,12 @@ class Stage {
                   nullptr);
   }
 
+  // What a backend gets from a wait that it has already left. Every sleep must put up with it.
+  void post_astray(const Backend& me, Plot& own) {
+    ++stray_posts;
+    machine::semaphore_post((me.number + own.between(1, cast_size - 1)) % cast_size);
+  }
+
   struct Actor {
     const char* role;
     const Backend* backend;

@@ -84,8 +84,7 @@ class Search {
 
   // False if the turn is over.
   bool attempt(Runner& runner, Turn& turn, std::uint32_t plot, Chooser& chooser) const {
-    if (runner.run(cases_[turn.checked], plot, chooser).verdict != Verdict::ok)
-      turn.witness = {plot, runner.machine().schedule()};
+    turn.witness = runner.attempt(cases_[turn.checked], plot, chooser);
     turn.met_bug = turn.met_bug || runner.machine().met_bug();
     return !turn.witness;
   }
@@ -99,7 +98,7 @@ class Search {
       return turn.schedules <
              std::min(kSchedulesInATurn, *request_.schedules - turn.round * kSchedulesInATurn);
     };
-    for (std::uint64_t work = 0; has_more(work); work += runner.work()) {
+    for (const std::uint64_t before = runner.work(); has_more(runner.work() - before);) {
       ++turn.schedules;
       if (!sampler.next(
               [&](std::uint32_t plot, Chooser& chooser) { return attempt(runner, turn, plot, chooser); }))

@@ -3,7 +3,6 @@
 
 #include <set>
 
-#include "check/choosers.hpp"
 #include "check/search.hpp"
 
 namespace contend::checking {
@@ -61,8 +60,7 @@ Explored run_litmus(const Program& program, const CheckRequest& request) {
   const SearchResult result = search({checked}, request, {});
   Explored explored{{}, Litmus::seen, result.tallies[0].schedules};
   if (result.hit) {
-    Scripted chooser(result.hit->witness.schedule);
-    explored.outcome = Runner().run(checked, result.hit->witness.plot, chooser);
+    explored.outcome = Runner().replay(checked, result.hit->witness);
     EXPECT_NE(explored.outcome.verdict, Verdict::ok) << "a finding did not replay";
   }
   return explored;

@@ -20,6 +20,9 @@ VERDICTS = {
 }
 BUGS = {bug: verdicts.split() for verdicts, bugs in VERDICTS.items() for bug in bugs.split()}
 
+# The two that take seconds among all scenarios.
+NARROWED = {"LW-5": ("--scenario", "variable"), "WAL-4": ("--scenario", "ring", "--variants", "slots:2")}
+
 
 def check(contend, *args, status=0):
     return json.loads(contend("check", *args, "--format", "json", status=status).stdout)
@@ -36,7 +39,7 @@ def assert_replays(contend, finding):
 
 @pytest.mark.parametrize("bug", BUGS)
 def test_a_planted_bug_is_found_and_replays(contend, bug):
-    finding = check(contend, "--bug", bug, *BUDGET, status=1)
+    finding = check(contend, "--bug", bug, *BUDGET, *NARROWED.get(bug, ()), status=1)
     assert finding["verdict"] in BUGS[bug]
     assert len(finding["replay"]) < 200
     assert_replays(contend, finding)

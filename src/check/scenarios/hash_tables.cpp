@@ -158,11 +158,16 @@ class Churning final : public ModelledTable {
   static TableShape shape_for(Stage& stage, bool growth) {
     stage.config.hash_growth = growth;
     const std::uint32_t capacity = kBackends * stage.plot.between(1, 2);
-    return small_table(capacity, growth ? stage.plot.below(2) : capacity, stage.plot.one_of({2, 4}));
+    return small_table(capacity, growth ? stage.plot.below(2) : capacity,
+                       growth ? 2 : stage.plot.one_of({2, 2, 4, 4, 64}));
   }
 
-  // With 32 lists these are at home in the last few and the first, so that borrowers soon meet.
-  static std::uint32_t draw_key(Plot& plot) { return 28 + plot.below(8); }
+  // With 32 lists these are at home in the last few and the first, so that borrowers soon meet. With 64
+  // partitions, two of those share each list.
+  static std::uint32_t draw_key(Plot& plot) {
+    const std::uint32_t list = 30 + plot.below(4);
+    return list + 32 * plot.below(2);
+  }
 
   void churn(Backend& me, Plot& plot) {
     std::array<std::uint32_t, 2> own{};

@@ -10,7 +10,8 @@ namespace {
 class HeavyLocks final : public Scenario {
  public:
   explicit HeavyLocks(Stage& stage)
-      : core_(stage.machine, stage.config_for(kBackends)),
+      : stage_(stage),
+        core_(stage.machine, stage.config_for(kBackends)),
         manager_(core_, kRelations, kRelations),
         relations_(core_.arena.array<Relation>("Relation", kRelations + 1)) {
     for (int i = 0; i < kBackends; ++i) {
@@ -61,6 +62,7 @@ class HeavyLocks final : public Scenario {
            plot.one_of({LockMode::access_share, LockMode::row_exclusive, LockMode::share,
                         LockMode::access_exclusive}));
     }
+    if (plot.one_in(4)) stage_.post_astray(me, plot);
     linger();
     narrate("LockReleaseAll");
     held_[me.number] = {};
@@ -93,6 +95,7 @@ class HeavyLocks final : public Scenario {
     mode == LockMode::access_exclusive ? definition.add(1) : definition.get();
   }
 
+  Stage& stage_;
   Core core_;
   LockManager manager_;
   Strided<Relation> relations_;

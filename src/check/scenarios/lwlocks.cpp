@@ -6,7 +6,7 @@ namespace contend::checking {
 namespace {
 
 // Tasks take locks in every way. The model counts who is inside, and plain data shows whether the lock orders
-// them. A stray post is what a backend gets from a wait that it has already left.
+// them.
 class Locking final : public Scenario {
  public:
   Locking(Stage& stage, bool stray_posts)
@@ -48,7 +48,7 @@ class Locking final : public Scenario {
     if (way == Way::waiting) lock.acquire(me, mode);
     if (way == Way::trying && !lock.try_acquire(me, mode)) return;
     if (way == Way::or_wait && !lock.acquire_or_wait(me)) return;
-    if (stray_posts_) post_astray(me, plot);
+    if (stray_posts_) stage_.post_astray(me, plot);
     stay_inside(which, mode);
     narrate("LWLockRelease");
     lock.release(me, mode);
@@ -64,12 +64,6 @@ class Locking final : public Scenario {
     mode == Mode::shared ? locks_[which].data.get() : locks_[which].data.add(1);
     linger();
     --count;
-  }
-
-  void post_astray(Backend& me, Plot& plot) {
-    const int clients = core_.config.clients;
-    ++stage_.stray_posts;
-    machine::semaphore_post((me.number + plot.between(1, clients - 1)) % clients);
   }
 
   Stage& stage_;

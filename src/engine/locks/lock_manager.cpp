@@ -53,6 +53,8 @@ bool LockManager::try_fast_path(Backend& me, LocalLock& lock) {
   if (used == kSlots) return false;
   // A strong locker raises the counter before it takes this lock, so either we see that or it sees our slot.
   const HeldLock own(me, fast_paths_.lock(me.number), Mode::exclusive);
+  // Acquire: a count of 0 may be a strong locker's release, and what it changed must be seen. Today's LWLocks
+  // all fence as they are released, but their interface does not promise it.
   if (strong_count(lock.key).load(Order::acquire) != 0) return false;
   lock.slot = used++;
   fast_paths_[me.number].slots[lock.slot].slot.set({lock.key.key.object, lock.mode});

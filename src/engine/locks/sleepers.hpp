@@ -8,14 +8,15 @@
 
 namespace contend::ON_MACHINE {
 
-// Always consumes the waker's post, and gives back any others that it met on the way.
+// Always consumes the waker's post, and gives back any others that it met on the way. Roused by one of those,
+// it has only the flag to order it after the waker.
 template <class Flag>
 void sleep_until_lowered(Backend& me, const Atomic<Flag>& flag, Site site = Site::current()) {
   int surplus = -1;
   do {
     machine::semaphore_wait(site);
     ++surplus;
-  } while (flag.load(Order::acquire, site) != Flag{});
+  } while (flag.load(Order::acquire) != Flag{});
   for (; surplus > 0; --surplus) machine::semaphore_post(me.number, site);
 }
 

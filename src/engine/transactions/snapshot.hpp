@@ -78,7 +78,8 @@ class SnapshotVariant : public Pluggable<SnapshotVariant, const ProcArrayState> 
   // Fills the snapshot, and publishes its xmin unless the backend has published one already.
   virtual void take(Backend& me, Snapshot& snapshot) = 0;
 
-  // With no lock: the backend has no snapshot any more.
+  // With no lock: the backend has no snapshot any more. A releasing store keeps the reads under the snapshot
+  // ahead of the pruning that it allows, without relying on the pages' content locks for that.
   virtual void clear_xmin(Backend& me) = 0;
 
   // The oldest XID that any backend runs or may yet see as running.

@@ -107,6 +107,7 @@ class CheckingMachine final : public Machine {
   void post(Channel channel, TaskId task, Site site);
   [[noreturn]] void fail(const std::string& message, Site site);
   bool is_planted(const char* bug);
+  void note_unlocked() { tasks_[current_task()].unlocked = running_ != nullptr; }
   TaskId current_task() const { return running_ != nullptr ? running_->id : 0; }
   Random& random() { return tasks_[current_task()].random; }
 
@@ -128,6 +129,7 @@ class CheckingMachine final : public Machine {
     const void* last_word = nullptr;
     bool read_stale = false;  // since its last pause
     bool lingering = false;
+    bool unlocked = false;
     bool has_given_up = false;
     int skipped_pauses = 0;
     std::array<Semaphore, 2> channels{};

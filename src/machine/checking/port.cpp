@@ -56,6 +56,7 @@ void touched_range(const void* address, std::size_t size, Touch touch, Site site
 
 int paused(const void* word, int most, Site site) { return self().pause(word, most, site); }
 bool is_planted(const char* bug) { return self().is_planted(bug); }
+void unlocked() { self().note_unlocked(); }
 
 // Only a trace shows names, and a search builds too many engines to pay for them.
 void named(const void* address, std::size_t size, const char* name) {

@@ -20,6 +20,7 @@ void touched_range(const void* address, std::size_t size, Touch touch, Site site
 int paused(const void* word, int most, Site site);
 void named(const void* address, std::size_t size, const char* name);
 bool is_planted(const char* bug);
+void unlocked();
 
 inline constinit thread_local Observer* task_observer = nullptr;
 
@@ -85,7 +86,9 @@ inline void copy_page(const void* frame, Touch touch, Site site) { touched(frame
 inline void name_field(const void* address, std::size_t size, const char* name) {
   named(address, size, name);
 }
-inline void count_held_locks(int /*change*/) {}
+inline void count_held_locks(int change) {
+  if (change < 0) unlocked();
+}
 inline Observer* observer() { return task_observer; }
 
 }  // namespace port

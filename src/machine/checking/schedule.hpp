@@ -38,6 +38,7 @@ struct Answers {
   Bits unforced;           // those that preempt nobody and read nothing stale
   bool yielding = false;   // the task could go on, but has asked that others run
   bool lingering = false;  // it is where a real one would spend most of its time
+  bool unlocked = false;   // it has let go of a lock since its last step
 };
 
 class Chooser {

@@ -123,6 +123,7 @@ void CheckingMachine::step(Site site) {
   } else {
     reschedule();
   }
+  running_->unlocked = false;
 }
 
 void CheckingMachine::linger(Site site) {
@@ -158,8 +159,8 @@ TaskId CheckingMachine::choose_task(TaskId me) {
     return goes_on && mix(steps_) % 4 != 0 ? me : next_in_turn(ready_ | spinning_, me);
   const TaskId usual = goes_on ? me : next_in_turn(eager, me);
   if (ready_ == only(usual)) return usual;
-  return ask(Choice::Kind::who_runs,
-             {usual, ready_, goes_on ? only(me) : eager, (yielded_ & only(me)) != 0, running_->lingering});
+  return ask(Choice::Kind::who_runs, {usual, ready_, goes_on ? only(me) : eager, (yielded_ & only(me)) != 0,
+                                      running_->lingering, running_->unlocked});
 }
 
 int CheckingMachine::ask(Choice::Kind kind, const Answers& answers) {
