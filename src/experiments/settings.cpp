@@ -54,11 +54,6 @@ void set_workloads(Setup& setup, Text /*name*/, Text value) {
   }
 }
 
-void set_work(Setup& setup, Text name, Text value) {
-  setup.engine.work = parse_duration(name, value, 0s, 100ms);
-  if (setup.engine.work == 0s) setup.engine.costs = Costs::none();
-}
-
 void set_shared_buffers(Setup& setup, Text name, Text value) {
   setup.engine.buffers = pages_from(name, value, 128 << 10, std::uint64_t{256} << 30);
   setup.engine.wal.ring_pages = std::clamp(setup.engine.buffers / 32, 8U, 2048U);
@@ -102,8 +97,8 @@ SettingSpec wal_timer(const char* name, const char* fallback, const char* meanin
 }
 
 SettingSpec cost(const char* name, const char* meaning, Duration Costs::*member) {
-  return {fmt::format("cost.{}", name), "",
-          fmt::format("{}: {}, or 0 with work=0", meaning, format_duration(Costs().*member)),
+  return {fmt::format("cost.{}", name), format_duration(Costs().*member),
+          fmt::format("local work for {}", meaning),
           [=](Setup& s, Text n, Text v) { s.engine.costs.*member = parse_duration(n, v, 0s, 100ms); }};
 }
 
@@ -142,8 +137,10 @@ const std::vector<SettingSpec>& setting_specs() {
        [](Setup& s, Text n, Text v) { s.engine.scale = count_from(n, v, 1, 20000); }},
       {"children", "500", "the partitions that partition-scan locks, up to 10,000",
        [](Setup& s, Text n, Text v) { s.engine.children = count_from(n, v, 1, 10000); }},
-      {"work", "20us", "local work for a round trip; that for rows and relations follows in proportion",
-       set_work},
+      {"work", "20us",
+       "local work for a round trip; that for rows and relations follows in proportion, and 0 ends cost.* "
+       "too",
+       [](Setup& s, Text n, Text v) { s.engine.work = parse_duration(n, v, 0s, 100ms); }},
       {"handoff", "",
        "between round trips: wake (simulated default), yield (native default) or none (with work=0)",
        [](Setup& s, Text n, Text v) {
@@ -202,13 +199,13 @@ const std::vector<SettingSpec>& setting_specs() {
       {"stall_timeout", "10s", "how long without any round trip ends a run as stalled",
        [](Setup& s, Text n, Text v) { s.stall_timeout = parse_duration(n, v, 1ms, 1h); }},
       cost("mapping_lookup", "a search of the buffer mapping", &Costs::mapping_lookup),
-      cost("mapping_change", "an insert or a delete in it", &Costs::mapping_change),
-      cost("lock_table_step", "the same in the lock manager's tables", &Costs::lock_table_step),
+      cost("mapping_change", "an insert or a delete in the buffer mapping", &Costs::mapping_change),
+      cost("lock_table_step", "an insert or a delete in the lock manager's tables", &Costs::lock_table_step),
       cost("page_search", "a search of a page", &Costs::page_search),
       cost("page_change", "a change to a page", &Costs::page_change),
       cost("file_call", "a call that reads or writes a file", &Costs::file_call),
       cost("wal_assembly", "assembling a WAL record", &Costs::wal_assembly),
-      cost("wal_copy", "copying it, under the lock or slot", &Costs::wal_copy),
+      cost("wal_copy", "copying a WAL record, under the lock or slot", &Costs::wal_copy),
       cost("connection", "starting and ending a backend", &Costs::connection),
   };
   return specs;
@@ -243,6 +240,8 @@ Setup make_setup(const Column& column, int clients, const std::optional<MachineP
     const auto given = column.settings.find(spec.name);
     if (given != column.settings.end()) {
       spec.apply(setup, spec.name, given->second);
+    } else if (setup.engine.work == 0s && spec.name.starts_with("cost.")) {
+      spec.apply(setup, spec.name, "0");
     } else if (!spec.fallback.empty()) {
       spec.apply(setup, spec.name, spec.fallback);
     }

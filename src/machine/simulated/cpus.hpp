@@ -12,7 +12,7 @@ struct alignas(kLineSize) Cpu {
   Task* running = nullptr;
   Ticks slice_end = 0;
 
-  // A line that the running task wants when its time comes: see Scheduler::Arbiter.
+  // A line that the running task wants when its time comes: see Memory::request.
   Line* wanted_line = nullptr;
   bool wants_to_write = false;
 

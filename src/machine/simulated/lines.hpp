@@ -11,17 +11,18 @@ namespace contend::simulated {
 
 // All zeroes is a line that was never touched. A bit for each core that has it follows in memory.
 struct Line {
-  Ticks busy_until;       // the end of the last transfer
-  std::uint32_t touched;  // in coarse time
+  Ticks busy_until;            // the end of the last transfer
+  std::uint32_t touched;       // in coarse time
+  std::uint16_t read_backlog;  // how many ns after busy_until the last clean read is served
   std::uint16_t last_task;
-  std::uint16_t owner;  // the one core that may write it, plus 1
-  std::uint16_t sharers;
+  std::uint16_t owner;    // the one core that may write it, plus 1
   std::uint16_t pending;  // requests that are queued for it
-  std::uint16_t last_requester : 14;
+  std::uint16_t last_requester : 13;
+  std::uint16_t last_request_writes : 1;
   std::uint16_t contested : 1;  // two tasks have used it within a short time
   std::uint16_t watched : 1;    // a task is spinning until it changes
+  std::uint8_t sharers;         // counts no further than 3
   std::uint8_t version;         // changes with each write
-  bool last_request_writes;
 
   std::uint64_t* cores() { return reinterpret_cast<std::uint64_t*>(this + 1); }
   const std::uint64_t* cores() const { return reinterpret_cast<const std::uint64_t*>(this + 1); }
@@ -67,19 +68,23 @@ class Lines {
   void evict(Line& line) const {
     line.cores()[0] = 0;
     for (std::size_t word = 1; word < words_; ++word) line.cores()[word] = 0;
-    line.owner = line.sharers = 0;
+    line.owner = 0;
+    line.sharers = 0;
   }
 
   // A reader that finds nobody else there may write without asking.
   static void share(Line& line, unsigned core) {
     if (line.is_at(core)) return;
     line.cores()[core / 64] |= std::uint64_t{1} << core % 64;
-    line.owner = ++line.sharers == 1 ? core + 1 : 0;
+    line.owner = line.sharers == 0 ? core + 1 : 0;
+    line.sharers += line.sharers < 3 ? 1 : 0;
   }
 
   void own(Line& line, unsigned core) const {
     evict(line);
-    share(line, core);
+    line.cores()[core / 64] = std::uint64_t{1} << core % 64;
+    line.owner = core + 1;
+    line.sharers = 1;
   }
 
  private:

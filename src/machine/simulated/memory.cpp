@@ -17,9 +17,14 @@ constexpr bool is_write(Access kind) { return kind >= Access::plain_write; }
 constexpr bool is_plain(Access kind) { return kind == Access::plain_read || kind == Access::plain_write; }
 constexpr bool crosses(Distance distance) { return distance == remote || distance == from_remote_memory; }
 
+void set_backlog(Line& line, Ticks reads_until) {
+  line.read_backlog =
+      static_cast<std::uint16_t>(std::clamp<Ticks>((reads_until - line.busy_until) / kTicksPerNs, 0, 0xFFFF));
+}
+
 }  // namespace
 
-inline void Memory::visit(Line& line) {
+[[gnu::always_inline]] inline void Memory::visit(Line& line) {
   const auto now = static_cast<std::uint32_t>(scheduler_.now() >> kCoarseBits);
   // Negative if the last user is a little ahead of us in time.
   constexpr std::uint32_t kMostAhead = 1 << 16;
@@ -42,7 +47,7 @@ inline bool Memory::needs_broadcast(const Line& line, unsigned core, Distance di
          timing_.broadcast > 0;
 }
 
-inline Ticks Memory::fetch(Distance distance) {
+[[gnu::always_inline]] inline Ticks Memory::fetch(Distance distance) {
   scheduler_.counts.local_transfers += distance <= far ? 1 : 0;
   if (!crosses(distance)) return timing_.latency[distance];
   scheduler_.counts.remote_transfers += distance == remote ? 1 : 0;
@@ -56,7 +61,7 @@ inline void Memory::note_write(Line& line) {
     release_spinners(line);
 }
 
-inline void Memory::take(Line& line, bool writes) {
+[[gnu::always_inline]] inline void Memory::take(Line& line, bool writes) {
   const unsigned core = scheduler_.cpu().core;
   if (writes) {
     lines_.own(line, core);
@@ -66,85 +71,52 @@ inline void Memory::take(Line& line, bool writes) {
   }
 }
 
-Ticks Memory::request(const Cpu& cpu, Line& line, Ticks time) {
-  const unsigned core = cpu.core;
-  const bool writes = cpu.wants_to_write;
-  ++line.pending;
-  // If the owner always kept the line between two accesses, a contended increment would cost as little as a
-  // private one.
-  const bool kept =
-      writes ? line.is_owned_by(core) && (line.pending == 1 || !timing_.steal.covers(random_.next()))
-             : line.is_at(core);
-  if (kept) return time;
+// Copies of a line that nobody has changed come from the shared caches, and hold up no writer. Were they to,
+// all who spin on a lock would see it free before any could take it, and each release would start a stampede.
+inline Ticks Memory::serve_clean_read(Line& line, Ticks time) {
+  const Ticks served =
+      std::max(line.busy_until + line.read_backlog * kTicksPerNs, time) + timing_.read_occupancy;
+  line.busy_until = std::max(line.busy_until, time);
+  set_backlog(line, served);
+  return served;
+}
 
-  Distance distance = writes ? lines_.to_write(line, core) : lines_.to_read(line, core);
-  const bool behind_writer = line.pending > 1 && line.last_request_writes;
-  if (line.pending > 1 && (writes || behind_writer)) {
-    // By our turn the line will be with whoever asked before us.
-    const Distance from_previous = lines_.between(core, line.last_requester);
-    distance = behind_writer || distance > remote ? from_previous : std::max(distance, from_previous);
-  }
-  const bool clean_read = !writes && !behind_writer && line.owner == 0 && distance == near;
-  const Ticks occupancy = clean_read ? timing_.read_occupancy : timing_.occupancy[distance];
+inline Ticks Memory::serve_transfer(Line& line, Ticks time, Distance distance) {
+  const Ticks reads_until = line.busy_until + line.read_backlog * kTicksPerNs;
+  const Ticks occupancy = timing_.occupancy[distance];
   line.busy_until =
       std::max(line.busy_until, time) + (crosses(distance) ? interconnect_.stretch(occupancy) : occupancy);
-  line.last_requester = core;
-  line.last_request_writes = writes;
+  set_backlog(line, reads_until);
+  return line.busy_until;
+}
+
+[[gnu::always_inline]] inline Ticks Memory::request(const Cpu& cpu, Line& line, Ticks time) {
+  const unsigned core = cpu.core;
+  const bool writes = cpu.wants_to_write;
+  const bool queued = line.pending++ > 0;
+  // If the owner always kept the line between two accesses, a contended increment would cost as little as a
+  // private one.
+  if (writes ? line.is_owned_by(core) && !(queued && timing_.steal.covers(random_.next())) : line.is_at(core))
+    return time;
+
+  // Behind a writer, the line will by our turn be with that one alone.
+  const bool behind_writer = queued && line.last_request_writes;
+  const Distance distance = behind_writer ? lines_.between(core, line.last_requester)
+                            : writes      ? lines_.to_write(line, core)
+                                          : lines_.to_read(line, core);
   const Ticks sent = writes && !behind_writer && needs_broadcast(line, core, distance)
                          ? interconnect_.broadcast(time)
                          : time;
-  return std::max(line.busy_until, sent + fetch(distance));
-}
-
-// Everything but a hit that needs no ordering.
-void Memory::miss(Line& line, Access kind) {
-  const unsigned core = scheduler_.cpu().core;
-  const bool writes = is_write(kind);
-  const bool has_it = writes ? line.is_owned_by(core) : line.is_at(core);
-  const Distance distance = has_it ? near : writes ? lines_.to_write(line, core) : lines_.to_read(line, core);
-  if (is_queued_for(line) || (writes && needs_broadcast(line, core, distance))) {
-    scheduler_.await_line(line, writes);
-    --line.pending;
-  } else {
-    if (!has_it) scheduler_.spend(fetch(distance));
-    if (line.contested && !is_plain(kind)) {
-      scheduler_.synchronize();
-      if (!has_it) line.busy_until = std::max(line.busy_until, scheduler_.now());
-    }
-  }
-  take(line, writes);
+  const Ticks earliest = sent + fetch(distance);
+  if (!writes && !behind_writer && (queued || line.owner == 0))
+    return std::max(earliest, serve_clean_read(line, time));
+  line.last_requester = core;
+  line.last_request_writes = writes;
+  return std::max(earliest, serve_transfer(line, time, distance));
 }
 
 template <Access kind>
-[[gnu::always_inline]] inline void Memory::perform(Line& line) {
-  const unsigned core = scheduler_.cpu().core;
-  const bool has_it = is_write(kind) ? line.is_owned_by(core) : line.is_at(core);
-  // A plain access follows the atomic one that took its lock too closely for the line to be taken in between.
-  const bool needs_order = !is_plain(kind) && line.contested && (is_write(kind) || is_queued_for(line));
-  if (!has_it || needs_order) {
-    miss(line, kind);
-  } else if (is_write(kind)) {
-    note_write(line);
-  }
-}
-
-template <Access kind>
-void Memory::access(const void* address) {
-  scheduler_.check_slice();
-  ++scheduler_.counts.accesses;
-  Line& line = lines_.of(address);
-  visit(line);
-  if (observer_ == nullptr) [[likely]] {
-    perform<kind>(line);
-  } else {
-    const unsigned core = scheduler_.cpu().core;
-    const Distance distance = is_write(kind) ? lines_.to_write(line, core) : lines_.to_read(line, core);
-    const bool had = is_write(kind) ? line.is_owned_by(core) : line.is_at(core);
-    const Ticks running = scheduler_.now() - scheduler_.task().waited_for_cpu;
-    perform<kind>(line);
-    const Ticks stalled = scheduler_.now() - scheduler_.task().waited_for_cpu - running;
-    report(address, is_write(kind), had && stalled == 0, stalled, distance, false);
-  }
+inline void Memory::complete(Line& line) {
   if (!is_plain(kind)) {
     scheduler_.task().seen_line = &line;
     scheduler_.task().seen_version = line.version;
@@ -152,11 +124,66 @@ void Memory::access(const void* address) {
   scheduler_.spend(kind == Access::modify ? timing_.atomic : timing_.access);
 }
 
-template void Memory::access<Access::plain_read>(const void*);
-template void Memory::access<Access::load>(const void*);
-template void Memory::access<Access::plain_write>(const void*);
-template void Memory::access<Access::store>(const void*);
-template void Memory::access<Access::modify>(const void*);
+// Everything but a hit that needs no ordering. After a switch of fibers the host mispredicts every return, so
+// this is one flat function that its callers jump to.
+template <Access kind>
+[[gnu::noinline]] void Memory::miss(Line& line) {
+  constexpr bool kWrites = is_write(kind);
+  const unsigned core = scheduler_.cpu().core;
+  const bool has_it = kWrites ? line.is_owned_by(core) : line.is_at(core);
+  bool queues = is_queued_for(line) && !(has_it && is_plain(kind));
+  if (!queues && !has_it) {
+    const Distance distance = kWrites ? lines_.to_write(line, core) : lines_.to_read(line, core);
+    queues = kWrites && needs_broadcast(line, core, distance);
+    if (!queues) scheduler_.spend(fetch(distance));
+  }
+  if (queues || (line.contested && !is_plain(kind))) {
+    scheduler_.await_line(queues ? &line : nullptr, kWrites);
+    if (queues) {
+      --line.pending;
+    } else if (!has_it) {
+      line.busy_until = std::max(line.busy_until, scheduler_.now());
+      line.read_backlog = 0;
+    }
+  }
+  take(line, kWrites);
+  complete<kind>(line);
+}
+
+template <Access kind>
+[[gnu::always_inline]] inline void Memory::perform(Line& line) {
+  ++scheduler_.counts.accesses;
+  visit(line);
+  const unsigned core = scheduler_.cpu().core;
+  const bool has_it = is_write(kind) ? line.is_owned_by(core) : line.is_at(core);
+  // A plain access follows the atomic one that took its lock too closely for the line to be taken in between.
+  const bool needs_order = !is_plain(kind) && line.contested && (is_write(kind) || line.pending > 0);
+  if (!has_it || needs_order || (is_write(kind) && line.watched)) return miss<kind>(line);
+  if (is_write(kind)) ++line.version;
+  complete<kind>(line);
+}
+
+template <Access kind>
+[[gnu::noinline]] void Memory::access_with_care(const void* address) {
+  scheduler_.check_slice();
+  Line& line = lines_.of(address);
+  if (observer_ == nullptr) return perform<kind>(line);
+
+  visit(line);
+  const unsigned core = scheduler_.cpu().core;
+  const Distance distance = is_write(kind) ? lines_.to_write(line, core) : lines_.to_read(line, core);
+  const auto running = [&] { return scheduler_.now() - scheduler_.task().waited_for_cpu; };
+  const Ticks before = running() + (kind == Access::modify ? timing_.atomic : timing_.access);
+  perform<kind>(line);
+  report(address, is_write(kind), running() == before, running() - before, distance, false);
+}
+
+template <Access kind>
+[[gnu::always_inline]] inline void Memory::access(const void* address) {
+  if (observer_ != nullptr || scheduler_.slice_is_over()) [[unlikely]]
+    return access_with_care<kind>(address);
+  perform<kind>(lines_.of(address));
+}
 
 void Memory::report(const void* address, bool writes, bool had, Ticks stalled, Distance distance,
                     bool bulk) const {
@@ -245,7 +272,7 @@ int Memory::pause(const void* word, int most) {
 }
 
 // Each notices at the end of the pause that it is in.
-void Memory::release_spinners(Line& line) {
+[[gnu::noinline]] void Memory::release_spinners(Line& line) {
   line.watched = false;
   std::erase_if(spinners_, [&](const Spinner& spinner) {
     if (spinner.line != &line) return false;

@@ -17,7 +17,8 @@ namespace contend::simulated {
 
 enum class Access : std::uint8_t { plain_read, load, plain_write, store, modify };
 
-class Memory final : public Scheduler::Arbiter {
+// Its hot functions are inlined into the port, so this part is always one translation unit.
+class Memory {
  public:
   Memory(const Arena& arena, const Timing& timing, Scheduler& scheduler, std::uint64_t seed)
       : timing_(timing),
@@ -42,7 +43,10 @@ class Memory final : public Scheduler::Arbiter {
 
   int pause(const void* word, int most);
 
-  Ticks request(const Cpu& cpu, Line& line, Ticks time) override;
+  // Decides when a CPU gets its wanted line. The scheduler calls it in the order of time, which saves
+  // switching
+  // to a task that would only be told to wait.
+  Ticks request(const Cpu& cpu, Line& line, Ticks time);
 
  private:
   struct Spinner {
@@ -63,13 +67,22 @@ class Memory final : public Scheduler::Arbiter {
   // An access out of the order of time. Returns what it would stall for alone.
   Ticks take_at_once(const void* address, Line& line, bool writes);
 
-  void miss(Line& line, Access kind);
+  Ticks serve_clean_read(Line& line, Ticks time);
+  Ticks serve_transfer(Line& line, Ticks time, Distance distance);
+
   void take(Line& line, bool writes);
   void note_write(Line& line);
   void release_spinners(Line& line);
   void report(const void* address, bool writes, bool had, Ticks stalled, Distance distance, bool bulk) const;
+
+  template <Access kind>
+  void access_with_care(const void* address);
   template <Access kind>
   void perform(Line& line);
+  template <Access kind>
+  void miss(Line& line);
+  template <Access kind>
+  void complete(Line& line);
 
   const Timing& timing_;
   Scheduler& scheduler_;

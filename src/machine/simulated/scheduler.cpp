@@ -3,11 +3,13 @@
 #include <cstdlib>
 #include <utility>
 
+#include "machine/simulated/memory.hpp"
+
 namespace contend::simulated {
 
-Scheduler::Scheduler(const Timing& timing, Arbiter& arbiter, std::uint64_t seed)
+Scheduler::Scheduler(const Timing& timing, Memory& memory, std::uint64_t seed)
     : timing_(timing),
-      arbiter_(arbiter),
+      memory_(memory),
       seed_(seed),
       timer_entry_(timing.figures.total_threads()),
       agenda_(timer_entry_ + 1),
@@ -54,14 +56,12 @@ Machine::State Scheduler::run_until(Ticks time, void (*entry)()) {
   return Machine::State::running;
 }
 
-// Goes on with whatever is earliest. Returns when that is `from` again.
-void Scheduler::dispatch(Fiber& from) {
+// Moves on to the earliest task that has something to do, and returns its fiber.
+Fiber& Scheduler::advance() {
   for (;;) {
     const Ticks time = agenda_.first_time();
-    if (time > limit_) [[unlikely]] {
-      if (&from != &outside_) from.switch_to(outside_);
-      return;
-    }
+    if (time > limit_) [[unlikely]]
+      return outside_;
     settled_ = time;
     const std::size_t entry = agenda_.first();
     if (entry == timer_entry_) [[unlikely]] {
@@ -69,8 +69,10 @@ void Scheduler::dispatch(Fiber& from) {
       continue;
     }
     Cpu& cpu = cpus_[entry];
+    const auto* stack = static_cast<const std::byte*>(cpu.running->fiber.stack_pointer());
+    for (std::size_t line = 0; line < 4; ++line) __builtin_prefetch(stack + line * kLineSize);
     if (cpu.wanted_line != nullptr && time < cpu.slice_end) {
-      const Ticks arrival = arbiter_.request(cpu, *std::exchange(cpu.wanted_line, nullptr), time);
+      const Ticks arrival = memory_.request(cpu, *std::exchange(cpu.wanted_line, nullptr), time);
       if (arrival > time) {
         agenda_.set(entry, arrival);
         continue;
@@ -79,9 +81,13 @@ void Scheduler::dispatch(Fiber& from) {
     now_ = time;
     cpu_ = &cpu;
     task_ = cpu.running;
-    if (&task_->fiber != &from) from.switch_to(task_->fiber);
-    return;
+    return task_->fiber;
   }
+}
+
+// Returns when it is the turn of `from` again.
+[[gnu::always_inline]] inline void Scheduler::dispatch(Fiber& from) {
+  if (Fiber& next = advance(); &next != &from) from.switch_to(next);
 }
 
 void Scheduler::run_task() {
@@ -108,7 +114,7 @@ void Scheduler::work(Ticks ticks) {
   compute(ticks);
 }
 
-void Scheduler::end_slice() {
+[[gnu::noinline]] void Scheduler::end_slice() {
   if (cpu_->queue_length == 0) {
     cpu_->slice_end = now_ + timing_.time_slice;
     return;
@@ -119,12 +125,15 @@ void Scheduler::end_slice() {
   dispatch(task_->fiber);
 }
 
-void Scheduler::await_line(Line& line, bool to_write) {
+[[gnu::always_inline]] inline void Scheduler::await_line(Line* line, bool to_write) {
   for (;;) {
-    cpu_->wanted_line = &line;
+    cpu_->wanted_line = line;
     cpu_->wants_to_write = to_write;
     wait_for_turn();
-    if (std::exchange(cpu_->wanted_line, nullptr) == nullptr) return;
+    const bool displaced =
+        line != nullptr ? std::exchange(cpu_->wanted_line, nullptr) != nullptr : slice_is_over();
+    if (!displaced) [[likely]]
+      return;
     end_slice();
   }
 }
@@ -148,7 +157,7 @@ void Scheduler::set_timer(Ticks time, TaskId task) {
   agenda_.set(timer_entry_, timers_.top().time);
 }
 
-void Scheduler::fire_timer() {
+[[gnu::noinline]] void Scheduler::fire_timer() {
   const Timer timer = timers_.top();
   timers_.pop();
   agenda_.set(timer_entry_, timers_.empty() ? Agenda::kNever : timers_.top().time);

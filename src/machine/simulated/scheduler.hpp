@@ -11,20 +11,14 @@
 
 namespace contend::simulated {
 
+class Memory;
+
 class Scheduler {
  public:
-  // Decides, in the order of time, when a CPU gets its wanted_line. Asking it from the scheduler's loop saves
-  // switching to a task that would only be told to wait.
-  class Arbiter {
-   public:
-    virtual ~Arbiter() = default;
-    virtual Ticks request(const Cpu& cpu, Line& line, Ticks time) = 0;
-  };
-
   // The clock starts late enough for every line to be long untouched.
   static constexpr Ticks kStart = ticks_of(2s);
 
-  Scheduler(const Timing& timing, Arbiter& arbiter, std::uint64_t seed);
+  Scheduler(const Timing& timing, Memory& memory, std::uint64_t seed);
 
   // ---- From outside
 
@@ -55,13 +49,15 @@ class Scheduler {
     for (wait_for_turn(); now_ >= cpu_->slice_end;) end_slice();
   }
 
+  bool slice_is_over() const { return now_ >= cpu_->slice_end; }
+
   void check_slice() {
-    if (now_ >= cpu_->slice_end) [[unlikely]]
+    if (slice_is_over()) [[unlikely]]
       synchronize();
   }
 
-  // Returns when the arbiter has let the line arrive.
-  void await_line(Line& line, bool to_write);
+  // Returns when the line has arrived. Without a line, it is `synchronize`.
+  void await_line(Line* line, bool to_write);
 
   // Keeps the CPU busy for `ticks`, or until cut_short.
   void spin(Ticks ticks);
@@ -82,11 +78,12 @@ class Scheduler {
     auto operator<=>(const Timer&) const = default;
   };
 
-  void wait_for_turn() {
+  [[gnu::always_inline]] void wait_for_turn() {
     agenda_.set(cpu_->number, now_);
     dispatch(task_->fiber);
   }
 
+  Fiber& advance();
   void dispatch(Fiber& from);
   void end_slice();
   void block();
@@ -101,7 +98,7 @@ class Scheduler {
   Cpu* cpu_ = nullptr;
 
   const Timing& timing_;
-  Arbiter& arbiter_;
+  Memory& memory_;
   std::uint64_t seed_;
   std::size_t timer_entry_;  // the agenda's last, after those of the CPUs
   Agenda agenda_;

@@ -34,13 +34,14 @@ void require_in_arena(const void* address) {
 }
 
 template <Access kind>
-void charge_access(const void* address) {
+[[gnu::always_inline]] inline void charge_access(const void* address) {
   if (running == nullptr) return;
   require_in_arena(address);
   running->memory.access<kind>(address);
 }
 
 }  // namespace
+
 
 SimulatedMachine::SimulatedMachine(const MachineFigures& figures, std::size_t arena_bytes, std::uint64_t seed)
     : simulation_(std::make_unique<Simulation>(figures, arena_bytes, seed)) {
