@@ -21,7 +21,9 @@ USES: dict[str, list[str]] = {
     "experiments": ["sweep"],
     "check": ["experiments"],
     "profiler": ["experiments"],
-    "cli": ["check", "postgres", "micro", "profiler"],
+    "reproduce": ["experiments"],
+    "calibrate": ["experiments"],
+    "cli": ["check", "postgres", "micro", "profiler", "reproduce", "calibrate"],
 }
 
 

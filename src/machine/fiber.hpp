@@ -40,9 +40,6 @@ class Fiber {
     arrive(boost::context::detail::jump_fcontext(next.context_, &next).fctx);
   }
 
-  // Where a suspended fiber will go on: worth prefetching.
-  const void* stack_pointer() const { return context_; }
-
  private:
   static void start(boost::context::detail::transfer_t transfer) {
     auto* self = static_cast<Fiber*>(transfer.data);

@@ -15,6 +15,7 @@ struct alignas(kLineSize) Cpu {
   // A line that the running task wants when its time comes: see Memory::request.
   Line* wanted_line = nullptr;
   bool wants_to_write = false;
+  bool is_queued = false;  // for that line
 
   std::int16_t number = 0;
   std::int16_t core = 0;

@@ -8,10 +8,10 @@ namespace {
 // Line::touched counts in units of 256 ns, and wraps after 18 minutes.
 constexpr int kCoarseBits = 12;
 
-// These two trade exactness for speed. A line is contested if one task uses it this soon after another, and
-// requests queue for it if its last transfer ended this recently.
+// These two trade exactness for speed. A line is contested if one task uses it this soon after another. An
+// access may follow the one before it without waiting for its turn if it is no further ahead than this.
 constexpr Ticks kContestedWithin = ticks_of(200us);
-constexpr Ticks kQueuedWithin = ticks_of(400ns);
+constexpr Ticks kFollowsWithin = ticks_of(250ns);
 
 constexpr bool is_write(Access kind) { return kind >= Access::plain_write; }
 constexpr bool is_plain(Access kind) { return kind == Access::plain_read || kind == Access::plain_write; }
@@ -38,8 +38,11 @@ void set_backlog(Line& line, Ticks reads_until) {
   if (age > timing_.cache_lifetime && line.pending == 0) lines_.evict(line);
 }
 
-inline bool Memory::is_queued_for(const Line& line) const {
-  return line.pending > 0 || line.busy_until + kQueuedWithin > scheduler_.settled();
+// The swap after its load, or the unlocking store after its swap, on a line that nobody is queued for.
+inline bool Memory::follows_on(const Line& line, Access kind) const {
+  const Task& task = scheduler_.task();
+  return task.seen_line == &line && task.seen_by != kind && line.pending == 0 &&
+         scheduler_.now() - scheduler_.settled() < kFollowsWithin;
 }
 
 inline bool Memory::needs_broadcast(const Line& line, unsigned core, Distance distance) const {
@@ -90,10 +93,8 @@ inline Ticks Memory::serve_transfer(Line& line, Ticks time, Distance distance) {
   return line.busy_until;
 }
 
-[[gnu::always_inline]] inline Ticks Memory::request(const Cpu& cpu, Line& line, Ticks time) {
-  const unsigned core = cpu.core;
-  const bool writes = cpu.wants_to_write;
-  const bool queued = line.pending++ > 0;
+[[gnu::always_inline]] inline Ticks Memory::request(Line& line, unsigned core, bool writes, Ticks time) {
+  const bool queued = line.pending > 0;
   // If the owner always kept the line between two accesses, a contended increment would cost as little as a
   // private one.
   if (writes ? line.is_owned_by(core) && !(queued && timing_.steal.covers(random_.next())) : line.is_at(core))
@@ -119,6 +120,7 @@ template <Access kind>
 inline void Memory::complete(Line& line) {
   if (!is_plain(kind)) {
     scheduler_.task().seen_line = &line;
+    scheduler_.task().seen_by = kind;
     scheduler_.task().seen_version = line.version;
   }
   scheduler_.spend(kind == Access::modify ? timing_.atomic : timing_.access);
@@ -131,20 +133,16 @@ template <Access kind>
   constexpr bool kWrites = is_write(kind);
   const unsigned core = scheduler_.cpu().core;
   const bool has_it = kWrites ? line.is_owned_by(core) : line.is_at(core);
-  bool queues = is_queued_for(line) && !(has_it && is_plain(kind));
-  if (!queues && !has_it) {
+  bool in_order = is_plain(kind) ? !has_it && line.pending > 0 : line.contested;
+  if (!in_order && !has_it) {
     const Distance distance = kWrites ? lines_.to_write(line, core) : lines_.to_read(line, core);
-    queues = kWrites && needs_broadcast(line, core, distance);
-    if (!queues) scheduler_.spend(fetch(distance));
+    in_order = kWrites && needs_broadcast(line, core, distance);
+    if (!in_order) scheduler_.spend(fetch(distance));
   }
-  if (queues || (line.contested && !is_plain(kind))) {
-    scheduler_.await_line(queues ? &line : nullptr, kWrites);
-    if (queues) {
-      --line.pending;
-    } else if (!has_it) {
-      line.busy_until = std::max(line.busy_until, scheduler_.now());
-      line.read_backlog = 0;
-    }
+  if (in_order && follows_on(line, kind)) {
+    scheduler_.spend(request(line, core, kWrites, scheduler_.now()) - scheduler_.now());
+  } else if (in_order) {
+    scheduler_.await_line(line, kWrites);
   }
   take(line, kWrites);
   complete<kind>(line);

@@ -15,8 +15,6 @@
 
 namespace contend::simulated {
 
-enum class Access : std::uint8_t { plain_read, load, plain_write, store, modify };
-
 // Its hot functions are inlined into the port, so this part is always one translation unit.
 class Memory {
  public:
@@ -43,10 +41,10 @@ class Memory {
 
   int pause(const void* word, int most);
 
-  // Decides when a CPU gets its wanted line. The scheduler calls it in the order of time, which saves
+  // Decides when a core gets a line. The scheduler calls it in the order of time, which saves
   // switching
   // to a task that would only be told to wait.
-  Ticks request(const Cpu& cpu, Line& line, Ticks time);
+  Ticks request(Line& line, unsigned core, bool writes, Ticks time);
 
  private:
   struct Spinner {
@@ -58,7 +56,7 @@ class Memory {
   // Notes the use, and evicts a line that has lain untouched for long.
   void visit(Line& line);
 
-  bool is_queued_for(const Line& line) const;
+  bool follows_on(const Line& line, Access kind) const;
   bool needs_broadcast(const Line& line, unsigned core, Distance distance) const;
 
   // Counts the transfer and returns its latency.

@@ -69,16 +69,23 @@ Fiber& Scheduler::advance() {
       continue;
     }
     Cpu& cpu = cpus_[entry];
-    const auto* stack = static_cast<const std::byte*>(cpu.running->fiber.stack_pointer());
-    for (std::size_t line = 0; line < 4; ++line) __builtin_prefetch(stack + line * kLineSize);
-    if (cpu.wanted_line != nullptr && time < cpu.slice_end) {
-      const Ticks arrival = memory_.request(cpu, *std::exchange(cpu.wanted_line, nullptr), time);
-      if (arrival > time) {
-        agenda_.set(entry, arrival);
+    now_ = time;
+    if (cpu.is_queued) {
+      cpu.is_queued = false;
+      --std::exchange(cpu.wanted_line, nullptr)->pending;
+    } else if (cpu.wanted_line != nullptr && time < cpu.slice_end) {
+      Line& line = *cpu.wanted_line;
+      const bool others_want_it = line.pending > 0 || line.busy_until > time;
+      now_ = memory_.request(line, cpu.core, cpu.wants_to_write, time);
+      // With nobody ahead, whoever asks later is served later, so the access may as well be made now.
+      if (others_want_it && now_ > time) {
+        cpu.is_queued = true;
+        ++line.pending;
+        agenda_.set(entry, now_);
         continue;
       }
+      cpu.wanted_line = nullptr;
     }
-    now_ = time;
     cpu_ = &cpu;
     task_ = cpu.running;
     return task_->fiber;
@@ -125,15 +132,14 @@ void Scheduler::work(Ticks ticks) {
   dispatch(task_->fiber);
 }
 
-[[gnu::always_inline]] inline void Scheduler::await_line(Line* line, bool to_write) {
+[[gnu::always_inline]] inline void Scheduler::await_line(Line& line, bool to_write) {
   for (;;) {
-    cpu_->wanted_line = line;
+    cpu_->wanted_line = &line;
     cpu_->wants_to_write = to_write;
     wait_for_turn();
-    const bool displaced =
-        line != nullptr ? std::exchange(cpu_->wanted_line, nullptr) != nullptr : slice_is_over();
-    if (!displaced) [[likely]]
+    if (cpu_->wanted_line == nullptr) [[likely]]
       return;
+    cpu_->wanted_line = nullptr;
     end_slice();
   }
 }

@@ -56,8 +56,8 @@ class Scheduler {
       synchronize();
   }
 
-  // Returns when the line has arrived. Without a line, it is `synchronize`.
-  void await_line(Line* line, bool to_write);
+  // Returns when the line has arrived.
+  void await_line(Line& line, bool to_write);
 
   // Keeps the CPU busy for `ticks`, or until cut_short.
   void spin(Ticks ticks);

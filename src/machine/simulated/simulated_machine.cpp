@@ -42,7 +42,6 @@ template <Access kind>
 
 }  // namespace
 
-
 SimulatedMachine::SimulatedMachine(const MachineFigures& figures, std::size_t arena_bytes, std::uint64_t seed)
     : simulation_(std::make_unique<Simulation>(figures, arena_bytes, seed)) {
   arena_being_built = &simulation_->arena;

@@ -11,6 +11,8 @@ namespace contend::simulated {
 
 struct Line;
 
+enum class Access : std::uint8_t { plain_read, load, plain_write, store, modify };
+
 struct Semaphore {
   int count = 0;
   bool awaited = false;
@@ -26,6 +28,7 @@ struct alignas(kLineSize) Task {
   // The line of its last atomic access, as it left it: what a spin loop is waiting to see change.
   const Line* seen_line = nullptr;
   std::uint8_t seen_version = 0;
+  Access seen_by{};
 
   bool resting = false;
   int cpu = 0;
