@@ -58,7 +58,7 @@ def starting_values(binary: str, profile: str, figures: list[str]) -> Vector:
                                          capture_output=True).stdout)
 
     known = {name: figure["value"] for name, figure in ask("machines", profile)["figures"].items()}
-    for setting in ask()["settings"]:
+    for setting in ask("settings")["settings"]:
         if time := re.fullmatch(r"(\d+)(ns|us)", setting["default"] or ""):
             known[setting["name"]] = int(time[1]) * (1000 if time[2] == "us" else 1)
     return np.array([known[name] for name in figures], dtype=float)

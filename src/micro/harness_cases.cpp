@@ -12,7 +12,7 @@ struct HarnessLoop {
 
   void run(benchmark::State& state, Backend& me) const {
     Histogram latency;
-    Tally tally{.latency = &latency, .start = machine::now()};
+    ClientTally tally{.latency = &latency, .start = machine::now()};
     Gauge<Phase> phase;
     phase.set(Phase::measuring);
     Random& random = machine::random();

@@ -18,7 +18,7 @@ std::vector<int> client_counts_in(const Json& json) {
 }
 
 // `outer` has what the enclosing objects have said.
-Quantity read_quantity(const Json& json, Cell outer) {
+Quantity read_quantity(const Json& json, SimulatedCell outer) {
   if (json.is_string()) return read_quantity({{"column", json}}, outer);
   outer.column = json.value("column", outer.column);
   outer.machine = json.value("machine", outer.machine);
@@ -39,20 +39,20 @@ Quantity read_quantity(const Json& json, Cell outer) {
   return peak;
 }
 
-void collect_cells(const Quantity& quantity, std::vector<Cell>& cells) {
+void collect_cells(const Quantity& quantity, std::vector<SimulatedCell>& cells) {
   cells.insert(cells.end(), quantity.cells.begin(), quantity.cells.end());
   for (const Quantity& side : quantity.quotient) collect_cells(side, cells);
 }
 
 std::optional<double> value_of(const Quantity& quantity,
-                               const std::function<std::optional<double>(const Cell&)>& throughput) {
+                               const std::function<std::optional<double>(const SimulatedCell&)>& throughput) {
   if (!quantity.quotient.empty()) {
     const std::optional<double> above = value_of(quantity.quotient[0], throughput);
     const std::optional<double> below = value_of(quantity.quotient[1], throughput);
     return above && below ? std::optional(*above / *below) : std::nullopt;
   }
   std::optional<double> peak;
-  for (const Cell& cell : quantity.cells) peak = std::max(peak, throughput(cell));
+  for (const SimulatedCell& cell : quantity.cells) peak = std::max(peak, throughput(cell));
   return peak;
 }
 
@@ -75,14 +75,14 @@ Condition read_condition(const Json& json) {
   return condition;
 }
 
-std::vector<Cell> cells_of(const Condition& condition) {
-  std::vector<Cell> cells;
+std::vector<SimulatedCell> cells_of(const Condition& condition) {
+  std::vector<SimulatedCell> cells;
   for (const Quantity& quantity : condition.cases) collect_cells(quantity, cells);
   return cells;
 }
 
 Judgement judge(const Condition& condition,
-                const std::function<std::optional<double>(const Cell&)>& throughput) {
+                const std::function<std::optional<double>(const SimulatedCell&)>& throughput) {
   Judgement judgement;
   for (const Quantity& quantity : condition.cases) {
     const std::optional<double> value = value_of(quantity, throughput);

@@ -13,18 +13,18 @@ namespace contend {
 
 // Where a throughput is simulated. An empty machine is the table's, and `settings` come on top of the
 // table's.
-struct Cell {
+struct SimulatedCell {
   std::string column;
   int clients = 0;
   std::string machine;
   Choices settings;
 
-  auto operator<=>(const Cell&) const = default;
+  auto operator<=>(const SimulatedCell&) const = default;
 };
 
 // The highest throughput of some cells, or the quotient of two quantities.
 struct Quantity {
-  std::vector<Cell> cells;
+  std::vector<SimulatedCell> cells;
   std::vector<Quantity> quotient;
 };
 
@@ -43,8 +43,8 @@ struct Judgement {
 };
 
 Condition read_condition(const Json& json);
-std::vector<Cell> cells_of(const Condition& condition);
+std::vector<SimulatedCell> cells_of(const Condition& condition);
 Judgement judge(const Condition& condition,
-                const std::function<std::optional<double>(const Cell&)>& throughput);
+                const std::function<std::optional<double>(const SimulatedCell&)>& throughput);
 
 }  // namespace contend

@@ -19,8 +19,8 @@ class TableSimulator {
       : table_(table), options_(options) {}
 
   // `where` gives the machine and the further settings.
-  Plan plan(const Cell& where, const std::vector<std::string>& columns, const std::vector<int>& clients,
-            RunOptions& run) const {
+  Plan plan(const SimulatedCell& where, const std::vector<std::string>& columns,
+            const std::vector<int>& clients, RunOptions& run) const {
     const std::string machine =
         !where.machine.empty() ? where.machine : options_.machine.value_or(table_.result.machine);
     if (table_.result.experiment.empty()) throw InputError("it names no \"experiment\"; add one");
@@ -47,8 +47,8 @@ class TableSimulator {
     return plan;
   }
 
-  Result simulate(const Cell& where, const std::vector<std::string>& columns, const std::vector<int>& clients,
-                  bool quiet) const {
+  Result simulate(const SimulatedCell& where, const std::vector<std::string>& columns,
+                  const std::vector<int>& clients, bool quiet) const {
     RunOptions run;
     const Plan planned = plan(where, columns, clients, run);
     EngineRunner runner(planned, run);
@@ -85,11 +85,11 @@ class TableSimulator {
   }
 
   // Those that the main table lacks are simulated in as few sweeps as their machines and settings allow.
-  std::map<Cell, std::optional<double>> simulate_conditions(const Result& main) const {
-    std::map<Cell, std::optional<double>> figures;
-    std::map<Cell, std::set<int>> missing;
+  std::map<SimulatedCell, std::optional<double>> simulate_conditions(const Result& main) const {
+    std::map<SimulatedCell, std::optional<double>> figures;
+    std::map<SimulatedCell, std::set<int>> missing;
     for (const Condition& condition : table_.conditions) {
-      for (Cell cell : cells_of(condition)) {
+      for (SimulatedCell cell : cells_of(condition)) {
         const bool in_main =
             cell.machine.empty() && cell.settings.empty() && main.find(cell.column, cell.clients) != nullptr;
         if (in_main) {
@@ -120,7 +120,7 @@ class TableSimulator {
 
 void check_reproducible(const PublishedTable& table, const ReproduceOptions& options) {
   const TableSimulator simulator(table, options);
-  const auto check = [&](const Cell& where, const std::vector<std::string>& columns,
+  const auto check = [&](const SimulatedCell& where, const std::vector<std::string>& columns,
                          const std::vector<int>& clients) {
     RunOptions run;
     const Plan plan = simulator.plan(where, columns, clients, run);
@@ -129,7 +129,7 @@ void check_reproducible(const PublishedTable& table, const ReproduceOptions& opt
   try {
     check({}, table.result.columns, table.clients);
     for (const Condition& condition : table.conditions) {
-      for (const Cell& cell : cells_of(condition)) check(cell, {cell.column}, {cell.clients});
+      for (const SimulatedCell& cell : cells_of(condition)) check(cell, {cell.column}, {cell.clients});
     }
   } catch (const InputError& error) {
     throw InputError(fmt::format("the table {} cannot be simulated: {}", table.id, error.what()));
@@ -150,7 +150,8 @@ Reproduction reproduce(PublishedTable table, const ReproduceOptions& options) {
   reproduction.agreement = compare_with(published, reproduction.simulated);
   const auto figures = simulator.simulate_conditions(reproduction.simulated);
   for (const Condition& condition : published.conditions) {
-    reproduction.judgements.push_back(judge(condition, [&](const Cell& cell) { return figures.at(cell); }));
+    reproduction.judgements.push_back(
+        judge(condition, [&](const SimulatedCell& cell) { return figures.at(cell); }));
   }
   return reproduction;
 }

@@ -95,12 +95,12 @@ class SlottedWal : public WalVariant {
       if (fault("WAL-7") && slots_[slot].inserting_at.load(Order::acquire) == 0) continue;
       std::optional<std::uint64_t> seen = 0;
       while (seen && Lsn{*seen} < upto) seen = slots_.lock(slot).wait_for_variable(me, variable(slot), *seen);
-      if (seen) finished = std::min(finished, std::max(upto, Lsn{*seen}));
+      if (seen) finished = std::min(finished, Lsn{*seen});
     }
     return finished;
   }
 
-  void prepare_ahead(Backend& me) final {
+  void prepare_ahead(Backend& me) override {
     const HeldLock mapping(me, mapping_lock_, Mode::exclusive);
     while (wal_.ring.occupant_end(prepared_.end.get()) <= me.written) prepare_next();
   }

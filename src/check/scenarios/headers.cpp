@@ -71,7 +71,7 @@ class OneHeader final : public Scenario {
     narrate("LockBufHdr, as the clock sweep does");
     BufferState state = buffers_.lock_header(me, kBuffer);
     expect(!std::exchange(locked_, true), "two backends hold one header's lock");
-    buffers_[kBuffer].io_sleepers.set(kNoProc);
+    buffers_[kBuffer].tag.set({});
     linger();
     expect(certain_pins_ <= state.pins() && state.pins() <= possible_pins_,
            "a locked header's pin count is not the number of backends that pin it");

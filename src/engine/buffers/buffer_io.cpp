@@ -7,13 +7,13 @@ namespace contend::ON_MACHINE {
 
 // False if somebody else has done it meanwhile.
 bool BufferPool::start_io(Backend& me, BufferId buffer, Io io) {
-  Descriptor& descriptor = buffers_[buffer];
+  Plain<ProcNo>& sleepers = io_sleepers_[index_of(buffer)].first;
   BufferState state = buffers_.lock_header(me, buffer);
   while (state.has(BufferState::kIoInProgress)) {
-    prepare_to_sleep(me, descriptor.io_sleepers.get());
-    descriptor.io_sleepers.set(me.number);
-    buffers_.unlock_header(buffer, state);
-    sleep_until_woken(me, Wait::io, {"BufferIO", &descriptor.io_sleepers});
+    prepare_to_sleep(me, state.has(BufferState::kIoAwaited) ? sleepers.get() : kNoProc);
+    sleepers.set(me.number);
+    buffers_.unlock_header(buffer, state.with(BufferState::kIoAwaited));
+    sleep_until_woken(me, Wait::io, {"BufferIO", &sleepers});
     state = buffers_.lock_header(me, buffer);
   }
   const bool needed = io == Io::input ? !state.has(BufferState::kValid) : state.has(BufferState::kDirty);
@@ -23,13 +23,12 @@ bool BufferPool::start_io(Backend& me, BufferId buffer, Io io) {
 }
 
 void BufferPool::finish_io(Backend& me, BufferId buffer, Io io) {
-  Descriptor& descriptor = buffers_[buffer];
   BufferState state = buffers_.lock_header(me, buffer).without(BufferState::kIoInProgress);
   if (io == Io::input) state = state.with(BufferState::kValid);
   if (io == Io::output && !state.has(BufferState::kJustDirtied)) state = state.without(BufferState::kDirty);
-  const ProcNo sleepers = descriptor.io_sleepers.get();
-  descriptor.io_sleepers.set(kNoProc);
-  buffers_.unlock_header(buffer, state);
+  const ProcNo sleepers =
+      state.has(BufferState::kIoAwaited) ? io_sleepers_[index_of(buffer)].first.get() : kNoProc;
+  buffers_.unlock_header(buffer, state.without(BufferState::kIoAwaited));
   wake_sleepers(me, sleepers);
 }
 

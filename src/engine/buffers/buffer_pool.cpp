@@ -19,6 +19,7 @@ BufferPool::BufferPool(Core& core, const Schema& schema, Disk& disk, Wal& wal, c
       schema_(schema),
       wal_(wal),
       buffers_(core),
+      io_sleepers_(core.arena.zeroed_array<IoSleepers>("BufferIOCVArray", core.config.buffers)),
       pages_(core.machine, disk, core.config.buffers),
       partitions_(core, "BufferMapping", core.config.buffer_partitions),
       mapping_(core, mapping_shape(core.config)),

@@ -78,6 +78,11 @@ class BufferPool {
     Plain<BufferId> buffer{"id"};
   };
 
+  // Under the header lock, and valid only with BufferState::kIoAwaited.
+  struct IoSleepers {
+    Plain<ProcNo> first{"first"};
+  };
+
   void restore(const WarmPool& warm);
   BufferId get(Backend& me, PageId page, Contents contents);
   void fill(Backend& me, BufferId buffer, PageId page, Contents contents);
@@ -89,6 +94,7 @@ class BufferPool {
   const Schema& schema_;
   Wal& wal_;
   Descriptors buffers_;
+  Strided<IoSleepers> io_sleepers_;
   machine::PageStore pages_;
   LWLockArray partitions_;
   HashTable<BufferTag, Mapped> mapping_;

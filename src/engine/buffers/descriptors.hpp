@@ -20,9 +20,8 @@ static_assert(sizeof(BufferTag) == 20);
 struct Descriptor {
   static constexpr BufferId kNotFree{-2};
 
-  Plain<BufferTag> tag{"tag"};                       // changed only by the one who holds the only pin
-  Plain<BufferId> next_free{"freeNext", kNotFree};   // under the clock variant's lock
-  Plain<ProcNo> io_sleepers{"io_waiters", kNoProc};  // under the header lock
+  Plain<BufferTag> tag{"tag"};                      // changed only by the one who holds the only pin
+  Plain<BufferId> next_free{"freeNext", kNotFree};  // under the clock variant's lock
 };
 
 class Descriptors {

@@ -16,6 +16,7 @@ struct BufferState {
   static constexpr std::uint32_t kValid = 1U << 24;
   static constexpr std::uint32_t kTagValid = 1U << 25;
   static constexpr std::uint32_t kIoInProgress = 1U << 26;
+  static constexpr std::uint32_t kIoAwaited = 1U << 27;
   static constexpr std::uint32_t kJustDirtied = 1U << 28;
   static_assert(kMostUsage * kOneUsage < kLocked);
 

@@ -27,7 +27,7 @@ EntryStore::Batch EntryStore::link(std::uint64_t after, std::uint64_t count) con
 
 EntryStore::Batch EntryStore::deal(std::uint32_t list, std::uint32_t lists) {
   const std::uint64_t filled = core.config.hash_growth ? shape.filled : shape.capacity;
-  const std::uint64_t remainder = list == 0 && !fault("HASH-1") ? filled % lists : 0;
+  const std::uint64_t remainder = list < filled % lists && !fault("HASH-1") ? 1 : 0;
   const std::uint64_t count = filled / lists + remainder;
   return link(spare_.issued.add(count) - count, count);
 }
@@ -42,9 +42,9 @@ EntryStore::Batch EntryStore::carve(Backend& me) {
   return link(issued, count);
 }
 
-void EntryStack::list(const EntryStore& store, std::vector<EntryId>& entries) const {
-  for (EntryId entry = head_.get(); entry != EntryId::none && entries.size() <= store.issued();
-       entry = store.header(entry).link.get()) {
+void EntryStore::list(EntryId first, std::vector<EntryId>& entries) const {
+  for (EntryId entry = first; entry != EntryId::none && entries.size() <= issued();
+       entry = header(entry).link.get()) {
     entries.push_back(entry);
   }
 }

@@ -51,6 +51,9 @@ class EntryStore {
   // Spare entries; none when the memory is used up. The caller holds no spinlock.
   Batch carve(Backend& me);
 
+  // At rest: adds the entries linked from `first`. Stops going round a cycle.
+  void list(EntryId first, std::vector<EntryId>& entries) const;
+
   std::uint64_t issued() const { return spare_.issued.get(); }
 
   Core& core;
@@ -85,8 +88,14 @@ class EntryStack {
     head_.set(batch.first);
   }
 
-  // At rest. Stops going round a cycle.
-  void list(const EntryStore& store, std::vector<EntryId>& entries) const;
+  EntryId first() const { return head_.get(); }
+
+  // Replaces the whole stack by the entries linked from `first`, and returns the old first one.
+  EntryId exchange(EntryId first) {
+    const EntryId old = head_.get();
+    head_.set(first);
+    return old;
+  }
 
  private:
   Plain<EntryId> head_{"freeList"};
@@ -101,7 +110,7 @@ class FreelistVariant : public Pluggable<FreelistVariant, EntryStore> {
     bool counts_negative = false;
 
     void add(const EntryStore& store, const EntryStack& stack, std::int64_t count) {
-      stack.list(store, unused);
+      store.list(stack.first(), unused);
       in_use += count;
       counts_negative = counts_negative || count < 0;
     }

@@ -6,7 +6,7 @@
 
 namespace contend::ON_MACHINE {
 
-struct Tally {
+struct ClientTally {
   Histogram* latency;  // in memory that is touched only where it is used
   Duration start{};    // of the transaction that is running
   Gauge<std::uint64_t> transactions{};

@@ -11,7 +11,7 @@ namespace {
 // Only its own tasks write it, so clients share no line.
 struct alignas(2 * kLineSize) Client {
   Session session;
-  Tally tally;
+  ClientTally tally;
 };
 
 class EngineTrial final : public Trial {

@@ -1,0 +1,19 @@
+// `partitioned`, with each of the 32 lists on a line of its own.
+//
+// Unpadded, they lie on 12 lines, so backends that use different lists still take lines from each other. The
+// price: 4 kB for each table.
+#include "lists.hpp"
+
+namespace contend::ON_MACHINE {
+namespace {
+
+class Padded final : public SpinlockedLists {
+ public:
+  explicit Padded(EntryStore& store) : SpinlockedLists(store, 32, 2 * kLineSize) {}
+};
+
+const Register<Padded> registration({.name = "padded",
+                                     .summary = "partitioned, with a line of its own for each list"});
+
+}  // namespace
+}  // namespace contend::ON_MACHINE

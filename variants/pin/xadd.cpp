@@ -1,0 +1,73 @@
+// Pinning is one fetch-and-add and unpinning one subtraction, even while the header is locked.
+//
+// `cas` needs its loops because the header lock's holder ends by storing the whole word. Here the holder adds
+// the difference that it has made, so pins that came or went meanwhile survive. Such a pin counts as taken
+// just after the unlock. That cannot mislead a retag, which holds the partition lock that any new pinner
+// needs, and a sweep must expect its victim to be pinned again anyway. A popular buffer has the highest usage
+// count already, so it takes no second step. The price: an atomic instruction to unlock, and another to raise
+// a low usage count.
+#include "engine/buffers/pin.hpp"
+#include "engine/locks/spinlock.hpp"
+
+namespace contend::ON_MACHINE {
+namespace {
+
+struct Header {
+  Atomic<std::uint32_t> word{"state"};
+  Plain<std::uint32_t> when_locked{"state_when_locked"};
+};
+
+class Xadd final : public PinWithState<Header> {
+ public:
+  explicit Xadd(Core& /*core*/) {}
+
+  BufferState pin(Backend& me, void* header) override {
+    const BufferState state{state_of(header).word.fetch_add(BufferState::kOnePin) + BufferState::kOnePin};
+    if (state.usage() == kMostUsage) return state;
+    return change_unlocked(me, header, state, [](BufferState old) { return old.used().unpinned(); });
+  }
+
+  void unpin(Backend& /*me*/, void* header) override {
+    state_of(header).word.fetch_sub(BufferState::kOnePin);
+  }
+
+  void mark_dirty(Backend& me, void* header) override { set_bits(me, header, BufferState().dirtied().bits); }
+
+  void set_bits(Backend& me, void* header, std::uint32_t bits) override {
+    change_unlocked(me, header, inspect(header), [&](BufferState old) { return old.with(bits); });
+  }
+
+  BufferState lock(Backend& me, void* header) override {
+    const std::uint32_t bits = lock_bit(me, state_of(header).word, BufferState::kLocked, kLockName);
+    state_of(header).when_locked.set(bits);
+    return {bits};
+  }
+
+  void unlock(void* header, BufferState state) override {
+    state_of(header).word.fetch_add(state.bits - state_of(header).when_locked.get() - BufferState::kLocked);
+    machine::note_released({kLockName, header});
+  }
+
+  BufferState inspect(const void* header) const override {
+    return {state_of(header).word.load(Order::relaxed)};
+  }
+
+ private:
+  // All but the pin count still belongs to the header lock's holder.
+  template <class Change>
+  static BufferState change_unlocked(Backend& me, void* header, BufferState state, Change change) {
+    Atomic<std::uint32_t>& word = state_of(header).word;
+    for (;;) {
+      if (state.has(BufferState::kLocked))
+        state.bits = wait_for_clear_bit(me, word, BufferState::kLocked, kLockName);
+      const BufferState wanted = change(state);
+      if (word.compare_exchange(state.bits, wanted.bits)) return wanted;
+    }
+  }
+};
+
+const Register<Xadd> registration({.name = "xadd",
+                                   .summary = "pins by fetch-and-add, even on a locked header"});
+
+}  // namespace
+}  // namespace contend::ON_MACHINE
