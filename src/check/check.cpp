@@ -18,7 +18,7 @@ namespace {
 constexpr double kRoundsOfAllVariants = 6000;
 constexpr double kFewestSharers = 6;
 
-constexpr double kRoundsToMeetFences = 200;
+constexpr std::uint64_t kSchedulesToMeetFences = 256;
 constexpr double kRoundsForAFence = 600;
 
 // Each variant's shares add up to 1.
@@ -120,12 +120,11 @@ CheckReport replay(CheckRequest request) {
 // For each line that orders memory, the cases that reach it.
 std::map<std::string, std::vector<Case>> meet_fences(CheckRequest request) {
   const std::vector<Case> cases = select_cases(request).cases;
-  request.schedules.reset();
-  request.budget.reset();
+  request.schedules = std::min(request.schedules.value_or(kSchedulesToMeetFences), kSchedulesToMeetFences);
+  if (request.budget) *request.budget /= 2;
   request.preemptions.reset();
   request.progress = nullptr;
-  const SearchResult result =
-      search(cases, request, {shared_out(kRoundsToMeetFences, variants_in(cases)).rounds, true});
+  const SearchResult result = search(cases, request, {.collects_fences = true});
   if (const CheckReport report = report_on(cases, result, request); report.finding) {
     throw Finding(fmt::format("there is a finding ({}) with every fence in place; see it with: {}",
                               report.verdict, report.finding->replay));

@@ -31,7 +31,7 @@ struct SearchResult {
 
 struct Effort {
   // Of a random search that the request does not bound. In a round, a variant gets about 10 ms.
-  std::uint64_t rounds;
+  std::uint64_t rounds = 1;
   bool collects_fences = false;
 };
 

@@ -1,13 +1,13 @@
 #include "check/check.hpp"
 
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <limits>
 
 #include "cli/check_output.hpp"
 #include "cli/command.hpp"
+#include "cli/engine_options.hpp"
 #include "cli/result_output.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -73,13 +73,8 @@ class CheckCommand : public Command {
   static constexpr int kDefaultPreemptions = 2;
   static constexpr Duration kExhaustiveBudget = 1min;
 
-  static int usable_cpus() {
-    cpu_set_t cpus;
-    return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
-  }
-
   void read_numbers() {
-    request_.jobs = jobs_ ? static_cast<int>(parse_integer("--jobs", *jobs_, 1, 1024)) : usable_cpus();
+    request_.jobs = parse_jobs(jobs_);
     if (seed_) request_.seed = parse_integer("--seed", *seed_, 0, std::numeric_limits<std::int64_t>::max());
     if (schedules_) request_.schedules = parse_integer("--schedules", *schedules_, 1, 1000000000000);
     if (plots_) request_.plots = static_cast<int>(parse_integer("--plots", *plots_, 1, 100000));

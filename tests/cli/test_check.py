@@ -71,9 +71,9 @@ def test_every_safe_variant_passes_a_short_search(contend):
 
 
 def test_a_deadlock_says_who_waits_for_whom(contend):
-    text = contend("check", "--bug", "WAL-1", *BUDGET, status=1).stdout
+    text = contend("check", "--bug", "WAL-1", "--variants", "slots:2", *BUDGET, status=1).stdout
     assert text.startswith("deadlock")
-    assert re.search(r"(\w) \(checkpointer\): asleep.*\n +holds .*\n +awaits WALInsert\[\d\], held by \1", text)
+    assert re.search(r"(\w) \(checkpointer\): asleep.*\n.*holds.*\n.*awaits WALInsert\[1\], held by \1", text)
     assert re.search(r"lwlock/\w+\.[ch]pp:\d+ +(load|rmw) WALInsert\[\d\]\.\w+", text)
     assert len(text.splitlines()) < 80
 

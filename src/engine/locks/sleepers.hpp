@@ -37,7 +37,9 @@ inline void wake_sleepers(Backend& me, ProcNo first) {
     const ProcNo sleeper = first;
     Proc& proc = me.core.proc(sleeper);
     first = proc.next_sleeper.load(Order::relaxed);
-    proc.asleep.store(false, Order::release);  // from here on it may join another chain
+    // From here on a stray post may rouse it, and it may join another chain. Release keeps the load of its
+    // link ahead of that; the checker, whose loads never see a later store, cannot show the need.
+    proc.asleep.store(false, Order::release);
     if (sleeper != me.number) machine::semaphore_post(sleeper);
   }
 }
