@@ -20,7 +20,7 @@ foreach(machine IN LISTS CONTEND_MACHINES)
   target_link_libraries(${plugins} PRIVATE contend_engine_common)
   target_precompile_headers(${plugins} PRIVATE run/workload.hpp)
   contend_compile_for(${plugins} ${machine})
-  target_link_libraries(${engine} INTERFACE $<TARGET_OBJECTS:${plugins}>)
+  target_link_libraries(${engine} INTERFACE "$<FILTER:$<TARGET_OBJECTS:${plugins}>,INCLUDE,[.]o$>")  # not the precompiled header
   add_dependencies(${engine} ${plugins})
 
   target_link_libraries(contend_engine INTERFACE ${engine})

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "results/detail_table.hpp"
+#include "results/sensitivity_table.hpp"
 #include "results/table_headings.hpp"
 #include "support/text.hpp"
 
@@ -192,7 +193,8 @@ std::string format_ratio(const Ratio& ratio) {
 
 std::string describe_result(const Result& result) {
   std::string subject = abbreviate(result.experiment);
-  if (!result.machine.empty()) subject += (subject.empty() ? "" : " on ") + abbreviate(result.machine);
+  if (!result.machine.empty() && result.machine != result.origin)
+    subject += (subject.empty() ? "" : " on ") + abbreviate(result.machine);
   const std::string origin = abbreviate(result.origin) +
                              (result.is_simulated() && result.origin != "simulated" ? ", simulated" : "");
   return fmt::format("{} ({})", subject.empty() ? "Throughput" : subject, origin);
@@ -231,6 +233,7 @@ std::string render_result(const Result& result, Format format, bool details) {
   }
   std::string text = render(throughput, format);
   for (const TextTable& table : detail_tables(result, details)) text += "\n" + render(table, format);
+  if (const auto table = sensitivity_table(result)) text += "\n" + render(*table, format);
   return text;
 }
 

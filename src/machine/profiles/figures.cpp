@@ -51,7 +51,7 @@ std::span<const FigureSpec> figure_specs() {
       {"interrupt_ns", &F::interrupt_ns, 0, 1e6, always, "what the waker pays to rouse another CPU"},
       {"context_switch_ns", &F::context_switch_ns, 0, 1e6, always, "from one task to the next on a CPU"},
       {"cache_refill_ns", &F::cache_refill_ns, 0, 1e6, always,
-       "what a task loses when others have emptied its core's cache"},
+       "what a task loses when others have emptied its socket's caches"},
       {"time_slice_us", &F::time_slice_us, 10, 1e6, always,
        "how long a task runs while others wait for its CPU"},
       {"wake_preemption_chance", &F::wake_preemption_chance, 0, 1, always,

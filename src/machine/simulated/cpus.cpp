@@ -9,7 +9,7 @@ Cpus::Cpus(const Timing& timing, Agenda& agenda, std::uint64_t seed)
       threads_per_core_(static_cast<int>(timing.figures.threads)),
       cores_per_socket_(static_cast<int>(timing.figures.cores)),
       cpus_(timing.figures.total_threads()),
-      cores_(timing.figures.total_cores()),
+      busy_threads_(timing.figures.total_cores()),
       sockets_(static_cast<std::size_t>(timing.figures.sockets)) {
   for (std::size_t number = 0; number < cpus_.size(); ++number) {
     Cpu& cpu = cpus_[number];
@@ -26,7 +26,8 @@ Cpus::Cpus(const Timing& timing, Agenda& agenda, std::uint64_t seed)
 const Cpu& Cpus::first_place_of(int client) const {
   const int sockets = static_cast<int>(sockets_.size());
   const int core = client % sockets * cores_per_socket_ + client / sockets % cores_per_socket_;
-  return cpus_[core * threads_per_core_ + client / static_cast<int>(cores_.size()) % threads_per_core_];
+  return cpus_[core * threads_per_core_ +
+               client / static_cast<int>(busy_threads_.size()) % threads_per_core_];
 }
 
 // Whether a task would rather run where the one that woke it does. Idle CPUs are only sought inside a socket,
@@ -46,7 +47,7 @@ Cpu& Cpus::idlest_near(Cpu& cpu) {
   for (int number = cpu.number;;
        number = number + 1 == (cpu.socket + 1) * size ? cpu.socket * size : number + 1) {
     Cpu& other = cpus_[number];
-    if (has_idle_core ? cores_[other.core].busy_threads == 0 : other.running == nullptr) return other;
+    if (has_idle_core ? busy_threads_[other.core] == 0 : other.running == nullptr) return other;
   }
 }
 
@@ -117,7 +118,7 @@ void Cpus::rotate(Cpu& cpu, Ticks time) {
 }
 
 void Cpus::count_busy(const Cpu& cpu, int change) {
-  int& threads = cores_[cpu.core].busy_threads;
+  int& threads = busy_threads_[cpu.core];
   Socket& socket = sockets_[cpu.socket];
   socket.busy_cores += static_cast<int>(threads + change > 0) - static_cast<int>(threads > 0);
   socket.busy_threads += change;
@@ -125,16 +126,16 @@ void Cpus::count_busy(const Cpu& cpu, int change) {
 }
 
 void Cpus::start(Cpu& cpu, Task& task, Ticks time) {
-  // Half of what a task had in its core's cache is gone after this many turns of others.
-  constexpr Ticks kTurnsToHalve = 16;
-  Core& core = cores_[cpu.core];
-  const auto others = static_cast<Ticks>(core.turns - task.last_turn);
-  const Ticks refill = task.last_core == cpu.core ? timing_.cache_refill * others / (others + kTurnsToHalve)
-                                                  : timing_.cache_refill;
+  // Half of what a task had in its socket's caches is gone after this many turns of others.
+  constexpr Ticks kTurnsToHalve = 600;
+  Socket& socket = sockets_[cpu.socket];
+  const auto others = static_cast<Ticks>(socket.turns - task.last_turn);
+  const Ticks refill = cpus_[task.cpu].socket == cpu.socket
+                           ? timing_.cache_refill * others / (others + kTurnsToHalve)
+                           : timing_.cache_refill;
   task.waited_for_cpu += time - task.runnable_since;
   task.cpu = cpu.number;
-  task.last_core = cpu.core;
-  task.last_turn = ++core.turns;
+  task.last_turn = ++socket.turns;
   cpu.running = &task;
   cpu.slice_end = time + timing_.time_slice;
   agenda_.set(cpu.number, time + refill);

@@ -40,7 +40,7 @@ class Cpus {
   Ticks stretch(const Cpu& cpu, Ticks ticks) const {
     ticks = load_slowdowns_[sockets_[cpu.socket].busy_cores] * ticks;
     if (cpu.socket != cpu.running->home_socket) ticks = timing_.away_from_home * ticks;
-    return cores_[cpu.core].busy_threads > 1 ? timing_.sibling * ticks : ticks;
+    return busy_threads_[cpu.core] > 1 ? timing_.sibling * ticks : ticks;
   }
 
   // `sender` is the CPU of a waker that is about to block. Returns whether a CPU has to be interrupted.
@@ -51,14 +51,10 @@ class Cpus {
   void rotate(Cpu& cpu, Ticks time);
 
  private:
-  struct Core {
-    int busy_threads = 0;
-    std::uint64_t turns = 0;  // how often a task has started on it
-  };
-
   struct Socket {
     int busy_cores = 0;
     int busy_threads = 0;
+    std::uint64_t turns = 0;  // how often a task has started on it
   };
 
   bool pulls(const Cpu& sender, const Cpu& previous) const;
@@ -76,7 +72,7 @@ class Cpus {
   int cores_per_socket_;
   int queued_ = 0;
   std::vector<Cpu> cpus_;
-  std::vector<Core> cores_;
+  std::vector<int> busy_threads_;  // by core
   std::vector<Socket> sockets_;
   std::vector<Factor> load_slowdowns_;  // by a socket's busy cores
 };

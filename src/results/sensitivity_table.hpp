@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+
+#include "results/result.hpp"
+#include "results/text_table.hpp"
+
+namespace contend {
+
+// What `sweep --sensitivity` found, if the result has it.
+std::optional<TextTable> sensitivity_table(const Result& result);
+
+}  // namespace contend

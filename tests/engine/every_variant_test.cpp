@@ -1,0 +1,118 @@
+// Each variant in the registry runs a mix of all workloads, and the engine is audited.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "engine/common/trial.hpp"
+#include "engine/small_config.hpp"
+#include "machine/native/native_machine.hpp"
+
+#ifdef WITH_SIMULATED_MACHINE
+#include "machine/profiles/profile.hpp"
+#include "machine/simulated/simulated_machine.hpp"
+#endif
+
+namespace contend {
+namespace {
+
+struct VariantCase {
+  Axis axis;
+  VariantInfo info;
+};
+
+std::ostream& operator<<(std::ostream& stream, const VariantCase& tested) {
+  return stream << tested.info.name;
+}
+
+std::vector<VariantCase> every_variant() {
+  std::vector<VariantCase> cases;
+  for (std::size_t axis = 0; axis < kAxisNames.size(); ++axis) {
+    for (const VariantInfo& info : native::engine_build().catalog().variants.at(axis))
+      cases.push_back({static_cast<Axis>(axis), info});
+  }
+  return cases;
+}
+
+EngineConfig config_with(const VariantCase& tested) {
+  EngineConfig config = small_config();
+  config.variant(tested.axis) = {tested.info.name, std::min(tested.info.default_parameter, 3)};
+  // An unsafe variant may rightly fail among writers.
+  if (!tested.info.unsafe.empty()) config.workloads = {{"select-only", 6}, {"partition-scan", 1}};
+  return config;
+}
+
+void run_and_audit(const EngineBuild& build, Machine& machine, const EngineConfig& config) {
+  constexpr std::uint64_t kTransactions = 1500;
+  static const WarmPool warm = build.warm(small_config());
+  const std::unique_ptr<Trial> trial = build.start(machine, config, warm, {});
+  trial->set_phase(Phase::measuring);
+  Machine::State state = Machine::State::running;
+  for (int slices = 0; slices < 30000 && state == Machine::State::running; ++slices) {
+    state = machine.run_for(2ms);
+    if (slices < 4 || trial->transactions() < kTransactions) continue;
+    trial->set_phase(Phase::stopping);
+    machine.end_rests();
+  }
+  machine.halt();
+  ASSERT_EQ(state, Machine::State::finished) << machine.failure() << '\n' << trial->describe_waits();
+  EXPECT_NO_THROW(trial->audit());
+  EXPECT_GT(trial->totals().counts[Count::buffer_misses], 0U);
+}
+
+void run_natively(const EngineConfig& config) {
+  static native::Host host;
+  const EngineBuild& build = native::engine_build();
+  native::NativeMachine machine(host, config.arena_bytes(build.demands(config).needs), 1);
+  run_and_audit(build, machine, config);
+}
+
+class EveryVariant : public testing::TestWithParam<VariantCase> {};
+
+TEST_P(EveryVariant, PassesTheAuditOnThreads) { run_natively(config_with(GetParam())); }
+
+#ifdef WITH_SIMULATED_MACHINE
+TEST_P(EveryVariant, PassesTheAuditSimulated) {
+  static const MachineProfile profile = load_profile("xeon-8354h-2s");
+  EngineConfig config = config_with(GetParam());
+  config.clients = 14;
+  config.sockets = 2;
+  config.reconnect = true;
+  const EngineBuild& build = simulated::engine_build();
+  simulated::SimulatedMachine machine(profile.figures, config.arena_bytes(build.demands(config).needs), 1);
+  run_and_audit(build, machine, config);
+}
+#endif
+
+INSTANTIATE_TEST_SUITE_P(Registry, EveryVariant, testing::ValuesIn(every_variant()), [](const auto& tested) {
+  std::string name =
+      std::string(kAxisNames.at(static_cast<std::size_t>(tested.param.axis))) + '_' + tested.param.info.name;
+  std::replace_if(
+      name.begin(), name.end(), [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+  return name;
+});
+
+TEST(Settings, ReconnectingClientsWithTasksOfTheirOwn) {
+  EngineConfig config = small_config();
+  config.handoff = Handoff::wake;
+  config.reconnect = true;
+  run_natively(config);
+}
+
+TEST(Settings, AsynchronousCommitToAFileThatKeepsOnlyATail) {
+  EngineConfig config = small_config();
+  config.wal.synchronous_commit = false;
+  config.wal.directory = testing::TempDir();
+  config.wal.retained_bytes = 96 << 10;
+  run_natively(config);
+}
+
+TEST(Settings, CommitDelayWithoutGroupClearingOrHashGrowth) {
+  EngineConfig config = small_config();
+  config.wal.commit_delay = 20us;
+  config.wal.commit_siblings = 1;
+  config.group_clear = config.hash_growth = config.content_lock_inside = false;
+  run_natively(config);
+}
+
+}  // namespace
+}  // namespace contend

@@ -1,0 +1,92 @@
+// The simulator against published figures for something simpler than a database: one contended line.
+#include <gtest/gtest.h>
+
+#include "machine/machine.hpp"
+#include "machine/profiles/profile.hpp"
+#include "machine/simulated/simulated_machine.hpp"
+
+namespace contend::simulated {
+namespace {
+
+struct Counter {
+  Atomic<std::uint64_t> value;
+};
+
+void add_by_fetch(Counter& counter) { counter.value.fetch_add(1); }
+
+void add_by_swap(Counter& counter) {
+  for (std::uint64_t seen = counter.value.load(Order::relaxed);
+       !counter.value.compare_exchange(seen, seen + 1);) {
+  }
+}
+
+// Over all threads. With a stride, each has a counter of its own.
+double ns_per_increment(const char* profile, int threads, void (*increment)(Counter&),
+                        std::size_t stride = 0) {
+  SimulatedMachine machine(load_profile(profile).figures, 1 << 20, 1);
+  const auto counters =
+      machine.arena().array<Counter>("counters", threads, std::max(stride, sizeof(Counter)));
+  std::uint64_t increments = 0;
+  for (int thread = 0; thread < threads; ++thread) {
+    machine.spawn(
+        [&, thread] {
+          for (;; ++increments) increment(counters[stride == 0 ? 0 : thread]);
+        },
+        thread, nullptr);
+  }
+  machine.run_for(200us);
+  increments = 0;
+  machine.run_for(500us);
+  return 500e3 / static_cast<double>(increments);
+}
+
+TEST(OneLine, SaturatesAsHardwareDoes) {
+  for (const char* profile : {"xeon-8168-2s", "xeon-8354h-2s", "xeon-8354h-1s"}) {
+    for (const int threads : {8, 16, 32}) {
+      const double fetch = ns_per_increment(profile, threads, add_by_fetch);
+      const double swap = ns_per_increment(profile, threads, add_by_swap);
+      std::printf("%s, %d threads: fetch-and-add %.1f ns, compare-and-swap loop %.1f times that\n", profile,
+                  threads, fetch, swap / fetch);
+      EXPECT_TRUE(fetch >= 20 && fetch <= 37);
+      EXPECT_TRUE(swap / fetch >= 3 && swap / fetch <= 8);
+    }
+  }
+}
+
+TEST(OneLine, PaddingEndsFalseSharing) {
+  EXPECT_GT(ns_per_increment("xeon-8354h-2s", 8, add_by_fetch, 8),
+            10 * ns_per_increment("xeon-8354h-2s", 8, add_by_fetch, kLineSize));
+}
+
+TEST(Scheduler, TellsWhenNobodyCanRun) {
+  SimulatedMachine machine(load_profile("i7-1165g7").figures, 1 << 20, 1);
+  machine.spawn([] { machine::semaphore_wait(); }, 0, nullptr);
+  EXPECT_EQ(machine.run_for(1s), Machine::State::stuck);
+}
+
+TEST(Scheduler, SharesACpuInSlices) {
+  MachineFigures figures = load_profile("i7-1165g7").figures;
+  figures.cores = figures.threads = figures.speed = 1;
+  SimulatedMachine machine(figures, 1 << 20, 1);
+  std::array<Duration, 2> ends{};
+  for (Duration& end : ends) {
+    machine.spawn(
+        [&end] {
+          machine::work(50ms);
+          end = machine::now();
+        },
+        0, nullptr);
+  }
+  EXPECT_EQ(machine.run_for(1s), Machine::State::finished);
+  for (const Duration end : ends) EXPECT_NEAR(to_seconds(end), 0.1, 0.005);
+}
+
+TEST(Arena, SharedDataElsewhereIsRefused) {
+  SimulatedMachine machine(load_profile("i7-1165g7").figures, 1 << 20, 1);
+  Counter outside;
+  machine.spawn([&] { add_by_fetch(outside); }, 0, nullptr);
+  EXPECT_EQ(machine.run_for(1s), Machine::State::failed);
+}
+
+}  // namespace
+}  // namespace contend::simulated
