@@ -7,16 +7,19 @@ target_compile_options(contend_options INTERFACE
   -Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-omit-frame-pointer -ffp-contract=off)
 target_link_libraries(contend_options INTERFACE Threads::Threads fmt::fmt)
 
-# contend_part(NAME [HOT] [USES target...]): the library contend_NAME, from every .cpp file of the current
+# contend_part(NAME [HOT|COLD] [USES target...]): the library contend_NAME, from every .cpp file of the current
 # folder. A part is one translation unit, because parsing its libraries' headers is most of its compile time.
-# Only a HOT part, one that runs inside a measurement, is optimized fully.
+# Only a HOT part, one that runs inside a measurement, is optimized fully. A COLD one only waits for others,
+# and is not optimized at all.
 function(contend_part name)
-  cmake_parse_arguments(PART "HOT" "" "USES" ${ARGN})
+  cmake_parse_arguments(PART "HOT;COLD" "" "USES" ${ARGN})
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_library(contend_${name} STATIC ${sources})
   target_link_libraries(contend_${name} PUBLIC contend_options ${PART_USES})
   set_target_properties(contend_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  if(NOT PART_HOT)
+  if(PART_COLD)
+    target_compile_options(contend_${name} PRIVATE $<$<CONFIG:Release>:-O0 -g0>)
+  elseif(NOT PART_HOT)
     target_compile_options(contend_${name} PRIVATE $<$<CONFIG:Release>:-O1 -g0>)
   endif()
 endfunction()

@@ -1,1 +1,1 @@
-contend_part(experiments USES contend_sweep contend_observe contend_profiles contend_engine_native contend_engine_simulated)
+contend_part(experiments COLD USES contend_sweep contend_observe contend_profiles contend_engine_native contend_engine_simulated)

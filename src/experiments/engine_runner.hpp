@@ -34,7 +34,7 @@ struct RunOptions {
   std::optional<std::vector<CounterEvent>>
       counters;  // a simulated machine has its own, and takes an empty list
   std::optional<Duration> progress_every;
-  std::uint64_t most_effort = 4'000'000;  // in accesses, for a simulated run of no stated duration
+  std::uint64_t most_effort = 6'000'000;  // in accesses, for a simulated run of no stated duration
 };
 
 class EngineRunner final : public Runner {

@@ -1,3 +1,3 @@
 pkg_check_modules(LIBPQ REQUIRED IMPORTED_TARGET libpq)
 
-contend_part(postgres USES contend_observe contend_results contend_sweep PkgConfig::LIBPQ)
+contend_part(postgres COLD USES contend_observe contend_results contend_sweep PkgConfig::LIBPQ)

@@ -37,6 +37,7 @@ class TableSimulator {
     request.assignments.insert(request.assignments.end(), options_.assignments.begin(),
                                options_.assignments.end());
 
+    run.most_effort *= 2;  // a cell is one run, where a sweep has three
     Plan plan = draft_plan(request, run);
     if (plan.columns.size() != columns.size())
       throw InputError("a setting has a list of values; give each one value");

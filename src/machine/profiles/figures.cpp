@@ -16,7 +16,7 @@ std::span<const FigureSpec> figure_specs() {
       {"full_socket_slowdown", &F::full_socket_slowdown, 1, 8, always,
        "the same with every core of the socket busy, and in proportion below that"},
       {"remote_slowdown", &F::remote_slowdown, 1, 8, with_sockets,
-       "the same for a task away from the socket that it started on"},
+       "the same with every thread of the other sockets busy"},
       {"access_ns", &F::access_ns, 0.1, 1000, always,
        "an access that hits in the cache, with the instructions around it"},
       {"atomic_ns", &F::atomic_ns, 0.1, 1000, always, "a read-modify-write on a line that the core owns"},

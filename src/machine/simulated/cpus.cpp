@@ -17,6 +17,10 @@ Cpus::Cpus(const Timing& timing, Agenda& agenda, std::uint64_t seed)
     cpu.core = static_cast<std::int16_t>(cpu.number / threads_per_core_);
     cpu.socket = static_cast<std::int16_t>(cpu.core / cores_per_socket_);
   }
+  const int elsewhere = static_cast<int>(cpus_.size()) - cores_per_socket_ * threads_per_core_;
+  for (int busy = 0; busy <= elsewhere; ++busy) {
+    remote_slowdowns_.emplace_back(1 + (timing.figures.remote_slowdown - 1) * busy / std::max(1, elsewhere));
+  }
   for (int busy = 0; busy <= cores_per_socket_; ++busy) {
     load_slowdowns_.emplace_back(1 + (timing.figures.full_socket_slowdown - 1) * std::max(0, busy - 1) /
                                          std::max(1, cores_per_socket_ - 1));
@@ -122,6 +126,7 @@ void Cpus::count_busy(const Cpu& cpu, int change) {
   Socket& socket = sockets_[cpu.socket];
   socket.busy_cores += static_cast<int>(threads + change > 0) - static_cast<int>(threads > 0);
   socket.busy_threads += change;
+  busy_ += change;
   threads += change;
 }
 

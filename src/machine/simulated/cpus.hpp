@@ -39,7 +39,7 @@ class Cpus {
   // How long work takes on this CPU now, given who else is running.
   Ticks stretch(const Cpu& cpu, Ticks ticks) const {
     ticks = load_slowdowns_[sockets_[cpu.socket].busy_cores] * ticks;
-    if (cpu.socket != cpu.running->home_socket) ticks = timing_.away_from_home * ticks;
+    ticks = remote_slowdowns_[busy_ - sockets_[cpu.socket].busy_threads] * ticks;
     return busy_threads_[cpu.core] > 1 ? timing_.sibling * ticks : ticks;
   }
 
@@ -71,10 +71,12 @@ class Cpus {
   int threads_per_core_;
   int cores_per_socket_;
   int queued_ = 0;
+  int busy_ = 0;
   std::vector<Cpu> cpus_;
   std::vector<int> busy_threads_;  // by core
   std::vector<Socket> sockets_;
-  std::vector<Factor> load_slowdowns_;  // by a socket's busy cores
+  std::vector<Factor> load_slowdowns_;    // by a socket's busy cores
+  std::vector<Factor> remote_slowdowns_;  // by the busy threads of the other sockets
 };
 
 }  // namespace contend::simulated

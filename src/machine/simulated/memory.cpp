@@ -163,7 +163,7 @@ template <Access kind>
 
 template <Access kind>
 [[gnu::noinline]] void Memory::access_with_care(const void* address) {
-  scheduler_.check_slice();
+  scheduler_.check_horizon();
   Line& line = lines_.of(address);
   if (observer_ == nullptr) return perform<kind>(line);
 
@@ -178,7 +178,7 @@ template <Access kind>
 
 template <Access kind>
 [[gnu::always_inline]] inline void Memory::access(const void* address) {
-  if (observer_ != nullptr || scheduler_.slice_is_over()) [[unlikely]]
+  if (observer_ != nullptr || scheduler_.is_at_horizon()) [[unlikely]]
     return access_with_care<kind>(address);
   perform<kind>(lines_.of(address));
 }
@@ -212,7 +212,7 @@ void Memory::bulk(Bulk kind, const void* address, std::size_t size, std::size_t 
   if (kind == Bulk::scan) {
     scheduler_.synchronize();
   } else {
-    scheduler_.check_slice();
+    scheduler_.check_horizon();
   }
   if (kind != Bulk::checksum && size > 0) {
     const std::size_t count = lines_.spanned(address, size);

@@ -24,7 +24,7 @@ TaskId Scheduler::spawn(std::function<void()> body, int client, Observer* observ
   task.observer = observer;
   task.random = Random(seed_, task.id);
   task.cpu = place.number;
-  task.home_socket = place.socket;
+
   set_timer(now_ + static_cast<Ticks>(task.random.below(kStagger)), task.id);
   return task.id;
 }
@@ -58,6 +58,7 @@ Machine::State Scheduler::run_until(Ticks time, void (*entry)()) {
 
 // Moves on to the earliest task that has something to do, and returns its fiber.
 Fiber& Scheduler::advance() {
+  constexpr Ticks kMostAhead = ticks_of(50us);
   for (;;) {
     const Ticks time = agenda_.first_time();
     if (time > limit_) [[unlikely]]
@@ -86,6 +87,7 @@ Fiber& Scheduler::advance() {
       }
       cpu.wanted_line = nullptr;
     }
+    horizon_ = std::min({cpu.slice_end, time + kMostAhead, limit_ + 1});
     cpu_ = &cpu;
     task_ = cpu.running;
     return task_->fiber;

@@ -49,10 +49,11 @@ class Scheduler {
     for (wait_for_turn(); now_ >= cpu_->slice_end;) end_slice();
   }
 
-  bool slice_is_over() const { return now_ >= cpu_->slice_end; }
+  // Whether the task has run as far ahead as it may: to the end of its slice, or of run_until.
+  bool is_at_horizon() const { return now_ >= horizon_; }
 
-  void check_slice() {
-    if (slice_is_over()) [[unlikely]]
+  void check_horizon() {
+    if (is_at_horizon()) [[unlikely]]
       synchronize();
   }
 
@@ -93,6 +94,7 @@ class Scheduler {
 
   Ticks now_ = kStart;
   Ticks settled_ = kStart;
+  Ticks horizon_ = kStart;
   Ticks limit_ = kStart;
   Task* task_ = nullptr;
   Cpu* cpu_ = nullptr;

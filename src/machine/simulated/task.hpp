@@ -32,7 +32,7 @@ struct alignas(kLineSize) Task {
 
   bool resting = false;
   int cpu = 0;
-  int home_socket = 0;
+
   std::uint64_t last_turn = 0;  // on the socket of that CPU
   Task* next_in_queue = nullptr;
   Semaphore semaphore;

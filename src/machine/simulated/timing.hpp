@@ -42,7 +42,6 @@ struct Timing {
 
   Factor work{1 / figures.speed};
   Factor sibling{figures.sibling_slowdown};
-  Factor away_from_home{figures.remote_slowdown};
 
   Ticks access = ns(figures.access_ns);
   Ticks atomic = ns(figures.atomic_ns);
