@@ -7,6 +7,7 @@ namespace contend::ON_MACHINE {
 Backend::Backend(Core& engine_core, ProcNo procno)
     : core(engine_core),
       lwlocks(core.lwlocks()),
+      lwlock_calls(lwlocks.calls()),
       costs(core.config.costs),
       number(procno),
       proc(core.proc(procno)) {}

@@ -48,8 +48,20 @@ class HeldList {
   const Item* begin() const { return items_.data(); }
   const Item* end() const { return items_.data() + size_; }
 
-  void add(const Item& item) { items_[size_++] = item; }
-  void remove(Item& item) { item = items_[--size_]; }
+  void add(const Item& item) { add() = item; }
+  Item& add() { return items_[size_++]; }
+
+  // The usual case of `remove`, without a search.
+  template <class Key>
+  bool remove_if_last(const Key& key) {
+    if (size_ == 0 || !(items_[size_ - 1] == key)) [[unlikely]] return false;
+    --size_;
+    return true;
+  }
+  // Copying the last item onto itself would stall on the narrower stores that have just made it.
+  void remove(Item& item) {
+    if (&item != &items_[--size_]) item = items_[size_];
+  }
 
   template <class Key>
   Item* find(const Key& key) {
@@ -65,6 +77,14 @@ class HeldList {
 };
 
 class Core;
+struct Backend;
+
+// The LWLock variant's two busiest functions. A backend has its own copy because an atomic instruction waits
+// for every load before it, and a virtual call makes three in a row.
+struct LWLockCalls {
+  bool (*acquire)(LWLockVariant&, Backend&, LockRef, Mode);
+  void (*release)(LWLockVariant&, Backend&, LockRef, Mode);
+};
 
 // One thread of control. Only it touches this, so nothing here is shared data.
 struct alignas(2 * kLineSize) Backend {
@@ -84,6 +104,7 @@ struct alignas(2 * kLineSize) Backend {
 
   Core& core;
   LWLockVariant& lwlocks;
+  const LWLockCalls lwlock_calls;
   const Costs& costs;
   const ProcNo number;
   Proc& proc;

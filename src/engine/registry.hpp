@@ -72,11 +72,14 @@ struct Register {
   explicit Register(typename Interface::Info info) {
     Registry<Interface>::add(
         std::move(info), [](typename Interface::Host& host, [[maybe_unused]] int parameter) -> Interface* {
+          Type* made = nullptr;
           if constexpr (std::is_constructible_v<Type, decltype(host), int>) {
-            return new Type(host, parameter);
+            made = new Type(host, parameter);
           } else {
-            return new Type(host);
+            made = new Type(host);
           }
+          if constexpr (requires { made->template learn_type<Type>(); }) made->template learn_type<Type>();
+          return made;
         });
   }
 };

@@ -42,9 +42,12 @@ class Cas final : public RetryingLWLock<Cas, State> {
     Atomic<std::uint32_t>& state = state_of(lock).flags;
     const std::uint32_t obstacles = mode == Mode::exclusive ? kHolders : kExclusive;
     for (std::uint32_t word = state.load(Order::relaxed);;) {
-      const bool available = (word & obstacles) == 0;
-      // A refusal swaps too, without a change, so that it rests on the current value and not on a stale one.
-      if (state.compare_exchange(word, available ? word + weight_of(mode) : word)) return available;
+      if ((word & obstacles) == 0) [[likely]] {
+        if (state.compare_exchange(word, word + weight_of(mode))) return true;
+      } else {
+        // A refusal swaps too, without a change, so that it rests on the current value and not on a stale one.
+        if (state.compare_exchange(word, word)) return false;
+      }
     }
   }
 

@@ -30,11 +30,9 @@ template <class Variant, class State>
 class RetryingLWLock : public LWLockWithState<State> {
  public:
   bool acquire(Backend& me, LockRef lock, Mode mode) final {
-    for (bool slept = false;; slept = true) {
-      if (attempt(me, lock, mode) || attempt_from_queue(me, lock, mode, mode)) return slept;
-      sleep_in_queue(me, lock);
-      if (!fault("LW-2")) state_of(lock).flags.fetch_or(kReleaseOk);
-    }
+    // With the mode a constant, each attempt compiles to a handful of instructions.
+    if (mode == Mode::shared ? attempt(me, lock, Mode::shared) : attempt(me, lock, Mode::exclusive)) [[likely]] return false;
+    return acquire_after_refusal(me, lock, mode);
   }
 
   bool acquire_or_wait(Backend& me, LockRef lock) final {
@@ -97,6 +95,16 @@ class RetryingLWLock : public LWLockWithState<State> {
  private:
   bool attempt(Backend& me, LockRef lock, Mode mode) {
     return static_cast<Variant*>(this)->try_acquire(me, lock, mode);
+  }
+
+  // Out of line, so that the first attempt saves no registers. Returns whether it slept.
+  [[gnu::noinline]] bool acquire_after_refusal(Backend& me, LockRef lock, Mode mode) {
+    for (bool slept = false;; slept = true) {
+      if (attempt_from_queue(me, lock, mode, mode)) return slept;
+      sleep_in_queue(me, lock);
+      if (!fault("LW-2")) state_of(lock).flags.fetch_or(kReleaseOk);
+      if (attempt(me, lock, mode)) return true;
+    }
   }
 
   // If this fails, the backend is in the queue.

@@ -38,6 +38,27 @@ class LWLockVariant : public Pluggable<LWLockVariant, Core> {
 
   // Free, with no waiter, and ready to wake the next one.
   virtual bool is_at_rest(LockRef lock) const = 0;
+
+  LWLockCalls calls() const { return calls_; }
+
+  // The registry says what the object is, so a variant need do nothing for this.
+  template <class Variant>
+  void learn_type() {
+    calls_ = calls_on<Variant>();
+  }
+
+ private:
+  template <class Variant>
+  static LWLockCalls calls_on() {
+    return {[](LWLockVariant& self, Backend& me, LockRef lock, Mode mode) {
+              return static_cast<Variant&>(self).acquire(me, lock, mode);
+            },
+            [](LWLockVariant& self, Backend& me, LockRef lock, Mode mode) {
+              static_cast<Variant&>(self).release(me, lock, mode);
+            }};
+  }
+
+  LWLockCalls calls_ = calls_on<LWLockVariant>();
 };
 
 // What a variant derives from.
@@ -63,7 +84,7 @@ class LWLock {
   LockRef ref() const { return ref_; }
 
   bool acquire(Backend& me, Mode mode) const {
-    const bool slept = me.lwlocks.acquire(me, ref_, mode);
+    const bool slept = me.lwlock_calls.acquire(me.lwlocks, me, ref_, mode);
     remember(me, mode);
     return slept;
   }
@@ -80,9 +101,11 @@ class LWLock {
     return true;
   }
 
+  // The list is put right afterwards, so that the lock is not held while the processor waits for that.
   void release(Backend& me, Mode mode) const {
+    machine::note_released(ref_);
+    me.lwlock_calls.release(me.lwlocks, me, ref_, mode);
     forget(me);
-    me.lwlocks.release(me, ref_, mode);
   }
 
   std::optional<std::uint64_t> wait_for_variable(Backend& me, LockVariable variable,
@@ -95,8 +118,9 @@ class LWLock {
   }
 
   void release_and_clear(Backend& me, LockVariable variable) const {
-    forget(me);
+    machine::note_released(ref_);
     me.lwlocks.release_and_clear(me, ref_, variable);
+    forget(me);
   }
 
   void audit(const Core& core) const;
@@ -104,21 +128,25 @@ class LWLock {
  private:
   void remember(Backend& me, Mode mode) const {
     ++me.counts[Count::lwlock_acquisitions];
-    if (me.locks.full()) {
+    if (me.locks.full()) [[unlikely]] {
       ++me.unlisted_locks;
     } else {
-      me.locks.add({ref_, mode});
+      // Field by field: a copy of the whole would go through the stack, and stall there.
+      Backend::HeldLock& held = me.locks.add();
+      held.lock.name = ref_.name;
+      held.mode = mode;
+      held.lock.address = ref_.address;
     }
     machine::note_acquired(ref_);
   }
 
   void forget(Backend& me) const {
+    if (me.locks.remove_if_last(ref_)) return;
     if (Backend::HeldLock* held = me.locks.find(ref_)) {
       me.locks.remove(*held);
     } else {
       expect(me.unlisted_locks-- > 0, "an LWLock was released by a backend that does not hold it");
     }
-    machine::note_released(ref_);
   }
 
   LockRef ref_;
