@@ -6,6 +6,10 @@ string(REPLACE "/port.hpp" "" CONTEND_MACHINES "${ports}")
 # contend_compile_for(TARGET MACHINE): the target's sources see that machine through machine/machine.hpp.
 function(contend_compile_for target machine)
   target_compile_definitions(${target} PRIVATE ON_MACHINE=${machine} MACHINE_PORT="machine/${machine}/port.hpp")
+  if(machine STREQUAL "native")
+    # GCC would move the two words of a LockRef through the stack as one vector, and stall on every lock.
+    target_compile_options(${target} PRIVATE -fno-tree-slp-vectorize)
+  endif()
 endfunction()
 
 # contend_machine(NAME [USES target...]): the library contend_machine_NAME, from the current folder.

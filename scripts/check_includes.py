@@ -17,7 +17,7 @@ USES: dict[str, list[str]] = {
     "workloads": ["engine"],
     "sweep": ["variants", "workloads", "results"],
     "postgres": ["sweep"],
-    "micro": ["variants", "workloads"],
+    "micro": ["profiler"],
     "experiments": ["sweep"],
     "check": ["experiments"],
     "profiler": ["experiments"],

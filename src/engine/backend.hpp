@@ -54,7 +54,8 @@ class HeldList {
   // The usual case of `remove`, without a search.
   template <class Key>
   bool remove_if_last(const Key& key) {
-    if (size_ == 0 || !(items_[size_ - 1] == key)) [[unlikely]] return false;
+    if (size_ == 0 || !(items_[size_ - 1] == key)) [[unlikely]]
+      return false;
     --size_;
     return true;
   }

@@ -94,13 +94,13 @@ class Scope {
  public:
   explicit Scope(const char* name) {
     if (Observer* observer = machine::port::observer()) [[unlikely]]
-      observer->scope_entered(name);
+      observer->enter_scope(name);
   }
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;
   ~Scope() {
     if (Observer* observer = machine::port::observer()) [[unlikely]]
-      observer->scope_left();
+      observer->leave_scope();
   }
 };
 

@@ -1,7 +1,10 @@
 // What a profiler hears from one task. Every call is made by that task, at the time of the event.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
+#include <span>
 
 namespace contend {
 
@@ -24,6 +27,19 @@ class Observer {
  public:
   virtual ~Observer() = default;
 
+  // Scopes are too frequent for a call each, natively. So the open ones are kept here, and an observer that
+  // samples may ask not to hear of the next few.
+  void enter_scope(const char* name) {
+    skipped_ > 0 ? void(--skipped_) : scope_entered(name);
+    scopes_[depth_++ % kMostScopes] = name;
+  }
+
+  void leave_scope() {
+    skipped_ > 0 ? void(--skipped_) : scope_left();
+    --depth_;
+  }
+
+  // These are called before open_scopes changes.
   virtual void scope_entered(const char* name) = 0;
   virtual void scope_left() = 0;
 
@@ -33,6 +49,18 @@ class Observer {
   // Waits nest: a spin contains its back-off sleeps.
   virtual void wait_began(Wait wait, LockRef lock) = 0;
   virtual void wait_ended() = 0;
+
+ protected:
+  static constexpr std::uint32_t kMostScopes = 16;
+
+  // The outermost first.
+  std::span<const char* const> open_scopes() const { return {scopes_.data(), std::min(depth_, kMostScopes)}; }
+  void skip_scope_events(std::uint32_t count) { skipped_ = count; }
+
+ private:
+  std::uint32_t skipped_ = 0;
+  std::uint32_t depth_ = 0;
+  std::array<const char*, kMostScopes> scopes_{};
 };
 
 }  // namespace contend

@@ -23,7 +23,8 @@ class ProfilingProbe final : public Probe {
   std::vector<Observer*> attach(Machine& machine, const Setup& setup) override {
     constexpr int kMostSetsOfTimes = 128;
     machine_ = &machine;
-    setup.profile ? attach_simulated(setup.profile->figures) : attach_native(setup.engine);
+    setup.profile ? attach_simulated(setup.profile->figures)
+                  : recording_.sample_natively(machine, setup.engine);
     const int clients = setup.engine.clients;
     const int traced = std::min(clients, kMostTracedClients);
     times_.resize(recording_.exact ? 1 : std::min(clients, kMostSetsOfTimes));
@@ -59,15 +60,6 @@ class ProfilingProbe final : public Probe {
     auto& machine = static_cast<simulated::SimulatedMachine&>(*machine_);
     recording_.clock = [&machine] { return Instant{machine.now(), machine.waited_for_cpu()}; };
     machine.observe_lines(&lines_.emplace(machine.arena(), recording_.window, 1 / figures.overlapped_misses));
-  }
-
-  void attach_native(const EngineConfig& config) {
-    auto& machine = static_cast<native::NativeMachine&>(*machine_);
-    recording_.clock = [&machine] {
-      return Instant{machine.now(), native::NativeMachine::waited_after_waking()};
-    };
-    recording_.exact = false;
-    recording_.longest_run = 20us + config.work + (config.reconnect ? 2 * config.costs.connection : 0ns);
   }
 
   Duration time_on_cpu() const {

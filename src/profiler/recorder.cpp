@@ -4,11 +4,13 @@
 #include <cmath>
 #include <utility>
 
+#include "machine/native/native_machine.hpp"
+
 namespace contend::profiler {
 namespace {
 
 constexpr double kGapsPerSample = 512;
-constexpr std::uint64_t kHoldsPerSample = 256;
+constexpr std::uint64_t kHoldsPerSample = 512;
 
 // A spinner sleeps after 1000 pauses, so one that seems to have spun for longer than this lost its CPU.
 constexpr Duration kLongestSpin = 500us;
@@ -32,8 +34,15 @@ State state_during(Wait wait) {
 
 }  // namespace
 
+void Recording::sample_natively(const Machine& machine, const EngineConfig& config) {
+  clock = [&machine] { return Instant{machine.now(), native::NativeMachine::waited_after_waking()}; };
+  exact = false;
+  longest_run = 20us + config.work + (config.reconnect ? 2 * config.costs.connection : 0ns);
+}
+
 Recorder::Recorder(const Recording& recording, LockTimes& times, int client, std::size_t most_slices)
     : recording_(recording),
+      timing_holds_(recording.exact),
       timing_(recording.exact),
       times_(times),
       random_(0, client),
@@ -41,78 +50,56 @@ Recorder::Recorder(const Recording& recording, LockTimes& times, int client, std
   slices_.reserve(most_slices);
 }
 
-// ---- The frequent events. Their usual paths call nothing.
+// ---- Scopes
 
-void Recorder::scope_entered(const char* name) {
-  scopes_[depth_ % kMostScopes] = name;
-  if (--countdown_ == 0) [[unlikely]]
-    return timed_scope_entered();
-  ++depth_;
+void Recorder::scope_entered(const char* /*name*/) {
+  reach_event();
+  scope_starts_[open_scopes().size()] = is_tracing() ? since_.time : 0ns;
 }
 
 void Recorder::scope_left() {
-  if (--countdown_ == 0) [[unlikely]]
-    return timed_scope_left();
-  --depth_;
+  reach_event();
+  if (const Duration start = std::exchange(scope_starts_[open_scopes().size() - 1], 0ns); start != 0ns)
+    trace(Slice::Kind::scope, open_scopes().back(), State::running, start, since_.time);
 }
+
+// ---- Locks. Natively the usual paths call nothing.
 
 void Recorder::lock_acquired(LockRef lock) {
   Acquisitions& slot = acquisitions_[home_slot(lock.name)];
-  if (countdown_ == 1 || slot.name != lock.name || is_sampled_hold(slot.count) || held_count_ == kMostHeld)
-      [[unlikely]] {
+  if (timing_holds_ || slot.name != lock.name || is_sampled_hold(slot.count) || held_count_ == kMostHeld)
+      [[unlikely]]
     return timed_acquisition(lock);
-  }
-  --countdown_;
   slot.count += recording_.window.is_open() ? 1 : 0;
-  held_[held_count_++] = {lock, kUntimed};
+  Held& held = held_[held_count_++];
+  held.name = lock.name;
+  held.since = kUntimed;
+  held.address = lock.address;
 }
 
 void Recorder::lock_released(LockRef lock) {
   const Held& last = held_[(held_count_ - 1) % kMostHeld];
-  if (countdown_ == 1 || held_count_ == 0 || last.lock != lock || last.since != kUntimed) [[unlikely]]
+  if (held_count_ == 0 || last.address != lock.address || last.since != kUntimed) [[unlikely]]
     return timed_release(lock);
-  --countdown_;
   --held_count_;
 }
 
-[[gnu::noinline]] void Recorder::timed_scope_entered() {
-  reach_event();
-  scope_starts_[depth_++ % kMostScopes] = is_tracing() ? since_.time : 0ns;
-}
-
-[[gnu::noinline]] void Recorder::timed_scope_left() {
-  reach_event();
-  const std::size_t top = --depth_ % kMostScopes;
-  if (const Duration start = std::exchange(scope_starts_[top], 0ns); start != 0ns)
-    trace(Slice::Kind::scope, scopes_[top], State::running, start, since_.time);
-}
-
 [[gnu::noinline]] void Recorder::timed_acquisition(LockRef lock) {
-  const bool has_time = --countdown_ == 0;
-  if (has_time) reach_event();
-  Duration since = kUntimed;
-  if (recording_.window.is_open()) {
-    const bool sampled = is_sampled_hold(acquisitions_of(lock.name).count++);
-    if (has_time && (recording_.exact || is_tracing())) {
-      since = since_.time;
-    } else if (sampled) {
-      since = recording_.clock().time;
-    }
-  }
-  if (held_count_ < kMostHeld) held_[held_count_++] = {lock, since};
+  Acquisitions& slot = acquisitions_of(lock.name);
+  const bool timed = recording_.window.is_open() && (is_sampled_hold(slot.count++) || timing_holds_);
+  if (held_count_ < kMostHeld)
+    held_[held_count_++] = {lock.name, timed ? recording_.clock().time : kUntimed, lock.address};
 }
 
 // From the end, since a lock's queue may have a lock of its own at the same address.
 [[gnu::noinline]] void Recorder::timed_release(LockRef lock) {
-  const bool has_time = --countdown_ == 0;
-  if (has_time) reach_event();
   std::uint32_t at = held_count_;
-  while (at > 0 && held_[at - 1].lock != lock) --at;
+  while (at > 0 && held_[at - 1].address != lock.address) --at;
   if (at-- == 0) return;
   if (const Held& held = held_[at]; held.since != kUntimed) {
-    const Duration now = has_time ? since_.time : recording_.clock().time;
-    times_.add(held.lock.name, &LockTimes::Entry::hold, now - held.since);
-    trace(Slice::Kind::hold, held.lock.name, State::running, held.since, now);
+    const Duration now = recording_.clock().time;
+    times_.add(held.name, &LockTimes::Entry::hold, now - held.since);
+    trace(Slice::Kind::hold, held.name, State::running, held.since, now);
   }
   for (--held_count_; at < held_count_; ++at) held_[at] = held_[at + 1];
 }
@@ -154,9 +141,8 @@ void Recorder::wait_ended() {
 void Recorder::charge_held_locks(const OpenWait& wait, Duration time, std::uint32_t sleeps) {
   if (wait.state != State::asleep && wait.state != State::io) return;
   for (std::uint32_t i = 0; i < held_count_; ++i) {
-    const char* held = held_[i].lock.name;
-    if (std::any_of(&held_[0], &held_[i], [&](const Held& other) { return other.lock.name == held; }))
-      continue;
+    const char* held = held_[i].name;
+    if (std::any_of(&held_[0], &held_[i], [&](const Held& other) { return other.name == held; })) continue;
     NestedSleep* const end = nested_.data() + nested_count_;
     NestedSleep* entry = std::find_if(nested_.data(), end, [&](const NestedSleep& other) {
       return other.awaited == wait.name && other.held == held && other.state == wait.state;
@@ -172,13 +158,12 @@ void Recorder::charge_held_locks(const OpenWait& wait, Duration time, std::uint3
 
 // ---- Gaps
 
-// The countdown has run out: either a timed gap ends here, or a sampled one begins.
+// Either a timed gap ends here, or a sampled one begins.
 void Recorder::reach_event() {
   const bool begins_sample = !timing_;
   end_gap();
   if (!begins_sample) return plan_next_gap();
   timing_ = true;
-  countdown_ = 1;
 }
 
 void Recorder::end_gap() {
@@ -190,12 +175,13 @@ void Recorder::end_gap() {
 // The number of gaps to skip is geometric, so each has the same chance however often it is drawn anew.
 void Recorder::plan_next_gap() {
   std::uint32_t skipped = 0;
-  if (!recording_.exact && wait_count_ == 0 && !is_tracing()) {
+  timing_holds_ = recording_.exact || is_tracing();
+  if (!timing_holds_ && wait_count_ == 0) {
     const double uniform = static_cast<double>((random_.next() >> 11) + 1) * 0x1p-53;
     skipped = static_cast<std::uint32_t>(-std::log(uniform) * kGapsPerSample);
   }
   timing_ = skipped == 0;
-  countdown_ = std::max(skipped, 1U);
+  skip_scope_events(std::max(skipped, 1U) - 1);
 }
 
 // A sleeper queues for a CPU after it is woken, so the time in a run queue is taken to end the gap.
@@ -232,8 +218,7 @@ void Recorder::charge_unless_preempted(ClientTree::Node& node, State state, Dura
 
 ClientTree::Node& Recorder::current_node() {
   ClientTree::Index at = ClientTree::kRoot;
-  for (std::size_t i = 0; i < std::min<std::size_t>(depth_, kMostScopes); ++i)
-    at = tree_.child(at, scopes_[i], false);
+  for (const char* scope : open_scopes()) at = tree_.child(at, scope, false);
   if (wait_count_ > 0) at = tree_.child(at, waits_[(wait_count_ - 1) % kMostWaits].name, true);
   return tree_[at];
 }
@@ -243,8 +228,7 @@ void Recorder::trace(Slice::Kind kind, const char* name, State state, Duration f
   const Window& window = recording_.window;
   const Duration length = window.overlap(from, to);
   if (length == 0ns) return;
-  const char* holding =
-      kind == Slice::Kind::wait && held_count_ > 0 ? held_[held_count_ - 1].lock.name : nullptr;
+  const char* holding = kind == Slice::Kind::wait && held_count_ > 0 ? held_[held_count_ - 1].name : nullptr;
   slices_.push_back({std::max(0ns, from - window.start()), length, name, holding, kind, state});
 }
 

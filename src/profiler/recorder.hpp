@@ -1,6 +1,6 @@
 // Records what one client does. It allocates nothing once it is built.
 //
-// The time between two events belongs to the scopes and the wait that were open then. On a simulated machine
+// The gap between two events belongs to the scopes and the wait that were open then. On a simulated machine
 // every such gap is timed. Natively that would cost more than the locks do, so only waits are always timed;
 // of the other gaps, and of the holds, a random few are.
 #pragma once
@@ -9,6 +9,7 @@
 #include <functional>
 #include <span>
 
+#include "engine/common/config.hpp"
 #include "machine/control.hpp"
 #include "profiler/client_tree.hpp"
 #include "profiler/lock_times.hpp"
@@ -61,6 +62,8 @@ struct Recording {
 
   // When sampling: a longer gap than this was not all spent running.
   Duration longest_run{};
+
+  void sample_natively(const Machine& machine, const EngineConfig& config);
 };
 
 class alignas(2 * kLineSize) Recorder final : public Observer {
@@ -94,14 +97,14 @@ class alignas(2 * kLineSize) Recorder final : public Observer {
   const std::vector<Slice>& slices() const { return slices_; }
 
  private:
-  static constexpr std::size_t kMostScopes = 16;
   static constexpr std::size_t kMostHeld = 16;
   static constexpr std::size_t kMostWaits = 4;
   static constexpr Duration kUntimed = Duration::min();
 
   struct Held {
-    LockRef lock;
+    const char* name;
     Duration since;
+    const void* address;
   };
 
   struct OpenWait {
@@ -110,12 +113,10 @@ class alignas(2 * kLineSize) Recorder final : public Observer {
     Duration since;
   };
 
-  void timed_scope_entered();
-  void timed_scope_left();
   void timed_acquisition(LockRef lock);
   void timed_release(LockRef lock);
 
-  // Call one of these before changing the scopes, the waits or the held locks.
+  // Call one of these before the scopes or the waits change.
   void reach_event();
   void end_gap();
   void plan_next_gap();
@@ -129,18 +130,16 @@ class alignas(2 * kLineSize) Recorder final : public Observer {
   void trace(Slice::Kind kind, const char* name, State state, Duration from, Duration to);
 
   const Recording& recording_;
-  std::uint32_t countdown_ = 1;  // events until the clock is read
-  std::uint32_t depth_ = 0;
   std::uint32_t held_count_ = 0;
   std::uint32_t wait_count_ = 0;
-  bool timing_;  // the gap that began at `since_`
+  bool timing_holds_;  // all of them
+  bool timing_;        // the gap that began at `since_`
   Instant since_{};
-  std::array<const char*, kMostScopes> scopes_{};
   std::array<Held, kMostHeld> held_{};
   std::array<Acquisitions, kMostLockNames> acquisitions_{};
 
   std::array<OpenWait, kMostWaits> waits_{};
-  std::array<Duration, kMostScopes> scope_starts_{};  // while tracing
+  std::array<Duration, kMostScopes + 1> scope_starts_{};  // while tracing
   std::array<NestedSleep, 32> nested_{};
   std::size_t nested_count_ = 0;
   Duration last_spin_{};

@@ -15,7 +15,7 @@ double nanoseconds_in(Duration duration) { return static_cast<double>(duration.c
 Duration cost_of_a_sample(const std::deque<LockTimes>& times) {
   Histogram gaps;
   for (const LockTimes& shared : times) gaps.merge(shared.gaps());
-  return gaps.quantile(0.2);
+  return gaps.quantile(0.1);
 }
 
 void merge_tree(Call& call, const ClientTree& tree, ClientTree::Index index, Duration sample_cost) {

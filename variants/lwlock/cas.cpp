@@ -45,7 +45,8 @@ class Cas final : public RetryingLWLock<Cas, State> {
       if ((word & obstacles) == 0) [[likely]] {
         if (state.compare_exchange(word, word + weight_of(mode))) return true;
       } else {
-        // A refusal swaps too, without a change, so that it rests on the current value and not on a stale one.
+        // A refusal swaps too, without a change, so that it rests on the current value and not on a stale
+        // one.
         if (state.compare_exchange(word, word)) return false;
       }
     }

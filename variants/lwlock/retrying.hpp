@@ -31,7 +31,9 @@ class RetryingLWLock : public LWLockWithState<State> {
  public:
   bool acquire(Backend& me, LockRef lock, Mode mode) final {
     // With the mode a constant, each attempt compiles to a handful of instructions.
-    if (mode == Mode::shared ? attempt(me, lock, Mode::shared) : attempt(me, lock, Mode::exclusive)) [[likely]] return false;
+    if (mode == Mode::shared ? attempt(me, lock, Mode::shared) : attempt(me, lock, Mode::exclusive))
+        [[likely]]
+      return false;
     return acquire_after_refusal(me, lock, mode);
   }
 
