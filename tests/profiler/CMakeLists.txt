@@ -1,0 +1,1 @@
+contend_test(profiler USES contend_profiler)
