@@ -29,12 +29,12 @@ class Observer {
 
   // Scopes are too frequent for a call each, natively. So the open ones are kept here, and an observer that
   // samples may ask not to hear of the next few.
-  void enter_scope(const char* name) {
+  [[gnu::always_inline]] void enter_scope(const char* name) {
     skipped_ > 0 ? void(--skipped_) : scope_entered(name);
     scopes_[depth_++ % kMostScopes] = name;
   }
 
-  void leave_scope() {
+  [[gnu::always_inline]] void leave_scope() {
     skipped_ > 0 ? void(--skipped_) : scope_left();
     --depth_;
   }

@@ -66,7 +66,9 @@ void Recorder::scope_left() {
 // ---- Locks. Natively the usual paths call nothing.
 
 void Recorder::lock_acquired(LockRef lock) {
-  Acquisitions& slot = acquisitions_[home_slot(lock.name)];
+  const std::size_t home = home_slot(lock.name);
+  Acquisitions& slot = acquisitions_[home].name == lock.name ? acquisitions_[home]
+                                                             : acquisitions_[(home + 1) % kMostLockNames];
   if (timing_holds_ || slot.name != lock.name || is_sampled_hold(slot.count) || held_count_ == kMostHeld)
       [[unlikely]]
     return timed_acquisition(lock);

@@ -70,7 +70,7 @@ def test_packed_locks_share_falsely_and_padded_ones_do_not(contend):
                    if line["name"].startswith("BufferMapping[") and line["false_sharing"])
 
     packed, padded = document(contend, "profile", "retag", *SMALL, "--variants", "one-lock",
-                              "--set", "lock_stride=16,128")["profiles"]
+                              "--set", "lock_stride=32,128")["profiles"]
     assert false_transfers(packed) > 100 and false_transfers(padded) == 0
 
 
@@ -91,7 +91,7 @@ def test_the_files_agree_with_the_profile(contend, tmp_path):
     text = contend("profile", "retag", *SMALL, "--out", "p.json", "--folded", "p.folded", "--trace", "p.trace",
                    cwd=tmp_path).stdout
     assert text.startswith("Profile of retag, simulated xeon-8354h-2s")
-    assert text.index("What changed most") < text.index("locks by time lost") < text.index("cache lines")
+    assert text.index("What changed most") < text.index("locks by time lost") < text.index("hottest cache")
 
     totals = defaultdict(int)
     for line in (tmp_path / "p.folded").read_text().splitlines():

@@ -16,7 +16,8 @@ class LineRecorderTest : public testing::Test {
   }
 
   void write(TaskId task, int record, int field, bool transferred = true) {
-    lines.accessed({&records[record] + 8 * field, task, true, transferred, false, transferred ? 100ns : 0ns, false});
+    lines.accessed(
+        {&records[record] + 8 * field, task, true, transferred, false, transferred ? 100ns : 0ns, false});
   }
 
   void scan(TaskId task) { lines.accessed({&records[0], task, false, true, false, 100ns, true}); }
