@@ -6,6 +6,15 @@
 #include "observe/host.hpp"
 
 namespace contend::native::micro {
+namespace {
+
+// Reading the topology takes longer than a short case does.
+Host& the_host() {
+  static Host host;
+  return host;
+}
+
+}  // namespace
 
 EngineConfig bare_config() {
   EngineConfig config{
@@ -19,7 +28,7 @@ EngineConfig bare_config() {
 Bench::Bench(const EngineConfig& configuration)
     : config(configuration),
       mix(config),
-      machine(host, config.arena_bytes(mix.needs()), 1),
+      machine(the_host(), config.arena_bytes(mix.needs()), 1),
       engine(machine, config, mix.schema(), mix.needs(), engine_build().warm(config)) {
   for (int client = 0; client < config.clients; ++client) machine.spawn({}, client, nullptr);
 }

@@ -22,7 +22,6 @@ struct Bench {
 
   const EngineConfig config;
   WorkloadMix mix;
-  Host host;
   NativeMachine machine;
   Engine engine;
 };

@@ -47,7 +47,7 @@ class LineRecorder final : public simulated::LineObserver {
   };
 
   struct LastAccess {
-    std::size_t offset = 0;
+    std::size_t offset = ~std::size_t{0};
     bool bulk = false;
     double longest_stall = 0;  // of a bulk operation so far
   };

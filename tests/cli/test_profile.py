@@ -20,7 +20,7 @@ def calls(call, path=()):
 
 def test_the_strategy_lock_is_first_and_spun_on_under_the_clock_sweep(contend):
     profile = document(contend, "profile", "clock", "--variants", "spinlock", "--machine", "server-4s-128t",
-                       "--clients", 496, "--warmup", "10ms", "--duration", "10ms")
+                       "--clients", 496)
     assert profile["locks"][0]["name"] == "buffer_strategy_lock"
     assert "buffer_strategy_lock" in profile["findings"][0]
     sweeping = sum(call["time"]["spinning"] for path, call in calls(profile["callers"])
@@ -67,7 +67,7 @@ def test_the_number_of_jobs_changes_no_byte(contend):
 def test_packed_locks_share_falsely_and_padded_ones_do_not(contend):
     def false_transfers(profile):
         return sum(line["false_transfers"] for line in profile["lines"]
-                   if line["name"].startswith("BufferMapping[") and line["false_sharing"])
+                   if line["name"].startswith("BufferMapping["))
 
     packed, padded = document(contend, "profile", "retag", *SMALL, "--variants", "one-lock",
                               "--set", "lock_stride=32,128")["profiles"]
