@@ -135,7 +135,7 @@ const std::vector<Release>& releases() {
       {"pg16", "adds one partition lock at a time",
        on_each_axis({"cas", "cas", "atomic", "victim-first", "partitioned", "slots:8", "cached"}), kFrom96},
       {"best", "the best safe variant of each axis",
-       on_each_axis({"biased", "xadd", "batched", "reuse", "client-cache", "adaptive", "cached-recheck"}),
+       on_each_axis({"biased", "xadd", "batched", "recent", "client-cache", "adaptive", "cached-recheck"}),
        kFrom96},
   };
   return list;

@@ -50,11 +50,13 @@ BufferId BufferPool::get(Backend& me, PageId page, Contents contents) {
   const Scope scope("ReadBuffer");
   ++me.counts[Count::buffer_accesses];
   const PageKey key = key_of(page);
-  BufferId buffer = BufferId::none;
+  BufferId buffer = retag_->pin_without_lookup(me, key);
+  if (buffer != BufferId::none) return buffer;
   {
     HeldLock partition(me, partition_lock(key), Mode::shared);
     if (const Mapped* mapped = mapping_.find(key)) {
       buffer = mapped->buffer.get();
+      retag_->looked_up(me, key, buffer);
       if (fault("BUF-3")) partition.release();
       // Pin before unlocking: from then on only the pin keeps the buffer from being retagged.
       if (buffers_.pin(me, buffer)) return buffer;

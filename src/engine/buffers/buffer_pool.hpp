@@ -27,6 +27,10 @@ class RetagVariant : public Pluggable<RetagVariant, BufferPool> {
   // After a lookup has missed, and with no lock held. Returns a pinned buffer that is mapped to the page: a
   // victim, or the buffer of another backend that was quicker. The caller sees to its contents.
   virtual BufferId install(Backend& me, const PageKey& wanted) = 0;
+
+  // For a variant that can spare a lookup: pins the buffer with the valid page, if it knows which that is.
+  virtual BufferId pin_without_lookup(Backend& /*me*/, const PageKey& /*wanted*/) { return BufferId::none; }
+  virtual void looked_up(Backend& /*me*/, const PageKey& /*page*/, BufferId /*buffer*/) {}
 };
 
 class BufferPool {
@@ -41,6 +45,7 @@ class BufferPool {
   // Writes every page that is dirty now.
   void checkpoint(Backend& me);
 
+  Core& core() const { return core_; }
   const Descriptors& buffers() const { return buffers_; }
   machine::PageStore& pages() { return pages_; }
 

@@ -34,7 +34,8 @@ bool Descriptors::pin(Backend& me, BufferId buffer) const {
   }
   const Scope scope("PinBuffer");
   remember_pin(me, buffer);
-  return variant_->pin(me, header(buffer)).has(BufferState::kValid);
+  const BufferState state = variant_->pin(me, header(buffer));
+  return state.has(BufferState::kValid) && !state.has(BufferState::kLocked);
 }
 
 void Descriptors::unpin(Backend& me, BufferId buffer) const {
