@@ -55,7 +55,12 @@ double number_in(const Json& value, const std::string& what) {
   const std::size_t comma = text.find(',');
   if (comma != std::string::npos && (trim(text.substr(comma + 1)).size() != 3 || text.starts_with("0,")))
     text[comma] = '.';
-  return parse_number(what, text, -1e15, 1e15);
+  try {
+    return parse_number(what, text, -1e15, 1e15);
+  } catch (const InputError&) {
+    throw InputError(
+        fmt::format("{} is {}; give a number, such as 2 or 1.5", what, abbreviate(value.dump())));
+  }
 }
 
 void read_figure(MachineProfile& profile, const std::string& name, const Json& figure) {

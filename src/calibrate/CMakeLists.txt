@@ -1,0 +1,1 @@
+contend_part(calibrate HOT USES contend_experiments contend_results)

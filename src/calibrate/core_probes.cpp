@@ -1,0 +1,125 @@
+#include <cstring>
+#include <numeric>
+
+#include "calibrate/probes.hpp"
+#include "calibrate/sampling.hpp"
+#include "machine/crc32c.hpp"
+#include "machine/native/work.hpp"
+#include "observe/host.hpp"
+#include "support/random.hpp"
+
+namespace contend::calibrate {
+namespace {
+
+template <class Step>
+double usual_time(int steps, Step step) {
+  return lower_quartile(sample(150ms, [&] { return time_each(steps, step); }));
+}
+
+// An array of positions leads to entries whose three fields are tested. Both arrays' entries count.
+double scan_entry_ns() {
+  struct Entry {
+    std::atomic<std::uint32_t> skip, first, second;
+  };
+  constexpr int kEntries = 1024;
+  const std::vector<Entry> entries(kEntries);
+  std::vector<int> positions(kEntries);
+  std::iota(positions.begin(), positions.end(), 0);
+  const auto scan = [&] {
+    for (const int position : positions) {
+      const Entry& entry = entries[position];
+      if (entry.skip.load(std::memory_order_relaxed) != 0) continue;
+      if (entry.first.load(std::memory_order_relaxed) != 0) native::pause_once();
+      if (entry.second.load(std::memory_order_relaxed) != 0) native::pause_once();
+    }
+  };
+  return usual_time(16, scan) / (2 * kEntries);
+}
+
+double copy_line_ns() {
+  constexpr std::size_t kLines = 128;
+  const std::vector<std::byte> from(kLines * kLineSize);
+  std::vector<std::byte> to(from.size());
+  Crc32c crc;
+  const auto copy_and_check = [&] {
+    std::memcpy(to.data(), from.data(), from.size());
+    crc.add(to);
+  };
+  return usual_time(16, copy_and_check) / (2 * kLines);
+}
+
+void probe_memory(Draft& draft) {
+  struct alignas(kLineSize) Link {
+    volatile std::uint32_t next;
+  };
+  const std::size_t size = std::min<std::uint64_t>(256 << 20, available_memory() / 4);
+  const Mapping memory(size, Mapping::Pages::huge);
+  auto* links = reinterpret_cast<Link*>(memory.data());
+  std::vector<std::uint32_t> order(size / kLineSize);
+  std::iota(order.begin(), order.end(), 0);
+  Random().shuffle(order);
+  for (std::size_t at = 0; at < order.size(); ++at) links[order[at]].next = order[(at + 1) % order.size()];
+
+  std::uint32_t at = 0;
+  const double latency = usual_time(500, [&] { at = links[at].next; });
+  const double streamed = usual_time(8192, [&] {
+    [[maybe_unused]] const std::uint32_t read = links[at].next;
+    at = at + 1 == order.size() ? 0 : at + 1;
+  });
+  draft.measure("memory_latency_ns", latency, "dependent reads at random places of a large array");
+  draft.measure("overlapped_misses", latency / streamed,
+                "that latency over the time of a line read in order");
+}
+
+// Alone and in company by turns, so that a drifting clock rate cancels.
+double slowdown_beside(const std::vector<int>& others) {
+  constexpr int kTurns = 9;
+  const auto work = [] { native::compute_for(20us); };
+  const auto work_time = [&] { return median(sample(40ms, [&] { return time_each(1, work); })); };
+  Samples ratios;
+  for (int turn = 0; turn < kTurns; ++turn) {
+    const double alone = work_time();
+    const Companions busy(others, work);
+    ratios.push_back(work_time() / alone);
+  }
+  return median(ratios);
+}
+
+}  // namespace
+
+void probe_core(const HostCpus& cpus, Draft& draft) {
+  run_on_cpu(cpus.front().number, [&] {
+    std::atomic<std::uint64_t> word{0};
+    draft.measure("atomic_ns", usual_time(2000, [&] { word.fetch_add(1); }),
+                  "fetch-and-add on a private line");
+    draft.measure("pause_ns", usual_time(1000, native::pause_once), "a loop of pauses");
+    draft.measure("scan_entry_ns", scan_entry_ns(),
+                  "a cached array of positions, and the entries that they lead to");
+    draft.measure("copy_line_ns", copy_line_ns(), "the mean of copying and of checksumming a cached page");
+    probe_memory(draft);
+  });
+}
+
+void probe_slowdowns(const HostCpus& cpus, Draft& draft) {
+  native::calibrate_work();
+  draft.measure("speed", 1, "native work is calibrated to the host's clock");
+  const native::Host::Cpu& first = cpus.front();
+  std::vector<int> siblings;
+  std::vector<int> other_cores;
+  for (std::size_t at = 1; at < cpus.size() && cpus[at].socket == first.socket; ++at) {
+    if (cpus[at].core == first.core) siblings.push_back(cpus[at].number);
+    if (cpus[at].core != cpus[at - 1].core) other_cores.push_back(cpus[at].number);
+  }
+  run_on_cpu(first.number, [&] {
+    if (!siblings.empty())
+      draft.measure("sibling_slowdown", slowdown_beside(siblings),
+                    "native work, while the core's other threads work");
+    if (!other_cores.empty()) {
+      draft.measure("full_socket_slowdown", slowdown_beside(other_cores),
+                    "native work, while the socket's other cores work; it includes siblings that a guest is "
+                    "not told of");
+    }
+  });
+}
+
+}  // namespace contend::calibrate

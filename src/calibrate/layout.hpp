@@ -1,0 +1,21 @@
+// A machine's siblings, dies and sockets, from nothing but the latencies between its CPUs.
+#pragma once
+
+#include <optional>
+
+#include "calibrate/latency_matrix.hpp"
+
+namespace contend::calibrate {
+
+struct Layout {
+  int sockets = 1;
+  int dies = 1;   // in a socket
+  int cores = 1;  // in a socket
+  int threads = 1;
+  std::optional<double> sibling_ns, near_ns, far_ns, remote_ns;  // medians
+  std::vector<std::string> doubts;
+};
+
+Layout infer_layout(LatencyMatrix matrix);
+
+}  // namespace contend::calibrate

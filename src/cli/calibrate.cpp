@@ -1,0 +1,68 @@
+#include "calibrate/calibrate.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/command.hpp"
+#include "cli/result_output.hpp"
+#include "support/text.hpp"
+#include "support/user_file.hpp"
+
+namespace contend::cli {
+namespace {
+
+class CalibrateCommand : public Command {
+ public:
+  std::vector<Option> options() override {
+    return {
+        {"--out", "FILE", "Write the profile there, not to standard output", &out_},
+        {"--force", "", "Replace an existing file", &force_},
+        {"--base", "PROFILE", "Where the figures that cannot be measured come from", &base_},
+        {"--name", "NAME", "What results call the machine; by default host, or the CSV file's name", &name_},
+        {"--from-csv", "FILE", "Read the output of `core-to-core-latency --csv`, and measure nothing",
+         &csv_}};
+  }
+
+  std::string notes() const override {
+    return "Takes about ten seconds, and wants an idle host.\n\n"
+           "Example:\n  contend calibrate --out host.json\n  contend sweep retag --machine host.json";
+  }
+
+  ExitStatus run() override {
+    if (out_ == "-") out_.reset();
+    if (out_) require_writable(*out_, force_);
+    if (name_ && trim(*name_).empty())
+      throw InputError("--name is empty; give a name, or leave the option out");
+    const MachineProfile base = load_profile(base_);
+    if (!csv_) fmt::print(stderr, "Measuring this host, for about ten seconds.\n");
+    calibrate::Draft draft =
+        csv_ ? calibrate::calibrate_from_csv(*csv_, base) : calibrate::calibrate_host(base);
+    if (name_) draft.profile.name = *name_;
+
+    const std::string json =
+        to_json(draft.profile).dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+    const std::string summary = render(calibrate::summary_of(draft), Format::table);
+    if (out_) {
+      write_atomically(*out_, json);
+      print_text(
+          fmt::format("{}Wrote the profile; use it with {}\n", summary, shell_line({"--machine", *out_})));
+    } else {
+      print_text(json);
+      fmt::print(stderr, "{}", summary);
+    }
+    print_warnings(draft.warnings);
+    return ExitStatus::done;
+  }
+
+ private:
+  std::optional<std::string> out_;
+  bool force_ = false;
+  std::string base_ = "xeon-8354h-2s";
+  std::optional<std::string> name_;
+  std::optional<std::string> csv_;
+};
+
+const RegisterCommand<CalibrateCommand> kCalibrateCommand("calibrate",
+                                                          "Measure this host, and write a machine profile");
+
+}  // namespace
+}  // namespace contend::cli

@@ -1,0 +1,142 @@
+"""contend calibrate, and the machine profiles that it writes and --machine reads."""
+import json
+import os
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+ROOT = Path(__file__).parents[2]
+SCHEMA = json.loads((ROOT / "docs/schemas/machine.schema.json").read_text())
+VALIDATOR = jsonschema.Draft202012Validator(SCHEMA)
+TOPOLOGY = ["sockets", "dies", "cores", "threads"]
+SHORT_SWEEP = ["sweep", "pin", "--clients", "2", "--repeats", "1", "--duration", "1ms", "--set", "scale=1"]
+
+
+def values_of(text):
+    profile = json.loads(text)
+    VALIDATOR.validate(profile)
+    return {name: figure["value"] for name, figure in profile["figures"].items()}
+
+
+def matrix_of(topology, latencies, seed=1):
+    """Numbered as Linux does, with every cell a little off and a few far too slow."""
+    sockets, dies, cores, threads = topology
+    noise = random.Random(seed)
+
+    def cell(a, b):
+        a, b = a % (sockets * cores), b % (sockets * cores)
+        level = (a != b) + (a * dies // cores != b * dies // cores)
+        level += a // cores != b // cores
+        return latencies[level] * noise.uniform(0.92, 1.08) * (1.5 if noise.random() < 0.05 else 1)
+
+    cpus = range(sockets * cores * threads)
+    return [[f"{cell(a, b):.3f}" if b < a else "" for b in cpus] for a in cpus]
+
+
+def csv_of(rows, separator=","):
+    return "".join(separator.join(row) + "\n" for row in rows)
+
+
+@pytest.mark.parametrize("topology, latencies", [
+    ((1, 1, 4, 2), (6, 27, 0, 0)), ((1, 1, 64, 1), (0, 46, 0, 0)), ((1, 1, 2, 1), (0, 40, 0, 0)),
+    ((2, 1, 8, 2), (9, 34, 0, 113)), ((8, 1, 12, 2), (7, 47, 0, 150)), ((4, 1, 6, 1), (0, 40, 0, 120)),
+    ((1, 2, 16, 2), (8, 19, 85, 0)), ((1, 2, 16, 1), (0, 18, 70, 0)), ((2, 6, 48, 2), (10, 23, 107, 197)),
+    ((1, 1, 16, 4), (11, 90, 0, 0)),
+])
+def test_a_noisy_matrix_gives_its_topology_and_latencies(contend, topology, latencies):
+    text = csv_of(matrix_of(topology, latencies))
+    found = values_of(contend("calibrate", "--from-csv", "-", input=text).stdout)
+    assert tuple(found[name] for name in TOPOLOGY) == topology
+    for distance, latency in zip(["near", "far", "remote"], latencies[1:]):
+        assert not latency or found[f"{distance}_latency_ns"] == pytest.approx(latency, rel=0.1)
+
+
+def test_every_shape_of_a_matrix_reads_alike(contend):
+    lower = matrix_of((2, 1, 4, 2), (8, 35, 0, 120))
+    upper = [list(column) for column in zip(*lower)]
+    full = [[a or b or "0" for a, b in zip(*rows)] for rows in zip(lower, upper)]
+    numbered = [["", *map(str, range(16))]] + [[str(cpu), *row] for cpu, row in enumerate(lower)]
+    named = [[f"cpu{cpu}", *row] for cpu, row in enumerate(full)]
+    texts = [*map(csv_of, [lower, upper, full, numbered, named, lower[1:]]), csv_of(lower, "\t"),
+             csv_of(lower, ";").replace(".", ","), "Our server\n\n" + csv_of(lower)]
+    assert len({contend("calibrate", "--from-csv", "-", input=text).stdout for text in texts}) == 1
+
+
+def test_hybrid_cores_are_counted_and_warned_of(contend):
+    rows = [["" if b >= a else "4" if a < 12 and a // 2 == b // 2 else "36" if a < 12 else "48"
+             for b in range(20)] for a in range(20)]
+    done = contend("calibrate", "--from-csv", "-", input=csv_of(rows))
+    assert [values_of(done.stdout)[name] for name in TOPOLOGY] == [1, 1, 14, 1]
+    assert "6 cores have sibling threads and 8 have none" in done.stderr
+
+
+@pytest.mark.parametrize("text, message", [
+    ("", "no latencies"), ("a,b\nc,d\n", "no latencies"), (",,\n30,,\n30,fast,\n", "line 3, column 2"),
+    (",,\n30,,\n30,-4,\n", "not a latency"), ("30," * 2000 + "\n", "more than 1024"),
+    (csv_of(matrix_of((1, 1, 16, 1), (0, 40))[:7]), "truncated"),
+    (",,\n30,,\n#DIV/0!,30,\n", "line 3, column 1"),
+], ids=["empty", "words", "word", "negative", "wide", "cut", "spreadsheet-error"])
+def test_a_bad_matrix_is_refused(contend, text, message):
+    assert message in contend("calibrate", "--from-csv", "-", input=text, status=2).stderr
+
+
+def test_a_missing_last_row_is_warned_of(contend):
+    text = csv_of(matrix_of((1, 1, 8, 1), (0, 40))[:-1])
+    assert "check that no row is missing" in contend("calibrate", "--from-csv", "-", input=text).stderr
+
+
+def test_the_host_gives_a_profile_that_simulates(contend, tmp_path):
+    out = tmp_path / "host.json"
+    contend("calibrate", "--out", str(out), "--name", "mine", "--base", "graviton3")
+    figures = json.loads(out.read_text())["figures"]
+    assert values_of(out.read_text())["speed"] == 1
+    assert {figures[name]["origin"] for name in ["cores", "pause_ns", "access_ns"]} == {"measured"}
+    assert figures["broadcast_ns"]["origin"] == "guessed"
+    assert figures["broadcast_ns"]["note"].startswith("taken from graviton3")
+    result = json.loads(contend(*SHORT_SWEEP, "--machine", str(out), "--format", "json").stdout)
+    assert result["machine"] == "mine"
+    assert "--force" in contend("calibrate", "--out", str(out), status=2).stderr
+
+
+def test_one_cpu_takes_what_it_cannot_show_from_the_base(binary):
+    cpu = str(min(os.sched_getaffinity(0)))
+    done = subprocess.run(["taskset", "-c", cpu, binary, "calibrate"], capture_output=True, text=True,
+                          check=True, timeout=120)
+    assert [values_of(done.stdout)[name] for name in TOPOLOGY] == [1, 1, 1, 1]
+    assert json.loads(done.stdout)["figures"]["near_latency_ns"]["note"].startswith("taken from")
+
+
+def test_the_prediction_script_compares_both_machines(binary):
+    options = "--profile graviton3 --experiments retag --clients 1 --work 20us --repeats 1".split()
+    done = subprocess.run([sys.executable, ROOT / "scripts/check_prediction.py", "--binary", binary,
+                           *options], capture_output=True, text=True, check=False, timeout=120)
+    assert "| `retag` | " in done.stdout and "| `cached` | " in done.stdout, done.stderr
+
+
+@pytest.mark.parametrize("file", sorted(ROOT.glob("src/machine/profiles/*.json")), ids=os.path.basename)
+def test_built_in_profiles_fit_the_schema_and_the_manual(contend, file):
+    VALIDATOR.validate(json.loads(file.read_text()))
+    figures = values_of(contend("list", "machines", file.stem).stdout)
+    assert list(figures) == list(SCHEMA["properties"]["figures"]["properties"])
+    manual = (ROOT / "docs/machines.md").read_text()
+    assert [name for name in [file.stem, *figures] if f"| `{name}` |" not in manual] == []
+
+
+@pytest.mark.parametrize("profile, message", [
+    ([], "JSON object"), ({"figures": {"cores": 4}}, "lacks"), ({"base": "graviton"}, "graviton3"),
+    ({"format": "contend-result"}, "not a machine profile"),
+    ({"base": "graviton3", "version": 2}, "newer"),
+    *(({"base": "graviton3", "figures": figures}, message) for figures, message in [
+        ({"core": 4}, "'cores'"), ({"cores": 1.5}, "whole"), ({"pause_ns": {"value": -1}}, "pause_ns"),
+        ({"speed": {"origin": "measured"}}, "value"), ({"speed": None}, "give a number"),
+        ({"speed": {"value": 1, "origin": "heard"}}, "origin")]),
+])
+def test_a_bad_profile_is_refused_as_by_the_schema(contend, tmp_path, profile, message):
+    file = tmp_path / "bad.json"
+    file.write_text(json.dumps(profile))
+    assert message in contend(*SHORT_SWEEP, "--machine", str(file), status=2).stderr
+    assert profile == {"base": "graviton"} or not VALIDATOR.is_valid(profile)
