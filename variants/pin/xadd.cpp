@@ -2,10 +2,10 @@
 //
 // `cas` needs its loops because the header lock's holder ends by storing the whole word. Here the holder adds
 // the difference that it has made, so pins that came or went meanwhile survive. Such a pin counts as taken
-// just after the unlock. That cannot mislead a retag, which holds the partition lock that any new pinner
-// needs, and a sweep must expect its victim to be pinned again anyway. A popular buffer has the highest usage
-// count already, so it takes no second step. The price: an atomic instruction to unlock, and another to raise
-// a low usage count.
+// just after the unlock. That cannot mislead a retag, which holds the partition lock that a lookup needs, and
+// whoever pins without a lookup is told that the header was locked. A sweep must expect its victim to be
+// pinned again anyway. A popular buffer has the highest usage count already, so it takes no second step. The
+// price: an atomic instruction to unlock, and another to raise a low usage count.
 #include "engine/buffers/pin.hpp"
 #include "engine/locks/spinlock.hpp"
 
