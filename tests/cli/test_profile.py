@@ -88,8 +88,8 @@ def test_a_native_profile_counts_every_acquisition(contend, handoff):
 
 
 def test_the_files_agree_with_the_profile(contend, tmp_path):
-    text = contend("profile", "retag", *SMALL, "--out", "p.json", "--folded", "p.folded", "--trace", "p.trace",
-                   cwd=tmp_path).stdout
+    text = contend("profile", "retag", *SMALL, "--out", "p.json", "--folded", "p.folded",
+                   "--trace", "p.trace", cwd=tmp_path).stdout
     assert text.startswith("Profile of retag, simulated xeon-8354h-2s")
     assert text.index("What changed most") < text.index("locks by time lost") < text.index("hottest cache")
 

@@ -1,11 +1,10 @@
 // Pinning is one fetch-and-add and unpinning one subtraction, even while the header is locked.
 //
 // `cas` needs its loops because the header lock's holder ends by storing the whole word. Here the holder adds
-// the difference that it has made, so pins that came or went meanwhile survive. Such a pin counts as taken
-// just after the unlock. That cannot mislead a retag, which holds the partition lock that a lookup needs, and
-// whoever pins without a lookup is told that the header was locked. A sweep must expect its victim to be
-// pinned again anyway. A popular buffer has the highest usage count already, so it takes no second step. The
-// price: an atomic instruction to unlock, and another to raise a low usage count.
+// the difference that it has made, so pins that came or went meanwhile survive. A pin that lands on a locked
+// header counts as taken just after the unlock, and waits to see the flags that the holder leaves. A popular
+// buffer is seldom locked and has the highest usage count already, so it takes no second step. The price: an
+// atomic instruction to unlock, and another to raise a low usage count.
 #include "engine/buffers/pin.hpp"
 #include "engine/locks/spinlock.hpp"
 
@@ -23,7 +22,7 @@ class Xadd final : public PinWithState<Header> {
 
   BufferState pin(Backend& me, void* header) override {
     const BufferState state{state_of(header).word.fetch_add(BufferState::kOnePin) + BufferState::kOnePin};
-    if (state.usage() == kMostUsage) return state;
+    if (state.usage() == kMostUsage && !state.has(BufferState::kLocked)) return state;
     return change_unlocked(me, header, state, [](BufferState old) { return old.used().unpinned(); });
   }
 

@@ -5,9 +5,9 @@
 //  1. An inserter that has had to sleep for its slot opens one more.
 //  2. The WAL writer closes a quarter of them in each round in which nobody has slept.
 //
-// A flusher visits only the open slots. That is safe because a slot is closed only by someone who holds it,
-// and an inserter checks that its slot is open after locking it. The price: a load of the count on either
-// side of the lock.
+// A flusher visits only the open slots, and the last. That is safe because a slot is closed only by someone
+// who holds it, and an inserter checks that its slot is open after locking it. The price: a load of the count
+// on either side of the lock.
 #include "slotted.hpp"
 
 namespace contend::ON_MACHINE {

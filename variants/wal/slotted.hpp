@@ -90,8 +90,10 @@ class SlottedWal : public WalVariant {
     const Scope scope("WaitXLogInsertionsToFinish");
     Lsn finished = reserved_end(me);
     upto = std::min(upto, finished);
-    const std::size_t slots = slots_to_visit();
-    for (std::size_t slot = 0; slot < slots; ++slot) {
+    const std::size_t visits = std::min(slots_to_visit() + 1, slots_.size());
+    for (std::size_t visit = 1; visit <= visits; ++visit) {
+      // The last slot is always visited, since whoever holds them all advertises through it.
+      const std::size_t slot = (visit == visits ? slots_.size() : visit) - 1;
       if (fault("WAL-7") && slots_[slot].inserting_at.load(Order::acquire) == 0) continue;
       std::optional<std::uint64_t> seen = 0;
       while (seen && Lsn{*seen} < upto) seen = slots_.lock(slot).wait_for_variable(me, variable(slot), *seen);

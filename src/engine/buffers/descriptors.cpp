@@ -34,8 +34,7 @@ bool Descriptors::pin(Backend& me, BufferId buffer) const {
   }
   const Scope scope("PinBuffer");
   remember_pin(me, buffer);
-  const BufferState state = variant_->pin(me, header(buffer));
-  return state.has(BufferState::kValid) && !state.has(BufferState::kLocked);
+  return variant_->pin(me, header(buffer)).has(BufferState::kValid);
 }
 
 void Descriptors::unpin(Backend& me, BufferId buffer) const {

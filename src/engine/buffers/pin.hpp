@@ -45,8 +45,7 @@ class PinVariant : public Pluggable<PinVariant, Core> {
   virtual std::size_t state_size() const = 0;
   virtual void construct(void* header) const = 0;
 
-  // Raises the pin count and the usage count. Returns the new state, with kLocked if it may be about to
-  // change.
+  // Raises the pin count and the usage count. Returns the new state.
   virtual BufferState pin(Backend& me, void* header) = 0;
   virtual void unpin(Backend& me, void* header) = 0;
   virtual void mark_dirty(Backend& me, void* header) = 0;
