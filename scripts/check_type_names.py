@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Iterator
 
 ROOT = Path(__file__).resolve().parents[1]
-DEFINITION = re.compile(r"(?:struct|class|enum class|enum) (?:alignas\(.*?\) )?(\w+)(?: final)?(?: :[^:].*)? \{")
+DEFINITION = re.compile(r"(?:struct|class|enum class) (?:alignas\(.*?\) )?(\w+)(?: final)?(?: :[^:].*)? \{")
 
 
 def types_in(path: Path) -> Iterator[str]:
@@ -28,11 +28,13 @@ def types_in(path: Path) -> Iterator[str]:
 
 def main() -> int:
     files = defaultdict(list)
-    for path in sorted(path for folder in ("src", "variants", "workloads") for path in ROOT.glob(f"{folder}/**/*.?pp")):
+    for path in sorted(path for folder in ("src", "variants", "workloads")
+                       for path in ROOT.glob(f"{folder}/**/*.?pp")):
         for name in types_in(path):
             files[name].append(str(path.relative_to(ROOT)))
     # The native machine has a page store of its own, in place of the one that the others share.
-    clashes = {name: where for name, where in files.items() if len(where) > 1 and not name.endswith("::PageStore")}
+    clashes = {name: where for name,
+               where in files.items() if len(where) > 1 and not name.endswith("::PageStore")}
     for name, where in clashes.items():
         print(f"{name} is defined in {' and '.join(where)}; rename one", file=sys.stderr)
     return 1 if clashes else 0

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Fits a built-in profile's figures, and the engine's shared costs, to published tables.
 
-Each round simulates a few rows of the tables at randomly perturbed figures, fits a linear model of every cell's
-error to all trials so far, and steps to that model's optimum. Perturbing all figures at once averages out the
+Each round simulates a few rows of the tables at randomly perturbed figures, fits a line to every cell's
+error over all trials so far, and steps to the optimum. Perturbing all figures at once averages out the
 simulator's noise, which finite differences would amplify. No figure belongs to a variant or a client count.
 """
 import argparse
@@ -42,11 +42,14 @@ FITS = {
          "retag-xeon-8354h-2s-1gb": [2, 17, 107, 191, 353],
          "retag-xeon-8354h-1s-1gb": [2, 17, 83, 353]}),
     "i7-1165g7": Fit(
-        ["speed", "sibling_slowdown", "full_socket_slowdown", "semaphore_call_ns", "wake_up_ns", "cache_refill_ns",
+        ["speed", "sibling_slowdown", "full_socket_slowdown", "semaphore_call_ns", "wake_up_ns",
+         "cache_refill_ns",
          "wake_preemption_chance"],
-        {"retag-i7-1165g7-128mb": [1, 3, 7, 27, 107, 239, 397], "retag-i7-1165g7-1gb": [1, 3, 7, 27, 107, 397]}),
+        {"retag-i7-1165g7-128mb": [1, 3, 7, 27, 107, 239, 397], "retag-i7-1165g7-1gb": [1, 3, 7, 27, 107,
+                                                                                        397]}),
     "xeon-8168-2s": Fit(
-        ["speed", "sibling_slowdown", "full_socket_slowdown", "remote_slowdown", "scan_entry_ns", "broadcast_ns",
+        ["speed", "sibling_slowdown", "full_socket_slowdown", "remote_slowdown", "scan_entry_ns",
+         "broadcast_ns",
          "cache_refill_ns"],
         {"snapshot-xeon-8168-2s": [5, 20, 35, 60, 80, 300, 2000, 7500]}),
 }
@@ -81,7 +84,8 @@ class Problem:
         settings = [f"{key}={value}" for key, value in table["settings"].items()]
         settings += [f"{name}={value}ns" if name.startswith("cost.") else f"machine.{name}={value}"
                      for name, value in self.values(point).items()]
-        command = [self.binary, "sweep", table["experiment"], "--machine", table["machine"], "--format", "json",
+        command = [self.binary, "sweep", table["experiment"], "--machine", table["machine"], "--format",
+                   "json",
                    "--variants", ",".join(table["columns"][1:]), "--clients", ",".join(map(str, clients)),
                    "--repeats", "1", "--seed", str(seed), *self.options]
         command += [f"--set={setting}" for setting in settings]
@@ -148,7 +152,8 @@ def main() -> None:
             points.append(centre + (SPREAD * random.choice([-1, 1], len(centre)) if trial else 0))
             errors.append(problem.errors(points[-1], seed=len(points)))
             if trial == 0:
-                print(f"median error {np.median(np.abs(errors[-1])):.3f} at {problem.values(centre)}", flush=True)
+                print(f"median error {np.median(np.abs(errors[-1])):.3f} at {problem.values(centre)}",
+                      flush=True)
         if not last:
             centre = centre + step_from(centre, np.array(points), np.array(errors))
     if arguments.write:

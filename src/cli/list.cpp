@@ -63,8 +63,8 @@ class ListCommand final : public Command {
     Json (*items)();
   };
 
-  // Objects inside an item, and what another cell or table says, are left to JSON. So are most of a processor's own events, unless they were asked
-  // for.
+  // Objects inside an item, and what another cell or table says, are left to JSON. So are most of a
+  // processor's own events, unless they were asked for.
   TextTable table_of(const Topic& topic) const {
     constexpr std::size_t kMostUnasked = 60;
     TextTable table{.title = topic.title};
@@ -93,7 +93,6 @@ class ListCommand final : public Command {
     Json items = Json::array();
     for (const Experiment& experiment : experiments()) {
       std::vector<std::string> variants = experiment.variants;
-      
 
       for (std::size_t axis = 0; axis < kAxisNames.size(); ++axis) {
         if (kAxisNames[axis] != experiment.name) continue;
@@ -105,7 +104,9 @@ class ListCommand final : public Command {
         }
       }
       items.push_back({{"name", experiment.name},
-                       {"default_variants", experiment.variants}, {"summary", experiment.summary}, {"variants", variants},
+                       {"default_variants", experiment.variants},
+                       {"summary", experiment.summary},
+                       {"variants", variants},
                        {"fixed", experiment.fixed},
                        {"settings", experiment.settings}});
     }

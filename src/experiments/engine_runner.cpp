@@ -58,8 +58,8 @@ void EngineRunner::check_resources(const Setup& setup) {
 }
 
 const WarmPool& EngineRunner::warm_pool_for(const Column& column, const EngineConfig& config) {
-  const std::string key =
-      fmt::format("{} {} {}", column.settings.at("workload"), config.scale, config.buffers);
+  const std::string key = fmt::format("{} {} {} {}", column.settings.at("workload"), config.scale,
+                                      config.children, config.buffers);
   const std::scoped_lock lock(warming_);
   const auto found = warm_pools_.find(key);
   return found != warm_pools_.end() ? found->second : warm_pools_[key] = build().warm(config);

@@ -125,10 +125,12 @@ def test_parameters_and_other_axes_can_be_chosen(contend):
 
 
 def test_weakening_notices_the_loss_of_the_header_locks_fence(contend):
-    report = check(contend, "pin", "--variants", "cas", "--scenario", "header", "--weaken", "--schedules", "500")
+    report = check(contend, "pin", "--variants", "cas", "--scenario", "header", "--weaken", "--schedules",
+                   "500")
     [fence] = report["fences"]
     assert fence["source"].startswith("pin/cas.cpp:") and report["unnoticed"] == []
-    assert check(contend, *shlex.split(fence["replay"])[2:], status=1)["verdict"] == fence["verdict"] == "race"
+    assert check(contend, *shlex.split(fence["replay"])[2:],
+                 status=1)["verdict"] == fence["verdict"] == "race"
 
 
 @pytest.mark.parametrize("args, words", [

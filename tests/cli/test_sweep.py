@@ -17,7 +17,8 @@ def settings(*assignments):
 
 
 def counts(contend, workload, *assignments, machine="i7-1165g7", duration="300ms"):
-    result = sweep(contend, "retag", "--variants", "two-lock", "--machine", machine, "--clients", 1, "--repeats", 1,
+    result = sweep(contend, "retag", "--variants", "two-lock", "--machine", machine, "--clients", 1,
+                   "--repeats", 1,
                    "--duration", duration, "--workload", workload, *settings(*assignments))
     return result["points"][0]["per_transaction"]
 
@@ -67,7 +68,8 @@ def test_a_checkpoint_brings_page_images(contend):
 
 
 def test_idle_connections_cost_what_a_snapshot_scans(contend):
-    result = sweep(contend, "snapshot", *NOTEBOOK, *QUICK, "--clients", 1, *settings("idle=0,5000", "scale=1"))
+    result = sweep(contend, "snapshot", *NOTEBOOK, *QUICK, "--clients", 1, *settings("idle=0,5000",
+                                                                                     "scale=1"))
     tps = dict(zip(result["columns"], result["rows"][0]))
     kept = {name: tps[f"{name} idle=5000"] / tps[f"{name} idle=0"] for name in ("pgxact", "dense", "cached")}
     assert kept["pgxact"] < kept["dense"] < 0.9 and kept["cached"] == approx(1, abs=0.01)
@@ -75,7 +77,8 @@ def test_idle_connections_cost_what_a_snapshot_scans(contend):
 
 def test_the_seed_decides_the_bytes_and_jobs_do_not(contend):
     def run(*more):
-        return contend("sweep", "retag", *NOTEBOOK, "--clients", "2,20", "--duration", "4ms", "--format", "json", *more)
+        return contend("sweep", "retag", *NOTEBOOK, "--clients", "2,20", "--duration", "4ms", "--format",
+                       "json", *more)
 
     assert run("--jobs", 1).stdout == run("--jobs", 3).stdout
     assert json.loads(run("--seed", 2).stdout)["rows"] != json.loads(run().stdout)["rows"]
@@ -88,7 +91,8 @@ def test_one_lock_wins_on_two_sockets(contend):
 
 def test_the_largest_machine_and_the_most_clients(contend):
     result = sweep(contend, "snapshot", "--variants", "cached", "--machine", "graviton3", "--clients", 15000,
-                   "--repeats", 1, "--warmup", 0, "--duration", "1ms", *settings("machine.cores=1024", "scale=1"))
+                   "--repeats", 1, "--warmup", 0, "--duration", "1ms", *settings("machine.cores=1024",
+                                                                                 "scale=1"))
     assert result["topology"]["threads"] == 1024 and result["rows"][0][1] > 0
 
 
@@ -102,21 +106,26 @@ def test_combinations_releases_and_parameters_are_columns(contend):
 
 
 def test_simulated_counters_say_so(contend):
-    counters = sweep(contend, "retag", *NOTEBOOK, *QUICK, "--clients", 8, "--counters")["points"][0]["counters"]
+    counters = sweep(contend, "retag", *NOTEBOOK, *QUICK, "--clients", 8,
+                     "--counters")["points"][0]["counters"]
     assert all(name.startswith("simulated.") for name in counters)
-    assert counters["simulated.line_transfers_in_socket"] > 0 == counters["simulated.line_transfers_across_sockets"]
+    assert counters["simulated.line_transfers_in_socket"] > 0
+    assert counters["simulated.line_transfers_across_sockets"] == 0
 
 
 def test_native_counters_and_progress(contend):
-    done = contend("sweep", "pin", "--clients", 2, "--variants", "cas", "--set", "scale=1", "--affinity", "scatter",
+    done = contend("sweep", "pin", "--clients", 2, "--variants", "cas", "--set", "scale=1", "--affinity",
+                   "scatter",
                    "--counters=task-clock", "-P", "0.05", "--format", "json")
     assert done.stderr.count("progress: ") == 3
     assert list(json.loads(done.stdout)["points"][0]["counters"]) == ["task-clock"]
 
 
 def test_sensitivity_gives_a_range_and_a_cause(contend):
-    arguments = ["snapshot", *NOTEBOOK, "--clients", 1, "--variants", "pgxact,cached", "--repeats", 1, "--duration",
-                 "2ms", "--warmup", "1ms", *settings("idle=5000", "scale=1", "shared_buffers=16MB"), "--sensitivity"]
+    arguments = ["snapshot", *NOTEBOOK, "--clients", 1, "--variants", "pgxact,cached", "--repeats", 1,
+                 "--duration",
+                 "2ms", "--warmup", "1ms", *settings("idle=5000", "scale=1", "shared_buffers=16MB"),
+                 "--sensitivity"]
     ratio, = sweep(contend, *arguments)["sensitivity"]["ratios"]
     assert ratio["low"] < ratio["ratio"] < ratio["high"] and ratio["verdict"] == "robust win"
     assert ratio["depends_most_on"] in ("scan_entry_ns", "speed")
@@ -124,7 +133,8 @@ def test_sensitivity_gives_a_range_and_a_cause(contend):
 
 
 def test_a_stalled_run_has_no_figure_and_names_the_lock(contend):
-    done = contend("sweep", "wal", *NOTEBOOK, "--clients", 3, "--variants", "slots:2", "--repeats", 1, "--format", "json",
+    done = contend("sweep", "wal", *NOTEBOOK, "--clients", 3, "--variants", "slots:2", "--repeats", 1,
+                   "--format", "json",
                    *settings("wal_latency=1s", "stall_timeout=50ms"), status=1)
     assert json.loads(done.stdout)["rows"] == [[3, None]]
     assert "WALWrite: held by client" in done.stderr and "awaited by" in done.stderr
@@ -162,14 +172,17 @@ def test_bad_input_is_refused_with_its_remedy(contend, arguments, message):
 
 def test_list_has_the_keys_that_scripts_rely_on(contend):
     listing = json.loads(contend("list", "--format", "json").stdout)
-    names = {key: [item["name"] for item in listing[key]] for key in ("experiments", "workloads", "machines", "bugs")}
-    assert listing["experiments"][names["experiments"].index("retag")]["variants"][:2] == ["two-lock", "one-lock"]
+    names = {key: [item["name"] for item in listing[key]] for key in ("experiments", "workloads", "machines",
+                                                                      "bugs")}
+    assert listing["experiments"][names["experiments"].index("retag")]["variants"][:2] == ["two-lock",
+                                                                                           "one-lock"]
     assert "tpcb" in names["workloads"] and "graviton3" in names["machines"] and "WAL-1" in names["bugs"]
     assert "cached-lockfree" in contend("list").stdout
 
 
 def test_reproduce_fits_work_and_judges_conditions(contend, tmp_path):
-    table = sweep(contend, "snapshot", *NOTEBOOK, "--variants", "pgxact,cached", "--clients", "1,3,8", "--repeats", 1,
+    table = sweep(contend, "snapshot", *NOTEBOOK, "--variants", "pgxact,cached", "--clients", "1,3,8",
+                  "--repeats", 1,
                   *settings("work=31us", "scale=1", "idle=3000"))
     condition = {"text": "cached wins", "each": [1, 2], "of": "cached", "over": "pgxact"}
     (tmp_path / "t.json").write_text(json.dumps({
@@ -184,5 +197,6 @@ def test_reproduce_fits_work_and_judges_conditions(contend, tmp_path):
 
 def test_reproduce_refuses_what_it_cannot_simulate(contend, tmp_path):
     assert "wal-insert-10" in contend("reproduce", "wal-insert-1O", status=2).stderr
-    (tmp_path / "t.json").write_text('{"experiment": "retag", "columns": ["clients", "two-lock"], "rows": [[1, 5]]}')
+    (tmp_path / "t.json").write_text(
+        '{"experiment": "retag", "columns": ["clients", "two-lock"], "rows": [[1, 5]]}')
     assert "--machine" in contend("reproduce", tmp_path / "t.json", status=2).stderr

@@ -43,8 +43,8 @@ EngineConfig config_with(const VariantCase& tested) {
 
 void run_and_audit(const EngineBuild& build, Machine& machine, const EngineConfig& config) {
   constexpr std::uint64_t kTransactions = 1500;
-  static const WarmPool warm = build.warm(small_config());
-  const std::unique_ptr<Trial> trial = build.start(machine, config, warm, {});
+
+  const std::unique_ptr<Trial> trial = build.start(machine, config, WarmPool(), {});
   trial->set_phase(Phase::measuring);
   Machine::State state = Machine::State::running;
   for (int slices = 0; slices < 30000 && state == Machine::State::running; ++slices) {
