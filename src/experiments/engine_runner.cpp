@@ -16,8 +16,8 @@ namespace {
 // An estimate from above of the memory that a run touches.
 std::uint64_t memory_of(const Setup& setup, const Demands& demands) {
   const EngineConfig& engine = setup.engine;
-  const bool fills_pool = demands.needs.writes || demands.pages > engine.buffers;
-  const std::uint64_t pages = setup.profile ? 0 : (fills_pool ? engine.buffers : demands.pages) * kPageSize;
+
+  const std::uint64_t pages = setup.profile ? 0 : std::uint64_t{engine.buffers} * kPageSize;
   const std::uint64_t log =
       demands.needs.writes ? engine.wal.retained_bytes + engine.wal.ring_pages * kPageSize : 0;
   const std::uint64_t per_client = (32 << 10) + std::uint64_t{demands.needs.locks_per_transaction} * 128;
@@ -42,11 +42,11 @@ void EngineRunner::check_resources(const Setup& setup) {
   const std::uint64_t needed = memory_of(setup, build().demands(engine));
   const std::uint64_t available = available_memory();
   const std::uint64_t pool = std::uint64_t{engine.buffers} * kPageSize;
-  if (needed > available || (!setup.profile && pool > available)) {
+  if (needed > available) {
     throw InputError(fmt::format(
         "shared_buffers={} with {} clients needs {} MB of memory, and {} MB are available; lower either{}",
-        format_bytes(pool), engine.clients, (setup.profile ? needed : std::max(needed, pool)) >> 20,
-        available >> 20, setup.profile ? "" : ", or use a simulated --machine, which keeps no pages"));
+        format_bytes(pool), engine.clients, needed >> 20, available >> 20,
+        setup.profile ? "" : ", or use a simulated --machine, which keeps no pages"));
   }
   most_jobs_ = static_cast<int>(std::min<std::uint64_t>(most_jobs_, available / needed));
   if (setup.profile) return;

@@ -76,6 +76,8 @@ std::byte* Host::page_memory(std::size_t size) {
   if (pages_.size() < size) {
     pages_ = {};
     pages_ = Mapping(size, Mapping::Pages::huge);
+    // Touched now, or the first run to fill a free buffer would pay for the page faults.
+    for (std::size_t offset = 0; offset < size; offset += 4096) pages_.data()[offset] = std::byte{};
   }
   return pages_.data();
 }
