@@ -99,7 +99,8 @@ def test_measures_columns_with_a_control_and_heeds_no_pg_variable(pg, scratch, t
     assert result["columns"][1:] == [f"{c} idle={n}" for n in (0, 10) for c in (name, "control")]
     for point in result["points"]:
         each = point["per_transaction"]
-        assert each["buffer_accesses"] == pytest.approx(3, abs=0.1) and each["buffer_misses"] < 0.01
+        # A new backend's reads of the catalog count too, and weigh more the fewer transactions a slice has.
+        assert 2.9 < each["buffer_accesses"] < 3.9 and each["buffer_misses"] < 0.01
         assert each["server_cpu_us"] > 0 and each["client_cpu_us"] > 0 and "task-clock" in point["counters"]
         assert sum(point["wait_events"].values()) == pytest.approx(1)
         assert point["latency_ms"]["p50"] > 0 and all(run["pgbench_tps"] > 0 for run in point["runs"])

@@ -71,10 +71,11 @@ class OneHeader final : public Scenario {
     narrate("LockBufHdr, as the clock sweep does");
     BufferState state = buffers_.lock_header(me, kBuffer);
     expect(!std::exchange(locked_, true), "two backends hold one header's lock");
-    buffers_[kBuffer].tag.set({});
-    linger();
+    // True at the moment of locking. A variant may let pins come and go afterwards, if none is lost.
     expect(certain_pins_ <= state.pins() && state.pins() <= possible_pins_,
            "a locked header's pin count is not the number of backends that pin it");
+    buffers_[kBuffer].tag.set({});
+    linger();
     expect(state.usage() <= kMostUsage, "a usage count is above 5");
     if (state.pins() == 0 && state.usage() > 0) {
       state.bits -= BufferState::kOneUsage;
