@@ -64,7 +64,9 @@ def mark_machine(axes: Axes, limits: dict[str, int], named: bool) -> None:
         axes.axvline(count, color=MUTED, linewidth=0.8, linestyle=(0, (1, 2.5)), zorder=1)
         if named:
             # Two names point away from each other, so they cannot collide however close the lines are.
-            side = "center" if len(names) == 1 else "right" if count == min(names) else "left"
+            # One at the right edge has no room to point to.
+            at_edge = (axes.transScale + axes.transLimits).transform((count, 1))[0] > 0.9
+            side = "center" if len(names) == 1 or at_edge else "right" if count == min(names) else "left"
             shift = {"center": 0, "right": 3, "left": -3}[side]
             axes.annotate(counted(count, kind[:-1]), (count, 1), xycoords=axes.get_xaxis_transform(),
                           xytext=(shift, 3), textcoords="offset points", ha=side, size=8, color=MUTED)

@@ -104,18 +104,18 @@ std::string token_text(const Token& token) {
 }
 
 Token parse_token(const std::string& text) {
-  const InputError malformed(fmt::format(
+  const std::string malformed = fmt::format(
       "--replay: '{}' is not a token such as lock:417:a3b.b5c; copy the whole command that a finding prints",
-      abbreviate(text)));
+      abbreviate(text));
   const std::vector<std::string> parts = split(text, ':');
-  if (text.size() > kLongestToken || parts.size() < 2 || parts.size() > 3) throw malformed;
+  if (text.size() > kLongestToken || parts.size() < 2 || parts.size() > 3) throw InputError(malformed);
   Token token{parts[0], {}};
   std::string_view plot = parts[1];
-  if (!take_number(plot, token.witness.plot) || !plot.empty()) throw malformed;
+  if (!take_number(plot, token.witness.plot) || !plot.empty()) throw InputError(malformed);
   if (parts.size() == 2) return token;
   for (const std::string& part : split(parts[2], '.')) {
     const std::optional<Deviation> deviation = parse_deviation(part);
-    if (!deviation) throw malformed;
+    if (!deviation) throw InputError(malformed);
     token.witness.schedule.push_back(*deviation);
   }
   return token;
