@@ -26,20 +26,20 @@ def vocabulary(binary: str) -> dict[str, list[str]]:
     values = {option: [item["name"] for item in listing.get(kind, [])] for option, kind in LISTED.items()}
     values["--machine"] = list(dict.fromkeys(["native", *values["--machine"]]))
     values["--set"] = [f"{item['name']}=" for item in listing.get("settings", [])]
-    values["--with"] = [f"{axis}={variant}" for axis in variants for variant in variants[axis]]
+    values["--with"] = [f"{item['axis']}={item['name']}" for item in listing["variants"]]
 
     commands = read_commands(binary)
     words = {"commands": [command.name for command in commands]}
     words.update({f"variants {experiment}": variants[experiment] for experiment in variants})
     for command in commands:
-        flags = [name for option in command.options for name in option.names if name.startswith("--")]
-        words[f"options {command.name}"] = flags
+        names = [re.sub("=.*", "=", name) for option in command.options for name in option.names]
+        words[f"options {command.name}"] = [name for name in names if name.startswith("--")]
         # `pg` takes PostgreSQL's settings and pgbench's workloads, not the engine's.
         listed = {} if command.name == "pg" else values
         for option in command.options:
             for name in option.names:
                 if not name.startswith("-"):
-                    words[f"operands {command.name}"] = listed.get(name, [])
+                    words.setdefault(f"operands {command.name}", listed.get(name) or choices_in_help(option))
                 elif option.value and not option.value.startswith("["):
                     words[f"values {command.name} {name}"] = listed.get(name) or choices_in_help(option)
     return words

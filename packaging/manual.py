@@ -32,7 +32,7 @@ def catalogue(binary: str) -> list[str]:
     for kind in filter(listing.get, ("experiments", "workloads", "settings", "machines")):
         lines.append(f".SH {kind.upper()}")
         for item in listing[kind]:
-            about = item.get("summary") or item.get("description") or item.get("help") or ""
+            about = item.get("summary") or item.get("description") or item.get("meaning") or ""
             lines += [".TP", f".B {roff(item['name'])}", roff(about)]
             if item.get("variants"):
                 lines += [".br", roff(f"Variants: {', '.join(item['variants'])}")]

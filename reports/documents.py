@@ -8,6 +8,8 @@ from .json_file import InputError, Node, printable, read_json
 from .result import Provenance, Result, parse_provenance, parse_result
 
 NEWEST_VERSION = 1
+_STATES = {"asleep": "asleep on a lock", "waiting_for_cpu": "waiting for a CPU",
+           "waiting_for_io": "waiting for I/O", "waiting_for_client": "waiting for the client"}
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,8 @@ class ProfiledRun:
     tps: float | None
     time: dict[str, float]  # state → share of all client time
     locks: list[Lock]  # worst first
+    failure: str
+    findings: list[str]
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,8 @@ class ReproducedTable:
     name: str
     published: Result
     simulated: Result
-    throughput_error: float | None
-    ratio_error: float | None
+    throughput_error: float | None  # the median, as a share
+    ratio_error: float | None  # the median difference between two ratios
     conditions: list[tuple[str, bool]]
     exclusions: list[str]
 
@@ -81,10 +85,11 @@ def _some(node: Node) -> list[Node]:
 def _parse_run(node: Node) -> ProfiledRun:
     locks = [Lock(lock["name"].text(), lock["acquisitions"].number(), lock["waits"].number(),
                   lock["lost_share"].number() or 0) for lock in node["locks"].elements()]
-    time = {state.replace("_", " ").replace("cpu", "CPU").replace(" io", " I/O"): share
-            for state, share in node["time"].figures().items()}
+    time = {_STATES.get(state, state): share for state, share in node["time"].figures().items()}
+    sentences = [node["comparison"]["finding"], *node["findings"].elements()]
     return ProfiledRun(node["variant"].text(), node["clients"].count(), node["tps"].number(), time,
-                       sorted(locks, key=lambda lock: -lock.lost_share))
+                       sorted(locks, key=lambda lock: -lock.lost_share), node["failure"].text(),
+                       [sentence.text() for sentence in sentences if sentence.present])
 
 
 def _parse_table(node: Node) -> ReproducedTable:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .documents import Profile, ProfiledRun, ReproducedTable
 from .result import Column, Provenance, Ratio, Result
-from .wording import compact, counted, percent
+from .wording import LEAST_SHARE, compact, counted, percent
 
 MOST_CLAUSES = 3
 
@@ -33,12 +33,13 @@ def of_profile(profile: Profile) -> str:
 
 
 def of_reproduction(tables: list[ReproducedTable]) -> str:
-    errors = {"throughput": [table.throughput_error for table in tables],
-              "the ratio between variants": [table.ratio_error for table in tables]}
-    scored = {what: [error for error in errors[what] if error is not None] for what in errors}
-    worst = " and ".join(f"{percent(max(found))} in {what}" for what, found in scored.items() if found)
-    subject = "error against the published table" if len(tables) == 1 else "largest error against any table"
-    sentence = f"The simulation's {subject} is {worst}." if worst else "No published figure is scored."
+    throughput = [table.throughput_error for table in tables if table.throughput_error is not None]
+    ratio = [table.ratio_error for table in tables if table.ratio_error is not None]
+    worst = [f"{percent(max(throughput))} in throughput"] if throughput else []
+    worst += [f"{max(ratio):.3f} in the ratio between variants"] if ratio else []
+    subject = "against the published table is" if len(tables) == 1 else "against a table is at most"
+    sentence = (f"The simulation's median error {subject} {' and '.join(worst)}." if worst
+                else "No published figure is scored.")
     held = [held for table in tables for _, held in table.conditions]
     return sentence + (f" Conditions that hold: {sum(held)} of {len(held)}." if held else "")
 
@@ -76,7 +77,9 @@ def _peak(columns: list[Column]) -> str:
 
 
 def _losses(run: ProfiledRun) -> str:
-    if not run.locks or run.locks[0].lost_share < 0.0005:
+    if run.failure:
+        return f"the run of {run.variant} failed"
+    if not run.locks or run.locks[0].lost_share < LEAST_SHARE:
         return f"{run.variant} loses next to no time to any lock"
     worst = run.locks[0]
     return f"{run.variant} loses most to {worst.name}, {percent(worst.lost_share)} of client time"

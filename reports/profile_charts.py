@@ -10,7 +10,7 @@ from matplotlib.ticker import PercentFormatter
 from .canvas import INK, MUTED, Canvas, Chart, label, room_for
 from .documents import Profile, ProfiledRun
 from .palette import Palette
-from .wording import compact, counted, percent
+from .wording import LEAST_SHARE, compact, counted, percent
 
 MOST_RUNS = 40
 MOST_LOCKS = 8
@@ -21,21 +21,21 @@ _HATCHES = ("", "", "///", "", "\\\\\\", "", "...", "", "xxx", "")
 
 
 def profile_charts(profile: Profile, palette: Palette) -> Iterator[Chart]:
-    if any(share > 0 for run in profile.runs[:MOST_RUNS] for share in run.time.values()):
+    if any(share >= LEAST_SHARE for run in profile.runs[:MOST_RUNS] for share in run.time.values()):
         yield _time_chart(profile)
     most = max(run.clients for run in profile.runs)
     busiest = [run for run in profile.runs if run.clients == most][:MOST_LOCKS]
-    if any(lock.lost_share for run in busiest for lock in run.locks):
+    if any(lock.lost_share >= LEAST_SHARE for run in busiest for lock in run.locks):
         yield _lock_chart(profile, busiest, palette)
 
 
 def _time_chart(profile: Profile) -> Chart:
     runs = profile.runs[:MOST_RUNS]
-    # States that took no time keep their fill, so that a state looks the same in every profile.
+    # States that took next to no time keep their fill, so that a state looks the same in every profile.
     states = dict.fromkeys(state for run in runs for state in run.time)
     fills = {state: {"facecolor": _FILLS[at % len(_FILLS)], "hatch": _HATCHES[at % len(_HATCHES)],
                      "edgecolor": "white"} for at, state in enumerate(states)
-             if any(run.time.get(state, 0) > 0 for run in runs)}
+             if any(run.time.get(state, 0) >= LEAST_SHARE for run in runs)}
     names = [f"{label(run.variant, 30)}, {counted(run.clients, 'client')}" for run in runs]
     note = f"{len(runs)} of {len(profile.runs)} runs are drawn." if len(profile.runs) > MOST_RUNS else ""
     canvas = Canvas("where the time goes", profile.provenance,
@@ -58,7 +58,7 @@ def _time_chart(profile: Profile) -> Chart:
 
 
 def _lock_chart(profile: Profile, runs: list[ProfiledRun], palette: Palette) -> Chart:
-    ranked = sorted((lock for run in runs for lock in run.locks if lock.lost_share),
+    ranked = sorted((lock for run in runs for lock in run.locks if lock.lost_share >= LEAST_SHARE),
                     key=lambda lock: -lock.lost_share)
     locks = list(dict.fromkeys(lock.name for lock in ranked))[:MOST_LOCKS]
     names = [label(name) for name in locks]

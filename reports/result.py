@@ -2,7 +2,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from .json_file import LARGEST_NUMBER, InputError, Node
 
@@ -108,6 +108,7 @@ def parse_result(document: Node) -> Result:
     for name, column in columns.items():
         stated = baselines.get(name, name if name in baselines.values() else first.name)
         _take_ratios(column, columns.get(stated, column))
+    _heed_the_control(columns, document["control"])
     topology = document["topology"]
     limits = {key: topology[key].count() for key in ("cores", "threads") if topology[key].value}
     return Result(parse_provenance(document), list(first.points), list(columns.values()), limits, notes)
@@ -161,3 +162,13 @@ def _take_ratios(column: Column, baseline: Column) -> None:
         base = baseline.points[clients].tps
         if point.ratio is None and point.tps is not None and base and point.tps / base < LARGEST_NUMBER:
             point.ratio = Ratio(point.tps / base)
+
+
+def _heed_the_control(columns: dict[str, Column], control: Node) -> None:
+    """Two servers of one build differ by more than their runs' noise, so only what is beyond that counts."""
+    beyond = {(node["column"].text(), node["clients"].count()) for node in control["beyond"].elements()}
+    floored = {node["clients"].count() for node in control["floors"].elements()}
+    for name, column in columns.items():
+        for clients, ratio in column.ratios().items():
+            if clients in floored and (name, clients) not in beyond:
+                column.points[clients].ratio = replace(ratio, significant=False)

@@ -14,6 +14,8 @@ from .scales import spans_decades, value_axis
 from .wording import compact, counted, shortened
 
 MOST_PANELS = 12
+_RARE = 0.001  # per transaction
+_WORDS = {"wal": "WAL", "cpu": "CPU", "us": "µs", "lwlock": "LWLock", "cas": "CAS"}
 _PERCENTILES = {"p50": "median", "p99": "99th percentile", "p999": "99.9th percentile",
                 "p90": "90th percentile", "mean": "mean", "max": "maximum"}
 
@@ -28,8 +30,10 @@ def result_charts(result: Result, palette: Palette) -> Iterator[Chart]:
     if sweeps_a_setting(result):
         yield heat_map(result)
     yield from _latency_chart(plotter)
-    yield from _counts_chart(plotter, "counters", "hardware counters", lambda point: point.counters)
-    yield from _counts_chart(plotter, "per-transaction", "engine counts", lambda point: point.per_transaction)
+    counters = "the model's counters" if result.provenance.simulated else "counters"
+    counts = "costs" if result.provenance.origin == "postgres" else "engine counts"
+    yield from _counts_chart(plotter, "counters", counters, lambda point: point.counters)
+    yield from _counts_chart(plotter, "per-transaction", counts, lambda point: point.per_transaction)
 
 
 def reproduction_charts(simulated: Result, published: Result, palette: Palette) -> Iterator[Chart]:
@@ -126,6 +130,10 @@ def _spread(values: list[float]) -> float:
     return (max(values) - min(values)) / max(abs(value) for value in values)
 
 
+def _panel_title(name: str) -> str:
+    return " ".join(_WORDS.get(word, word) for word in name.removeprefix("simulated.").split("_"))
+
+
 def _draw_panels(plotter: Plotter, title: str, panels: dict[str, Quantity], notes: list[str]) -> Canvas:
     alone = len(panels) == 1
     marked = [counted(count, kind[:-1]) for kind, count in plotter.result.limits.items()
@@ -167,11 +175,10 @@ def _counts_chart(plotter: Plotter, kind: str, title: str,
                                for name, value in figures(point).items() if value))
     if not names:
         return
-    # Those that change come first: they are the ones that can explain a curve.
-    names.sort(key=lambda name: -_spread(_values(plotter, _figure(figures, name))))
-    if kind == "counters" and plotter.result.provenance.simulated:
-        title = "the model's counters"
-    panels = {name.replace("_", " "): _figure(figures, name) for name in names[:MOST_PANELS]}
+    # Those that change can explain a curve, so they come first, unless they are too rare to matter.
+    values = {name: _values(plotter, _figure(figures, name)) for name in names}
+    names.sort(key=lambda name: (max(values[name]) < _RARE, -_spread(values[name])))
+    panels = {_panel_title(name): _figure(figures, name) for name in names[:MOST_PANELS]}
     notes = [f"{MOST_PANELS} of {len(names)} counts are drawn."] if len(names) > MOST_PANELS else []
     canvas = _draw_panels(plotter, f"{title} per transaction", panels, notes)
     for axes in canvas.axes:

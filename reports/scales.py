@@ -67,7 +67,7 @@ def mark_machine(axes: Axes, limits: dict[str, int], named: bool) -> None:
             # One at the right edge has no room to point to.
             at_edge = (axes.transScale + axes.transLimits).transform((count, 1))[0] > 0.9
             side = "center" if len(names) == 1 or at_edge else "right" if count == min(names) else "left"
-            shift = {"center": 0, "right": 3, "left": -3}[side]
+            shift = {"center": 0, "right": -1, "left": 1}[side]
             axes.annotate(counted(count, kind[:-1]), (count, 1), xycoords=axes.get_xaxis_transform(),
                           xytext=(shift, 3), textcoords="offset points", ha=side, size=8, color=MUTED)
 

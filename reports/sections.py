@@ -73,6 +73,8 @@ def _profile_section(profile: Profile, palette: Palette) -> Section:
     section.charts = list(profile_charts(profile, palette))
     section.tables = [tables.time_table(profile)]
     section.tables += [tables.lock_table(profile, run) for run in profile.runs if run.locks]
+    section.notes = [f"{run.variant}, {counted(run.clients, 'client')}: {said}"
+                     for run in profile.runs if (said := run.failure or " ".join(run.findings))]
     return section
 
 

@@ -54,10 +54,11 @@ def lock_table(profile: Profile, run: ProfiledRun) -> Table:
 
 
 def errors_table(reproduction: Reproduction) -> Table:
-    rows = [[Cell(table.name), Cell(percent(table.throughput_error)), Cell(percent(table.ratio_error)),
+    rows = [[Cell(table.name), Cell(percent(table.throughput_error)),
+             Cell(NO_FIGURE if table.ratio_error is None else f"{table.ratio_error:.3f}"),
              Cell(f"{sum(held for _, held in table.conditions)} of {len(table.conditions)}"
                   if table.conditions else NO_FIGURE)] for table in reproduction.tables]
-    return Table("Simulated figures against published ones.",
+    return Table("Median errors of simulated figures against published ones.",
                  ["table", "throughput error", "ratio error", "conditions that hold"], rows)
 
 

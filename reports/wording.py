@@ -4,6 +4,7 @@ from __future__ import annotations
 from .result import Provenance
 
 NO_FIGURE = "–"
+LEAST_SHARE = 0.0005  # that `percent` does not write as 0.0%
 
 
 def compact(number: float) -> str:

@@ -28,7 +28,9 @@ def sweep(**keys):
 
 def profile():
     runs = [{"variant": variant, "clients": 64, "tps": 1000, "time": {"running": 1 - lost, "napping": lost},
-             "locks": [{"name": "ProcArrayLock", "acquisitions": 5, "waits": 1, "lost_share": 0.01},
+             "findings": [f"{variant} naps."],
+             "locks": [{"name": "Trifle", "lost_share": 1e-5},
+                       {"name": "ProcArrayLock", "acquisitions": 5, "waits": 1, "lost_share": 0.01},
                        {"name": "BufferMapping", "acquisitions": 90, "waits": 9, "lost_share": lost}]}
             for variant, lost in (("old", 0.4), ("new", 0.1))]
     return {"format": "contend-profile", "version": 1, "experiment": "retag", "origin": "simulated",

@@ -81,7 +81,20 @@ def test_a_variant_keeps_its_colour(report):
 
 def test_counts_that_are_zero_or_unmeasured_get_no_panel(report):
     shown = " ".join(texts(report / "sweep-counters.svg") + texts(report / "sweep-per-transaction.svg"))
-    assert [name in shown for name in ("cycles", "buffer accesses", "stalls", "wal bytes")] == [1, 1, 0, 0]
+    assert [name in shown for name in ("cycles", "buffer accesses", "stalls", "WAL bytes")] == [1, 1, 0, 0]
+
+
+def test_real_servers_have_costs_and_no_engine(tmp_path):
+    point = {"column": "pg15", "clients": 1, "per_transaction": {"wal_records": 1e-5, "server_cpu_us": 24}}
+    write_folder([load(tmp_path, table(["pg15"], [[1, 5]], origin="postgres", points=[point]))], tmp_path)
+    shown = texts(tmp_path / "sample-per-transaction.svg")
+    assert "costs per transaction at 1 client" in shown
+    assert shown.index("server CPU µs") < shown.index("WAL records")
+
+
+def test_a_lock_that_costs_next_to_nothing_gets_no_bar(report):
+    shown = texts(report / "profile-locks.svg")
+    assert "ProcArrayLock" in shown and "Trifle" not in shown
 
 
 def test_the_heat_map_holds_the_figures(report):
@@ -99,7 +112,7 @@ def test_the_page_has_findings_tables_commands_and_credit(report):
     text = Page(report / "index.html").text
     for expected in ("new reaches 1.50×", "30,000 ±2.0%", "~ 1.01×", "contend sweep retag --machine box",
                      "12.5% in throughput", "20,000 -20%", "Does not hold: by far", "The table's author",
-                     "The file holds no throughput figures.", "napping"):
+                     "The file holds no throughput figures.", "napping", "old, 64 clients: old naps."):
         assert expected in text
 
 

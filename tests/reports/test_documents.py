@@ -68,6 +68,24 @@ def test_any_wrong_value_is_read_or_refused(tmp_path, sample, describe):
     assert outcomes == {True, False}
 
 
+def test_a_difference_under_the_floor_of_a_control_is_noise(tmp_path):
+    control = {"floors": [{"clients": 4}, {"clients": 64}], "beyond": [{"column": "new", "clients": 64}]}
+    ratios = load(tmp_path, sweep(control=control)).columns[1].ratios()
+    assert [ratio.within_noise for ratio in ratios.values()] == [True, True, False]
+
+
+def test_a_failed_run_is_not_said_to_lose_nothing(tmp_path):
+    failed = {"variant": "old", "clients": 64, "tps": None, "failure": "a pin is left", "locks": []}
+    assert "the run of old failed" in findings.of_profile(load(tmp_path, {**profile(), "profiles": [failed]}))
+
+
+def test_the_error_of_a_ratio_is_a_difference(tmp_path):
+    document = reproduction()
+    document["tables"][0]["ratio_error"] = 0.01
+    finding = findings.of_reproduction(load(tmp_path, document).tables)
+    assert "median error" in finding and "0.010 in the ratio" in finding
+
+
 def test_the_finding_gives_gain_loss_and_peak(tmp_path):
     assert findings.of_result(load(tmp_path, sweep())) == (
         "In simulation, new reaches 1.50× the throughput of old at 64 clients (95% interval 1.45–1.55) "
