@@ -10,7 +10,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+import time
 from pathlib import Path
 
 EXPERIMENTS = ["retag", "clock", "freelist", "wal", "snapshot", "lwlock", "pin"]
@@ -19,29 +19,51 @@ HANDOFFS = {"20us": "yield", "0": "none"}  # the native defaults
 SMALLER = {"clock": ["scale=100", "shared_buffers=512MB"]}
 LONG_TRANSACTIONS = {"freelist", "wal"}
 IDLE = 2000
+DRIFT = 1.5  # of the line latency, beyond which a native sweep does not count
+PATIENCE_SECONDS = 600
 
 Throughputs = dict[tuple[str, int], float]  # by column and clients
 
 
-@dataclass
 class Sweeper:
-    binary: str
-    profile: str
-    repeats: int
+    def __init__(self, binary: str, profile: str, repeats: int) -> None:
+        self.binary, self.profile, self.repeats = binary, profile, repeats
+        latency = json.loads(run([binary, "list", "machines", profile]))["figures"]["near_latency_ns"]
+        self.calibrated_ns = latency["value"] if latency["origin"] == "measured" else None
 
     def sweep(self, experiment: str, settings: list[str], options: list[str]) -> Throughputs:
-        command = [self.binary, "sweep", experiment, "--format", "json", *options]
+        command = [self.binary, "sweep", experiment, "--format", "json", "--repeats", "1", *options]
         for setting in [*settings, "wal_sink=memory"]:
             command += ["--set", setting]
         points = json.loads(run(command))["points"]
         return {(point["column"], point["clients"]): point["tps"] for point in points if point["tps"]}
 
+    def is_as_calibrated(self) -> bool:
+        """A hypervisor that moves the CPUs between dies makes the host another machine for a while."""
+        if self.calibrated_ns is None:
+            return True
+        case, = json.loads(run([self.binary, "micro", "--benchmark_filter=^host/line-transfer",
+                                "--benchmark_min_time=0.03", "--benchmark_format=json"]))["benchmarks"]
+        return bool(1 / DRIFT < case["real_time"] / self.calibrated_ns < DRIFT)
+
+    def steady_sweep(self, experiment: str, settings: list[str], options: list[str]) -> Throughputs:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while time.monotonic() < deadline:
+            if self.is_as_calibrated():
+                throughputs = self.sweep(experiment, settings, options)
+                if self.is_as_calibrated():
+                    return throughputs
+            time.sleep(0.2)
+        sys.exit(f"the host's line latency has not stayed near {self.calibrated_ns} ns; calibrate again")
+
     def both(self, experiment: str, settings: list[str], options: list[str]) -> list[Throughputs]:
         """Native, then simulated."""
-        duration = "200ms" if experiment in LONG_TRANSACTIONS else "60ms"
-        native = ["--repeats", str(self.repeats), "--duration", duration]
-        simulated = ["--repeats", "1", "--machine", self.profile]
-        return [self.sweep(experiment, settings, options + machine) for machine in (native, simulated)]
+        native = [*options, "--duration", "200ms" if experiment in LONG_TRANSACTIONS else "60ms"]
+        runs = [self.steady_sweep(experiment, settings, [*native, "--seed", str(seed + 1)])
+                for seed in range(self.repeats)]
+        medians = {point: statistics.median(each[point] for each in runs if point in each)
+                   for point in runs[0]}
+        return [medians, self.sweep(experiment, settings, [*options, "--machine", self.profile])]
 
 
 def run(command: list[str]) -> str:
@@ -109,17 +131,18 @@ def main() -> int:
     parser.add_argument("--clients", default="1,2,4,16,64")
     parser.add_argument("--work", choices=list(TARGETS), help="only this amount of work")
     parser.add_argument("--handoff", choices=["wake", "yield", "none"], help="by default the native one")
-    parser.add_argument("--repeats", type=int, default=3, help="of each native point")
+    parser.add_argument("--repeats", type=int, default=5, help="of each native point")
     parser.add_argument("--only", choices=["errors", "slopes"])
     parser.add_argument("--points", action="store_true", help="print every point to standard error")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        sweeper = Sweeper(arguments.binary, arguments.profile or f"{folder}/host.json", arguments.repeats)
+        profile = arguments.profile or f"{folder}/host.json"
         if not arguments.profile:
-            run([sweeper.binary, "calibrate", "--out", sweeper.profile])
+            run([arguments.binary, "calibrate", "--out", profile])
+        sweeper = Sweeper(arguments.binary, profile, arguments.repeats)
         met = arguments.only == "slopes" or print_errors(sweeper, arguments)
         if arguments.only != "errors":
-            sweeper.repeats *= 5
+            sweeper.repeats *= 3
             print_slopes(sweeper)
     return 0 if met else 1
 

@@ -33,8 +33,8 @@ def main() -> int:
         for name in types_in(path):
             files[name].append(str(path.relative_to(ROOT)))
     # The native machine has a page store of its own, in place of the one that the others share.
-    clashes = {name: where for name,
-               where in files.items() if len(where) > 1 and not name.endswith("::PageStore")}
+    clashes = {name: where for name, where in files.items()
+               if len(where) > 1 and not name.endswith("::PageStore")}
     for name, where in clashes.items():
         print(f"{name} is defined in {' and '.join(where)}; rename one", file=sys.stderr)
     return 1 if clashes else 0

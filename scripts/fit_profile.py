@@ -43,14 +43,12 @@ FITS = {
          "retag-xeon-8354h-1s-1gb": [2, 17, 83, 353]}),
     "i7-1165g7": Fit(
         ["speed", "sibling_slowdown", "full_socket_slowdown", "semaphore_call_ns", "wake_up_ns",
-         "cache_refill_ns",
-         "wake_preemption_chance"],
-        {"retag-i7-1165g7-128mb": [1, 3, 7, 27, 107, 239, 397], "retag-i7-1165g7-1gb": [1, 3, 7, 27, 107,
-                                                                                        397]}),
+         "cache_refill_ns", "wake_preemption_chance"],
+        {"retag-i7-1165g7-128mb": [1, 3, 7, 27, 107, 239, 397],
+         "retag-i7-1165g7-1gb": [1, 3, 7, 27, 107, 397]}),
     "xeon-8168-2s": Fit(
         ["speed", "sibling_slowdown", "full_socket_slowdown", "remote_slowdown", "scan_entry_ns",
-         "broadcast_ns",
-         "cache_refill_ns"],
+         "broadcast_ns", "cache_refill_ns"],
         {"snapshot-xeon-8168-2s": [5, 20, 35, 60, 80, 300, 2000, 7500]}),
 }
 
@@ -84,10 +82,9 @@ class Problem:
         settings = [f"{key}={value}" for key, value in table["settings"].items()]
         settings += [f"{name}={value}ns" if name.startswith("cost.") else f"machine.{name}={value}"
                      for name, value in self.values(point).items()]
-        command = [self.binary, "sweep", table["experiment"], "--machine", table["machine"], "--format",
-                   "json",
+        command = [self.binary, "sweep", table["experiment"], "--machine", table["machine"],
                    "--variants", ",".join(table["columns"][1:]), "--clients", ",".join(map(str, clients)),
-                   "--repeats", "1", "--seed", str(seed), *self.options]
+                   "--repeats", "1", "--seed", str(seed), "--format", "json", *self.options]
         command += [f"--set={setting}" for setting in settings]
         return json.loads(subprocess.run(command, check=True, capture_output=True).stdout)["rows"]
 

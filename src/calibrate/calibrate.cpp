@@ -16,12 +16,21 @@
 namespace contend::calibrate {
 namespace {
 
+constexpr std::uint64_t kLeastMemory = 512 << 20;
+
 Layout layout_of(const HostCpus& cpus) {
   const auto count = [&](int native::Host::Cpu::*part) { return std::ranges::max(cpus, {}, part).*part + 1; };
   const int cores = count(&native::Host::Cpu::core);
   Layout layout{.sockets = count(&native::Host::Cpu::socket)};
+  if (layout.sockets > spec_of("sockets").most) {
+    layout.doubts.push_back(
+        fmt::format("this host reports {} sockets, as a guest may with one for each CPU; the profile has one",
+                    layout.sockets));
+    layout.sockets = 1;
+  }
   layout.cores = std::max(1, cores / layout.sockets);
-  layout.dies = std::clamp(count(&native::Host::Cpu::die) / layout.sockets, 1, layout.cores);
+  layout.dies = std::clamp(count(&native::Host::Cpu::die) / layout.sockets, 1,
+                           std::min(static_cast<int>(spec_of("dies").most), layout.cores));
   layout.threads = static_cast<int>(std::lround(static_cast<double>(cpus.size()) / cores));
   if (const int modelled = layout.sockets * layout.cores * layout.threads; modelled != std::ssize(cpus)) {
     layout.doubts.push_back(
@@ -46,6 +55,11 @@ std::string take_topology(const Layout& layout, const std::string& how, Draft& d
 }  // namespace
 
 Draft calibrate_host(const MachineProfile& base) {
+  if (available_memory() < kLeastMemory) {
+    throw HostError(fmt::format(
+        "calibrating needs {} MB of memory, and {} MB are available; free some, or use --from-csv",
+        kLeastMemory >> 20, available_memory() >> 20));
+  }
   Draft draft(base);
   const HostCpus cpus = native::Host().cpus();
   const std::string topology = take_topology(layout_of(cpus), "the CPUs that the process may use", draft);

@@ -5,8 +5,6 @@
 #include "calibrate/sampling.hpp"
 #include "machine/crc32c.hpp"
 #include "machine/native/work.hpp"
-#include "observe/host.hpp"
-#include "support/random.hpp"
 
 namespace contend::calibrate {
 namespace {
@@ -48,29 +46,6 @@ double copy_line_ns() {
   return usual_time(16, copy_and_check) / (2 * kLines);
 }
 
-void probe_memory(Draft& draft) {
-  struct alignas(kLineSize) Link {
-    volatile std::uint32_t next;
-  };
-  const std::size_t size = std::min<std::uint64_t>(256 << 20, available_memory() / 4);
-  const Mapping memory(size, Mapping::Pages::huge);
-  auto* links = reinterpret_cast<Link*>(memory.data());
-  std::vector<std::uint32_t> order(size / kLineSize);
-  std::iota(order.begin(), order.end(), 0);
-  Random().shuffle(order);
-  for (std::size_t at = 0; at < order.size(); ++at) links[order[at]].next = order[(at + 1) % order.size()];
-
-  std::uint32_t at = 0;
-  const double latency = usual_time(500, [&] { at = links[at].next; });
-  const double streamed = usual_time(8192, [&] {
-    [[maybe_unused]] const std::uint32_t read = links[at].next;
-    at = at + 1 == order.size() ? 0 : at + 1;
-  });
-  draft.measure("memory_latency_ns", latency, "dependent reads at random places of a large array");
-  draft.measure("overlapped_misses", latency / streamed,
-                "that latency over the time of a line read in order");
-}
-
 // Alone and in company by turns, so that a drifting clock rate cancels.
 double slowdown_beside(const std::vector<int>& others) {
   constexpr int kTurns = 9;
@@ -89,14 +64,22 @@ double slowdown_beside(const std::vector<int>& others) {
 
 void probe_core(const HostCpus& cpus, Draft& draft) {
   run_on_cpu(cpus.front().number, [&] {
-    std::atomic<std::uint64_t> word{0};
-    draft.measure("atomic_ns", usual_time(2000, [&] { word.fetch_add(1); }),
-                  "fetch-and-add on a private line");
     draft.measure("pause_ns", usual_time(1000, native::pause_once), "a loop of pauses");
     draft.measure("scan_entry_ns", scan_entry_ns(),
                   "a cached array of positions, and the entries that they lead to");
     draft.measure("copy_line_ns", copy_line_ns(), "the mean of copying and of checksumming a cached page");
-    probe_memory(draft);
+  });
+}
+
+double streamed_line_ns() {
+  const std::size_t size = 256 << 20;
+  const Mapping memory(size, Mapping::Pages::huge);
+  std::memset(memory.data(), 1, size);
+  const volatile std::byte* bytes = memory.data();
+  std::size_t at = 0;
+  return usual_time(8192, [&] {
+    [[maybe_unused]] const std::byte read = bytes[at];
+    at = at + 2 * kLineSize > size ? 0 : at + kLineSize;
   });
 }
 

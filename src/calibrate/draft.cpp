@@ -10,16 +10,16 @@
 namespace contend::calibrate {
 namespace {
 
-const FigureSpec& spec_of(const std::string& figure) {
-  return find_named("machine figure", figure, figure_specs());
-}
-
 double tidy(const FigureSpec& spec, double value) {
   if (spec.matters == FigureSpec::Matters::topology) return value;
   return std::clamp(std::stod(fmt::format("{:.3g}", value)), spec.least, spec.most);
 }
 
 }  // namespace
+
+const FigureSpec& spec_of(const std::string& figure) {
+  return find_named("machine figure", figure, figure_specs());
+}
 
 Draft::Draft(const MachineProfile& base_profile) : base(base_profile), profile(base_profile) {
   for (auto& [figure, source] : profile.sources) {
@@ -30,7 +30,8 @@ Draft::Draft(const MachineProfile& base_profile) : base(base_profile), profile(b
 }
 
 void Draft::measure(const std::string& figure, std::optional<double> value, const std::string& how) {
-  if (!value || !std::isfinite(*value)) {
+  // A difference of two timings can come out negative.
+  if (!value || !std::isfinite(*value) || *value < spec_of(figure).least / 2) {
     warnings.push_back(
         fmt::format("{} could not be measured, and is taken from {}; try again when the host is idle", figure,
                     base.name));

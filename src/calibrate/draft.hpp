@@ -8,10 +8,12 @@
 
 namespace contend::calibrate {
 
+const FigureSpec& spec_of(const std::string& figure);
+
 struct Draft {
   explicit Draft(const MachineProfile& base_profile);
 
-  // Keeps three digits, within the figure's range. Without a value the base's stays, and a warning says so.
+  // Keeps three digits, within the figure's range. Without a sane value the base's stays, with a warning.
   void measure(const std::string& figure, std::optional<double> value, const std::string& how);
 
   // The base's figure, grown as the measured figure `like` has.

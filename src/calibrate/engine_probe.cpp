@@ -1,52 +1,105 @@
-// The simulator does not execute the engine's own instructions: access_ns stands for them, so no generic loop
-// can measure it. It is the value at which the simplest run, one client on cached data, takes its native
-// time.
+// The simulator executes none of the engine's instructions and has no shared cache. Three figures stand in
+// for those, so no generic loop can measure them. Each is solved from a native run with one client in which
+// it dominates.
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <array>
+#include <cmath>
+#include <deque>
 
 #include "calibrate/probes.hpp"
+#include "calibrate/sampling.hpp"
 #include "experiments/planning.hpp"
 #include "support/errors.hpp"
 
 namespace contend::calibrate {
 namespace {
 
-// Of the fastest run. Without a profile, on the native machine.
-double transaction_ns(const std::optional<MachineProfile>& profile, int runs) {
-  RunOptions options;
-  Plan plan = draft_plan({.experiment = "release",
-                          .variants = {"pg16"},
-                          .workload = "select-only",
-                          .assignments = {"scale=1", "shared_buffers=32MB", "work=0"}},
-                         options);
-  options.profile = profile;
-  plan.clients = {1};
-  plan.warmup = 5ms;
-  plan.duration = 10ms;
-  EngineRunner runner(plan, options);
-  double best = 0;
-  for (int repeat = 0; repeat < runs; ++repeat) {
-    const Run run = runner.run({plan.columns.front(), 1, repeat, 1});
-    best = std::max(best, run.tps.value_or(0));
+struct Unknown {
+  const char* figure;
+  const char* workload;
+  std::vector<std::string> settings;
+};
+
+// On the native machine, or on a simulated one.
+class OneClient {
+ public:
+  OneClient(const Unknown& unknown, const std::optional<MachineProfile>& profile)
+      : plan_(plan_for(unknown)), runner_(plan_, {.profile = profile}) {}
+
+  double transaction_ns() {
+    const Run run = runner_.run({plan_.columns.front(), 1, 0, 1});
+    if (!run.tps) throw Finding(fmt::format("a run of the engine failed: {}", run.failure));
+    return 1e9 / *run.tps;
   }
-  if (best == 0) throw HostError("the engine finished no transaction; try again when the host is idle");
-  return 1e9 / best;
+
+ private:
+  static Plan plan_for(const Unknown& unknown) {
+    Request request{"release", "native", {"pg16"}, {}, unknown.workload, unknown.settings};
+    request.assignments.emplace_back("work=0");
+    RunOptions unused;
+    Plan plan = draft_plan(request, unused);
+    plan.clients = {1};
+    plan.warmup = 5ms;
+    plan.duration = 10ms;
+    return plan;
+  }
+
+  Plan plan_;
+  EngineRunner runner_;
+};
+
+// The runs take turns, so that a busy second does not spoil all of one kind.
+std::vector<double> native_ns(std::span<const Unknown> unknowns) {
+  std::deque<OneClient> clients;
+  for (const Unknown& unknown : unknowns) clients.emplace_back(unknown, std::nullopt);
+  std::vector<Samples> samples(unknowns.size());
+  for (const double end = now_ns() + 8e9; now_ns() < end;) {
+    for (std::size_t i = 0; i < clients.size(); ++i) samples[i].push_back(clients[i].transaction_ns());
+  }
+  std::vector<double> times;
+  std::ranges::transform(samples, std::back_inserter(times), lower_quartile);
+  return times;
+}
+
+// A transaction's time is close to linear in each figure.
+double solve(const Unknown& unknown, double wanted_ns, MachineProfile profile) {
+  double& figure = profile.figures.*spec_of(unknown.figure).member;
+  const double start = figure;
+  const double at_start = OneClient(unknown, profile).transaction_ns();
+  figure = 2 * start;
+  const double at_double = OneClient(unknown, profile).transaction_ns();
+  return start + start * (wanted_ns - at_start) / (at_double - at_start);
 }
 
 }  // namespace
 
 void probe_engine(Draft& draft) {
-  constexpr int kNativeRuns = 30;
-  constexpr double kLow = 1;
-  constexpr double kHigh = 5;
-  const auto simulated_with = [&](double access_ns) {
-    MachineProfile profile = draft.profile;
-    profile.figures.access_ns = access_ns;
-    return transaction_ns(profile, 1);
-  };
-  const double low = simulated_with(kLow);
-  const double per_ns = (simulated_with(kHigh) - low) / (kHigh - kLow);
-  draft.measure("access_ns", kLow + (transaction_ns(std::nullopt, kNativeRuns) - low) / per_ns,
-                "solved from the engine's native select-only with one client, work=0 and scale=1");
+  // Each run depends a little on the other two figures, and each round shrinks that error severalfold.
+  constexpr int kRounds = 3;
+  const std::array<Unknown, 3> unknowns{{
+      {"atomic_ns", "insert-10", {"shared_buffers=16MB"}},
+      {"access_ns", "partition-scan", {"shared_buffers=16MB", "children=100"}},
+      {"memory_latency_ns", "select-only", {"shared_buffers=320MB", "scale=20"}},
+  }};
+  const std::vector<double> wanted = native_ns(unknowns);
+  const double streamed = streamed_line_ns();
+  MachineProfile trial = draft.profile;
+  for (int round = 1; round <= kRounds; ++round) {
+    for (std::size_t i = 0; i < unknowns.size(); ++i) {
+      trial.figures.overlapped_misses =
+          std::clamp(trial.figures.memory_latency_ns / streamed, 1.0, spec_of("overlapped_misses").most);
+      const FigureSpec& spec = spec_of(unknowns[i].figure);
+      const double value = solve(unknowns[i], wanted[i], trial);
+      if (std::isfinite(value)) trial.figures.*spec.member = std::clamp(value, spec.least, spec.most / 2);
+      if (round < kRounds) continue;
+      draft.measure(spec.name, value,
+                    fmt::format("solved from one native client of {}, with work=0", unknowns[i].workload));
+    }
+  }
+  draft.measure("overlapped_misses", draft.profile.figures.memory_latency_ns / streamed,
+                "memory_latency_ns over the time of a line read in order");
 }
 
 }  // namespace contend::calibrate

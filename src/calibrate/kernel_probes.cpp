@@ -1,6 +1,8 @@
 // The simulator adds a hand-off up from its parts. Here wholes are timed, and the known parts are taken off.
 #include <sched.h>
 
+#include <numeric>
+
 #include "calibrate/probes.hpp"
 #include "calibrate/sampling.hpp"
 #include "machine/native/futex.hpp"
@@ -78,6 +80,35 @@ void probe_wake_up(int other, Draft& draft) {
   draft.measure("interrupt_ns", median(posts) - call, "a post to a sleeper on another core, less the call");
 }
 
+// We stay busy, and wake a thread that last ran on our CPU and is as busy as we are.
+double idle_search_chance(int cpu, int other) {
+  constexpr Duration kBusy = 100us;
+  native::Semaphore call;
+  std::atomic<bool> ready{false};
+  std::atomic<int> woke_on{-1};
+  const std::jthread sleeper([&](const std::stop_token& stop) {
+    const std::stop_callback last_call(stop, [&] { call.post(); });
+    while (!stop.stop_requested()) {
+      native::pin_thread(cpu);
+      native::allow_cpus({cpu, other});
+      ready = true;
+      call.wait();
+      woke_on = sched_getcpu();
+      native::compute_for(kBusy);
+    }
+  });
+  const Samples found = sample(1s, [&] {
+    while (!ready.exchange(false)) sched_yield();
+    native::compute_for(kBusy);
+    sched_yield();  // for the sleeper to fall asleep
+    woke_on = -1;
+    call.post();
+    native::compute_for(kBusy);
+    return woke_on == other ? 1.0 : 0.0;
+  });
+  return std::reduce(found.begin(), found.end()) / static_cast<double>(found.size());
+}
+
 // How long we run before a rival has had a turn.
 std::optional<double> time_slice_us(int cpu) {
   std::atomic<std::uint64_t> rival_steps{0};
@@ -107,7 +138,10 @@ void probe_kernel(const HostCpus& cpus, Draft& draft) {
                   "half of a hand-off by futex on one CPU, less the switch");
     draft.measure("time_slice_us", time_slice_us(first.number), "two busy threads on one CPU");
     const auto other = std::ranges::find_if(cpus, [&](const auto& cpu) { return cpu.core != first.core; });
-    if (other != cpus.end()) probe_wake_up(other->number, draft);
+    if (other == cpus.end()) return;
+    probe_wake_up(other->number, draft);
+    draft.measure("idle_search_chance", idle_search_chance(first.number, other->number),
+                  "how often a thread that is woken on a busy CPU starts on an idle one");
   });
 }
 

@@ -47,8 +47,7 @@ int take_siblings(LatencyMatrix& matrix, Layout& layout) {
     if (siblings.empty()) continue;
     latencies.push_back(median(siblings));
     sizes.push_back(static_cast<double>(siblings.size() + 1));
-    std::ranges::replace_if(
-        row, [&](double ns) { return ns <= siblings.back(); }, 0.0);
+    for (double& ns : row) ns = ns <= siblings.back() ? 0 : ns;
   }
   const int cpus = static_cast<int>(matrix.size());
   const int paired = static_cast<int>(sizes.size());

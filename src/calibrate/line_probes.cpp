@@ -10,22 +10,21 @@ namespace {
 
 using CpuPair = std::pair<int, int>;
 
-constexpr std::size_t kMostPairs = 12;  // at each distance
-constexpr Duration kTimeForPairs = 1s;
+constexpr std::size_t kTrials = 48;  // at each distance, over as many pairs as there are
+constexpr Duration kTrialTime = 20ms;
 
-// A transfer's time depends on which slice of the cache is the line's home, so each pair tries several lines.
+// A transfer's time depends on which slice of the cache is the line's home, so each trial has its own line.
 struct alignas(2 * kLineSize) SharedLine {
   std::atomic<std::uint64_t> word{0};
 };
-constexpr int kLinesForAPair = 4;
 
 // Two threads hand the line back and forth by compare-and-swap, as core-to-core-latency does.
-std::optional<double> one_way_ns(SharedLine& line, int other, Duration budget) {
+std::optional<double> one_way_ns(SharedLine& line, int other) {
   const auto flip = [&line](std::uint64_t from) { return line.word.compare_exchange_strong(from, 1 - from); };
   const Companions partner({other}, [&] {
     for (int turn = 0; turn < 1000; ++turn) flip(1);
   });
-  const Samples samples = sample(budget, [&]() -> std::optional<double> {
+  const Samples samples = sample(kTrialTime, [&]() -> std::optional<double> {
     constexpr int kRounds = 100;
     const double start = now_ns();
     int rounds = 0;
@@ -37,13 +36,13 @@ std::optional<double> one_way_ns(SharedLine& line, int other, Duration budget) {
 }
 
 // The time of one increment, over both threads.
-std::optional<double> saturated_ns(SharedLine& line, int other, Duration budget) {
+std::optional<double> saturated_ns(SharedLine& line, int other) {
   constexpr int kOurs = 1000;
   const auto add = [&line] { line.word.fetch_add(1); };
   const Companions partner({other}, [&] {
     for (int turn = 0; turn < kOurs; ++turn) add();
   });
-  return median_if_any(sample(budget, [&]() -> std::optional<double> {
+  return median_if_any(sample(kTrialTime, [&]() -> std::optional<double> {
     const std::uint64_t before = line.word;
     const double elapsed = time_each(kOurs, add) * kOurs;
     const auto total = static_cast<double>(line.word - before);
@@ -53,26 +52,34 @@ std::optional<double> saturated_ns(SharedLine& line, int other, Duration budget)
 }
 
 template <class Probe>
-std::optional<double> median_over(const std::vector<CpuPair>& pairs, Probe probe) {
+Samples trials_of(const std::vector<CpuPair>& pairs, Probe probe) {
   Samples figures;
-  for (const CpuPair& pair : pairs) {
+  std::vector<SharedLine> lines(kTrials);
+  for (std::size_t trial = 0; trial < kTrials; ++trial) {
+    const CpuPair& pair = pairs[trial % pairs.size()];
+    // A hypervisor may move a CPU that has been idle, and the median should be over its choices.
+    std::this_thread::sleep_for(kTrialTime);
     run_on_cpu(pair.first, [&] {
-      for (SharedLine& line : std::vector<SharedLine>(kLinesForAPair)) {
-        const Duration budget = kTimeForPairs / std::ssize(pairs) / kLinesForAPair;
-        if (const std::optional<double> figure = probe(line, pair.second, budget)) figures.push_back(*figure);
-      }
+      if (const std::optional<double> figure = probe(lines[trial], pair.second)) figures.push_back(*figure);
     });
   }
-  return median_if_any(figures);
+  return figures;
 }
 
 void probe_distance(const std::string& distance, std::vector<CpuPair> pairs, Draft& draft) {
   if (pairs.empty()) return;
   Random().shuffle(pairs);
-  pairs.resize(std::min(pairs.size(), kMostPairs));
+  pairs.resize(std::min(pairs.size(), kTrials));
   const std::string over = fmt::format("the median of {} of cores", counted(pairs.size(), "pair"));
-  draft.measure(distance + "_latency_ns", median_over(pairs, one_way_ns), "half a round trip; " + over);
-  draft.measure(distance + "_occupancy_ns", median_over(pairs, saturated_ns),
+  const Samples latencies = trials_of(pairs, one_way_ns);
+  draft.measure(distance + "_latency_ns", median_if_any(latencies), "half a round trip; " + over);
+  if (!latencies.empty() && quantile(latencies, 0.9) > 2 * quantile(latencies, 0.1)) {
+    draft.warnings.push_back(
+        fmt::format("{}_latency_ns ranges from {:.0f} to {:.0f}, as when a hypervisor moves the CPUs or "
+                    "hides their dies; the profile has the median, and native runs will differ",
+                    distance, quantile(latencies, 0.1), quantile(latencies, 0.9)));
+  }
+  draft.measure(distance + "_occupancy_ns", median_if_any(trials_of(pairs, saturated_ns)),
                 "an increment of a saturated line; " + over);
 }
 

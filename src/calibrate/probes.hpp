@@ -8,7 +8,7 @@ namespace contend::calibrate {
 
 using HostCpus = std::vector<native::Host::Cpu>;  // in compact order
 
-// What one core does alone: atomics, PAUSE, scans, copies and memory.
+// What one core does alone: PAUSE, scans and copies.
 void probe_core(const HostCpus& cpus, Draft& draft);
 
 // How much busy neighbours slow local work.
@@ -20,7 +20,11 @@ void probe_lines(const HostCpus& cpus, Draft& draft);
 // Calls, switches, wake-ups and the time slice.
 void probe_kernel(const HostCpus& cpus, Draft& draft);
 
-// access_ns. It comes last, since it simulates with the other figures.
+// The time of a line that is read in order from an array that no cache holds.
+double streamed_line_ns();
+
+// access_ns, atomic_ns, memory_latency_ns and overlapped_misses. It comes last, since it simulates with the
+// other figures.
 void probe_engine(Draft& draft);
 
 }  // namespace contend::calibrate

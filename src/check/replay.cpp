@@ -40,6 +40,18 @@ std::optional<Deviation> parse_deviation(std::string_view text) {
   return std::nullopt;
 }
 
+std::string token_text(const Token& token) {
+  std::string text = fmt::format("{}:{}", token.scenario, token.witness.plot);
+  char separator = ':';
+  for (const auto& [choice, answer] : token.witness.schedule) {
+    text += fmt::format("{}{}{}", std::exchange(separator, '.'), letter_of(choice.task), choice.moment);
+    if (choice.kind == Choice::Kind::who_runs) text += letter_of(answer);
+    if (choice.kind == Choice::Kind::how_old) text += fmt::format("s{}", answer);
+    if (choice.kind == Choice::Kind::give_up) text += 'x';
+  }
+  return text;
+}
+
 }  // namespace
 
 Witness shrink(Runner& runner, const Case& checked, const Witness& found) {
@@ -89,18 +101,6 @@ Witness simplest_like(Runner& runner, const Case& checked, const Witness& first)
     if (const Witness shrunk = shrink(runner, checked, *other); rank(shrunk) < rank(best)) best = shrunk;
   }
   return best;
-}
-
-std::string token_text(const Token& token) {
-  std::string text = fmt::format("{}:{}", token.scenario, token.witness.plot);
-  char separator = ':';
-  for (const auto& [choice, answer] : token.witness.schedule) {
-    text += fmt::format("{}{}{}", std::exchange(separator, '.'), letter_of(choice.task), choice.moment);
-    if (choice.kind == Choice::Kind::who_runs) text += letter_of(answer);
-    if (choice.kind == Choice::Kind::how_old) text += fmt::format("s{}", answer);
-    if (choice.kind == Choice::Kind::give_up) text += 'x';
-  }
-  return text;
 }
 
 Token parse_token(const std::string& text) {

@@ -21,7 +21,6 @@ struct Token {
   Witness witness;
 };
 
-std::string token_text(const Token& token);
 Token parse_token(const std::string& text);
 
 // A whole command line.

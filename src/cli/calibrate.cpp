@@ -4,26 +4,27 @@
 
 #include "cli/command.hpp"
 #include "cli/result_output.hpp"
+#include "support/json_text.hpp"
 #include "support/text.hpp"
 #include "support/user_file.hpp"
 
 namespace contend::cli {
 namespace {
 
-class CalibrateCommand : public Command {
+class CalibrateCommand final : public Command {
  public:
   std::vector<Option> options() override {
     return {
         {"--out", "FILE", "Write the profile there, not to standard output", &out_},
         {"--force", "", "Replace an existing file", &force_},
-        {"--base", "PROFILE", "Where the figures that cannot be measured come from", &base_},
+        {"--base", "PROFILE", "Supplies the figures that cannot be measured (default xeon-8354h-2s)", &base_},
         {"--name", "NAME", "What results call the machine; by default host, or the CSV file's name", &name_},
         {"--from-csv", "FILE", "Read the output of `core-to-core-latency --csv`, and measure nothing",
          &csv_}};
   }
 
   std::string notes() const override {
-    return "Takes about ten seconds, and wants an idle host.\n\n"
+    return "Takes about twenty seconds, and wants an idle host.\n\n"
            "Example:\n  contend calibrate --out host.json\n  contend sweep retag --machine host.json";
   }
 
@@ -33,13 +34,12 @@ class CalibrateCommand : public Command {
     if (name_ && trim(*name_).empty())
       throw InputError("--name is empty; give a name, or leave the option out");
     const MachineProfile base = load_profile(base_);
-    if (!csv_) fmt::print(stderr, "Measuring this host, for about ten seconds.\n");
+    if (!csv_) fmt::print(stderr, "Measuring this host, for about twenty seconds.\n");
     calibrate::Draft draft =
         csv_ ? calibrate::calibrate_from_csv(*csv_, base) : calibrate::calibrate_host(base);
     if (name_) draft.profile.name = *name_;
 
-    const std::string json =
-        to_json(draft.profile).dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+    const std::string json = json_page(to_json(draft.profile));
     const std::string summary = render(calibrate::summary_of(draft), Format::table);
     if (out_) {
       write_atomically(*out_, json);

@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 
 #include "cli/check_output.hpp"
 #include "cli/command.hpp"
 #include "cli/engine_options.hpp"
 #include "cli/result_output.hpp"
+#include "cli/sweep_options.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 #include "sweep/progress.hpp"
@@ -16,16 +16,18 @@
 namespace contend::cli {
 namespace {
 
-class CheckCommand : public Command {
+class CheckCommand final : public Command {
  public:
   std::vector<Option> options() override {
     return {
-        {"EXPERIMENT", "", "The axis whose variants to check (default: every axis)", &request_.experiment},
+        {"EXPERIMENT", "", "The axis whose variants to check, such as wal (default: every axis)",
+         &request_.experiment},
         {"--variants", "A,B", "The variants to check (default: all that are not marked unsafe)", &variants_},
         {"--with", "AXIS=VARIANT", "Fix another axis. May be repeated", &request_.with},
         {"--scenario", "NAME", "Only this scenario", &request_.scenario},
-        {"--bug", "NAME", "Plant a bug, such as WAL-1; `contend list` names them", &request_.bug},
-        {"--weaken", "[=FILE:LINE]", "Drop each fence in turn, or only this one", &weaken_},
+        {"--bug", "NAME", "Plant a bug, such as WAL-1; `contend list bugs` names them", &request_.bug},
+        {"--weaken", "[=FILE:LINE]", "Drop each fence in turn, or with --weaken=FILE:LINE only that one",
+         &weaken_},
         {"--budget", "TIME",
          "Search for at most this long, such as 10s or 1h, in place of a fixed amount of work", &budget_},
         {"--schedules", "N", "Try this many random schedules of each variant in each scenario", &schedules_},
@@ -48,6 +50,7 @@ class CheckCommand : public Command {
         "  contend check                       every variant that is not marked unsafe; about a minute\n"
         "  contend check --bug WAL-1           the segment switch that waits for itself\n"
         "  contend check lwlock --variants cas --scenario lock --exhaustive\n\n"
+        "A plot is a number that decides a scenario's sizes and what each task does.\n\n"
         "Scenarios:";
     for (const ScenarioSummary& scenario : check_scenarios())
       text += fmt::format("\n  {:<14}{}", scenario.name, scenario.summary);
@@ -75,7 +78,7 @@ class CheckCommand : public Command {
 
   void read_numbers() {
     request_.jobs = parse_jobs(jobs_);
-    if (seed_) request_.seed = parse_integer("--seed", *seed_, 0, std::numeric_limits<std::int64_t>::max());
+    if (seed_) request_.seed = parse_seed(*seed_);
     if (schedules_) request_.schedules = parse_integer("--schedules", *schedules_, 1, 1000000000000);
     if (plots_) request_.plots = static_cast<int>(parse_integer("--plots", *plots_, 1, 100000));
     if (exhaustive_) request_.preemptions = kDefaultPreemptions;
@@ -96,20 +99,11 @@ class CheckCommand : public Command {
           "--replay runs one schedule and searches nothing; give the command as the finding printed it");
   }
 
-  // A search that ends within a second or two shows no progress.
   template <class Report>
   Report with_progress(Report (*search)(const CheckRequest&)) const {
-    constexpr std::size_t kPercent = 100;
-    const auto start = std::chrono::steady_clock::now();
-    std::optional<Progress> progress;
-    std::size_t shown = 0;
+    Progress progress("check");
     CheckRequest request = request_;
-    request.progress = [&](double share) {
-      if (!progress && std::chrono::steady_clock::now() - start < 2s) return;
-      const std::size_t percent = std::min(kPercent, static_cast<std::size_t>(share * kPercent));
-      if (!progress) progress.emplace("check", shown = percent, kPercent, false, "parts");
-      for (; shown < percent; ++shown) progress->advance();
-    };
+    request.progress = [&](double share) { progress.advance_to(share); };
     return search(request);
   }
 

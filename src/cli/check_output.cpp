@@ -6,19 +6,14 @@
 #include <map>
 
 #include "check/bugs.hpp"
+#include "cli/result_output.hpp"
 #include "support/json.hpp"
+#include "support/json_text.hpp"
 #include "support/names.hpp"
+#include "support/text.hpp"
 
 namespace contend::cli {
 namespace {
-
-std::string counted_as(std::uint64_t count, const char* noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-void print_check_json(const Json& document) {
-  fmt::print("{}\n", document.dump(2, ' ', false, Json::error_handler_t::replace));
-}
 
 void add_finding_json(Json& document, const CheckFinding& finding) {
   document.update({{"message", finding.message},
@@ -72,7 +67,7 @@ std::string finding_text(const CheckReport& report, const CheckRequest& request)
   if (request.weakened) text += fmt::format("  weakened  {}\n", *request.weakened);
   text += fmt::format("  scenario  {}: {}\n", finding.scenario, finding.scenario_summary);
   text += fmt::format("  found     {}\n",
-                      request.replay ? "by replay" : "in " + counted_as(report.schedules, "schedule"));
+                      request.replay ? "by replay" : "in " + counted(report.schedules, "schedule"));
 
   if (!finding.tasks.empty()) text += "\nWho holds and who awaits what\n";
   for (const CheckFinding::Task& task : finding.tasks) {
@@ -101,8 +96,8 @@ std::string extent_of_search(const CheckReport& report, const CheckRequest& requ
   if (request.replay) return "Only the replayed schedule was run.";
   if (!request.preemptions) return "The search was random, not exhaustive: other schedules may still fail.";
   const std::string bound =
-      fmt::format("up to {} on {} of each scenario", counted_as(*request.preemptions, "preemption"),
-                  counted_as(request.plots, "plot"));
+      fmt::format("up to {} on {} of each scenario", counted(*request.preemptions, "preemption"),
+                  counted(request.plots, "plot"));
   if (report.exhaustive) return fmt::format("The search was exhaustive {}.", bound);
   return fmt::format(
       "The search was not exhaustive {}: the time ran out. Raise --budget, or choose a --scenario.", bound);
@@ -110,7 +105,7 @@ std::string extent_of_search(const CheckReport& report, const CheckRequest& requ
 
 // A row for each variant, or for each of its scenarios where they differ in more than a count.
 TextTable pass_table(const CheckReport& report, const CheckRequest& request) {
-  TextTable table{.title = fmt::format("ok: no violation in {}", counted_as(report.schedules, "schedule")),
+  TextTable table{.title = fmt::format("ok: no violation in {}", counted(report.schedules, "schedule")),
                   .headings = {"axis", "variant", "scenarios", "schedules"},
                   .footnotes = {extent_of_search(report, request)}};
   if (request.preemptions) table.headings = {"axis", "variant", "scenario", "schedules", "exhausted up to"};
@@ -124,7 +119,7 @@ TextTable pass_table(const CheckReport& report, const CheckRequest& request) {
       schedules += row.schedules;
       if (!request.preemptions) continue;
       table.rows.push_back({row.axis, row.variant, row.scenario, std::to_string(row.schedules),
-                            row.exhausted < 0 ? "" : counted_as(row.exhausted, "preemption")});
+                            row.exhausted < 0 ? "" : counted(row.exhausted, "preemption")});
     }
     if (request.preemptions) continue;
     table.rows.push_back({variant.first, variant.second, fmt::format("{}", fmt::join(scenarios, " ")),
@@ -145,15 +140,15 @@ TextTable pass_table(const CheckReport& report, const CheckRequest& request) {
 
 void print_check_report(const CheckReport& report, const CheckRequest& request, Format format) {
   if (format == Format::json) {
-    print_check_json(check_report_json(report, request));
+    print_text(json_page(check_report_json(report, request)));
   } else if (!report.finding) {
-    fmt::print("{}", render(pass_table(report, request), format));
+    print_text(render(pass_table(report, request), format));
   } else if (format == Format::csv) {
     const CheckFinding& finding = *report.finding;
-    fmt::print("{}", render({.headings = {"verdict", "variant", "scenario", "schedules", "message", "replay"},
-                             .rows = {{report.verdict, finding.variant, finding.scenario,
-                                       std::to_string(report.schedules), finding.message, finding.replay}}},
-                            format));
+    print_text(render({.headings = {"verdict", "variant", "scenario", "schedules", "message", "replay"},
+                       .rows = {{report.verdict, finding.variant, finding.scenario,
+                                 std::to_string(report.schedules), finding.message, finding.replay}}},
+                      format));
   } else {
     const char* fence = format == Format::markdown ? "```\n" : "";
     fmt::print("{0}{1}{0}", fence, finding_text(report, request));
@@ -182,12 +177,12 @@ void print_weakened_lines(const std::vector<WeakenedLine>& lines, Format format)
     table.rows.push_back({line.source, noticed ? line.verdict : "UNNOTICED", std::to_string(line.schedules)});
   }
   document["schedules"] = schedules;
-  if (format == Format::json) return print_check_json(document);
+  if (format == Format::json) return print_text(json_page(document));
   table.footnotes = {
       fmt::format("The loss of {} of these {} went unnoticed. A quiet search is no reason to remove one.",
                   document["unnoticed"].size(), lines.size()),
       "--weaken=LINE shows what happens without one of them."};
-  fmt::print("{}", render(table, format));
+  print_text(render(table, format));
 }
 
 }  // namespace contend::cli

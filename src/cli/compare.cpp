@@ -8,7 +8,7 @@
 namespace contend::cli {
 namespace {
 
-class CompareCommand : public Command {
+class CompareCommand final : public Command {
  public:
   std::vector<Option> options() override {
     return {{"FILE", "", "One result, or two: the baseline's, then the candidate's", &files_},
@@ -20,9 +20,10 @@ class CompareCommand : public Command {
   }
 
   std::string notes() const override {
-    return "With one file, each column is compared with its baseline; with two, with its namesake in the "
-           "first.\n"
-           "Example: contend compare before.json after.json --fail-below 0.95";
+    return "With one file, each column is compared with its baseline.\n"
+           "With two, each column of the second is compared with its namesake in the first.\n\n"
+           "Example:\n"
+           "  contend compare before.json after.json --fail-below 0.95";
   }
 
   ExitStatus run() override {
@@ -47,7 +48,7 @@ class CompareCommand : public Command {
   std::string format_ = "table";
 };
 
-const RegisterCommand<CompareCommand> compare_command("compare",
+const RegisterCommand<CompareCommand> kCompareCommand("compare",
                                                       "Ratios with confidence intervals; a regression gate");
 
 }  // namespace

@@ -5,11 +5,12 @@
 #include "observe/doctor.hpp"
 #include "observe/host.hpp"
 #include "results/text_table.hpp"
+#include "support/json_text.hpp"
 
 namespace contend::cli {
 namespace {
 
-class DoctorCommand : public Command {
+class DoctorCommand final : public Command {
  public:
   std::vector<Option> options() override { return {format_option(&format_)}; }
 
@@ -22,8 +23,7 @@ class DoctorCommand : public Command {
     Json facts = host_facts();
     facts["noise"] = measure_noise(kNoiseSamples);
     const std::vector<HostCheck> checks = examine_host(facts);
-    fmt::print("{}",
-               format == Format::json ? as_json(facts, checks) : render(as_table(checks, format), format));
+    print_text(format == Format::json ? as_json(facts, checks) : render(as_table(checks, format), format));
     return ExitStatus::done;
   }
 
@@ -39,7 +39,7 @@ class DoctorCommand : public Command {
                                     {"warning", warns ? Json(check.warning) : Json()},
                                     {"remedy", warns ? Json(check.remedy) : Json()}});
     }
-    return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+    return json_page(document);
   }
 
   // Warnings are too long for a terminal's columns, so they stand below; CSV has no place there.

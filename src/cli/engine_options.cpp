@@ -34,9 +34,7 @@ Plan EngineOptions::draft(const std::optional<std::string>& workload,
   if (!run.profile) {
     plan.identity["affinity"] = affinity_;
   } else if (run.affinity != native::Affinity::none) {
-    throw InputError(
-        "--affinity is for the native machine: a simulated one has a scheduler of its own; drop one of the "
-        "two");
+    throw InputError("--affinity is for the native machine; a simulated one has a scheduler of its own");
   }
   return plan;
 }

@@ -13,7 +13,7 @@
 namespace contend::cli {
 namespace {
 
-class ImportCommand : public Command {
+class ImportCommand final : public Command {
  public:
   std::vector<Option> options() override {
     std::vector<Option> all{
@@ -34,8 +34,9 @@ class ImportCommand : public Command {
   }
 
   std::string notes() const override {
-    return "Runs at one client count become repeats, and so do files given one NAME.\n"
-           "Example: contend import master=before.log patched=after.log --out result.json";
+    return "Runs at one client count become repeats, and so do files given one NAME.\n\n"
+           "Example:\n"
+           "  contend import master=before.log patched=after.log --out result.json";
   }
 
   ExitStatus run() override {
@@ -81,7 +82,7 @@ class ImportCommand : public Command {
   ResultOutput output_;
 };
 
-const RegisterCommand<ImportCommand> import_command("import",
+const RegisterCommand<ImportCommand> kImportCommand("import",
                                                     "Make a result of pgbench output or pasted tables");
 
 }  // namespace

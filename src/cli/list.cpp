@@ -2,10 +2,11 @@
 
 #include "check/bugs.hpp"
 #include "cli/result_output.hpp"
-#include "experiments/experiments.hpp"
+#include "experiments/columns.hpp"
 #include "experiments/settings.hpp"
 #include "observe/counters.hpp"
 #include "reproduce/published.hpp"
+#include "support/json_text.hpp"
 #include "support/names.hpp"
 
 namespace contend::cli {
@@ -42,11 +43,11 @@ class ListCommand final : public Command {
     const std::vector<Topic> topics = topic_ ? std::vector{find_named("topic", *topic_, all)} : all;
     if (name_) {
       if (*topic_ != "machines") throw InputError("only `list machines` takes a name; drop it");
-      print_text(to_json(load_profile(*name_)).dump(2) + '\n');
+      print_text(json_page(to_json(load_profile(*name_))));
     } else if (format == Format::json) {
       Json document = Json::object();
       for (const Topic& topic : topics) document[topic.name] = topic.items();
-      print_text(document.dump(2) + '\n');
+      print_text(json_page(document));
     } else if (format == Format::csv && topics.size() > 1) {
       throw InputError("CSV holds one table; name a topic, as in `contend list variants --format csv`");
     } else {
@@ -210,7 +211,7 @@ class ListCommand final : public Command {
   std::string format_ = "table";
 };
 
-const RegisterCommand<ListCommand> list_registration(
+const RegisterCommand<ListCommand> kListCommand(
     "list", "Name the experiments, variants, workloads, settings, machines and bugs");
 
 }  // namespace

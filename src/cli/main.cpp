@@ -36,34 +36,47 @@ void declare(CLI::App& app, const Option& option) {
   added->type_name("");
 }
 
-// Takes out the options whose value is optional, which the parser would let swallow the next word, and
-// answers a misspelt option with the nearest one.
+// Answers a misspelt option with the nearest one, and a missing value with what is wanted. Takes out the
+// options whose value is optional, which the parser would let swallow the next word.
 std::vector<std::string> screen(const std::vector<std::string>& arguments,
                                 const std::vector<Option>& options) {
   std::vector<std::string> known{"--help"};
+  std::vector<const Option*> owners{nullptr};
   for (const Option& option : options) {
     for (const std::string& name : split(option.names, ',')) {
-      if (name.starts_with("--")) known.push_back(name);
+      if (!name.starts_with("--")) continue;
+      known.push_back(name);
+      owners.push_back(&option);
     }
   }
   std::vector<std::string> rest;
   bool only_positionals = false;
   for (const std::string& argument : arguments) {
     only_positionals = only_positionals || argument == "--";
-    if (!only_positionals && argument.starts_with("--")) {
-      const std::string name = argument.substr(0, argument.find('='));
-      choose_name("option", name, known);
-      const auto option =
-          std::find_if(options.begin(), options.end(), [&](const Option& o) { return o.names == name; });
-      if (option != options.end() && option->value.starts_with('[')) {
-        *std::get<std::optional<std::string>*>(option->target) =
-            argument.substr(std::min(argument.size(), name.size() + 1));
-        continue;
-      }
+    const std::string name = argument.substr(0, argument.find('='));
+    const Option* option =
+        !only_positionals && name.starts_with("--") ? owners[choose_name("option", name, known)] : nullptr;
+    const std::string value = option != nullptr ? option->value : "";
+    if (value.starts_with('[')) {
+      *std::get<std::optional<std::string>*>(option->target) =
+          argument.substr(std::min(argument.size(), name.size() + 1));
+    } else if (!value.empty() && argument == name && &argument == &arguments.back()) {
+      throw InputError(fmt::format("{0} needs a value: {0} {1}", name, value));
+    } else {
+      rest.push_back(argument);
     }
-    rest.push_back(argument);
   }
   return rest;
+}
+
+// For a word too many, which may be an optional value that was not attached.
+std::string hint_at_attaching(const std::vector<std::string>& typed, const std::vector<Option>& options) {
+  for (const Option& option : options) {
+    if (option.value.starts_with('[') && std::ranges::count(typed, option.names) > 0)
+      return fmt::format("; a value is attached, as in {}{}", option.names,
+                         option.value.substr(1, option.value.size() - 2));
+  }
+  return "";
 }
 
 void print_overview(std::FILE* stream) {
@@ -73,7 +86,7 @@ void print_overview(std::FILE* stream) {
   for (const CommandEntry& entry : entries) fmt::print(stream, "  {:<11}{}\n", entry.name, entry.summary);
   fmt::print(stream,
              "\nStart with: contend sweep retag --machine xeon-8354h-2s\n"
-             "`contend COMMAND --help` describes a command.\n"
+             "`contend COMMAND --help` describes a command, and `contend --version` this build.\n"
              "Exit status: 0 done, 1 a finding, 2 bad input, 3 the host could not do it, 130 interrupted.\n");
 }
 
@@ -112,6 +125,9 @@ ExitStatus dispatch(std::vector<std::string> arguments) {
   } catch (const CLI::CallForHelp&) {
     fmt::print("{}", app.help());
     return ExitStatus::done;
+  } catch (const CLI::ExtrasError& error) {
+    throw InputError(fmt::format("{}{}; see `contend {} --help`", error.what(),
+                                 hint_at_attaching(command->command_line, options), entry.name));
   } catch (const CLI::ParseError& error) {
     throw InputError(fmt::format("{}; see `contend {} --help`", error.what(), entry.name));
   }

@@ -7,7 +7,7 @@
 namespace contend::cli {
 namespace {
 
-class MergeCommand : public Command {
+class MergeCommand final : public Command {
  public:
   std::vector<Option> options() override {
     std::vector<Option> all{{"FILE", "", "The results of `sweep --shard K/N --out FILE`", &files_},
@@ -18,8 +18,7 @@ class MergeCommand : public Command {
 
   std::string notes() const override {
     return "Example:\n"
-           "  parallel contend sweep retag --machine xeon-8354h-2s --shard {}/4 --out part{}.json ::: 1 2 3 "
-           "4\n"
+           "  seq 4 | parallel contend sweep retag --machine xeon-8354h-2s --shard {}/4 --out part{}.json\n"
            "  contend merge part?.json --out retag.json";
   }
 
@@ -43,7 +42,7 @@ class MergeCommand : public Command {
   ResultOutput output_;
 };
 
-const RegisterCommand<MergeCommand> merge_command("merge", "Join the shards of a sweep into one result");
+const RegisterCommand<MergeCommand> kMergeCommand("merge", "Join the shards of a sweep into one result");
 
 }  // namespace
 }  // namespace contend::cli

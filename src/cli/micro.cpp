@@ -52,7 +52,7 @@ Examples:
   std::vector<std::string> flags_;
 };
 
-const RegisterCommand<MicroCommand> micro_registration(
+const RegisterCommand<MicroCommand> kMicroCommand(
     "micro", "Time each variant's own operation, and other libraries' locks");
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/command.hpp"
+#include "cli/result_output.hpp"
 #include "cli/sweep_options.hpp"
 #include "postgres/comparison.hpp"
 #include "postgres/findings.hpp"
@@ -8,18 +9,18 @@
 namespace contend::cli {
 namespace {
 
-class PgCommand : public Command {
+class PgCommand final : public Command {
  public:
   std::vector<Option> options() override {
     std::vector<Option> all{
-        {"--build", "NAME=DIR", "An installation's prefix or bin; the first is the baseline. May be repeated",
-         &request_.builds},
+        {"--build", "NAME=DIR",
+         "An installation's prefix or bin (default: the installed one). May be repeated", &request_.builds},
         {"--control", "", "Also run the first build against itself, to show the floor of the noise",
          &request_.control},
         {"--script", "FILE[@WEIGHT]", "A pgbench script of your own. May be repeated", &request_.scripts},
         {"--setup", "FILE", "SQL to run once after loading, such as the tables of your script",
          &request_.setup},
-        {"--reset", "FILE", "SQL to run before every slice, such as a TRUNCATE", &request_.reset},
+        {"--reset", "FILE", "SQL to run before every run, such as a TRUNCATE", &request_.reset},
         {"--pgbench", "DIR", "Where pgbench and psql are (default: the newest build)", &request_.pgbench},
         {"--user", "NAME", "Under root, whom the servers run as (default nobody)", &request_.user}};
     for (Option& option : sweep_.options()) all.push_back(std::move(option));
@@ -27,11 +28,11 @@ class PgCommand : public Command {
   }
 
   std::string notes() const override {
-    return "Workloads: select-only (default), tpcb, insert-10, insert-1000, partition-scan, a mix, or a "
-           "script's file.\n"
+    return "The first build is the baseline. Every column gets a throw-away server under $TMPDIR.\n"
+           "Workloads: select-only (default), tpcb, insert-10, insert-1000, partition-scan, a mix or a "
+           "file.\n"
            "Settings: scale, idle, children, reconnect, protocol, threads, and any of the server's.\n"
-           "--set BUILD:KEY=VALUE is for one build alone. Every column gets a throw-away server under "
-           "$TMPDIR.\n\n"
+           "--set BUILD:KEY=VALUE is for one build alone.\n\n"
            "Examples:\n"
            "  contend pg --build master=/opt/master --build patched=/opt/patched --control --set scale=100\n"
            "  contend pg --build old=/opt/pg13 --build new=/opt/pg14 --clients 1 --set idle=0,1000,2000";
@@ -48,7 +49,7 @@ class PgCommand : public Command {
     const Format format = parse_format(sweep_.format);
     const TextTable costs = postgres::cost_table(result);
     if ((format == Format::table || format == Format::markdown) && !costs.rows.empty()) {
-      fmt::print("\n{}", render(costs, format));
+      print_text('\n' + render(costs, format));
     }
     return status;
   }

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "cli/engine_options.hpp"
+#include "cli/report_launcher.hpp"
 #include "cli/result_output.hpp"
 #include "cli/sweep_options.hpp"
 #include "profiler/output.hpp"
@@ -17,8 +18,8 @@ class ProfileCommand final : public Command {
     std::vector<Option> all = engine_.options();
     all.push_back(
         {"--clients", "LIST", "Client counts (default: twice the machine's CPUs)", &sweep_.clients});
-    const std::set<std::string> as_in_sweep{"--workload", "--set",  "--duration",
-                                            "--warmup",   "--seed", "--format"};
+    const std::set<std::string> as_in_sweep{"--workload", "--set",    "--duration", "--warmup",
+                                            "--seed",     "--format", "--report"};
     for (Option& option : sweep_.options()) {
       if (as_in_sweep.contains(option.names)) all.push_back(std::move(option));
     }
@@ -34,9 +35,9 @@ class ProfileCommand final : public Command {
            "  contend profile retag --machine xeon-8354h-2s --clients 191\n"
            "  contend profile clock --variants spinlock --machine server-4s-128t --clients 496\n"
            "  contend profile wal --variants slots:8 --folded wal.folded --trace wal.trace.json\n\n"
-           "Without --variants, the experiment's first two are profiled and compared. A simulated profile "
-           "is\n"
-           "exact, and its run is the first repeat of the same sweep. A native run lasts 1s by default.";
+           "Without --variants, the experiment's first two are profiled and compared.\n"
+           "A simulated profile is exact, and its run is the first repeat of the same sweep.\n"
+           "A native run lasts 1s by default.";
   }
 
   ExitStatus run() override {
@@ -51,10 +52,13 @@ class ProfileCommand final : public Command {
     EngineRunner runner(plan, run);
     const profiler::Profiles profiles =
         profiler::take_profiles(plan, runner, engine_.jobs(run, runner), trace_.has_value());
-    print_text(profiler::render_profiles(profiles, parse_format(sweep_.format)));
-    if (sweep_.out) write_atomically(*sweep_.out, profiler::profile_document(profiles));
+    const std::string document = profiler::profile_document(profiles);
+    // The files come first: a pipe that is closed early, as by `head`, ends the process.
+    if (sweep_.out) write_atomically(*sweep_.out, document);
     if (folded_) write_atomically(*folded_, profiler::folded_stacks(profiles));
     if (trace_) write_atomically(*trace_, profiler::trace_events(profiles));
+    print_text(profiler::render_profiles(profiles, parse_format(sweep_.format)));
+    if (sweep_.report) write_own_report(*sweep_.report, sweep_.out, "profile.json", document);
     return has_failed_runs(profiles.sweep) ? ExitStatus::finding : ExitStatus::done;
   }
 
@@ -75,8 +79,8 @@ class ProfileCommand final : public Command {
   std::optional<std::string> trace_;
 };
 
-const RegisterCommand<ProfileCommand> profile_registration(
-    "profile", "Show where the time goes, and who waits for whom");
+const RegisterCommand<ProfileCommand> kProfileCommand("profile",
+                                                      "Show where the time goes, and who waits for whom");
 
 }  // namespace
 }  // namespace contend::cli

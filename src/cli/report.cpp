@@ -1,4 +1,3 @@
-// contend report: charts and one HTML page.
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,11 +8,12 @@
 namespace contend::cli {
 namespace {
 
-class ReportCommand : public Command {
+class ReportCommand final : public Command {
  public:
   std::vector<Option> options() override {
-    return {{"FILE", "", "results, profiles and reproductions; - for standard input", &files_},
-            {"--out", "DIR", "the folder for index.html and the charts; made if it is missing", &out_}};
+    return {
+        {"FILE", "", "Results, profiles and reproductions; - for standard input", &files_},
+        {"--out", "DIR", "Required: the folder for index.html and the charts, made if it is missing", &out_}};
   }
 
   std::string notes() const override {

@@ -76,21 +76,19 @@ bool has_matplotlib(const std::string& python) { return run_program({python, "-c
 std::string find_python() {
   if (const char* chosen = std::getenv("CONTEND_PYTHON"); chosen != nullptr && *chosen != '\0') {
     if (has_matplotlib(chosen)) return chosen;
-    throw HostError(
-        fmt::format("CONTEND_PYTHON names '{}', which is not Python 3.9+ with matplotlib 3.5+; install "
-                    "matplotlib for it "
-                    "(Debian: apt install python3-matplotlib), or unset the variable",
-                    abbreviate(chosen)));
+    throw HostError(fmt::format(
+        "CONTEND_PYTHON names '{}', which is not Python 3.9+ with matplotlib 3.5+; "
+        "install matplotlib for it (Debian: apt install python3-matplotlib), or unset the variable",
+        abbreviate(chosen)));
   }
   const char* path = std::getenv("PATH");
   for (const std::string& folder : split(fmt::format("/usr/bin:{}:/usr/local/bin", path ? path : ""), ':')) {
     if (folder.starts_with('/') && has_matplotlib(folder + "/python3")) return folder + "/python3";
   }
   throw HostError(
-      "charts need Python 3.9+ with matplotlib 3.5+, and no python3 on the path has it; install it "
-      "(Debian: "
-      "apt install python3-matplotlib; elsewhere: python3 -m pip install matplotlib), or name an interpreter "
-      "in CONTEND_PYTHON");
+      "charts need Python 3.9+ with matplotlib 3.5+, and no python3 on the path has it; "
+      "install it (Debian: apt install python3-matplotlib; elsewhere: python3 -m pip install matplotlib), "
+      "or name an interpreter in CONTEND_PYTHON");
 }
 
 const std::string& python() {
@@ -188,6 +186,16 @@ void write_report(const std::vector<std::string>& files, const std::string& dir)
   if (status == ExitStatus::done) return;
   if (status == ExitStatus::interrupted) throw Interrupted();
   throw Error(status == ExitStatus::bad_input ? status : ExitStatus::host_failure, "no report was written");
+}
+
+void write_own_report(const std::string& dir, const std::optional<std::string>& out, const std::string& name,
+                      const std::string& document) {
+  const std::string file = out.value_or(std::filesystem::path(dir) / name);
+  if (!out) {
+    std::filesystem::create_directories(dir);
+    write_atomically(file, document);
+  }
+  write_report({file}, dir);
 }
 
 }  // namespace contend::cli

@@ -1,8 +1,9 @@
 #include <algorithm>
-#include <limits>
 
 #include "cli/engine_options.hpp"
+#include "cli/report_launcher.hpp"
 #include "cli/result_output.hpp"
+#include "cli/sweep_options.hpp"
 #include "reproduce/reproduction.hpp"
 #include "support/units.hpp"
 #include "support/user_file.hpp"
@@ -24,26 +25,25 @@ class ReproduceCommand final : public Command {
         {"--jobs", "N", "Runs at once (default: every CPU)", &jobs_},
         format_option(&format_),
         {"--out", "FILE", "Also write the JSON there, for `contend report`", &out_},
-        {"--force", "", "Replace an existing --out file", &force_}};
+        {"--force", "", "Replace an existing --out file", &force_},
+        {"--report", "DIR", "Also write charts and an HTML page there", &report_}};
   }
 
   std::string notes() const override {
-    return "Examples:\n  contend reproduce retag-xeon-8354h-2s-128mb\n  contend reproduce --out all.json && "
-           "contend report all.json --out charts\n\n"
+    return "Examples:\n"
+           "  contend reproduce retag-xeon-8354h-2s-128mb\n"
+           "  contend reproduce --report out\n\n"
            "One number is fitted to each table: the local work, to the baseline's rows of up to 7 clients.\n"
            "A large error or a condition that does not hold is reported, and leaves the exit status 0.";
   }
 
   ExitStatus run() override {
     const Format format = parse_format(format_);
-    const ReproduceOptions options{machine_,
-                                   assignments_,
-                                   static_cast<int>(parse_integer("--repeats", repeats_, 1, 1000)),
-                                   static_cast<std::uint64_t>(parse_integer(
-                                       "--seed", seed_, 0, std::numeric_limits<std::int64_t>::max())),
-                                   parse_jobs(jobs_),
-                                   !no_fit_};
+    const auto repeats = static_cast<int>(parse_integer("--repeats", repeats_, 1, 1000));
+    const ReproduceOptions options{machine_,          assignments_,      repeats,
+                                   parse_seed(seed_), parse_jobs(jobs_), !no_fit_};
     if (out_) require_writable(*out_, force_);
+    if (report_) check_report_possible(*report_);
     std::vector<PublishedTable> tables;
     for (const std::string& name : tables_.empty() ? built_in_tables() : tables_) {
       check_reproducible(tables.emplace_back(load_published(name)), options);
@@ -64,6 +64,7 @@ class ReproduceCommand final : public Command {
     if (for_reading && done.size() > 1) print_text(render(summary_table(done), format));
     if (format == Format::csv) print_text(render(long_table(done), format));
     if (format == Format::json) print_text(document.dump(1) + '\n');
+    if (report_) write_own_report(*report_, out_, "reproduction.json", document.dump() + '\n');
     const bool failed = std::any_of(done.begin(), done.end(),
                                     [](const Reproduction& each) { return has_failed_runs(each.simulated); });
     return failed ? ExitStatus::finding : ExitStatus::done;
@@ -72,7 +73,7 @@ class ReproduceCommand final : public Command {
  private:
   std::vector<std::string> tables_;
   std::vector<std::string> assignments_;
-  std::optional<std::string> machine_, jobs_, out_;
+  std::optional<std::string> machine_, jobs_, out_, report_;
   std::string repeats_ = "1";
   std::string seed_ = "1";
   std::string format_ = "table";
@@ -80,7 +81,7 @@ class ReproduceCommand final : public Command {
   bool force_ = false;
 };
 
-const RegisterCommand<ReproduceCommand> reproduce_registration(
+const RegisterCommand<ReproduceCommand> kReproduceCommand(
     "reproduce", "Simulate the published tables and show the errors");
 
 }  // namespace

@@ -20,7 +20,8 @@ void print_result(const Result& result, Format format, bool details) {
 }
 
 std::string command_that_repeats(const std::vector<std::string>& words) {
-  const std::vector<std::string> with_value{"--jobs", "--out", "--shard", "--report", "--format"};
+  const std::vector<std::string> with_value{"--jobs",   "--out",    "--shard", "--report",
+                                            "--format", "--folded", "--trace"};
   std::vector<std::string> kept;
   for (std::size_t i = 0; i < words.size(); ++i) {
     const std::string name = words[i].substr(0, words[i].find('='));

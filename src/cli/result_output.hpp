@@ -16,8 +16,7 @@ Option format_option(std::string* format);
 // To standard output. CSV has no place for footnotes, so they go to standard error.
 void print_result(const Result& result, Format format, bool details = false);
 
-// The command line without the options that leave the figures alone, so that they leave a file's bytes alone
-// too.
+// The command line without the options that change no figure, so that they change no byte of a file either.
 std::string command_that_repeats(const std::vector<std::string>& words);
 
 std::vector<NamedResult> read_named_results(const std::vector<std::string>& files);

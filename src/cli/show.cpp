@@ -4,7 +4,7 @@
 namespace contend::cli {
 namespace {
 
-class ShowCommand : public Command {
+class ShowCommand final : public Command {
  public:
   std::vector<Option> options() override {
     return {{"FILE", "", "A result, or - for standard input", &file_},
@@ -24,7 +24,7 @@ class ShowCommand : public Command {
   bool details_ = false;
 };
 
-const RegisterCommand<ShowCommand> show_command("show", "Print a stored result as a table");
+const RegisterCommand<ShowCommand> kShowCommand("show", "Print a stored result as a table");
 
 }  // namespace
 }  // namespace contend::cli

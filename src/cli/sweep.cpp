@@ -1,8 +1,7 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "cli/engine_options.hpp"
+#include "cli/result_output.hpp"
 #include "cli/sweep_options.hpp"
 #include "experiments/sensitivity.hpp"
 #include "support/units.hpp"
@@ -75,7 +74,7 @@ class SweepCommand final : public Command {
     const std::string missing =
         explain_missing_counters(run.counters.emplace(resolve_counters(*sweep_.counters)));
     if (missing.empty()) return;
-    fmt::print(stderr, "contend: {}\n", missing);
+    print_warnings({missing});
     plan.context["counters_missing"] = missing;
   }
 
@@ -92,7 +91,7 @@ class SweepCommand final : public Command {
   std::optional<std::string> progress_;
 };
 
-const RegisterCommand<SweepCommand> sweep_registration(
+const RegisterCommand<SweepCommand> kSweepCommand(
     "sweep", "Measure variants over client counts, natively or simulated");
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
 #include <limits>
 
 #include "cli/report_launcher.hpp"
@@ -10,13 +9,11 @@
 #include "results/statistics.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
-#include "support/user_file.hpp"
 #include "sweep/build_info.hpp"
 
 namespace contend::cli {
 namespace {
 
-constexpr int kMostSweepClients = 15000;
 constexpr int kMostSweepRepeats = 100000;
 constexpr int kMostSweepShards = 100000;
 
@@ -32,7 +29,8 @@ std::vector<Option> SweepOptions::options() {
       {"--repeats", "N", "Runs of each point, interleaved across the columns", &repeats},
       {"--seed", "N", "Decides the order of runs and all that is random in them (default 1)", &seed},
       {"--stat", "S", "A point's figure: median (default), mean, best or second-best of its runs", &stat},
-      {"--counters", "[=EVENT,...]", "Also count these events per transaction", &counters},
+      {"--counters", "[=EVENT,...]",
+       "Also count events per transaction: a default set, or with --counters=A,B those", &counters},
       format_option(&format),
       {"--details", "", "Also print latency, counts per transaction and statistics", &details},
       {"--out", "FILE", "Also save the JSON result there, as each run finishes", &out},
@@ -48,10 +46,7 @@ void SweepOptions::apply(Plan& plan, const std::vector<std::string>& command_lin
   if (duration) plan.duration = parse_duration("--duration", *duration, 1us, 24h);
   if (warmup) plan.warmup = parse_duration("--warmup", *warmup, 0s, 24h);
   if (repeats) plan.repeats = static_cast<int>(parse_integer("--repeats", *repeats, 1, kMostSweepRepeats));
-  if (seed) {
-    plan.seed = static_cast<std::uint64_t>(
-        parse_integer("--seed", *seed, 0, std::numeric_limits<std::int64_t>::max()));
-  }
+  if (seed) plan.seed = parse_seed(*seed);
   parse_stat(stat);
   plan.stat = stat;
   parse_format(format);
@@ -76,15 +71,13 @@ Execution SweepOptions::execution() const {
 
 ExitStatus SweepOptions::finish(const Result& result) const {
   print_result(result, parse_format(format), details);
-  if (report) {
-    const std::string file = out.value_or(std::filesystem::path(*report) / "result.json");
-    if (!out) {
-      std::filesystem::create_directories(*report);
-      write_atomically(file, to_json_text(result));
-    }
-    write_report({file}, *report);
-  }
+  if (report) write_own_report(*report, out, "result.json", to_json_text(result));
   return has_failed_runs(result) ? ExitStatus::finding : ExitStatus::done;
+}
+
+std::uint64_t parse_seed(const std::string& seed) {
+  return static_cast<std::uint64_t>(
+      parse_integer("--seed", seed, 0, std::numeric_limits<std::int64_t>::max()));
 }
 
 }  // namespace contend::cli

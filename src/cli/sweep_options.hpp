@@ -35,4 +35,6 @@ class SweepOptions {
   bool resume = false;
 };
 
+std::uint64_t parse_seed(const std::string& seed);
+
 }  // namespace contend::cli

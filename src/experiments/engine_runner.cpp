@@ -14,13 +14,12 @@ namespace contend {
 namespace {
 
 // An estimate from above of the memory that a run touches.
-std::uint64_t memory_of(const Setup& setup, const Demands& demands) {
+std::uint64_t memory_of(const Setup& setup, const Needs& needs) {
   const EngineConfig& engine = setup.engine;
 
   const std::uint64_t pages = setup.profile ? 0 : std::uint64_t{engine.buffers} * kPageSize;
-  const std::uint64_t log =
-      demands.needs.writes ? engine.wal.retained_bytes + engine.wal.ring_pages * kPageSize : 0;
-  const std::uint64_t per_client = (32 << 10) + std::uint64_t{demands.needs.locks_per_transaction} * 128;
+  const std::uint64_t log = needs.writes ? engine.wal.retained_bytes + engine.wal.ring_pages * kPageSize : 0;
+  const std::uint64_t per_client = (32 << 10) + std::uint64_t{needs.locks_per_transaction} * 128;
   return pages + 2 * log + std::uint64_t{engine.buffers} * (setup.profile ? 400 : 160) +
          engine.clients * per_client + (32 << 20);
 }
@@ -39,7 +38,7 @@ EngineRunner::EngineRunner(Plan plan, RunOptions options)
 
 void EngineRunner::check_resources(const Setup& setup) {
   const EngineConfig& engine = setup.engine;
-  const std::uint64_t needed = memory_of(setup, build().demands(engine));
+  const std::uint64_t needed = memory_of(setup, build().needs(engine));
   const std::uint64_t available = available_memory();
   const std::uint64_t pool = std::uint64_t{engine.buffers} * kPageSize;
   if (needed > available) {
@@ -71,7 +70,7 @@ Run EngineRunner::run(const Task& task, Probe* probe) {
   // simulated point must not depend on what else is in the sweep, and unused capacity changes none of its
   // costs.
   if (!setup.profile) setup.engine.max_connections = max_connections_;
-  const std::size_t arena_bytes = setup.engine.arena_bytes(build().demands(setup.engine).needs);
+  const std::size_t arena_bytes = setup.engine.arena_bytes(build().needs(setup.engine));
   if (!setup.profile) return run_native(task, setup, arena_bytes, probe);
 
   simulated::SimulatedMachine machine(setup.profile->figures, arena_bytes, task.seed);

@@ -31,8 +31,7 @@ class Probe {
 struct RunOptions {
   std::optional<MachineProfile> profile;  // none: the native machine
   native::Affinity affinity = native::Affinity::none;
-  std::optional<std::vector<CounterEvent>>
-      counters;  // a simulated machine has its own, and takes an empty list
+  std::optional<std::vector<CounterEvent>> counters;  // an empty list for a simulated machine's own
   std::optional<Duration> progress_every;
   std::uint64_t most_effort = 6'000'000;  // in accesses, for a simulated run of no stated duration
 };

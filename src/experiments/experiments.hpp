@@ -1,10 +1,9 @@
-// The experiments and the named configurations, and the columns that a list of variants stands for.
+// The experiments and the named configurations.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "engine/common/catalog.hpp"
 #include "sweep/plan.hpp"
 
 namespace contend {
@@ -16,6 +15,7 @@ struct Experiment {
   std::vector<std::string> variants;  // the default columns; the first is the baseline
   Choices fixed;
   Choices settings;
+  std::string advice{};  // under a table of several simulated sockets, if the other axes are as `fixed`
 };
 
 // A variant for every axis, with the settings that went with them.
@@ -28,17 +28,11 @@ struct Release {
 
 const std::vector<Experiment>& experiments();
 const std::vector<Release>& releases();
-const Catalog& catalog();
 
-// Such as "slots:8". `cpus` and `clients` are what the parameters of those names stand for. Throws
-// InputError.
-VariantChoice parse_variant(Axis axis, const std::string& text, int cpus, int clients);
-const VariantInfo& variant_info(Axis axis, const std::string& text);
-
-// Each of `names` is a variant of the experiment's axis, AXIS=VARIANT, a release, or several of these joined
-// by
-// "+". `with` holds the arguments of --with. Throws InputError.
-std::vector<Column> contenders(const Experiment& experiment, const std::vector<std::string>& names,
-                               const std::vector<std::string>& with);
+// `changes`, and what they leave of `base`.
+inline Choices changed(const Choices& base, Choices changes) {
+  changes.insert(base.begin(), base.end());
+  return changes;
+}
 
 }  // namespace contend

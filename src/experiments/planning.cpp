@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "experiments/experiments.hpp"
+#include "experiments/columns.hpp"
 #include "observe/host.hpp"
 #include "support/errors.hpp"
 #include "support/names.hpp"
@@ -64,6 +64,15 @@ void fit_native_runs(Plan& plan) {
         std::clamp<Duration>((for_a_point / plan.repeats - overhead) / 1ms * 1ms, kShortest, kLongest);
 }
 
+bool keeps_other_axes(const Plan& plan, const Experiment& experiment) {
+  for (const Column& column : plan.columns) {
+    for (const auto& [axis, variant] : experiment.fixed) {
+      if (axis != experiment.name && column.variants.at(axis) != variant) return false;
+    }
+  }
+  return true;
+}
+
 void note_unsafe_variants(Plan& plan) {
   std::set<std::string> notes;
   for (const Column& column : plan.columns) {
@@ -100,6 +109,9 @@ Plan draft_plan(const Request& request, RunOptions& options) {
   const std::vector<std::string>& names = request.variants.empty() ? experiment.variants : request.variants;
   plan.columns = cross_with_settings(contenders(experiment, names, request.with), request.assignments);
   for (Column& column : plan.columns) complete_settings(column.settings, simulated);
+  if (simulated && options.profile->figures.sockets > 1 && !experiment.advice.empty() &&
+      keeps_other_axes(plan, experiment))
+    plan.context["notes"].push_back(experiment.advice);
   return plan;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "results/statistics.hpp"
+#include "support/json_text.hpp"
 
 namespace contend {
 namespace {
@@ -17,10 +18,18 @@ constexpr double kResolution = 0.02;
 bool has_effect(const FigureSpec& spec, const Setup& setup) {
   using enum FigureSpec::Matters;
   const MachineFigures& figures = setup.profile->figures;
-  const bool writes = simulated::engine_build().demands(setup.engine).needs.writes;
+  const bool writes = simulated::engine_build().needs(setup.engine).writes;
   return spec.matters == always || (spec.matters == with_sockets && figures.sockets > 1) ||
          (spec.matters == with_dies && figures.dies > 1) ||
          (spec.matters == with_siblings && figures.threads > 1) || (spec.matters == with_writes && writes);
+}
+
+// A slowdown is perturbed in what it adds to 1, and a chance in its odds, so that it never becomes certain.
+double perturbed_value(const FigureSpec& figure, double value, double factor) {
+  const std::string_view name = figure.name;
+  if (name.ends_with("slowdown")) return 1 + (value - 1) * factor;
+  if (name.ends_with("chance")) return value * factor / (value * factor + 1 - value);
+  return value * factor;
 }
 
 // Those that the user has set are what the question is about, and stay.
@@ -32,7 +41,8 @@ std::vector<const FigureSpec*> uncertain_figures(const Plan& plan, const Machine
       return !column.settings.contains(fmt::format("machine.{}", spec.name)) &&
              has_effect(spec, make_setup(column, 1, profile));
     };
-    if ((origin == "fitted" || origin == "guessed") && profile.figures.*spec.member != spec.least &&
+    const double value = profile.figures.*spec.member;
+    if ((origin == "fitted" || origin == "guessed") && perturbed_value(spec, value, kPerturbation) != value &&
         std::any_of(plan.columns.begin(), plan.columns.end(), varies)) {
       figures.push_back(&spec);
     }
@@ -44,15 +54,13 @@ std::string perturbed_name(const std::string& column, const FigureSpec& figure, 
   return fmt::format("{} {}{}", column, figure.name, raised ? '+' : '-');
 }
 
-// A slowdown is perturbed in what it adds to 1.
 Plan perturbed_plan(Plan plan, const MachineProfile& profile, const std::vector<const FigureSpec*>& figures) {
   plan.repeats = 1;
   for (const Column& column : std::exchange(plan.columns, {})) {
     for (const FigureSpec* figure : figures) {
       for (const bool raised : {false, true}) {
-        const double floor = std::string_view(figure->name).ends_with("slowdown") ? 1 : 0;
-        const double value =
-            floor + (profile.figures.*figure->member - floor) * (raised ? kPerturbation : 1 / kPerturbation);
+        const double value = perturbed_value(*figure, profile.figures.*figure->member,
+                                             raised ? kPerturbation : 1 / kPerturbation);
         Column& copy = plan.columns.emplace_back(column);
         copy.name = perturbed_name(column.name, *figure, raised);
         copy.baseline = column.baseline.empty() ? "" : perturbed_name(column.baseline, *figure, raised);
@@ -64,12 +72,9 @@ Plan perturbed_plan(Plan plan, const MachineProfile& profile, const std::vector<
   return plan;
 }
 
-std::optional<double> quotient(const Result& result, const std::string& column, const std::string& baseline,
+std::optional<double> ratio_in(const Result& result, const std::string& column, const std::string& baseline,
                                int clients) {
-  const Point* point = result.find(column, clients);
-  const Point* base = result.find(baseline, clients);
-  if (point == nullptr || base == nullptr || !point->tps || !base->tps) return std::nullopt;
-  return *point->tps / *base->tps;
+  return quotient(throughput_at(result, column, clients), throughput_at(result, baseline, clients));
 }
 
 const char* verdict_on(double low, double high) {
@@ -84,16 +89,19 @@ Json summarize_ratio(const Column& column, int clients, double ratio, const Resu
   double high = ratio;
   double widest = 0;
   Json most = nullptr;
+  const char* fails_with = nullptr;  // a figure under which a run has stalled or failed
   Json by_figure = Json::object();
   for (const FigureSpec* figure : figures) {
     const auto with = [&](bool raised) {
-      return quotient(perturbed, perturbed_name(column.name, *figure, raised),
-                      perturbed_name(column.baseline, *figure, raised), clients)
-          .value_or(ratio);
+      return ratio_in(perturbed, perturbed_name(column.name, *figure, raised),
+                      perturbed_name(column.baseline, *figure, raised), clients);
     };
-    const double lowered = with(false);
-    const double raised = with(true);
-    by_figure[figure->name] = {lowered, raised};
+    const std::optional<double> when_lowered = with(false);
+    const std::optional<double> when_raised = with(true);
+    by_figure[figure->name] = {or_null(when_lowered), or_null(when_raised)};
+    if (!when_lowered || !when_raised) fails_with = figure->name;
+    const double lowered = when_lowered.value_or(ratio);
+    const double raised = when_raised.value_or(ratio);
     low = std::min({low, lowered, raised});
     high = std::max({high, lowered, raised});
     if (const double swing = std::abs(raised - lowered); swing > widest) {
@@ -107,8 +115,8 @@ Json summarize_ratio(const Column& column, int clients, double ratio, const Resu
           {"ratio", ratio},
           {"low", low},
           {"high", high},
-          {"verdict", verdict_on(low, high)},
-          {"depends_most_on", most},
+          {"verdict", fails_with != nullptr ? "fragile" : verdict_on(low, high)},
+          {"depends_most_on", fails_with != nullptr ? Json(fails_with) : most},
           {"by_figure", by_figure}};
 }
 
@@ -125,7 +133,7 @@ Json measure_sensitivity(const Plan& plan, RunOptions options, const Result& res
   Json ratios = Json::array();
   for (const Column& column : plan.columns) {
     for (const int clients : plan.clients) {
-      const std::optional<double> ratio = quotient(result, column.name, column.baseline, clients);
+      const std::optional<double> ratio = ratio_in(result, column.name, column.baseline, clients);
       if (ratio) ratios.push_back(summarize_ratio(column, clients, *ratio, perturbed, figures));
     }
   }

@@ -7,7 +7,7 @@
 #include <bit>
 #include <filesystem>
 
-#include "experiments/experiments.hpp"
+#include "experiments/columns.hpp"
 #include "machine/page.hpp"
 #include "observe/host.hpp"
 #include "support/errors.hpp"
@@ -118,11 +118,11 @@ void apply_to_profile(Setup& setup, Text key, Text value) {
 }
 
 void check_pool(const EngineConfig& engine) {
-  const std::uint64_t needed = std::uint64_t{kPinsOfAClient} * engine.clients + 8;
-  // Few clients hold pins at once, so one buffer each is enough to go on.
-  if (engine.buffers >= std::min<std::uint64_t>(needed, engine.clients + 1024)) return;
-  const std::uint64_t megabytes =
-      (std::min<std::uint64_t>(needed, engine.clients + 1024) * kPageSize >> 20) + 1;
+  // Of many clients, few hold pins at once, so one buffer each is enough to go on.
+  const std::uint64_t clients = engine.clients;
+  const std::uint64_t needed = std::min(kPinsOfAClient * clients + 8, clients + 1024);
+  if (engine.buffers >= needed) return;
+  const std::uint64_t megabytes = (needed * kPageSize >> 20) + 1;
   throw InputError(fmt::format(
       "shared_buffers={} is {} buffers, too few for {} clients to pin; raise it to {}MB or lower --clients",
       format_bytes(std::uint64_t{engine.buffers} * kPageSize), engine.buffers, engine.clients, megabytes));
@@ -137,9 +137,8 @@ const std::vector<SettingSpec>& setting_specs() {
        [](Setup& s, Text n, Text v) { s.engine.scale = count_from(n, v, 1, 20000); }},
       {"children", "500", "the partitions that partition-scan locks, up to 10,000",
        [](Setup& s, Text n, Text v) { s.engine.children = count_from(n, v, 1, 10000); }},
-      {"work", "20us",
-       "local work for a round trip; that for rows and relations follows in proportion, and 0 ends cost.* "
-       "too",
+      {"work", format_duration(kRoundTripWork),
+       "local work for a round trip; rows and relations follow in proportion, and 0 ends cost.* too",
        [](Setup& s, Text n, Text v) { s.engine.work = parse_duration(n, v, 0s, 100ms); }},
       {"handoff", "",
        "between round trips: wake (simulated default), yield (native default) or none (with work=0)",
@@ -212,8 +211,8 @@ const std::vector<SettingSpec>& setting_specs() {
 }
 
 void complete_settings(Choices& settings, bool simulated) {
-  const bool works =
-      parse_duration("work", settings.try_emplace("work", "20us").first->second, 0s, 100ms) > 0s;
+  settings.try_emplace("work", format_duration(kRoundTripWork));
+  const bool works = parse_duration("work", settings.at("work"), 0s, 100ms) > 0s;
   settings.try_emplace("handoff", !works ? "none" : simulated ? "wake" : "yield");
   for (const auto& [key, value] : Choices(settings)) {
     const std::optional<std::string> sink = sink_implied_by(key);

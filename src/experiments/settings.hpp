@@ -21,8 +21,7 @@ struct Setup {
 
 struct SettingSpec {
   std::string name;
-  std::string
-      fallback;  // the default, unless the experiment has one; empty if it follows from other settings
+  std::string fallback;  // unless the experiment has a default; empty if it follows from other settings
   std::string meaning;
   std::function<void(Setup&, const std::string& name, const std::string& value)> apply;
 };

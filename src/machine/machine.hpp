@@ -92,13 +92,13 @@ class Plain {
 // Names a step of a protocol, for profiles and for the checker's traces.
 class Scope {
  public:
-  explicit Scope(const char* name) {
+  [[gnu::always_inline]] explicit Scope(const char* name) {
     if (Observer* observer = machine::port::observer()) [[unlikely]]
       observer->enter_scope(name);
   }
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;
-  ~Scope() {
+  [[gnu::always_inline]] ~Scope() {
     if (Observer* observer = machine::port::observer()) [[unlikely]]
       observer->leave_scope();
   }

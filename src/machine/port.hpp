@@ -29,8 +29,9 @@ bool rest(Duration duration);
 
 void yield();
 
-// The pause of a spin loop that has just found `word` not to its liking. Returns how many pauses were spent,
-// from 1 to `most`: a machine may spend several at once if it knows that the word's line has not changed.
+// The pause of a spin loop whose last read found `word` not to its liking. Returns how many pauses were
+// spent, from 1 to `most`: a machine may spend several at once if it knows that the word's line has not
+// changed.
 inline int pause(const void* word, int most = 1, Site site = Site::current());
 
 // ---- Tasks

@@ -6,15 +6,11 @@
 #include "observe/host.hpp"
 
 namespace contend::native::micro {
-namespace {
 
-// Reading the topology takes longer than a short case does.
 Host& the_host() {
   static Host host;
   return host;
 }
-
-}  // namespace
 
 EngineConfig bare_config() {
   EngineConfig config{

@@ -13,6 +13,9 @@
 
 namespace contend::native::micro {
 
+// One for all cases: reading the topology takes longer than a short case does.
+Host& the_host();
+
 // PostgreSQL 16's variants, with no local work: a case measures only what a variant itself does.
 EngineConfig bare_config();
 
@@ -60,5 +63,6 @@ void add_case(const std::string& name, EngineConfig config, Arguments... argumen
 void add_variant_cases();
 void add_peer_cases();
 void add_harness_cases();
+void add_host_cases();
 
 }  // namespace contend::native::micro

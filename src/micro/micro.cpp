@@ -57,6 +57,7 @@ void run_micro_benchmarks(std::vector<std::string> flags) {
   native::micro::add_variant_cases();
   native::micro::add_peer_cases();
   native::micro::add_harness_cases();
+  native::micro::add_host_cases();
   const std::size_t matched = benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
   if (matched == 0)

@@ -130,7 +130,7 @@ std::vector<OfferedCounter> pfm_events(pfm_pmu_type_t type) {
   const std::string hint =
       nearest.empty() ? "." : fmt::format("; did you mean '{}'?", fmt::join(nearest, "' or '"));
   throw InputError(
-      fmt::format("unknown counter '{}'{} `contend list` shows what this host offers", shown, hint));
+      fmt::format("unknown counter '{}'{} `contend list counters` shows what this host offers", shown, hint));
 }
 
 // Whether libpfm4 has the name among the kernel's generic hardware events on a host that has those.

@@ -14,6 +14,7 @@
 #include "observe/host.hpp"
 #include "observe/host_files.hpp"
 #include "support/json.hpp"
+#include "support/json_text.hpp"
 #include "support/random.hpp"
 #include "support/text.hpp"
 
@@ -22,11 +23,6 @@ namespace {
 
 constexpr int kQuickNoiseSamples = 200;
 constexpr int kStepsPerNoiseSample = 20000;
-
-template <class Value>
-Json or_null(const std::optional<Value>& value) {
-  return value ? Json(*value) : Json();
-}
 
 // 0-3,8 as in taskset.
 std::string cpu_list(const std::vector<int>& cpus) {

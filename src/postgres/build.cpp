@@ -10,6 +10,7 @@
 #include <fstream>
 
 #include "support/errors.hpp"
+#include "support/json_text.hpp"
 #include "support/random.hpp"
 #include "support/text.hpp"
 
@@ -91,8 +92,7 @@ Build describe_build(std::string name, const Path& bin, const Workspace& workspa
   build.facts = {
       {"version", build.version}, {"bin", bin.string()}, {"checksum", checksum_of(bin / "postgres")}};
   for (const std::string key : {"configure", "cc", "cppflags", "cflags", "ldflags"}) {
-    const std::optional<std::string> flags = ask_pg_config(bin, ("--" + key).c_str(), workspace);
-    build.facts[key] = flags ? Json(*flags) : Json();
+    build.facts[key] = or_null(ask_pg_config(bin, ("--" + key).c_str(), workspace));
   }
   return build;
 }

@@ -67,8 +67,8 @@ class ClusterMaker {
     const std::int64_t processes = own + clients_ + kProcessesPerServer * std::ssize(setups_);
     if (const ThreadLimit limit = thread_limit(); processes > limit.threads) {
       throw HostError(
-          fmt::format("the servers need {} processes and the host allows {}; {}, or lower idle or "
-                      "--clients",
+          fmt::format("the servers need {} processes and the host allows {}; "
+                      "{}, or lower idle or --clients",
                       processes, limit.threads, limit.remedy));
     }
     check_memory(0);

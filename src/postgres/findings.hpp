@@ -9,6 +9,8 @@ namespace contend::postgres {
 // Adds "wait_events" to each point, "control" if there is one, and "idle_cost" if `idle` was varied. The
 // notes say the same in words, so that every table and report carries them.
 void add_findings(Result& result);
+void add_control(Result& result);
+void add_idle_costs(Result& result);
 
 // For each point: CPU, misses and WAL per transaction, and the commonest wait events.
 TextTable cost_table(const Result& result);

@@ -8,7 +8,6 @@
 #include "observe/host.hpp"
 #include "results/pgbench_scanner.hpp"
 #include "support/errors.hpp"
-#include "support/text.hpp"
 
 namespace contend::postgres {
 namespace {

@@ -7,6 +7,7 @@
 
 #include "observe/host_files.hpp"
 #include "support/errors.hpp"
+#include "support/json_text.hpp"
 #include "support/text.hpp"
 
 namespace contend::postgres {
@@ -31,6 +32,14 @@ double cpu_seconds_of_ended_children(pid_t parent) {
   if (fields.size() <= kUser + 1) return 0;
   return (std::stod(fields[kUser]) + std::stod(fields[kUser + 1])) /
          static_cast<double>(sysconf(_SC_CLK_TCK));
+}
+
+void repeat_for(Duration time, Duration pause, const std::function<void()>& step) {
+  const auto never_done = [&] {
+    step();
+    return false;
+  };
+  wait_until(never_done, time, pause);
 }
 
 // The CPU time that some processes spend from its construction on.
@@ -88,7 +97,7 @@ class SliceInProgress {
     CounterFigures figures = counters.figures(log.in_window());
     run.details.counters = std::move(figures.per_transaction);
     run.details.counter_coverage = std::move(figures.coverage);
-    run.extra = {{"pgbench_tps", verdict.tps ? Json(*verdict.tps) : Json()}, {"wait_samples", waits}};
+    run.extra = {{"pgbench_tps", or_null(verdict.tps)}, {"wait_samples", waits}};
     return {std::move(run), log.in_all()};
   }
 
@@ -108,7 +117,7 @@ class SliceInProgress {
   }
 
   void let_run(Duration time) {
-    wait_until([this] { return require_running(), false; }, time, 50ms);
+    repeat_for(time, 50ms, [this] { require_running(); });
   }
 
   // The same backends twice in a row, because that of pgbench's first look may still be leaving.
@@ -144,9 +153,8 @@ class SliceInProgress {
 
   Json sample_waits() {
     std::map<std::string, int> counts;
-    if (order_.sampling > 0s) {
-      wait_until([&] { return server_.sample_waits(counts), false; }, order_.sampling, kSamplingPause);
-    }
+    if (order_.sampling > 0s)
+      repeat_for(order_.sampling, kSamplingPause, [&] { server_.sample_waits(counts); });
     return counts;
   }
 

@@ -8,7 +8,6 @@
 #include "observe/host.hpp"
 #include "support/errors.hpp"
 #include "support/random.hpp"
-#include "support/text.hpp"
 
 namespace contend::postgres {
 namespace {
@@ -66,11 +65,9 @@ void Target::start() {
 // Random transactions take hours to reach every page of a large table; these two statements take seconds.
 void Target::fill_pool() {
   // The user's --setup may have replaced pgbench's tables.
-  if (server_->monitor()
-          .query("SELECT FROM pg_attribute WHERE attrelid = to_regclass('pgbench_accounts') AND attname = "
-                 "'filler'")
-          .empty())
-    return;
+  const std::string filler_column =
+      "SELECT FROM pg_attribute WHERE attrelid = to_regclass('pgbench_accounts') AND attname = 'filler'";
+  if (server_->monitor().query(filler_column).empty()) return;
   Connection session(server_->address(), "contend warming");
   const double accounts = static_cast<double>(setup_.scale) * kAccountsPerScale;
   if (bench_.workload.has(Script::Kind::tpcb)) {

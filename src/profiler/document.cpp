@@ -1,6 +1,7 @@
 // The contend-profile document. docs/profiling.md lists its keys.
 #include "profiler/findings.hpp"
 #include "profiler/output.hpp"
+#include "support/json_text.hpp"
 
 namespace contend::profiler {
 namespace {
@@ -74,7 +75,7 @@ Json call_json(const Call& call) {
 }
 
 Json run_json(const Profile& run, const Profiles& profiles) {
-  Json json{{"variant", run.variant}, {"clients", run.clients}, {"tps", run.tps ? Json(*run.tps) : Json()}};
+  Json json{{"variant", run.variant}, {"clients", run.clients}, {"tps", or_null(run.tps)}};
   if (!run.tps) {
     json.update({{"failure", run.failure}, {"time", Json::object()}, {"locks", Json::array()}});
     return json;
@@ -116,7 +117,7 @@ std::string profile_document(const Profiles& profiles) {
   for (const char* key : {"seed", "notes", "build", "topology", "affinity", "host", "machine_profile"}) {
     if (sweep.extra.contains(key)) document[key] = sweep.extra[key];
   }
-  return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return json_page(document);
 }
 
 }  // namespace contend::profiler

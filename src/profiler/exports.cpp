@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "profiler/output.hpp"
+#include "support/json_text.hpp"
 
 namespace contend::profiler {
 namespace {
@@ -14,10 +15,6 @@ namespace {
 std::string frame_name(std::string name) {
   std::replace(name.begin(), name.end(), ';', ',');
   return name;
-}
-
-std::string json_string(const std::string& text) {
-  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 std::string label_of(const Profile& run, const Profiles& profiles) {
@@ -59,11 +56,11 @@ class TraceWriter {
  private:
   void add(char phase, std::size_t thread, const std::string& name, const std::string& rest) {
     events_ += fmt::format(R"({}{{"ph":"{}","pid":{},"tid":{},"name":{},{}}})",
-                           events_.empty() ? "\n" : ",\n", phase, process_, thread, json_string(name), rest);
+                           events_.empty() ? "\n" : ",\n", phase, process_, thread, json_line(name), rest);
   }
 
   void add_name(const char* what, std::size_t thread, const std::string& name) {
-    add('M', thread, what, fmt::format(R"("args":{{"name":{}}})", json_string(name)));
+    add('M', thread, what, fmt::format(R"("args":{{"name":{}}})", json_line(name)));
   }
 
   // Holds do not nest in scopes or in each other, so they go on tracks of their own, one for each name.
@@ -80,7 +77,7 @@ class TraceWriter {
         fmt::format(
             R"("cat":"{}","ts":{},"dur":{}{})", slice.kind == Slice::Kind::scope ? "scope" : "wait",
             timestamp(slice.start), timestamp(slice.length),
-            slice.holding == nullptr ? "" : R"(,"args":{"holding":)" + json_string(slice.holding) + '}'));
+            slice.holding == nullptr ? "" : R"(,"args":{"holding":)" + json_line(slice.holding) + '}'));
   }
 
   std::string events_;

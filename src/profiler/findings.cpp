@@ -11,10 +11,11 @@
 namespace contend::profiler {
 namespace {
 
-// Parts of the time in the engine: a cause is named from the first, and called the bottleneck from the
-// second.
+// Of the time in the engine: a cause is named from the first share, and is the bottleneck from the second.
 constexpr double kWorthNaming = 0.03;
 constexpr double kBottleneck = 0.2;
+// Of a transaction's latency: a smaller change explains nothing.
+constexpr double kLeastChange = 0.01;
 
 struct Cause {
   double share;
@@ -179,6 +180,7 @@ std::string finding_between(const Profile& before, const Profile& after) {
                                  after.tps.value() / before.tps.value(), before.variant);
   for (const Change& change : changes_between(before, after)) {
     if (change.what == words_for(State::cpu) || change.what == words_for(State::client)) continue;
+    if (std::abs(change.microseconds()) < kLeastChange * before.microseconds_each(1)) break;
     return text + fmt::format(" Most of all, the time {} goes from {} to {} a transaction.", change.what,
                               time_text(change.microseconds_before), time_text(change.microseconds_after));
   }

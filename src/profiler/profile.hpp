@@ -112,7 +112,6 @@ struct Profile {
   int clients = 0;
   std::optional<double> tps;
   std::string failure;  // why there is no figure, and nothing below
-  std::uint64_t seed = 0;
   std::uint64_t transactions = 0;
   Duration window{};
 

@@ -16,6 +16,12 @@
 namespace contend::profiler {
 namespace {
 
+constexpr std::size_t kMostProfiles = 64;
+
+// A trace holds this many slices at most, of this many clients of each run.
+constexpr std::size_t kMostSlices = 150000;
+constexpr int kMostTracedClients = 32;
+
 class ProfilingProbe final : public Probe {
  public:
   ProfilingProbe(Profile& profile, std::size_t most_slices) : profile_(profile), most_slices_(most_slices) {}
@@ -93,7 +99,6 @@ class ProfilingRunner final : public Runner {
     Run run = engine_.run(task, &probe);
     profile.tps = run.tps;
     profile.failure = run.failure;
-    profile.seed = task.seed;
     profile.transactions = run.transactions;
     return run;
   }

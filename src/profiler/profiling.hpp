@@ -6,12 +6,6 @@
 
 namespace contend::profiler {
 
-inline constexpr std::size_t kMostProfiles = 64;
-
-// A trace holds this many slices at most, of this many clients of each run.
-inline constexpr std::size_t kMostSlices = 150000;
-inline constexpr int kMostTracedClients = 32;
-
 struct Profiles {
   Result sweep;  // of the same runs: their settings, and what is needed to repeat them
   std::vector<Profile> runs;

@@ -26,8 +26,7 @@ std::span<const Item> first_of(const std::vector<Item>& items, std::size_t most 
 
 TextTable time_table(const std::vector<const Profile*>& runs) {
   TextTable table{.title = "Where the clients' time goes", .headings = {"variant", "clients", "tps"}};
-  table.headings.insert(table.headings.end(), {"running", "spinning", "asleep on a lock", "for a CPU",
-                                               "for I/O", "for the client"});
+  for (const State state : kStates) table.headings.emplace_back(words_for(state));
   for (const Profile* run : runs) {
     auto& row = table.rows.emplace_back();
     row = {run->variant, std::to_string(run->clients), fmt::format("{:.0f}", run->tps.value())};

@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "results/statistics.hpp"
-
 namespace contend {
 namespace {
 
@@ -32,11 +30,6 @@ PairAgreement compare_pair(const PublishedTable& table, const Result& simulated,
 
 std::optional<double> median_of(const std::vector<double>& values) {
   return values.empty() ? std::nullopt : std::optional(estimate(values, Stat::median));
-}
-
-std::optional<double> throughput_at(const Result& result, const std::string& column, int clients) {
-  const Point* point = result.find(column, clients);
-  return point == nullptr ? std::nullopt : point->tps;
 }
 
 std::optional<double> Agreement::throughput_error() const {

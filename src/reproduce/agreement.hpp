@@ -2,6 +2,7 @@
 #pragma once
 
 #include "reproduce/published.hpp"
+#include "results/statistics.hpp"
 
 namespace contend {
 
@@ -30,6 +31,5 @@ struct Agreement {
 Agreement compare_with(const PublishedTable& table, const Result& simulated);
 
 std::optional<double> median_of(const std::vector<double>& values);
-std::optional<double> throughput_at(const Result& result, const std::string& column, int clients);
 
 }  // namespace contend

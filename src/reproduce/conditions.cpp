@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "results/statistics.hpp"
 #include "support/errors.hpp"
 #include "support/names.hpp"
 #include "support/units.hpp"
+#include "sweep/plan.hpp"
 
 namespace contend {
 namespace {
@@ -12,7 +14,8 @@ namespace {
 std::vector<int> client_counts_in(const Json& json) {
   std::vector<int> counts;
   for (const Json& count : json.is_array() ? json : Json::array({json})) {
-    counts.push_back(static_cast<int>(parse_integer("a condition's clients", count.dump(), 1, 15000)));
+    counts.push_back(
+        static_cast<int>(parse_integer("a condition's clients", count.dump(), 1, kMostSweepClients)));
   }
   return counts;
 }
@@ -46,11 +49,8 @@ void collect_cells(const Quantity& quantity, std::vector<SimulatedCell>& cells) 
 
 std::optional<double> value_of(const Quantity& quantity,
                                const std::function<std::optional<double>(const SimulatedCell&)>& throughput) {
-  if (!quantity.quotient.empty()) {
-    const std::optional<double> above = value_of(quantity.quotient[0], throughput);
-    const std::optional<double> below = value_of(quantity.quotient[1], throughput);
-    return above && below ? std::optional(*above / *below) : std::nullopt;
-  }
+  if (!quantity.quotient.empty())
+    return quotient(value_of(quantity.quotient[0], throughput), value_of(quantity.quotient[1], throughput));
   std::optional<double> peak;
   for (const SimulatedCell& cell : quantity.cells) peak = std::max(peak, throughput(cell));
   return peak;

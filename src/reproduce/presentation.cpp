@@ -4,35 +4,31 @@
 #include <algorithm>
 
 #include "reproduce/reproduction.hpp"
+#include "support/json_text.hpp"
 
 namespace contend {
 namespace {
 
-Json or_null(std::optional<double> value) { return value ? Json(*value) : Json(); }
 std::string whole(std::optional<double> value) { return value ? fmt::format("{:.0f}", *value) : ""; }
 std::string percent(std::optional<double> share) { return share ? fmt::format("{:.1f}%", 100 * *share) : ""; }
 std::string two_places(std::optional<double> value) { return value ? fmt::format("{:.2f}", *value) : ""; }
 std::string three_places(std::optional<double> value) { return value ? fmt::format("{:.3f}", *value) : ""; }
 
-std::optional<double> over(std::optional<double> above, std::optional<double> below) {
-  return above && below ? std::optional(*above / *below) : std::nullopt;
-}
-
 struct CellFigures {
   std::optional<double> published;
   std::optional<double> simulated;
   std::optional<double> error;
-  std::string mark;  // fitted, excluded or nothing
+  bool excluded = false;
+  bool fitted = false;
 };
 
 CellFigures figures_at(const Reproduction& reproduction, const std::string& column, int clients) {
   const PublishedTable& table = reproduction.table;
   CellFigures cell{throughput_at(table.result, column, clients),
                    throughput_at(reproduction.simulated, column, clients)};
-  if (const auto quotient = over(cell.simulated, table.figure(column, clients))) cell.error = *quotient - 1;
-  cell.mark = table.excludes(column, clients)           ? "excluded"
-              : reproduction.is_fitted(column, clients) ? "fitted"
-                                                        : "";
+  if (const auto ratio = quotient(cell.simulated, table.figure(column, clients))) cell.error = *ratio - 1;
+  cell.excluded = table.excludes(column, clients);
+  cell.fitted = !cell.excluded && reproduction.is_fitted(column, clients);
   return cell;
 }
 
@@ -51,11 +47,10 @@ std::vector<std::string> row_of(const Reproduction& reproduction, int clients, b
     if (with_published) row.push_back(whole(cell.published));
     row.push_back(whole(cell.simulated));
     const std::string error = cell.error ? fmt::format("{:+.1f}%", 100 * *cell.error) : "";
-    if (with_published)
-      row.push_back(cell.mark == "excluded" ? "x" : cell.mark == "fitted" ? "*" + error : error);
+    if (with_published) row.push_back(cell.excluded ? "x" : cell.fitted ? "*" + error : error);
     if (&column == columns.data()) continue;
-    if (with_published) ratios.push_back(two_places(over(cell.published, baseline.published)));
-    ratios.push_back(two_places(over(cell.simulated, baseline.simulated)));
+    if (with_published) ratios.push_back(two_places(quotient(cell.published, baseline.published)));
+    ratios.push_back(two_places(quotient(cell.simulated, baseline.simulated)));
   }
   row.insert(row.end(), ratios.begin(), ratios.end());
   return row;
@@ -75,12 +70,13 @@ void add_error_notes(const Reproduction& reproduction, std::vector<std::string>&
     const std::string name = fmt::format("{} / {}", pair.column, pair.baseline);
     notes.push_back(
         pair.errors.empty()
-            ? fmt::format("{}: no published gap exceeds 5%.", name)
-            : fmt::format("Median error of {}: {}, over {} of the rows, where the published gap exceeds 5%.",
-                          name, three_places(median_of(pair.errors)), pair.errors.size()));
+            ? fmt::format("{}: no published gap exceeds {:.0f}%.", name, 100 * kRealGap)
+            : fmt::format(
+                  "Median error of {}: {}, over {} of the rows, where the published gap exceeds {:.0f}%.",
+                  name, three_places(median_of(pair.errors)), pair.errors.size(), 100 * kRealGap));
     if (!pair.false_gains.empty())
-      notes.push_back(
-          fmt::format("False gain above 10% in {} at {} clients.", name, fmt::join(pair.false_gains, ", ")));
+      notes.push_back(fmt::format("False gain above {:.0f}% in {} at {} clients.", 100 * kClearGap, name,
+                                  fmt::join(pair.false_gains, ", ")));
     if (!pair.wrong_winners.empty())
       notes.push_back(
           fmt::format("Wrong winner in {} at {} clients.", name, fmt::join(pair.wrong_winners, ", ")));
@@ -165,7 +161,10 @@ TextTable long_table(const std::vector<Reproduction>& reproductions) {
       for (const int clients : each.table.clients) {
         const CellFigures cell = figures_at(each, column, clients);
         table.rows.push_back({each.table.id, column, std::to_string(clients), whole(cell.published),
-                              whole(cell.simulated), three_places(cell.error), cell.mark});
+                              whole(cell.simulated), three_places(cell.error),
+                              cell.excluded ? "excluded"
+                              : cell.fitted ? "fitted"
+                                            : ""});
       }
     }
   }
@@ -183,8 +182,8 @@ Json to_json(const Reproduction& reproduction) {
                        {"published", or_null(cell.published)},
                        {"simulated", or_null(cell.simulated)},
                        {"error", or_null(cell.error)},
-                       {"fitted", cell.mark == "fitted"},
-                       {"excluded", cell.mark == "excluded"}});
+                       {"fitted", cell.fitted},
+                       {"excluded", cell.excluded}});
     }
   }
   Json ratios = Json::array();
@@ -204,7 +203,7 @@ Json to_json(const Reproduction& reproduction) {
   }
   return {{"id", table.id},
           {"machine_is_a_guess", table.machine_is_a_guess},
-          {"fitted_work", reproduction.fitted_work ? Json(*reproduction.fitted_work) : Json()},
+          {"fitted_work", or_null(reproduction.fitted_work)},
           {"throughput_error", or_null(reproduction.agreement.throughput_error())},
           {"ratio_error", or_null(reproduction.agreement.ratio_error())},
           {"ratios", ratios},

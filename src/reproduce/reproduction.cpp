@@ -24,9 +24,11 @@ class TableSimulator {
     const std::string machine =
         !where.machine.empty() ? where.machine : options_.machine.value_or(table_.result.machine);
     if (table_.result.experiment.empty()) throw InputError("it names no \"experiment\"; add one");
-    if (machine.empty() || machine == "native")
-      throw InputError("it names no machine profile; give one with --machine");
-    if (clients.empty() || clients.back() > 15000) throw InputError("it needs rows of 1 to 15,000 clients");
+    if (machine.empty()) throw InputError("it names no machine profile; give one with --machine");
+    if (machine == "native")
+      throw InputError("its machine is native, which is no profile; give one with --machine");
+    if (clients.empty() || clients.back() > kMostSweepClients)
+      throw InputError(fmt::format("it needs rows of 1 to {} clients", kMostSweepClients));
     Choices settings = table_.result.settings;
     if (work && where.machine.empty()) settings["work"] = format_duration(*work);
     for (const auto& [key, value] : where.settings) settings[key] = value;
@@ -74,14 +76,14 @@ class TableSimulator {
     }
     std::vector<double> values;
     for (const int count : clients) {
-      const double faster = 1 / throughput_at(results[0], baseline, count).value_or(1);
-      const double slower = 1 / throughput_at(results[1], baseline, count).value_or(1);
-      if (slower > faster)
-        values.push_back((1 / *table_.figure(baseline, count) - faster) / (slower - faster));
+      const std::optional<double> faster = quotient(1, throughput_at(results[0], baseline, count));
+      const std::optional<double> slower = quotient(1, throughput_at(results[1], baseline, count));
+      if (faster && slower > faster)
+        values.push_back((1 / *table_.figure(baseline, count) - *faster) / (*slower - *faster));
     }
-    const auto fitted =
-        kTrials[0] + std::chrono::duration_cast<Duration>((kTrials[1] - kTrials[0]) *
-                                                          std::min(median_of(values).value_or(0.5), 1e4));
+    if (values.empty()) return work.reset();
+    const auto fitted = kTrials[0] + std::chrono::duration_cast<Duration>((kTrials[1] - kTrials[0]) *
+                                                                          std::min(*median_of(values), 1e4));
     work = std::clamp<Duration>(fitted / 100ns * 100ns, 100ns, 100ms);
   }
 

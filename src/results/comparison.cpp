@@ -156,8 +156,8 @@ class Comparer {
     const bool simulated = old_.result.origin == "simulated" && new_.result.origin == "simulated";
     const bool paired =
         is_one_file() ? old_.result.is_interleaved() : simulated && share_seeds(baseline, candidate);
-    const double alpha =
-        0.05 / static_cast<double>(std::max<std::size_t>(comparison_.tests, 1));  // Bonferroni
+    // Bonferroni's correction.
+    const double alpha = 0.05 / static_cast<double>(std::max<std::size_t>(comparison_.tests, 1));
     ComparedRow row{baseline.clients, baseline.tps, candidate.tps,
                     ratio_of(candidate, baseline, paired, alpha)};
     if (!row.ratio) {

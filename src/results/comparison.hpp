@@ -22,8 +22,7 @@ struct Curve {
   std::string name;
   double peak_tps = 0;
   int peak_clients = 0;
-  std::optional<int>
-      stops_scaling;  // the fewest clients within 5% of the peak; empty if still rising at the end
+  std::optional<int> stops_scaling;  // the fewest clients within 5% of the peak; empty if still rising
   double last_tps = 0;
   int last_clients = 0;
 };
@@ -32,8 +31,8 @@ struct ComparedRow {
   int clients;
   std::optional<double> baseline, candidate;
   std::optional<Ratio> ratio;
-  bool regression =
-      false;  // significantly slower and below the threshold, or failed where the baseline did not
+  // Significantly slower and below the threshold, or failed where the baseline did not.
+  bool regression = false;
 };
 
 struct ComparedPair {
@@ -52,8 +51,7 @@ struct Comparison {
   std::vector<std::string> regressions() const;
 };
 
-// Of one or two results; with two, the first holds the baselines. Throws InputError if nothing can be
-// compared.
+// Of one result, or of two whose first holds the baselines. Throws InputError if nothing can be compared.
 Comparison compare(const std::vector<NamedResult>& results, const ComparisonRequest& request);
 
 std::string render_comparison(const Comparison& comparison, Format format);

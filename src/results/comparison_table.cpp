@@ -5,6 +5,7 @@
 
 #include "results/comparison.hpp"
 #include "results/result_table.hpp"
+#include "support/json_text.hpp"
 #include "support/text.hpp"
 
 namespace contend {
@@ -76,11 +77,6 @@ TextTable all_pairs_table(const Comparison& comparison) {
   return table;
 }
 
-template <class Value>
-Json or_null(const std::optional<Value>& value) {
-  return value ? Json(*value) : Json();
-}
-
 Json curve_json(const Curve& curve) {
   const Json peak =
       curve.peak_clients == 0 ? Json() : Json{{"clients", curve.peak_clients}, {"tps", curve.peak_tps}};
@@ -121,8 +117,7 @@ Json comparison_json(const Comparison& comparison) {
 }  // namespace
 
 std::string render_comparison(const Comparison& comparison, Format format) {
-  if (format == Format::json)
-    return comparison_json(comparison).dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  if (format == Format::json) return json_page(comparison_json(comparison));
   if (format == Format::csv) return render(all_pairs_table(comparison), format);
   std::string text;
   for (const ComparedPair& pair : comparison.pairs)

@@ -73,9 +73,9 @@ void warn_of_pooling(SourceContents& contents, const UsableRuns& runs, const std
   };
   if (widest->second.high > kSuspectSpread * widest->second.low) {
     contents.warnings.push_back(
-        fmt::format("{}: the runs at {} clients disagree, from {:.1f} to {:.1f} tps, and may not be repeats "
-                    "but different "
-                    "machines or settings; --split gives each group its own column",
+        fmt::format("{}: the runs at {} clients disagree, from {:.1f} to {:.1f} tps, "
+                    "and may not be repeats but different machines or settings; "
+                    "--split gives each group its own column",
                     source, widest->first.first, widest->second.low, widest->second.high));
     contents.notes.push_back(source + ": runs that disagree widely are pooled as repeats.");
   } else if (ranges.size() < runs.size() && count_distinct(runs, stem) > 1) {

@@ -31,11 +31,15 @@ struct SourceContents {
   bool simulated = false;
 };
 
+SourceContents read_source(const ImportSource& source, const ImportOptions& options);
+
+// Throws InputError for more than a result may have.
+void check_column_count(std::size_t columns);
+
 void add_pgbench_runs(SourceContents& contents, const std::vector<PgbenchRun>& runs,
                       const std::string& source, bool split);
 
-// Throws InputError for a cell that is ambiguous or no figure. A table without throughput only gets a
-// warning.
+// Throws InputError for a cell that is ambiguous or no figure. A table without throughput gets a warning.
 void add_table(SourceContents& contents, const PastedTable& table, const std::string& source,
                const ImportOptions& options);
 

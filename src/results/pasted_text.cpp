@@ -15,19 +15,25 @@
 namespace contend {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, std::string_view>, 13> kPlainEquivalents{{{"\u00A0", " "},
-                                                                                           {"\u2007", " "},
-                                                                                           {"\u2009", " "},
-                                                                                           {"\u202F", " "},
-                                                                                           {"\u200B", ""},
-                                                                                           {"\uFEFF", ""},
-                                                                                           {"\u2212", "-"},
-                                                                                           {"\u2019", "'"},
-                                                                                           {"│", "|"},
-                                                                                           {"┃", "|"},
-                                                                                           {"║", "|"},
-                                                                                           {"┆", "|"},
-                                                                                           {"&nbsp;", " "}}};
+constexpr std::size_t kMaxPastedBytes = std::size_t{64} << 20;
+constexpr std::size_t kMaxPastedLines = 2000000;
+
+using Equivalent = std::pair<std::string_view, std::string_view>;
+constexpr std::array<Equivalent, 13> kPlainEquivalents{{
+    {"\u00A0", " "},
+    {"\u2007", " "},
+    {"\u2009", " "},
+    {"\u202F", " "},
+    {"&nbsp;", " "},
+    {"\u200B", ""},
+    {"\uFEFF", ""},
+    {"\u2212", "-"},
+    {"\u2019", "'"},
+    {"│", "|"},
+    {"┃", "|"},
+    {"║", "|"},
+    {"┆", "|"},
+}};
 
 bool is_quoted_printable(std::string_view text) {
   return text.find(" =3D ") != std::string_view::npos || text.find("=20\n") != std::string_view::npos ||

@@ -16,11 +16,8 @@ struct PastedLine {
   std::string cited() const;
 };
 
-constexpr std::size_t kMaxPastedBytes = std::size_t{64} << 20;
-constexpr std::size_t kMaxPastedLines = 2000000;
-
 // Undoes quoted-printable and mail quoting, drops colours, and makes exotic blanks and box drawing plain.
-// Throws InputError past the limits.
+// Throws InputError for too long a text.
 std::vector<PastedLine> pasted_lines(std::string_view text, const std::string& source);
 
 // A title without what adorns it: "=== patched: ===" is "patched".

@@ -102,8 +102,8 @@ void take_figure_from_summary(PgbenchRun& judged, const PgbenchOutput& output) {
     judged.doubts.emplace_back("only the figure including connection time is given, and is used");
   if (output.tps && output.tps_with_connecting && *output.tps_with_connecting < 0.75 * *output.tps) {
     judged.doubts.emplace_back(
-        "connecting took over a quarter of the time, as with reconnection (-C); the figure excludes that "
-        "time");
+        "connecting took over a quarter of the time, as with reconnection (-C); "
+        "the figure excludes that time");
   }
   if (seems_cut_short(output))
     judged.doubts.emplace_back("the transactions processed are too few for the duration and the tps");
@@ -178,8 +178,9 @@ std::optional<double> guess_clients(PgbenchRun& judged, const PgbenchOutput& out
     return clients;
   };
 
-  const double working =
-      clients_at_work(output, Figures(judged.run.details.latency_ms)["mean"], *judged.run.tps).value_or(0);
+  const Figures& latency = judged.run.details.latency_ms;
+  const std::optional<double> mean = latency.contains("mean") ? latency.at("mean") : std::nullopt;
+  const double working = clients_at_work(output, mean, *judged.run.tps).value_or(0);
   const auto is_contradicted = [&](int clients) {
     return working > 0 && std::abs(std::log(working / clients)) > 0.25;
   };

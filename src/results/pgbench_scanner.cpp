@@ -27,8 +27,7 @@ class PgbenchScanner {
       for (const Phrase* phrase : by_initial[static_cast<unsigned char>(rest[0])]) {
         if (!rest.starts_with(phrase->text)) continue;
         stream_.position = start_ + phrase->text.size();
-        if (phrase->field == nullptr) (this->*phrase->read)();
-        if (phrase->field != nullptr) read_count(phrase->field);
+        phrase->field != nullptr ? read_count(phrase->field) : (this->*phrase->read)();
         break;
       }
     }
@@ -146,10 +145,8 @@ class PgbenchScanner {
     for (std::size_t i = 0; i < words.size(); ++i) {
       const std::string& word = words[i];
       const auto value = [&](std::size_t from) {
-        return read_number(from < word.size()     ? word.substr(from)
-                           : i + 1 < words.size() ? words[i + 1]
-                                                  : "")
-            .with_point;
+        if (from < word.size()) return read_number(word.substr(from)).with_point;
+        return i + 1 < words.size() ? read_number(words[i + 1]).with_point : std::nullopt;
       };
       if (word.starts_with("--client"))
         run_.commanded_clients = value(std::min(word.find('='), word.size()) + 1);

@@ -53,9 +53,8 @@ PhraseStream::PhraseStream(const std::vector<PastedLine>& lines) {
 }
 
 std::size_t PhraseStream::line_of(std::size_t at) const {
-  return static_cast<std::size_t>(std::upper_bound(line_starts_.begin(), line_starts_.end(), at) -
-                                  line_starts_.begin()) -
-         1;
+  const auto next_line = std::upper_bound(line_starts_.begin(), line_starts_.end(), at);
+  return static_cast<std::size_t>(next_line - line_starts_.begin()) - 1;
 }
 
 std::string_view PhraseStream::rest_of_line() const {

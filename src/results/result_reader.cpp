@@ -11,6 +11,7 @@
 #include "results/result.hpp"
 #include "results/statistics.hpp"
 #include "support/errors.hpp"
+#include "support/json_text.hpp"
 #include "support/text.hpp"
 
 namespace contend {
@@ -18,9 +19,7 @@ namespace {
 
 const Json::object_t& members_of(const Json& object) { return object.get_ref<const Json::object_t&>(); }
 
-std::string json_excerpt(const Json& value) {
-  return abbreviate(value.dump(-1, ' ', false, Json::error_handler_t::replace));
-}
+std::string json_excerpt(const Json& value) { return abbreviate(json_line(value)); }
 
 class ResultReader {
  public:

@@ -4,6 +4,7 @@
 #include "results/detail_groups.hpp"
 #include "results/result.hpp"
 #include "results/statistics.hpp"
+#include "support/json_text.hpp"
 
 namespace contend {
 namespace {
@@ -82,12 +83,10 @@ Json rows_json(const Result& result, const PointIndex& index) {
   return rows;
 }
 
-std::string one_line(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
-
 // Spreads `levels` levels of containers over lines. Below the top, only rows, points and runs are spread.
 void append_spread(std::string& text, const Json& value, int levels, std::size_t indent) {
   if (levels == 0 || !value.is_structured() || value.empty()) {
-    text += one_line(value);
+    text += json_line(value);
     return;
   }
   text += value.is_object() ? '{' : '[';
@@ -96,7 +95,7 @@ void append_spread(std::string& text, const Json& value, int levels, std::size_t
     text.append(std::exchange(separator, ",\n")).append(indent + 2, ' ');
     int inner_levels = levels - 1;
     if (value.is_object()) {
-      text += one_line(member.key()) + ": ";
+      text += json_line(member.key()) + ": ";
       inner_levels = member.key() == "points" ? 2 : member.key() == "rows" || member.key() == "runs" ? 1 : 0;
     }
     append_spread(text, *member, inner_levels, indent + 2);

@@ -175,6 +175,11 @@ void summarize(Point& point, Stat stat) {
     point.details.*group.figures = combine_figures(point.runs, group);
 }
 
+std::optional<double> throughput_at(const Result& result, const std::string& column, int clients) {
+  const Point* point = result.find(column, clients);
+  return point == nullptr ? std::nullopt : point->tps;
+}
+
 std::optional<Mean> robust_mean(const std::vector<double>& values) {
   if (values.size() < 2) return std::nullopt;
   const Location location = robust_location(values);
@@ -194,8 +199,7 @@ std::optional<Ratio> ratio_of(const Point& point, const Point& baseline, bool pa
       ratio.paired ? robust_location(pairs) : difference_of(robust_location(ours), robust_location(theirs));
   const double half =
       std::max({half_width(location, alpha), counting_resolution(point), counting_resolution(baseline)});
-  // The reader divides the two figures, so that quotient is the ratio, and the interval is widened to hold
-  // it.
+  // A reader divides the two figures, so that quotient is the ratio, and the interval is widened to hold it.
   ratio.interval = from_logarithms(location.center, half, ratio.value);
   return ratio;
 }

@@ -30,6 +30,12 @@ std::optional<Interval> confidence_interval(std::vector<double> figures, Stat st
 // Sets the point's figure, interval and details from those of its runs that have a figure.
 void summarize(Point& point, Stat stat);
 
+inline std::optional<double> quotient(std::optional<double> above, std::optional<double> below) {
+  return above && below ? std::optional(*above / *below) : std::nullopt;
+}
+
+std::optional<double> throughput_at(const Result& result, const std::string& column, int clients);
+
 struct Mean {
   double value;
   Interval interval;  // 95%

@@ -21,8 +21,7 @@ Cells split_at_bars(std::string_view line, bool bordered);
 // CSV and its kin, with their quoting.
 Cells split_at_separator(std::string_view line, char separator);
 
-// Aligned text: at runs of at least `gap` blanks. A unit or remark, as in "5 ms (+3%)", stays with its
-// number.
+// Aligned text: at runs of `gap` blanks or more. A number keeps its unit and remark, as in "5 ms (+3%)".
 Cells split_at_blanks(std::string_view line, std::size_t gap);
 
 // Blank, or drawn with dashes and the like, or a row of empty cells.

@@ -24,8 +24,7 @@ struct PastedTable {
   std::vector<std::string> warnings;
 };
 
-// `client_heading` is empty unless the user named it. Throws InputError for a row that does not fit its
-// table.
+// `client_heading` is empty unless the user named it. Throws InputError for a row that does not fit.
 std::vector<PastedTable> find_tables(const std::vector<PastedLine>& lines, const std::string& source,
                                      const std::string& client_heading);
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cctype>
+#include <stdexcept>
 
-#include "support/json.hpp"
 #include "support/names.hpp"
 #include "support/text.hpp"
 
@@ -144,17 +144,6 @@ std::string render_csv(const TextTable& table) {
   return text;
 }
 
-std::string render_records(const TextTable& table) {
-  Json records = Json::array();
-  for (const TextRow& row : table.rows) {
-    Json& record = records.emplace_back(Json::object());
-    for (std::size_t i = 0; i < table.headings.size(); ++i)
-      record[table.headings[i]] = i < row.size() ? row[i] : "";
-    if (!table.origin.empty()) record["origin"] = table.origin;
-  }
-  return records.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
-}
-
 }  // namespace
 
 Format parse_format(std::string_view name) {
@@ -164,7 +153,8 @@ Format parse_format(std::string_view name) {
 std::string render(const TextTable& table, Format format) {
   if (format == Format::table) return render_psql(table);
   if (format == Format::markdown) return render_markdown(table);
-  return format == Format::csv ? render_csv(table) : render_records(table);
+  if (format == Format::csv) return render_csv(table);
+  throw std::logic_error("a table of text has no JSON form");
 }
 
 }  // namespace contend

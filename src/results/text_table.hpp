@@ -23,7 +23,7 @@ struct TextTable {
 };
 
 // Columns of numbers are aligned to the right. Cells stay text: Markdown's marks are escaped, and no CSV cell
-// can be taken for a formula. JSON is an array with an object of strings for each row.
+// can be taken for a formula. Not for JSON: each command has a document of its own.
 std::string render(const TextTable& table, Format format);
 
 }  // namespace contend

@@ -4,8 +4,7 @@
 
 namespace contend {
 
-// Which binary this is: version, compiler, commit (if built in a git checkout) and id, the linker's hash of
-// it.
+// Which binary this is: version, compiler, commit (if built in a git checkout) and id (the linker's hash).
 Json build_info();
 
 // Written by cmake/revision.cmake.

@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include "support/errors.hpp"
+#include "support/json_text.hpp"
 #include "support/text.hpp"
 #include "support/user_file.hpp"
 
@@ -89,7 +90,7 @@ void Checkpoint::empty_journal() {
 void Checkpoint::record(const Task& task, const Run& run) {
   if (saves_ < kSavesAlwaysWhole || Clock::now() >= next_save_) return save();
   const Json entry = {{"column", task.column.name}, {"clients", task.clients}, {"run", to_json(run)}};
-  if (!journal_.write_durably(entry.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n")) {
+  if (!journal_.write_durably(json_line(entry) + "\n")) {
     throw HostError(fmt::format("cannot write {}: {}", journal_path_, std::strerror(errno)));
   }
 }

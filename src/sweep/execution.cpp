@@ -25,9 +25,8 @@ namespace {
 
 // Below 2^53, so that programs that read JSON numbers as doubles keep it whole.
 std::uint64_t seed_of_task(std::uint64_t plan_seed, int clients, int repeat) {
-  return Random(plan_seed, static_cast<std::uint64_t>(clients) << 32 | static_cast<std::uint64_t>(repeat))
-             .next() >>
-         11;
+  const std::uint64_t stream = static_cast<std::uint64_t>(clients) << 32 | static_cast<std::uint64_t>(repeat);
+  return Random(plan_seed, stream).next() >> 11;
 }
 
 std::vector<Task> tasks_in_order(const Plan& plan, const Execution& execution) {

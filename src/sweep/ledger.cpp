@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "support/errors.hpp"
+#include "support/json_text.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
@@ -64,9 +65,7 @@ std::optional<std::string> json_difference(const std::string& path, const Json& 
     }
     return std::nullopt;
   }
-  const auto text = [](const Json& value) {
-    return value.is_null() ? "unset" : value.dump(-1, ' ', false, Json::error_handler_t::replace);
-  };
+  const auto text = [](const Json& value) { return value.is_null() ? "unset" : json_line(value); };
   if (found == expected || text(found) == text(expected)) return std::nullopt;
   return fmt::format("{} is {}, not {}", abbreviate(path), abbreviate(text(found)),
                      abbreviate(text(expected)));

@@ -24,8 +24,7 @@ Result outline_of(const Plan& plan);
 // Throws InputError unless `result` records its plan, as those of `sweep` and `pg` do.
 void require_plan(const Result& result, const std::string& source);
 
-// The first thing that differs between two recorded plans, such as "seed is 2, not 1". Builds are not
-// compared.
+// The first difference between two recorded plans, such as "seed is 2, not 1". Builds are not compared.
 std::optional<std::string> plan_difference(const Result& result, const Result& expected);
 
 // The shard, from 1, that makes the runs of one repeat at the plan's `row`th client count. They stay together

@@ -11,6 +11,8 @@
 
 namespace contend {
 
+inline constexpr int kMostSweepClients = 15000;
+
 struct Column {
   std::string name;
   std::string baseline;  // the column that this one's ratio is taken to; empty for a baseline
@@ -29,9 +31,10 @@ struct Plan {
   std::optional<Duration> duration;  // empty: the runner adapts it
   std::optional<Duration> warmup;
   std::string stat = "median";
-  Json identity =
-      Json::object();  // keys of the result that also decide its figures: machine_profile, builds, ...
-  Json context = Json::object();  // keys of the result that may differ on resuming: host, ...
+  // Keys of the result that also decide its figures: machine_profile, builds, ...
+  Json identity = Json::object();
+  // Keys of the result that may differ on resuming: host, ...
+  Json context = Json::object();
 };
 
 // One column for each contender (a variant or a build, with its default settings) and each combination of the

@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
@@ -36,9 +37,8 @@ std::string rough_time(double exact_seconds) {
 
 }  // namespace
 
-Progress::Progress(std::string label, std::size_t done, std::size_t total, bool quiet, const char* unit)
+Progress::Progress(std::string label, std::size_t done, std::size_t total, bool quiet)
     : label_(std::move(label)),
-      unit_(unit),
       done_before_(done),
       total_(total),
       quiet_(quiet || done == total),
@@ -47,6 +47,16 @@ Progress::Progress(std::string label, std::size_t done, std::size_t total, bool 
       drawn_done_(done) {
   draw();
 }
+
+Progress::Progress(std::string label)
+    : label_(std::move(label)),
+      in_percent_(true),
+      done_before_(0),
+      total_(100),
+      quiet_(false),
+      terminal_(errors_go_to_a_terminal()),
+      done_(0),
+      drawn_done_(0) {}
 
 Progress::~Progress() { erase_bar(); }
 
@@ -58,6 +68,10 @@ void Progress::advance() {
     draw();
 }
 
+void Progress::advance_to(double share) {
+  while (static_cast<double>(done_ + 1) <= std::min(share, 1.0) * static_cast<double>(total_)) advance();
+}
+
 void Progress::say(const std::string& line) {
   erase_bar();
   std::fprintf(stderr, "%s\n", line.c_str());
@@ -65,7 +79,7 @@ void Progress::say(const std::string& line) {
 }
 
 std::string Progress::status() const {
-  std::string text = fmt::format("{}/{} {}", done_, total_, unit_);
+  std::string text = in_percent_ ? fmt::format("{}%", done_) : fmt::format("{}/{} runs", done_, total_);
   const double elapsed = to_seconds(Clock::now() - start_);
   if (done_ == total_) return text + " in " + rough_time(elapsed);
   if (done_ == done_before_) return text;
@@ -74,7 +88,7 @@ std::string Progress::status() const {
 }
 
 void Progress::draw() {
-  if (quiet_) return;
+  if (quiet_ || (in_percent_ && Clock::now() - start_ < 2s)) return;
   drawn_at_ = Clock::now();
   drawn_done_ = done_;
   if (!terminal_) {

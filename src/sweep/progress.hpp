@@ -8,7 +8,9 @@ namespace contend {
 
 class Progress {
  public:
-  Progress(std::string label, std::size_t done, std::size_t total, bool quiet, const char* unit = "runs");
+  Progress(std::string label, std::size_t done, std::size_t total, bool quiet);
+  // For work that has no runs to count: it shows percent, and nothing in its first two seconds.
+  explicit Progress(std::string label);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress();
@@ -16,6 +18,8 @@ class Progress {
   // One more run has finished.
   void advance();
 
+  // For percent: `share` of the work is done.
+  void advance_to(double share);
   // A line that stays, quiet or not.
   void say(const std::string& line);
 
@@ -27,7 +31,7 @@ class Progress {
   std::string status() const;
 
   const std::string label_;
-  const char* const unit_;
+  const bool in_percent_ = false;
   const std::size_t done_before_;
   const std::size_t total_;
   const bool quiet_;

@@ -1,25 +1,16 @@
-"""contend calibrate, and the machine profiles that it writes and --machine reads."""
+"""contend calibrate."""
 import json
 import os
 import random
 import subprocess
 import sys
-from pathlib import Path
 
-import jsonschema
 import pytest
 
-ROOT = Path(__file__).parents[2]
-SCHEMA = json.loads((ROOT / "docs/schemas/machine.schema.json").read_text())
-VALIDATOR = jsonschema.Draft202012Validator(SCHEMA)
+from machine_profiles import ROOT, SHORT_SWEEP, values_of
+
 TOPOLOGY = ["sockets", "dies", "cores", "threads"]
-SHORT_SWEEP = ["sweep", "pin", "--clients", "2", "--repeats", "1", "--duration", "1ms", "--set", "scale=1"]
-
-
-def values_of(text):
-    profile = json.loads(text)
-    VALIDATOR.validate(profile)
-    return {name: figure["value"] for name, figure in profile["figures"].items()}
+SOLVED = ["access_ns", "atomic_ns", "memory_latency_ns"]
 
 
 def matrix_of(topology, latencies, seed=1):
@@ -94,7 +85,7 @@ def test_the_host_gives_a_profile_that_simulates(contend, tmp_path):
     contend("calibrate", "--out", str(out), "--name", "mine", "--base", "graviton3")
     figures = json.loads(out.read_text())["figures"]
     assert values_of(out.read_text())["speed"] == 1
-    assert {figures[name]["origin"] for name in ["cores", "pause_ns", "access_ns"]} == {"measured"}
+    assert {figures[name]["origin"] for name in ["cores", "pause_ns", *SOLVED]} == {"measured"}
     assert figures["broadcast_ns"]["origin"] == "guessed"
     assert figures["broadcast_ns"]["note"].startswith("taken from graviton3")
     result = json.loads(contend(*SHORT_SWEEP, "--machine", str(out), "--format", "json").stdout)
@@ -115,28 +106,3 @@ def test_the_prediction_script_compares_both_machines(binary):
     done = subprocess.run([sys.executable, ROOT / "scripts/check_prediction.py", "--binary", binary,
                            *options], capture_output=True, text=True, check=False, timeout=120)
     assert "| `retag` | " in done.stdout and "| `cached` | " in done.stdout, done.stderr
-
-
-@pytest.mark.parametrize("file", sorted(ROOT.glob("src/machine/profiles/*.json")), ids=os.path.basename)
-def test_built_in_profiles_fit_the_schema_and_the_manual(contend, file):
-    VALIDATOR.validate(json.loads(file.read_text()))
-    figures = values_of(contend("list", "machines", file.stem).stdout)
-    assert list(figures) == list(SCHEMA["properties"]["figures"]["properties"])
-    manual = (ROOT / "docs/machines.md").read_text()
-    assert [name for name in [file.stem, *figures] if f"| `{name}` |" not in manual] == []
-
-
-@pytest.mark.parametrize("profile, message", [
-    ([], "JSON object"), ({"figures": {"cores": 4}}, "lacks"), ({"base": "graviton"}, "graviton3"),
-    ({"format": "contend-result"}, "not a machine profile"),
-    ({"base": "graviton3", "version": 2}, "newer"),
-    *(({"base": "graviton3", "figures": figures}, message) for figures, message in [
-        ({"core": 4}, "'cores'"), ({"cores": 1.5}, "whole"), ({"pause_ns": {"value": -1}}, "pause_ns"),
-        ({"speed": {"origin": "measured"}}, "value"), ({"speed": None}, "give a number"),
-        ({"speed": {"value": 1, "origin": "heard"}}, "origin")]),
-])
-def test_a_bad_profile_is_refused_as_by_the_schema(contend, tmp_path, profile, message):
-    file = tmp_path / "bad.json"
-    file.write_text(json.dumps(profile))
-    assert message in contend(*SHORT_SWEEP, "--machine", str(file), status=2).stderr
-    assert profile == {"base": "graviton"} or not VALIDATOR.is_valid(profile)

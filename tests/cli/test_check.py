@@ -151,3 +151,8 @@ def test_weakening_notices_the_loss_of_the_header_locks_fence(contend):
 ])
 def test_a_bad_request_names_the_remedy(contend, args, words):
     assert words in contend("check", *args.split(), status=2).stderr
+
+
+def test_progress_counts_from_the_start_and_spares_a_short_search(contend):
+    assert "%" not in contend("check", "pin", "--schedules", 1).stderr
+    assert re.search(r"100% in [3-9] s", contend("check", "pin", "--budget", "2500ms", "--jobs", 1).stderr)

@@ -27,6 +27,11 @@ def test_the_manual_has_every_command_and_option(contend, made):
         assert {option for option in options if option not in section} == set()
 
 
+def test_the_manual_says_what_each_setting_means(made):
+    settings = (made / "manual").read_text().split(".SH SETTINGS")[1].split(".SH")[0]
+    assert "shared_buffers" in settings and "\\&" not in settings.splitlines()
+
+
 @pytest.mark.parametrize("line, expected", [
     ("contend sw", ["sweep"]),
     ("contend sweep ret", ["retag"]),
@@ -35,6 +40,10 @@ def test_the_manual_has_every_command_and_option(contend, made):
     ("contend sweep retag --variants two-lock,o", ["two-lock,one-lock"]),
     ("contend sweep wal --variants slots:7", ["7"]),
     ("contend sweep wal --with retag=o", ["one-lock"]),
+    ("contend sweep wal --with rel", []),
+    ("contend list mach", ["machines"]),
+    ("contend micro --benchmark_fi", ["--benchmark_filter="]),
+    ("contend import ", []),
     ("contend sweep wal --stat sec", ["second-best"]),
     ("contend show --format=ma", ["markdown"]),
     ("contend sweep retag --out ret", []),

@@ -17,6 +17,14 @@ def test_every_variant_and_peer_has_a_case_that_runs_alone_and_across_threads(co
         assert {case["threads"] for case in cases if case["name"].startswith(name)} == {1, 2}, name
 
 
+def test_the_line_transfer_has_a_time(contend):
+    if "host/" not in contend("micro", "--benchmark_list_tests").stdout:
+        pytest.skip("it needs two cores")
+    case, = json.loads(contend("micro", "--benchmark_filter=^host/", "--benchmark_min_time=0.001",
+                               "--benchmark_format=json").stdout)["benchmarks"]
+    assert case["name"].startswith("host/line-transfer") and case["real_time"] > 0
+
+
 @pytest.mark.parametrize("flag", [
     "--nonsense", "lwlock", "--benchmark_format=xml", "--benchmark_time_unit=weeks", "--benchmark_filter=(",
     "--benchmark_filter=no-such-case", "--benchmark_repetitions=-1", "--benchmark_min_time=soon",

@@ -1,5 +1,7 @@
 """contend profile. Simulated runs are exact, so most tests use them."""
 import json
+import os
+import subprocess
 from collections import defaultdict
 
 import pytest
@@ -59,6 +61,11 @@ def test_profiling_changes_no_simulated_figure(contend, tmp_path, experiment, ex
         assert sum(lost) == pytest.approx(profile["time"]["spinning"] + profile["time"]["asleep"])
 
 
+def test_no_cause_is_given_for_no_difference(contend):
+    _, twin = document(contend, "profile", "retag", *SMALL, "--variants", "one-lock,one-lock")["profiles"]
+    assert twin["comparison"]["finding"] == "one-lock #2 has 1.00 times the throughput of one-lock."
+
+
 def test_the_number_of_jobs_changes_no_byte(contend):
     assert len({contend("profile", "retag", *SMALL, "--jobs", jobs, "--format", "json").stdout
                 for jobs in (1, 2)}) == 1
@@ -108,7 +115,16 @@ def test_the_files_agree_with_the_profile(contend, tmp_path):
         assert ends == sorted(ends, reverse=True), "slices of one thread must nest"
 
     contend("report", "p.json", "--out", "report", cwd=tmp_path)
-    assert "BufferMapping" in (tmp_path / "report" / "index.html").read_text()
+    page = (tmp_path / "report" / "index.html").read_text()
+    assert "BufferMapping" in page and "--folded" not in page and "--trace" not in page
+
+
+def test_the_files_are_written_though_nobody_reads_the_tables(binary, tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    subprocess.run([binary, "profile", "retag", *map(str, SMALL), "--out", tmp_path / "p"], stdout=writer)
+    os.close(writer)
+    assert json.loads((tmp_path / "p").read_text())["profiles"]
 
 
 def test_a_trace_is_bounded(contend, tmp_path):

@@ -67,3 +67,14 @@ def test_the_package_runs_by_itself(tmp_path):
     subprocess.run([sys.executable, "-m", "reports", tmp_path / "bare.json", "--out", tmp_path], cwd=ROOT,
                    check=True)
     assert (tmp_path / "bare-throughput.svg").exists()
+
+
+@pytest.mark.parametrize("command, kept, chart", [
+    (("profile", "retag", "--machine", "i7-1165g7", "--duration", "1ms"), "profile.json", "profile-time"),
+    (("reproduce", "own.json", "--no-fit"), "reproduction.json", "own-throughput")])
+def test_a_command_reports_in_one_step(contend, tmp_path, command, kept, chart):
+    table = json.loads((ROOT / "results/published/retag-i7-1165g7-128mb.json").read_text())
+    (tmp_path / "own.json").write_text(json.dumps({**table, "id": "own", "rows": table["rows"][:2]}))
+    assert not contend(*command, "--report", "own.json", cwd=tmp_path, status=2).stdout
+    contend(*command, "--report", "out", cwd=tmp_path)
+    assert {"index.html", kept, f"{chart}.png"} <= {file.name for file in (tmp_path / "out").iterdir()}

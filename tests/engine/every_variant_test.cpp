@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "engine/common/trial.hpp"
+#include "engine/heap_counter.hpp"
 #include "engine/small_config.hpp"
 #include "machine/native/native_machine.hpp"
 
@@ -62,8 +63,10 @@ void run_and_audit(const EngineBuild& build, Machine& machine, const EngineConfi
 void run_natively(const EngineConfig& config) {
   static native::Host host;
   const EngineBuild& build = native::engine_build();
-  native::NativeMachine machine(host, config.arena_bytes(build.demands(config).needs), 1);
+  native::NativeMachine machine(host, config.arena_bytes(build.needs(config)), 1);
+  const std::uint64_t allocations = allocations_by_other_threads();
   run_and_audit(build, machine, config);
+  EXPECT_EQ(allocations_by_other_threads(), allocations) << "a task used the heap";
 }
 
 class EveryVariant : public testing::TestWithParam<VariantCase> {};
@@ -78,7 +81,7 @@ TEST_P(EveryVariant, PassesTheAuditSimulated) {
   config.sockets = 2;
   config.reconnect = true;
   const EngineBuild& build = simulated::engine_build();
-  simulated::SimulatedMachine machine(profile.figures, config.arena_bytes(build.demands(config).needs), 1);
+  simulated::SimulatedMachine machine(profile.figures, config.arena_bytes(build.needs(config)), 1);
   run_and_audit(build, machine, config);
 }
 #endif

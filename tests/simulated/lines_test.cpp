@@ -1,4 +1,4 @@
-// The simulator against published figures for something simpler than a database: one contended line.
+// The simulator's cache lines, against published figures where there are any.
 #include <gtest/gtest.h>
 
 #include "machine/machine.hpp"
@@ -58,27 +58,50 @@ TEST(OneLine, PaddingEndsFalseSharing) {
             10 * ns_per_increment("xeon-8354h-2s", 8, add_by_fetch, kLineSize));
 }
 
-TEST(Scheduler, TellsWhenNobodyCanRun) {
-  SimulatedMachine machine(load_profile("i7-1165g7").figures, 1 << 20, 1);
-  machine.spawn([] { machine::semaphore_wait(); }, 0, nullptr);
-  EXPECT_EQ(machine.run_for(1s), Machine::State::stuck);
-}
-
-TEST(Scheduler, SharesACpuInSlices) {
-  MachineFigures figures = load_profile("i7-1165g7").figures;
-  figures.cores = figures.threads = figures.speed = 1;
-  SimulatedMachine machine(figures, 1 << 20, 1);
-  std::array<Duration, 2> ends{};
-  for (Duration& end : ends) {
+TEST(Misses, PlainStoresOverlapAndLoadsDoNot) {
+  const auto time_of = [](void (*access)(Plain<int>&)) {
+    SimulatedMachine machine(load_profile("i7-1165g7").figures, 1 << 20, 1);
+    const auto words = machine.arena().array<Plain<int>>("words", 8, kLineSize);
+    Duration time{};
     machine.spawn(
-        [&end] {
-          machine::work(50ms);
-          end = machine::now();
+        [&] {
+          const Duration start = machine::now();
+          for (std::size_t i = 0; i < words.size(); ++i) access(words[i]);
+          machine::fence(Order::full);
+          time = machine::now() - start;
         },
         0, nullptr);
-  }
-  EXPECT_EQ(machine.run_for(1s), Machine::State::finished);
-  for (const Duration end : ends) EXPECT_NEAR(to_seconds(end), 0.1, 0.005);
+    machine.run_for(1ms);
+    return time;
+  };
+  const Duration stores = time_of([](Plain<int>& word) { word.set(1); });
+  const Duration loads = time_of([](Plain<int>& word) { word.get(); });
+  EXPECT_GT(stores, loads / 8);
+  EXPECT_LT(stores, loads / 4);
+}
+
+TEST(Misses, ABufferedStoreIsBlamedOnlyForTheWaitThatItCauses) {
+  struct Stalls final : LineObserver {
+    void accessed(const Access& access) override { total += access.stalled; }
+    Duration total{};
+  };
+  const auto stalls_with = [](Duration work) {
+    SimulatedMachine machine(load_profile("i7-1165g7").figures, 1 << 20, 1);
+    Stalls stalls;
+    machine.observe_lines(&stalls);
+    auto& word = machine.arena().make<Plain<int>>("word");
+    machine.spawn(
+        [&] {
+          word.set(1);
+          machine::work(work);
+          machine::fence(Order::full);
+        },
+        0, nullptr);
+    machine.run_for(1ms);
+    return stalls.total;
+  };
+  EXPECT_GT(stalls_with(0us), 50ns);
+  EXPECT_EQ(stalls_with(1us), 0ns);
 }
 
 TEST(Arena, SharedDataElsewhereIsRefused) {

@@ -15,8 +15,8 @@ struct Strategy {
 };
 
 struct alignas(2 * kLineSize) SocketHand {
-  Atomic<std::uint64_t> word{
-      "stretch_and_ticks"};  // the stretch's first buffer, and the ticks drawn in the low half
+  // The stretch's first buffer, and in the low half the ticks drawn.
+  Atomic<std::uint64_t> word{"stretch_and_ticks"};
   Atomic<std::uint32_t> allocations{"numBufferAllocs"};
 };
 

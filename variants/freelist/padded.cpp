@@ -2,7 +2,7 @@
 //
 // Unpadded, they lie on 12 lines, so backends that use different lists still take lines from each other. The
 // price: 4 kB for each table.
-#include "lists.hpp"
+#include "spinlocked_lists.hpp"
 
 namespace contend::ON_MACHINE {
 namespace {

@@ -2,7 +2,7 @@
 //
 // Backends meet only when their hashes agree in five bits. The lists are 24 bytes each and not padded, so
 // neighbours still share a line.
-#include "lists.hpp"
+#include "spinlocked_lists.hpp"
 
 namespace contend::ON_MACHINE {
 namespace {

@@ -2,7 +2,7 @@
 //
 // The partition lock already keeps everybody else away from the home list, so its spinlock is contended only
 // by borrowers. The price: the spinlock must still be taken, for their sake.
-#include "lists.hpp"
+#include "spinlocked_lists.hpp"
 
 namespace contend::ON_MACHINE {
 namespace {

@@ -2,7 +2,7 @@
 //
 // Every entry can always be used. The price: inserts and deletes in different partitions, which the partition
 // locks were meant to keep apart, all meet on this spinlock.
-#include "lists.hpp"
+#include "spinlocked_lists.hpp"
 
 namespace contend::ON_MACHINE {
 namespace {

@@ -18,8 +18,8 @@ namespace {
 enum class Bias : std::uint8_t {
   off,
   on,
-  ending
-};  // ending: closed to new readers, and old ones may be left
+  ending,  // closed to new readers, and old ones may be left
+};
 
 struct Extra {
   Atomic<Bias> bias{"bias"};
@@ -116,12 +116,13 @@ class Biased final : public LWLockVariant {
       own_[me].reading = name_of(lock);
       return true;
     }
-    slots_[me.number].lock.store(0, Order::release);
+    slots_[me.number].lock.store(0, Order::relaxed);  // nothing was read under it
     memory_of(me, lock) = 0;
     return false;
   }
 
-  // With the lock held shared, so no writer is there to miss the change.
+  // With the lock held shared, so no writer is there to miss the change. The release passes the last writer's
+  // work on to readers that never touch the inner lock.
   void count_read(Backend& me, LockRef lock) {
     Extra& extra = extra_of(lock);
     if (extra.bias.load(Order::relaxed) != Bias::on) {

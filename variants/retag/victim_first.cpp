@@ -1,8 +1,7 @@
 // Frees a victim completely before looking at the new page's partition: what PostgreSQL 16 released.
 //
 //  1. If the victim has a page, under that partition's lock: confirm that ours is the only pin, clear the
-//  tag,
-//     drop the entry.
+//     tag, drop the entry.
 //  2. Under the new partition's lock: add the entry, and set the tag under the header lock.
 //
 // It is `one-lock` without the short cuts: the old partition is released even if it is also the new one. That

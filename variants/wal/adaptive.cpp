@@ -48,6 +48,7 @@ class Adaptive final : public SlottedWal<> {
     }
   }
 
+  // Acquiring, so that a flusher which skips a closed slot sees what was last copied in it.
   std::size_t slots_to_visit() const override { return in_use_.slots.load(Order::acquire); }
 
   void close_last_slot(Backend& me) {

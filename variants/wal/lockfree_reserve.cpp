@@ -1,79 +1,90 @@
 // Reserves space with one fetch-and-add, where `slots-atomic` takes a spinlock. slotted.hpp has the rest.
 //
 // The spinlock exists for the link to the previous record: the sum tells an inserter where it starts, but not
-// where its predecessor did. So the same addition also draws a ticket, and the links pass through a ring:
+// where its predecessor did. So each leaves a note for its successor, in a small hash table:
 //
-//  1. Add the record's size and one ticket to the shared word.
-//  2. Put our start into the next ticket's cell, once that is empty.
-//  3. Take our predecessor's start from our own cell, once it is there, and mark the cell empty for the next
-//  lap.
+//  1. Add the record's size to the reserved end.
+//  2. File that size under the position at which the record ends.
+//  3. Take out the note that is filed under our own start, once it is there.
 //
-// Each step waits only for earlier tickets, so there is no cycle. A cell names the ticket that it serves, or
-// an inserter a lap ahead could fill it out of turn. The price: two more lines for each record, and an
-// inserter that loses its CPU before step 2 still stops its successor, though not everybody.
+// Step 2 must never wait, so it passes over cells that are taken. A ring with a cell for each turn is
+// simpler, but an inserter that has backed off in step 3 then stops the next lap, whose back-off is longer
+// still, until nothing moves. Every note but the last is for the holder of a slot, so the table cannot fill.
+// The price: two more lines for each record, and an inserter that loses its CPU before step 2 still stops its
+// successor.
 #include "slotted.hpp"
 
 namespace contend::ON_MACHINE {
 namespace {
 
-class TicketReserver {
+class NoteReserver {
  public:
-  TicketReserver(Wal& wal, std::size_t slots)
-      : end_(wal.core.arena.make<Word>("XLogCtlInsert").value),
-        links_(wal.core.arena.array<Word>("PrevLinks", std::min<std::size_t>(std::bit_ceil(2 * slots), 1024),
-                                          kLineSize)) {
+  NoteReserver(Wal& wal, std::size_t slots)
+      : end_(wal.core.arena.make<End>("XLogCtlInsert").position),
+        cells_(wal.core.arena.array<Cell>("PrevLinks", std::bit_ceil(4 * slots))) {
     end_.store(wal.geometry.first_position(), Order::relaxed);
-    for (std::uint64_t ticket = 1; ticket < links_.size(); ++ticket)
-      link_of(ticket).store(pack(ticket, kEmpty), Order::relaxed);
+    file_note(wal.geometry.first_position(), 0);
   }
 
   InsertPosition::Span reserve(Backend& me, std::uint64_t size) {
-    const std::uint64_t drawn = end_.fetch_add(pack(1, size));
-    const std::uint64_t ticket = drawn >> kPositionBits;
-    const std::uint64_t start = drawn & kEmpty;
-
-    await(me, ticket + 1, true);
-    link_of(ticket + 1).store(pack(ticket + 1, start), Order::relaxed);
-    const std::uint64_t previous = await(me, ticket, false);
-    link_of(ticket).store(pack(ticket + links_.size(), kEmpty), Order::relaxed);
-    return {start, start + size, previous};
-  }
-
-  // Acquiring, so that a flusher which sees a reservation also sees its slot held.
-  std::uint64_t current(Backend& /*me*/) const { return end_.load(Order::acquire) & kEmpty; }
-
- private:
-  // A ticket in the upper bits, which wraps, and a position in the lower: 256 TB of log.
-  static constexpr int kPositionBits = 48;
-  static constexpr std::uint64_t kEmpty = (std::uint64_t{1} << kPositionBits) - 1;
-
-  struct Word {
-    Atomic<std::uint64_t> value{"ticket_and_position"};
-  };
-
-  static std::uint64_t pack(std::uint64_t ticket, std::uint64_t position) {
-    return ticket << kPositionBits | position;
-  }
-  Atomic<std::uint64_t>& link_of(std::uint64_t ticket) const {
-    return links_[ticket & (links_.size() - 1)].value;
-  }
-
-  // Until the cell is this ticket's, and empty or not. Returns its position.
-  std::uint64_t await(Backend& me, std::uint64_t ticket, bool empty) const {
-    const Atomic<std::uint64_t>& link = link_of(ticket);
+    const std::uint64_t start = end_.fetch_add(size);
+    file_note(start + size, size);
     for (std::optional<SpinDelay> delay;; delay->wait()) {
-      const std::uint64_t word = link.load(Order::relaxed);
-      const std::uint64_t position = word & kEmpty;
-      if (word == pack(ticket, position) && (position == kEmpty) == empty) return position;
-      if (!delay) delay.emplace(me, LockRef{"WALPrevLink", &link});
+      if (const std::optional<std::uint64_t> before = take_note(start))
+        return {start, start + size, *before == 0 ? 0 : start - *before};
+      if (!delay) delay.emplace(me, LockRef{"WALPrevLink", &cell_of(start, 0).note});
     }
   }
 
+  // Acquiring, so that a flusher which sees a reservation also sees its slot held.
+  std::uint64_t current(Backend& /*me*/) const { return end_.load(Order::acquire); }
+
+ private:
+  // A note has a size of up to 64 MB above a position's low bits, which span more than any WAL buffers.
+  static constexpr std::uint64_t kPositions = std::uint64_t{1} << 38;
+
+  struct End {
+    Atomic<std::uint64_t> position{"CurrBytePos"};
+  };
+
+  struct alignas(kLineSize) Cell {
+    Atomic<std::uint64_t> note{"note"};      // 0: none
+    Atomic<std::uint32_t> passed{"passed"};  // by notes that lie further on; a search ends at 0
+  };
+
+  Cell& cell_of(std::uint64_t position, std::size_t step) const {
+    return cells_[(mix(position) + step) & (cells_.size() - 1)];
+  }
+
+  void file_note(std::uint64_t end, std::uint64_t size) const {
+    for (std::size_t step = 0;; ++step) {
+      std::uint64_t none = 0;
+      if (cell_of(end, step).note.compare_exchange(none, size * kPositions + end % kPositions)) return;
+      cell_of(end, step).passed.fetch_add(1);
+    }
+  }
+
+  // Returns the size of the record that ends there.
+  std::optional<std::uint64_t> take_note(std::uint64_t end) const {
+    for (std::size_t step = 0; step < cells_.size(); ++step) {
+      Cell& cell = cell_of(end, step);
+      const bool is_last = cell.passed.load(Order::relaxed) == 0;  // first, since a spinner watches the note
+      if (const std::uint64_t note = cell.note.load(Order::relaxed);
+          note != 0 && note % kPositions == end % kPositions) {
+        cell.note.store(0, Order::relaxed);
+        while (step > 0) cell_of(end, --step).passed.fetch_sub(1);
+        return note / kPositions;
+      }
+      if (is_last) break;
+    }
+    return std::nullopt;
+  }
+
   Atomic<std::uint64_t>& end_;
-  Strided<Word> links_;
+  Strided<Cell> cells_;
 };
 
-class LockfreeReserve final : public SlottedWal<TicketReserver> {
+class LockfreeReserve final : public SlottedWal<NoteReserver> {
  public:
   LockfreeReserve(Wal& wal, int slots) : SlottedWal(wal, slots, Progress::atomic) {}
 };

@@ -1,5 +1,4 @@
-// The reference model of the proc array: what is known of each transaction's end, and of the snapshots in
-// use.
+// The reference model of the proc array: what is known of each transaction's end and each snapshot in use.
 //
 // A commit takes effect at some instant inside its call, and so does a snapshot. Only what must hold for any
 // such instants is asserted.

@@ -5,8 +5,7 @@
 namespace contend::checking {
 namespace {
 
-// Tasks take locks in every way. The model counts who is inside, and plain data shows whether the lock orders
-// them.
+// Tasks take locks in every way. The model counts who is inside; plain data shows if the lock orders them.
 class Locking final : public Scenario {
  public:
   Locking(Stage& stage, bool stray_posts)

@@ -37,6 +37,8 @@ void BufferPool::restore(const WarmPool& warm) {
       clock_->add_free(me, buffer);
       continue;
     }
+    if (i >= HashChains::kLookAhead)
+      mapping_.prefetch_bucket(key_of(warm[i - HashChains::kLookAhead].page).hash);
     const PageKey key = key_of(warm[i].page);
     map(me, key, buffer);
     pages_.restore(i, warm[i].page, schema_.shape(warm[i].page));

@@ -48,18 +48,12 @@ class Trial {
   virtual void audit() = 0;
 };
 
-// What follows from a configuration's workloads, whatever the variants and the number of clients.
-struct Demands {
-  Needs needs;
-  std::uint64_t pages = 0;
-};
-
 class EngineBuild {
  public:
   virtual ~EngineBuild() = default;
 
   virtual const Catalog& catalog() const = 0;
-  virtual Demands demands(const EngineConfig& config) const = 0;
+  virtual Needs needs(const EngineConfig& config) const = 0;
   virtual WarmPool warm(const EngineConfig& config) const = 0;
 
   // Task n is the backend of client n, and gets observers[n] if there is one.

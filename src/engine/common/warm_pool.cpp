@@ -31,6 +31,8 @@ class ClockReplay {
     }
   }
 
+  void prefetch(PageId page) { __builtin_prefetch(&where(page)); }
+
   // Returns whether it missed.
   bool access(PageId page) {
     if (const std::uint32_t place = where(page); place != 0) {
@@ -71,7 +73,8 @@ WarmPool warm_pool(const Schema& schema, std::uint32_t buffers, const PageSample
   // The hand's first laps meet buffers of equal age, and the miss rate swings until that has worn off.
   constexpr int kLeastBatches = 4;
   constexpr int kMostBatches = 24;
-  constexpr double kSettled = 0.005;  // misses per transaction
+  constexpr double kSettled = 0.005;              // misses per transaction
+  constexpr std::uint32_t kSampledTogether = 32;  // so that the host's own cache misses overlap
   const std::uint32_t batch = std::max(buffers, 50000U);
   ClockReplay clock(schema, buffers);
   Random random;
@@ -80,9 +83,11 @@ WarmPool warm_pool(const Schema& schema, std::uint32_t buffers, const PageSample
   for (int batches = 1; batches <= kMostBatches; ++batches) {
     throw_if_interrupted();
     double misses = 0;
-    for (std::uint32_t i = 0; i < batch; ++i) {
+    for (std::uint32_t done = 0; done < batch;) {
       pages.clear();
-      sample(random, pages);
+      for (const std::uint32_t end = std::min(batch, done + kSampledTogether); done < end; ++done)
+        sample(random, pages);
+      for (const PageId page : pages) clock.prefetch(page);
       for (const PageId page : pages) misses += clock.access(page) ? 1 : 0;
     }
     const double rate = misses / batch;

@@ -19,15 +19,20 @@ std::vector<EntryId> HashChains::audit() const {
     seen[id] = true;
   };
 
-  std::vector<EntryId> chained;
   for (std::size_t i = 0; i < buckets_.size(); ++i) {
+    if (const EntryId later = buckets_[(i + kLookAhead) & (buckets_.size() - 1)].head.get();
+        later != EntryId::none)
+      __builtin_prefetch(&store_.header(later));
     for (EntryId entry = buckets_[i].head.get(); entry != EntryId::none;
          entry = store_.header(entry).link.get()) {
       meet(entry);
       audit_that(&bucket(store_.header(entry).hash.get()) == &buckets_[i].head,
                  "{}: an entry is in the wrong chain", name);
-      chained.push_back(entry);
     }
+  }
+  std::vector<EntryId> chained;  // in the order of memory, which the caller's checks then follow
+  for (std::size_t id = 1; id < seen.size(); ++id) {
+    if (seen[id]) chained.push_back(EntryId{id});
   }
   const FreelistVariant::Census census = freelist_->census();
   for (const EntryId entry : census.unused) meet(entry);

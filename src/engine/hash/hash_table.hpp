@@ -30,6 +30,11 @@ class HashChains {
   // Checks that each entry is in one chain or one free list, and returns those in chains.
   std::vector<EntryId> audit() const;
 
+  // Filling and auditing a large table is all cache misses, so they ask for what they will need this many
+  // steps on.
+  static constexpr std::size_t kLookAhead = 16;
+  void prefetch_bucket(std::uint32_t hash) const { __builtin_prefetch(&bucket(hash)); }
+
  protected:
   HashChains(Core& core, const TableShape& shape, Strided<EntryHeader> entries);
 

@@ -81,7 +81,6 @@ class LWLock {
   LWLock(const char* name, void* state) : ref_{name, state} {}
 
   bool operator==(const LWLock&) const = default;
-  LockRef ref() const { return ref_; }
 
   bool acquire(Backend& me, Mode mode) const {
     const bool slept = me.lwlock_calls.acquire(me.lwlocks, me, ref_, mode);

@@ -38,7 +38,7 @@ inline void wake_sleepers(Backend& me, ProcNo first) {
     Proc& proc = me.core.proc(sleeper);
     first = proc.next_sleeper.load(Order::relaxed);
     // From here on a stray post may rouse it, and it may join another chain. Release keeps the load of its
-    // link ahead of that; the checker, whose loads never see a later store, cannot show the need.
+    // link ahead of that.
     proc.asleep.store(false, Order::release);
     if (sleeper != me.number) machine::semaphore_post(sleeper);
   }

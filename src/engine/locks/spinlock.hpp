@@ -35,9 +35,7 @@ class SpinDelay {
 // A string as a template argument: it gives a lock its name without making it larger.
 template <std::size_t size>
 struct LockName {
-  constexpr LockName(const char (&name)[size]) {
-    std::copy_n(name, size, text);
-  }  // NOLINT(google-explicit-constructor)
+  constexpr LockName(const char (&name)[size]) { std::copy_n(name, size, text); }
   char text[size]{};
 };
 

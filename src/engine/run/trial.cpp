@@ -164,10 +164,7 @@ class Build final : public EngineBuild {
  public:
   const Catalog& catalog() const override { return catalog_; }
 
-  Demands demands(const EngineConfig& config) const override {
-    const WorkloadMix mix(config);
-    return {mix.needs(), mix.schema().pages()};
-  }
+  Needs needs(const EngineConfig& config) const override { return WorkloadMix(config).needs(); }
 
   WarmPool warm(const EngineConfig& config) const override {
     const WorkloadMix mix(config);

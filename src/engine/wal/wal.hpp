@@ -127,8 +127,8 @@ class Wal {
   struct Positions {
     SpinLock<"info_lck"> lock;
     Plain<Lsn> requested{"LogwrtRqst"};
-    Plain<Lsn> written{
-        "LogwrtResult.Write"};  // these two change under both locks, so either is enough to read them
+    // These two change under both this lock and WALWriteLock, so either is enough to read them.
+    Plain<Lsn> written{"LogwrtResult.Write"};
     Plain<Lsn> flushed{"LogwrtResult.Flush"};
   };
 

@@ -82,10 +82,10 @@ std::byte* Host::page_memory(std::size_t size) {
   return pages_.data();
 }
 
-bool pin_thread(int cpu_number) {
-  std::vector<cpu_set_t> set(cpu_number / CPU_SETSIZE + 1);
+bool allow_cpus(const std::vector<int>& cpu_numbers) {
+  std::vector<cpu_set_t> set(std::ranges::max(cpu_numbers) / CPU_SETSIZE + 1);
   const std::size_t size = set.size() * sizeof(cpu_set_t);
-  CPU_SET_S(cpu_number, size, set.data());
+  for (const int number : cpu_numbers) CPU_SET_S(number, size, set.data());
   return sched_setaffinity(0, size, set.data()) == 0;
 }
 

@@ -43,7 +43,8 @@ class Host {
   Mapping pages_;
 };
 
-// False if the host refuses.
-bool pin_thread(int cpu_number);
+// These confine the calling thread, and return false if the host refuses.
+bool allow_cpus(const std::vector<int>& cpu_numbers);
+inline bool pin_thread(int cpu_number) { return allow_cpus({cpu_number}); }
 
 }  // namespace contend::native

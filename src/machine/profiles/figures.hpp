@@ -16,7 +16,7 @@ struct MachineFigures {
   double steal_chance, overlapped_misses, interconnect_ns, broadcast_ns;
 
   double semaphore_call_ns, socket_call_ns, wake_up_ns, interrupt_ns, context_switch_ns, cache_refill_ns;
-  double time_slice_us, wake_preemption_chance, wake_affine_chance;
+  double time_slice_us, wake_preemption_chance, wake_affine_chance, idle_search_chance;
 
   double wal_latency_us, wal_mb_per_s;
 

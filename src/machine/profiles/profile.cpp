@@ -143,6 +143,8 @@ MachineProfile load_profile(const std::string& name_or_path) {
   const std::vector<std::string> names = built_in_profiles();
   if (std::find(names.begin(), names.end(), name_or_path) != names.end())
     return built_in_profile(name_or_path);
+  if (name_or_path == "native")
+    throw InputError("the native machine has no profile; `contend calibrate --out host.json` makes one");
   std::error_code unused;
   if (name_or_path.find_first_of("/.") == std::string::npos &&
       !std::filesystem::exists(name_or_path, unused)) {

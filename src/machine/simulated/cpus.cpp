@@ -6,6 +6,7 @@ Cpus::Cpus(const Timing& timing, Agenda& agenda, std::uint64_t seed)
     : timing_(timing),
       agenda_(agenda),
       random_(seed, ~0ULL),
+      search_random_(seed, ~2ULL),
       threads_per_core_(static_cast<int>(timing.figures.threads)),
       cores_per_socket_(static_cast<int>(timing.figures.cores)),
       cpus_(timing.figures.total_threads()),
@@ -59,11 +60,11 @@ bool Cpus::wake(Task& task, Ticks time, Cpu* sender) {
   Cpu& previous = cpus_[task.cpu];
   const bool pulled =
       sender != nullptr && pulls(*sender, previous) && timing_.wake_affine.covers(random_.next());
-  Cpu& cpu = idlest_near(pulled ? *sender : previous);
+  Cpu& target = pulled ? *sender : previous;
+  Cpu& cpu = timing_.idle_search.covers(search_random_.next()) ? idlest_near(target) : target;
   task.runnable_since = time;
   if (cpu.running == nullptr) {
-    count_busy(cpu, +1);
-    start(cpu, task, time + timing_.wake_up);
+    rouse(cpu, task, time);
     return true;
   }
   const bool preempts = cpu.slice_end > time && timing_.wake_preemption.covers(random_.next());
@@ -76,6 +77,7 @@ void Cpus::enqueue(Cpu& cpu, Task& task, bool at_front) {
   task.next_in_queue = at_front ? cpu.queue_head : nullptr;
   if (cpu.queue_length == 0) {
     cpu.queue_head = cpu.queue_tail = &task;
+    cpu.queued_since = task.runnable_since;
   } else if (at_front) {
     cpu.queue_head = &task;
   } else {
@@ -119,6 +121,16 @@ void Cpus::rotate(Cpu& cpu, Ticks time) {
   cpu.running->runnable_since = time;
   enqueue(cpu, *cpu.running, false);
   vacate(cpu, time);
+}
+
+void Cpus::balance(Cpu& cpu, Ticks time) {
+  if (cpu.queue_length == 0 || time / timing_.time_slice <= cpu.queued_since / timing_.time_slice) return;
+  if (Cpu& other = idlest_near(cpu); other.running == nullptr) rouse(other, *dequeue(cpu), time);
+}
+
+void Cpus::rouse(Cpu& cpu, Task& task, Ticks time) {
+  count_busy(cpu, +1);
+  start(cpu, task, time + timing_.wake_up);
 }
 
 void Cpus::count_busy(const Cpu& cpu, int change) {

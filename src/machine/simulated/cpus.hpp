@@ -23,6 +23,7 @@ struct alignas(kLineSize) Cpu {
   int queue_length = 0;
   Task* queue_head = nullptr;
   Task* queue_tail = nullptr;
+  Ticks queued_since = 0;  // when the queue was last empty
 };
 
 class Cpus {
@@ -50,6 +51,10 @@ class Cpus {
   void vacate(Cpu& cpu, Ticks time);
   void rotate(Cpu& cpu, Ticks time);
 
+  // Gives a waiting task to an idle CPU of the socket, if the kernel's clock has ticked since the queue
+  // formed.
+  void balance(Cpu& cpu, Ticks time);
+
  private:
   struct Socket {
     int busy_cores = 0;
@@ -63,11 +68,13 @@ class Cpus {
   Task* dequeue(Cpu& cpu);
   Task* steal_for(const Cpu& cpu);
   void count_busy(const Cpu& cpu, int change);
+  void rouse(Cpu& cpu, Task& task, Ticks time);
   void start(Cpu& cpu, Task& task, Ticks time);
 
   const Timing& timing_;
   Agenda& agenda_;
   Random random_;
+  Random search_random_;
   int threads_per_core_;
   int cores_per_socket_;
   int queued_ = 0;

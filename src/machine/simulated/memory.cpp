@@ -15,6 +15,7 @@ constexpr Ticks kFollowsWithin = ticks_of(250ns);
 
 constexpr bool is_write(Access kind) { return kind >= Access::plain_write; }
 constexpr bool is_plain(Access kind) { return kind == Access::plain_read || kind == Access::plain_write; }
+constexpr bool drains_stores(Access kind) { return kind >= Access::store; }
 constexpr bool crosses(Distance distance) { return distance == remote || distance == from_remote_memory; }
 
 void set_backlog(Line& line, Ticks reads_until) {
@@ -137,7 +138,11 @@ template <Access kind>
   if (!in_order && !has_it) {
     const Distance distance = kWrites ? lines_.to_write(line, core) : lines_.to_read(line, core);
     in_order = kWrites && needs_broadcast(line, core, distance);
-    if (!in_order) scheduler_.spend(fetch(distance));
+    if (!in_order && kind == Access::plain_write) {
+      scheduler_.buffer_store(fetch(distance));
+    } else if (!in_order) {
+      scheduler_.spend(fetch(distance));
+    }
   }
   if (in_order && follows_on(line, kind)) {
     scheduler_.spend(request(line, core, kWrites, scheduler_.now()) - scheduler_.now());
@@ -151,6 +156,7 @@ template <Access kind>
 template <Access kind>
 [[gnu::always_inline]] inline void Memory::perform(Line& line) {
   ++scheduler_.counts.accesses;
+  if (drains_stores(kind)) scheduler_.drain_stores();
   visit(line);
   const unsigned core = scheduler_.cpu().core;
   const bool has_it = is_write(kind) ? line.is_owned_by(core) : line.is_at(core);
@@ -167,13 +173,34 @@ template <Access kind>
   Line& line = lines_.of(address);
   if (observer_ == nullptr) return perform<kind>(line);
 
+  if (drains_stores(kind)) drain_stores();
   visit(line);
   const unsigned core = scheduler_.cpu().core;
   const Distance distance = is_write(kind) ? lines_.to_write(line, core) : lines_.to_read(line, core);
-  const auto running = [&] { return scheduler_.now() - scheduler_.task().waited_for_cpu; };
+  const Task& task = scheduler_.task();
+  const Ticks stores_done = task.stores_done;
+  const bool owned = line.is_owned_by(core);
+  const auto running = [&] { return scheduler_.now() - task.waited_for_cpu; };
   const Ticks before = running() + (kind == Access::modify ? timing_.atomic : timing_.access);
   perform<kind>(line);
-  report(address, is_write(kind), running() == before, running() - before, distance, false);
+  if (task.stores_done != stores_done) return report_slowest_store(0, {address, distance});
+  const Ticks stalled = running() - before;
+  report(address, is_write(kind), kind == Access::plain_write ? owned : stalled == 0, stalled, distance,
+         false);
+}
+
+// The buffered store that will finish last is reported only once it is known what it has cost.
+void Memory::report_slowest_store(Ticks stalled, BufferedStore next) {
+  const auto task = static_cast<std::size_t>(scheduler_.task().id);
+  slowest_stores_.resize(std::max(slowest_stores_.size(), task + 1));
+  const BufferedStore store = std::exchange(slowest_stores_[task], next);
+  if (store.address != nullptr) report(store.address, true, false, stalled, store.distance, false);
+}
+
+void Memory::drain_stores() {
+  const Ticks before = scheduler_.now();
+  scheduler_.drain_stores();
+  if (observer_ != nullptr) report_slowest_store(scheduler_.now() - before, {});
 }
 
 template <Access kind>
@@ -190,7 +217,7 @@ void Memory::report(const void* address, bool writes, bool had, Ticks stalled, D
                        duration_of(stalled), bulk});
 }
 
-inline Ticks Memory::take_at_once(const void* address, Line& line, bool writes) {
+[[gnu::always_inline]] inline Ticks Memory::take_at_once(const void* address, Line& line, bool writes) {
   visit(line);
   const unsigned core = scheduler_.cpu().core;
   const bool had = writes ? line.is_owned_by(core) : line.is_at(core);

@@ -39,10 +39,12 @@ class Memory {
   void touch_page(const void* frame, int lines, Touch touch);
   void copy_page(const void* frame, Touch touch);
 
+  // Waits for the running task's buffered stores.
+  void drain_stores();
+
   int pause(const void* word, int most);
 
-  // Decides when a core gets a line. The scheduler calls it in the order of time, which saves
-  // switching
+  // When a core gets a line. The scheduler calls it in the order of time, which saves switching
   // to a task that would only be told to wait.
   Ticks request(Line& line, unsigned core, bool writes, Ticks time);
 
@@ -51,6 +53,11 @@ class Memory {
     const Line* line;
     const Cpu* cpu;
     Ticks since;
+  };
+
+  struct BufferedStore {
+    const void* address;
+    Distance distance;
   };
 
   // Notes the use, and evicts a line that has lain untouched for long.
@@ -72,6 +79,7 @@ class Memory {
   void note_write(Line& line);
   void release_spinners(Line& line);
   void report(const void* address, bool writes, bool had, Ticks stalled, Distance distance, bool bulk) const;
+  void report_slowest_store(Ticks stalled, BufferedStore next);
 
   template <Access kind>
   void access_with_care(const void* address);
@@ -89,6 +97,7 @@ class Memory {
   Random random_;
   LineObserver* observer_ = nullptr;
   std::vector<Spinner> spinners_;
+  std::vector<BufferedStore> slowest_stores_;  // by task, while observed
 };
 
 }  // namespace contend::simulated

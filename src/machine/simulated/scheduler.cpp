@@ -124,6 +124,7 @@ void Scheduler::work(Ticks ticks) {
 }
 
 [[gnu::noinline]] void Scheduler::end_slice() {
+  cpus_.balance(*cpu_, now_);
   if (cpu_->queue_length == 0) {
     cpu_->slice_end = now_ + timing_.time_slice;
     return;
@@ -201,6 +202,7 @@ void Scheduler::end_rests() {
 void Scheduler::yield() {
   compute(timing_.socket_call);
   wait_for_turn();
+  cpus_.balance(*cpu_, now_);
   if (cpu_->queue_length == 0) return;
   cpus_.rotate(*cpu_, now_);
   dispatch(task_->fiber);

@@ -44,6 +44,12 @@ class Scheduler {
   void compute(Ticks ticks) { now_ += cpus_.stretch(*cpu_, ticks); }
   void work(Ticks ticks);
 
+  // A plain store that misses waits in the store buffer, and holds up only the next atomic write or fence.
+  void buffer_store(Ticks latency) const {
+    task_->stores_done = std::max(task_->stores_done, now_ + latency);
+  }
+  void drain_stores() { now_ = std::max(now_, task_->stores_done); }
+
   // Returns when no other CPU is earlier. The task may have lost its CPU in between.
   void synchronize() {
     for (wait_for_turn(); now_ >= cpu_->slice_end;) end_slice();

@@ -105,7 +105,9 @@ void failed_swap() {
 }
 
 void fence() {
-  if (running != nullptr) running->scheduler.spend(running->timing.atomic);
+  if (running == nullptr) return;
+  running->memory.drain_stores();
+  running->scheduler.spend(running->timing.atomic);
 }
 
 void bulk(Bulk bulk, const void* address, std::size_t size, std::size_t entries) {

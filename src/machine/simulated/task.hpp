@@ -30,6 +30,8 @@ struct alignas(kLineSize) Task {
   std::uint8_t seen_version = 0;
   Access seen_by{};
 
+  Ticks stores_done = 0;  // when the last of its buffered stores will have its line
+
   bool resting = false;
   int cpu = 0;
 

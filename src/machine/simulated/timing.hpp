@@ -73,6 +73,7 @@ struct Timing {
   Ticks time_slice = ns(figures.time_slice_us * 1000);
   Factor wake_preemption{figures.wake_preemption_chance};
   Factor wake_affine{figures.wake_affine_chance};
+  Factor idle_search{figures.idle_search_chance};
 };
 
 }  // namespace contend::simulated

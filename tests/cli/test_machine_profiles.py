@@ -1,0 +1,38 @@
+"""The profiles that --machine reads."""
+import json
+import os
+
+import pytest
+
+from machine_profiles import ROOT, SCHEMA, SHORT_SWEEP, VALIDATOR, values_of
+
+
+@pytest.mark.parametrize("arguments", ["list machines native", "calibrate --base native",
+                                       "reproduce retag-i7-1165g7-1gb --machine native"])
+def test_native_is_no_profile(contend, arguments):
+    assert "no profile" in contend(*arguments.split(), status=2).stderr
+
+
+@pytest.mark.parametrize("file", sorted(ROOT.glob("src/machine/profiles/*.json")), ids=os.path.basename)
+def test_built_in_profiles_fit_the_schema_and_the_manual(contend, file):
+    VALIDATOR.validate(json.loads(file.read_text()))
+    figures = values_of(contend("list", "machines", file.stem).stdout)
+    assert list(figures) == list(SCHEMA["properties"]["figures"]["properties"])
+    manual = (ROOT / "docs/machines.md").read_text()
+    assert [name for name in [file.stem, *figures] if f"| `{name}` |" not in manual] == []
+
+
+@pytest.mark.parametrize("profile, message", [
+    ([], "JSON object"), ({"figures": {"cores": 4}}, "lacks"), ({"base": "graviton"}, "graviton3"),
+    ({"format": "contend-result"}, "not a machine profile"),
+    ({"base": "graviton3", "version": 2}, "newer"),
+    *(({"base": "graviton3", "figures": figures}, message) for figures, message in [
+        ({"core": 4}, "'cores'"), ({"cores": 1.5}, "whole"), ({"pause_ns": {"value": -1}}, "pause_ns"),
+        ({"speed": {"origin": "measured"}}, "value"), ({"speed": None}, "give a number"),
+        ({"speed": {"value": 1, "origin": "heard"}}, "origin")]),
+])
+def test_a_bad_profile_is_refused_as_by_the_schema(contend, tmp_path, profile, message):
+    file = tmp_path / "bad.json"
+    file.write_text(json.dumps(profile))
+    assert message in contend(*SHORT_SWEEP, "--machine", str(file), status=2).stderr
+    assert profile == {"base": "graviton"} or not VALIDATOR.is_valid(profile)
