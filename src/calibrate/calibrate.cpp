@@ -19,9 +19,9 @@ namespace {
 constexpr std::uint64_t kLeastMemory = 512 << 20;
 
 Layout layout_of(const HostCpus& cpus) {
-  const auto count = [&](int native::Host::Cpu::*part) { return std::ranges::max(cpus, {}, part).*part + 1; };
-  const int cores = count(&native::Host::Cpu::core);
-  Layout layout{.sockets = count(&native::Host::Cpu::socket)};
+  const auto count = [&](int HostCpu::*part) { return std::ranges::max(cpus, {}, part).*part + 1; };
+  const int cores = count(&HostCpu::core);
+  Layout layout{.sockets = count(&HostCpu::socket)};
   if (layout.sockets > spec_of("sockets").most) {
     layout.doubts.push_back(
         fmt::format("this host reports {} sockets, as a guest may with one for each CPU; the profile has one",
@@ -29,7 +29,7 @@ Layout layout_of(const HostCpus& cpus) {
     layout.sockets = 1;
   }
   layout.cores = std::max(1, cores / layout.sockets);
-  layout.dies = std::clamp(count(&native::Host::Cpu::die) / layout.sockets, 1,
+  layout.dies = std::clamp(count(&HostCpu::die) / layout.sockets, 1,
                            std::min(static_cast<int>(spec_of("dies").most), layout.cores));
   layout.threads = static_cast<int>(std::lround(static_cast<double>(cpus.size()) / cores));
   if (const int modelled = layout.sockets * layout.cores * layout.threads; modelled != std::ssize(cpus)) {
@@ -61,7 +61,7 @@ Draft calibrate_host(const MachineProfile& base) {
         kLeastMemory >> 20, available_memory() >> 20));
   }
   Draft draft(base);
-  const HostCpus cpus = native::Host().cpus();
+  const HostCpus cpus = host_cpus();
   const std::string topology = take_topology(layout_of(cpus), "the CPUs that the process may use", draft);
   draft.profile.name = "host";
   draft.profile.description = fmt::format("{}: {}", host_facts().value("cpu", "This host"), topology);
@@ -82,10 +82,10 @@ Draft calibrate_host(const MachineProfile& base) {
   return draft;
 }
 
-Draft calibrate_from_csv(const std::string& path, const MachineProfile& base) {
+Draft calibrate_from_csv(const std::string& path, std::optional<int> sockets, const MachineProfile& base) {
   Draft draft(base);
   const Layout layout =
-      infer_layout(read_latency_matrix(read_user_text(path), source_name(path), draft.warnings));
+      infer_layout(read_latency_matrix(read_user_text(path), source_name(path), draft.warnings), sockets);
   const std::string siblings =
       layout.sibling_ns ? fmt::format("; {:.1f} ns between siblings", *layout.sibling_ns) : "";
   const std::string topology = take_topology(layout, "from the clusters of the latencies", draft);

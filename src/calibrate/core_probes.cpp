@@ -5,6 +5,7 @@
 #include "calibrate/sampling.hpp"
 #include "machine/crc32c.hpp"
 #include "machine/native/work.hpp"
+#include "machine/page.hpp"
 
 namespace contend::calibrate {
 namespace {
@@ -34,16 +35,17 @@ double scan_entry_ns() {
   return usual_time(16, scan) / (2 * kEntries);
 }
 
+// Both pages are aligned, as buffers are. Some processors copy ten times slower between others.
 double copy_line_ns() {
-  constexpr std::size_t kLines = 128;
-  const std::vector<std::byte> from(kLines * kLineSize);
-  std::vector<std::byte> to(from.size());
+  const Mapping pages(2 * kPageSize, Mapping::Pages::small);
+  std::memset(pages.data(), 1, pages.size());
+  const std::span to(pages.data() + kPageSize, kPageSize);
   Crc32c crc;
   const auto copy_and_check = [&] {
-    std::memcpy(to.data(), from.data(), from.size());
+    std::memcpy(to.data(), pages.data(), to.size());
     crc.add(to);
   };
-  return usual_time(16, copy_and_check) / (2 * kLines);
+  return usual_time(16, copy_and_check) / (2 * kPageSize / kLineSize);
 }
 
 // Alone and in company by turns, so that a drifting clock rate cancels.
@@ -86,7 +88,7 @@ double streamed_line_ns() {
 void probe_slowdowns(const HostCpus& cpus, Draft& draft) {
   native::calibrate_work();
   draft.measure("speed", 1, "native work is calibrated to the host's clock");
-  const native::Host::Cpu& first = cpus.front();
+  const HostCpu& first = cpus.front();
   std::vector<int> siblings;
   std::vector<int> other_cores;
   for (std::size_t at = 1; at < cpus.size() && cpus[at].socket == first.socket; ++at) {

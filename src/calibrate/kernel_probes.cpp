@@ -125,7 +125,7 @@ std::optional<double> time_slice_us(int cpu) {
 }  // namespace
 
 void probe_kernel(const HostCpus& cpus, Draft& draft) {
-  const native::Host::Cpu& first = cpus.front();
+  const HostCpu& first = cpus.front();
   const MachineFigures& figures = draft.profile.figures;
   native::calibrate_work();
   run_on_cpu(first.number, [&] {

@@ -32,6 +32,14 @@ bool is_remark(const PastedLine& line) {
          text.starts_with("sep=");
 }
 
+// Such as "28.1 30.4".
+bool is_spaced_figures(std::string_view text) {
+  text = trim(text);
+  const std::size_t gap = text.find(' ');
+  return gap != std::string_view::npos && text.find_first_not_of("0123456789., ") == std::string_view::npos &&
+         text[gap - 1] != ',' && trim(text.substr(gap)).front() != ',';
+}
+
 // Commas may be decimal marks, so any other separator that most lines have comes first.
 char separator_of(const std::vector<PastedLine>& lines) {
   const auto lines_with = [&](char mark) {
@@ -41,7 +49,12 @@ char separator_of(const std::vector<PastedLine>& lines) {
   };
   for (const char mark : {';', '\t', '|'})
     if (2 * lines_with(mark) > lines_with(',')) return mark;
-  return ',';
+  const auto spaced = std::ranges::count_if(lines, is_spaced_figures, &PastedLine::text);
+  return 2 * spaced > lines_with(',') ? ' ' : ',';
+}
+
+Cells cells_of(const PastedLine& line, char separator) {
+  return separator == ' ' ? split_at_blanks(line.text, 1) : split_at_separator(line.text, separator);
 }
 
 bool has_number(const MatrixRow& row) {
@@ -60,11 +73,19 @@ MatrixRows rows_with_numbers(const std::vector<PastedLine>& lines, char separato
   MatrixRows rows;
   for (const PastedLine& line : lines) {
     if (is_remark(line) || is_rule_or_blank(line.text)) continue;
-    if (static_cast<std::size_t>(std::ranges::count(line.text, separator)) > kMostRows) refuse_size(source);
+    if (separator != ' ' && static_cast<std::size_t>(std::ranges::count(line.text, separator)) > kMostRows)
+      refuse_size(source);
     MatrixRow row{&line};
-    for (Cell& cell : split_at_separator(line.text, separator)) row.cells.push_back(std::move(cell.text));
+    for (Cell& cell : cells_of(line, separator)) row.cells.push_back(std::move(cell.text));
     while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
-    if (has_number(row)) rows.push_back(std::move(row));
+    if (has_number(row)) {
+      rows.push_back(std::move(row));
+    } else if (!rows.empty() && std::ranges::none_of(line.text, is_letter) &&
+               line.text.find_first_of("123456789") != std::string::npos) {
+      throw InputError(
+          fmt::format("{}, line {}: cannot tell the figures of '{}' apart; separate them with commas", source,
+                      line.number, abbreviate(line.text)));
+    }
     if (rows.size() > kMostMatrixCpus + 1) refuse_size(source);
   }
   return rows;
@@ -131,6 +152,11 @@ LatencyMatrix read_latency_matrix(std::string_view text, const std::string& sour
   const std::size_t labelled_width = rows.empty() ? 0 : rows.back().cells.size();
   drop_labels(rows);
   if (rows.empty()) throw InputError(fmt::format("{} has no latencies; {}", source, kExpected));
+  if (separator == ' ' && rows.front().cells.size() > rows.back().cells.size()) {
+    throw InputError(fmt::format(
+        "{}: blanks cannot mark the empty cells of an upper triangle; separate the cells with commas",
+        source));
+  }
 
   std::size_t width = 0;
   for (const MatrixRow& row : rows) width = std::max(width, row.cells.size());
@@ -139,7 +165,7 @@ LatencyMatrix read_latency_matrix(std::string_view text, const std::string& sour
   const std::size_t cpus = std::max(rows.size() + (lost_first_row ? 1 : 0), width);
   if (cpus > kMostMatrixCpus) refuse_size(source);
   // The tool writes a cell for every CPU in each row, which gives a truncated file away.
-  const std::size_t written = split_at_separator(rows[0].line->text, separator).size() -
+  const std::size_t written = cells_of(*rows[0].line, separator).size() -
                               (labelled_width - std::min(labelled_width, rows.back().cells.size()));
   const bool cut = lost_first_row && written > cpus + 3;
   if (cut || cpus < 2 || rows.size() + 1 < cpus || width + 1 < cpus) {

@@ -10,6 +10,7 @@
 #include <numeric>
 
 #include "calibrate/sampling.hpp"
+#include "support/errors.hpp"
 
 namespace contend::calibrate {
 namespace {
@@ -158,6 +159,18 @@ Levels name_levels(const std::vector<Grouping>& groupings) {
   return {&first, has_sockets ? &last : nullptr};
 }
 
+Levels levels_with(int sockets, const std::vector<Grouping>& groupings) {
+  const auto found = std::ranges::find(groupings, static_cast<std::size_t>(sockets), &Grouping::groups);
+  if (found == groupings.end() && sockets > 1) {
+    std::string counts = "1";
+    for (const Grouping& level : groupings) counts += fmt::format(" or {}", level.groups);
+    throw InputError(
+        fmt::format("--sockets {}: the latencies show no such groups; give {}", sockets, counts));
+  }
+  return {found != groupings.begin() ? groupings.data() : nullptr,
+          found != groupings.end() ? &*found : nullptr};
+}
+
 void take_latencies(const LatencyMatrix& matrix, const Levels& levels, Layout& layout) {
   std::vector<double> near, far, remote;
   for (std::size_t a = 0; a < matrix.size(); ++a) {
@@ -176,22 +189,23 @@ void take_latencies(const LatencyMatrix& matrix, const Levels& levels, Layout& l
 
 }  // namespace
 
-Layout infer_layout(LatencyMatrix matrix) {
+Layout infer_layout(LatencyMatrix matrix, std::optional<int> sockets) {
   Layout layout;
   const int cores = take_siblings(matrix, layout);
   const std::vector<Grouping> groupings = Linkage(matrix).groupings(layout.threads);
-  const Levels levels = name_levels(groupings);
+  const Levels levels = sockets ? levels_with(*sockets, groupings) : name_levels(groupings);
   if (levels.sockets != nullptr) layout.sockets = static_cast<int>(levels.sockets->groups);
   layout.cores = std::max(1, cores / layout.sockets);
   if (levels.dies != nullptr)
     layout.dies =
         std::clamp(static_cast<int>(levels.dies->groups) / layout.sockets, 1, std::min(64, layout.cores));
   take_latencies(matrix, levels, layout);
-  if (groupings.size() == 1) {
+  if (groupings.size() == 1 && !sockets) {
     layout.doubts.push_back(
         fmt::format("latencies alone cannot tell dies from sockets; the {} groups look like {}. If they are "
-                    "not, edit the profile",
-                    groupings[0].groups, levels.sockets != nullptr ? "sockets" : "dies"));
+                    "not, add --sockets {}",
+                    groupings[0].groups, levels.sockets != nullptr ? "sockets" : "dies",
+                    levels.sockets != nullptr ? 1 : groupings[0].groups));
   }
   return layout;
 }

@@ -16,6 +16,7 @@ struct Layout {
   std::vector<std::string> doubts;
 };
 
-Layout infer_layout(LatencyMatrix matrix);
+// Throws InputError if the latencies cannot be those of `sockets`.
+Layout infer_layout(LatencyMatrix matrix, std::optional<int> sockets);
 
 }  // namespace contend::calibrate

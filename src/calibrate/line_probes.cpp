@@ -87,8 +87,8 @@ void probe_distance(const std::string& distance, std::vector<CpuPair> pairs, Dra
 
 void probe_lines(const HostCpus& cpus, Draft& draft) {
   std::vector<CpuPair> near, far, remote;
-  for (const native::Host::Cpu& a : cpus) {
-    for (const native::Host::Cpu& b : cpus) {
+  for (const HostCpu& a : cpus) {
+    for (const HostCpu& b : cpus) {
       if (a.core < b.core)
         (a.socket != b.socket ? remote : a.die != b.die ? far : near).emplace_back(a.number, b.number);
     }

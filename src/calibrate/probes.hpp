@@ -6,7 +6,7 @@
 
 namespace contend::calibrate {
 
-using HostCpus = std::vector<native::Host::Cpu>;  // in compact order
+using HostCpus = std::vector<HostCpu>;  // in compact order
 
 // What one core does alone: PAUSE, scans and copies.
 void probe_core(const HostCpus& cpus, Draft& draft);

@@ -4,6 +4,7 @@
 
 #include "check/bugs.hpp"
 #include "engine/common/trial.hpp"
+#include "experiments/combination.hpp"
 #include "support/errors.hpp"
 #include "support/names.hpp"
 #include "support/text.hpp"
@@ -17,9 +18,8 @@ namespace {
 
 using Picks = decltype(Case::picks);
 
-// Beyond this, a pass over N slots would not fit in the steps of one schedule.
-constexpr int kLargestParameter = 256;
-constexpr int kTypicalClients = 3;
+// Beyond the most, a pass over N slots would not fit in the steps of one schedule.
+constexpr ParameterRules kParameterRules{.cpus = CheckingMachine::kCpus, .clients = 3, .most = 256};
 
 // What fills the axes that are not being checked, in the order of Axis. The list is fixed, so that a new
 // variant is never blamed on another axis, and a replay command outlives it.
@@ -35,56 +35,78 @@ const std::array<std::vector<VariantChoice>, kAxisNames.size()> kCompanions{{
 
 std::size_t place_of(Axis axis) { return static_cast<std::size_t>(axis); }
 
-Axis parse_axis(const char* kind, const std::string& name) {
-  return static_cast<Axis>(choose_name(kind, name, {kAxisNames.begin(), kAxisNames.end()}));
-}
-
 Pick parse_pick(Axis axis, const std::string& text) {
-  const std::size_t colon = text.find(':');
-  const VariantInfo& info = find_named(fmt::format("{} variant", name_of(axis)), text.substr(0, colon),
-                                       engine_build().catalog().of(axis));
-  if (info.default_parameter == 0) {
-    if (colon == std::string::npos) return {info.name};
-    throw InputError(fmt::format("the variant '{0}' takes no parameter; write just {0}", info.name));
-  }
-  const std::string parameter = colon == std::string::npos ? "N" : text.substr(colon + 1);
-  if (parameter == "N") return {info.name, {1, 2, 2, 3, std::min(info.default_parameter, kLargestParameter)}};
-  if (parameter == "cpus") return {info.name, {CheckingMachine::kCpus}};
-  if (parameter == "clients") return {info.name, {kTypicalClients}};
-  const std::string what = fmt::format("the N of {}:N in a check", info.name);
-  return {info.name, {static_cast<int>(parse_integer(what, parameter, 1, kLargestParameter))}};
+  const VariantInfo& info = variant_info(engine_build().catalog(), axis, text);
+  if (info.default_parameter > 0 && (text == info.name || text == info.name + ":N"))
+    return {info.name, {1, 2, 2, 3, info.default_parameter}};
+  const int parameter = parse_variant(info, text, kParameterRules).parameter;
+  return parameter == 0 ? Pick{info.name} : Pick{info.name, {parameter}};
 }
 
-Picks parse_fixed(const std::vector<std::string>& assignments) {
+Picks picks_of(const Choices& variants) {
   Picks picks;
-  for (const std::string& assignment : assignments) {
-    const std::vector<std::string> parts = split(assignment, '=');
-    if (parts.size() != 2)
-      throw InputError(
-          fmt::format("--with: '{}' is not AXIS=VARIANT, such as lwlock=xadd", abbreviate(assignment)));
-    const Axis axis = parse_axis("axis", parts[0]);
-    if (picks[place_of(axis)]) throw InputError(fmt::format("--with names {} twice; give it once", parts[0]));
-    picks[place_of(axis)] = parse_pick(axis, parts[1]);
-  }
+  for (const auto& [name, text] : variants)
+    picks[place_of(axis_named(name))] = parse_pick(axis_named(name), text);
   return picks;
 }
 
-std::vector<Pick> subjects_of(Axis axis, const CheckRequest& request, const Picks& fixed,
-                              std::vector<std::string>& remarks) {
-  std::vector<Pick> subjects;
-  for (const std::string& text : request.variants) {
-    const Pick pick = parse_pick(axis, text);
-    const auto same = [&](const Pick& other) { return other.label() == pick.label(); };
-    if (std::none_of(subjects.begin(), subjects.end(), same)) subjects.push_back(pick);
+// Variants that are searched together, and the axes whose scenarios they meet.
+struct Lineup {
+  Picks picks;
+  std::vector<Axis> axes{};
+
+  bool operator==(const Lineup&) const = default;
+};
+
+// Without an axis of its own, a check covers those that a combination chooses for, or else all.
+Lineup lineup_of(const Combination& combination, const Choices& with, std::optional<Axis> own_axis) {
+  for (const auto& [axis, variant] : combination.named) {
+    if (with.contains(axis))
+      throw InputError(fmt::format("--variants and --with both choose for {}; give one of them", axis));
   }
-  if (!subjects.empty()) return subjects;
-  if (fixed[place_of(axis)]) return {*fixed[place_of(axis)]};
+  Lineup lineup{picks_of(combination.variants(with))};
+  const Choices chosen = combination.variants({});
+  for (const char* name : kAxisNames) {
+    if (own_axis ? axis_named(name) == *own_axis : chosen.empty() || chosen.contains(name))
+      lineup.axes.push_back(axis_named(name));
+  }
+  return lineup;
+}
+
+std::vector<Lineup> lineups_of(const CheckRequest& request, const Bug* bug) {
+  std::vector<std::string> texts = request.variants;
+  std::optional<Axis> axis;
+  if (request.experiment) {
+    const Experiment& experiment = find_named("experiment", *request.experiment, experiments());
+    axis = axis_of(experiment);
+    if (!axis && texts.empty()) texts = experiment.variants;
+  } else if (bug != nullptr) {
+    axis = axis_named(bug->axis);
+  }
+  const Choices with = parse_with(request.with);
+  if (texts.empty()) return {lineup_of({}, with, axis)};
+  std::vector<Lineup> lineups;
+  for (const std::string& text : texts) {
+    const bool is_bare = text.find_first_of("=+") == std::string::npos;
+    if (!request.experiment && !axis && is_bare && std::ranges::count(releases(), text, &Release::name) == 0)
+      throw InputError("--variants needs an experiment, as in `contend check wal --variants slots:2`");
+    Lineup lineup = lineup_of(parse_combination(text, axis), with, axis);
+    if (std::ranges::count(lineups, lineup) == 0) lineups.push_back(std::move(lineup));
+  }
+  return lineups;
+}
+
+std::vector<Pick> subjects_of(Axis axis, const Picks& picks, std::vector<std::string>& remarks) {
+  if (picks[place_of(axis)]) return {*picks[place_of(axis)]};
+  std::vector<Pick> subjects;
   for (const VariantInfo& info : engine_build().catalog().of(axis)) {
+    const std::string remark =
+        fmt::format("Left out: {0}={1}, marked unsafe because {2}. --variants {1} checks it.", name_of(axis),
+                    info.name, info.unsafe);
     if (info.unsafe.empty()) {
       subjects.push_back(parse_pick(axis, info.name));
-    } else {
-      remarks.push_back(fmt::format("Left out: {0}={1}, marked unsafe because {2}. --variants {1} checks it.",
-                                    name_of(axis), info.name, info.unsafe));
+    } else if (std::ranges::count(remarks, remark) == 0) {
+      remarks.push_back(remark);
     }
   }
   return subjects;
@@ -105,7 +127,7 @@ void add_cases(Selection& selection, Axis axis, const CheckRequest& request, Pic
   if (fitting.empty()) return;
   double shares = 0;
   for (const ScenarioInfo* scenario : fitting) shares += scenario->share;
-  for (const Pick& subject : subjects_of(axis, request, picks, selection.remarks)) {
+  for (const Pick& subject : subjects_of(axis, picks, selection.remarks)) {
     picks[place_of(axis)] = subject;
     for (const ScenarioInfo* scenario : fitting)
       selection.cases.push_back({axis, scenario, picks, sabotage, scenario->share / shares});
@@ -113,8 +135,6 @@ void add_cases(Selection& selection, Axis axis, const CheckRequest& request, Pic
 }
 
 }  // namespace
-
-const char* name_of(Axis axis) { return kAxisNames[place_of(axis)]; }
 
 std::string spelling_of(const VariantChoice& choice) {
   return choice.parameter == 0 ? choice.name : fmt::format("{}:{}", choice.name, choice.parameter);
@@ -160,37 +180,26 @@ void weaken_line(Sabotage& sabotage, const std::string& source) {
 }
 
 Selection select_cases(const CheckRequest& request) {
-  Picks picks = parse_fixed(request.with);
-  std::optional<Axis> axis;
-  if (request.experiment) axis = parse_axis("experiment", *request.experiment);
   if (request.scenario) find_named("scenario", *request.scenario, scenarios());
-
   const Bug* bug = request.bug ? &find_named("bug", *request.bug, bugs()) : nullptr;
-  if (bug != nullptr && !axis) axis = parse_axis("axis", bug->axis);
-  if (!request.variants.empty()) {
-    if (!axis)
-      throw InputError("--variants needs an experiment, as in `contend check wal --variants slots:2`");
-    if (picks[place_of(*axis)])
-      throw InputError(
-          fmt::format("--variants and --with both choose for {}; give one of them", name_of(*axis)));
-  }
-
   Sabotage sabotage;
   if (request.weakened) weaken_line(sabotage, *request.weakened);
-  if (bug != nullptr) {
-    sabotage.bug = bug->name;
-    const Axis home = parse_axis("axis", bug->axis);
-    if (!picks[place_of(home)]) picks[place_of(home)] = parse_pick(home, bug->variant);
-  }
+  if (bug != nullptr) sabotage.bug = bug->name;
 
   Selection selection;
-  for (std::size_t i = 0; i < kAxisNames.size(); ++i) {
-    if (!axis || place_of(*axis) == i) add_cases(selection, static_cast<Axis>(i), request, picks, sabotage);
+  std::vector<Lineup> lineups = lineups_of(request, bug);
+  for (Lineup& lineup : lineups) {
+    if (bug != nullptr) {
+      std::optional<Pick>& host = lineup.picks[place_of(axis_named(bug->axis))];
+      if (!host) host = parse_pick(axis_named(bug->axis), bug->variant);
+    }
+    for (const Axis axis : lineup.axes) add_cases(selection, axis, request, lineup.picks, sabotage);
   }
   if (selection.cases.empty()) {
+    const Axis axis = lineups.front().axes.front();
     std::vector<std::string> valid;
-    for (const ScenarioInfo* scenario : scenarios_of(*axis, std::nullopt)) valid.push_back(scenario->name);
-    reject_name(fmt::format("{} scenario", name_of(*axis)), *request.scenario, valid);
+    for (const ScenarioInfo* scenario : scenarios_of(axis, std::nullopt)) valid.push_back(scenario->name);
+    reject_name(fmt::format("{} scenario", name_of(axis)), *request.scenario, valid);
   }
   std::stable_sort(selection.cases.begin(), selection.cases.end(),
                    [](const Case& a, const Case& b) { return a.scenario < b.scenario; });

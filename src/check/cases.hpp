@@ -15,6 +15,8 @@ struct Pick {
 
   // As it is shown: "slots:N" where there are several values.
   std::string label() const;
+
+  bool operator==(const Pick&) const = default;
 };
 
 struct Case {
@@ -40,7 +42,6 @@ Selection select_cases(const CheckRequest& request);
 // From FILE:LINE.
 void weaken_line(Sabotage& sabotage, const std::string& source);
 
-const char* name_of(Axis axis);
 std::string spelling_of(const VariantChoice& choice);
 
 }  // namespace contend::checking

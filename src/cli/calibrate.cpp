@@ -6,6 +6,7 @@
 #include "cli/result_output.hpp"
 #include "support/json_text.hpp"
 #include "support/text.hpp"
+#include "support/units.hpp"
 #include "support/user_file.hpp"
 
 namespace contend::cli {
@@ -19,8 +20,9 @@ class CalibrateCommand final : public Command {
         {"--force", "", "Replace an existing file", &force_},
         {"--base", "PROFILE", "Supplies the figures that cannot be measured (default xeon-8354h-2s)", &base_},
         {"--name", "NAME", "What results call the machine; by default host, or the CSV file's name", &name_},
-        {"--from-csv", "FILE", "Read the output of `core-to-core-latency --csv`, and measure nothing",
-         &csv_}};
+        {"--from-csv", "FILE", "Read the output of `core-to-core-latency --csv`, and measure nothing", &csv_},
+        {"--sockets", "N", "With --from-csv: how many there are, where the latencies leave it in doubt",
+         &sockets_}};
   }
 
   std::string notes() const override {
@@ -33,10 +35,16 @@ class CalibrateCommand final : public Command {
     if (out_) require_writable(*out_, force_);
     if (name_ && trim(*name_).empty())
       throw InputError("--name is empty; give a name, or leave the option out");
+    if (sockets_ && !csv_)
+      throw InputError("--sockets helps to read a file of latencies; add --from-csv, or drop it");
+    std::optional<int> sockets;
+    if (sockets_)
+      sockets =
+          parse_integer("--sockets", *sockets_, 1, static_cast<int>(calibrate::spec_of("sockets").most));
     const MachineProfile base = load_profile(base_);
     if (!csv_) fmt::print(stderr, "Measuring this host, for about twenty seconds.\n");
     calibrate::Draft draft =
-        csv_ ? calibrate::calibrate_from_csv(*csv_, base) : calibrate::calibrate_host(base);
+        csv_ ? calibrate::calibrate_from_csv(*csv_, sockets, base) : calibrate::calibrate_host(base);
     if (name_) draft.profile.name = *name_;
 
     const std::string json = json_page(to_json(draft.profile));
@@ -59,6 +67,7 @@ class CalibrateCommand final : public Command {
   std::string base_ = "xeon-8354h-2s";
   std::optional<std::string> name_;
   std::optional<std::string> csv_;
+  std::optional<std::string> sockets_;
 };
 
 const RegisterCommand<CalibrateCommand> kCalibrateCommand("calibrate",

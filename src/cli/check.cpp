@@ -20,9 +20,10 @@ class CheckCommand final : public Command {
  public:
   std::vector<Option> options() override {
     return {
-        {"EXPERIMENT", "", "The axis whose variants to check, such as wal (default: every axis)",
+        {"EXPERIMENT", "", "The axis whose variants to check, such as wal, or release (default: every axis)",
          &request_.experiment},
-        {"--variants", "A,B", "The variants to check (default: all that are not marked unsafe)", &variants_},
+        {"--variants", "A,B",
+         "Variants, releases or combinations (default: all variants that are not marked unsafe)", &variants_},
         {"--with", "AXIS=VARIANT", "Fix another axis. May be repeated", &request_.with},
         {"--scenario", "NAME", "Only this scenario", &request_.scenario},
         {"--bug", "NAME", "Plant a bug, such as WAL-1; `contend list bugs` names them", &request_.bug},
@@ -49,6 +50,7 @@ class CheckCommand final : public Command {
         "Examples:\n"
         "  contend check                       every variant that is not marked unsafe; about a minute\n"
         "  contend check --bug WAL-1           the segment switch that waits for itself\n"
+        "  contend check --variants best       the variants of a release together\n"
         "  contend check lwlock --variants cas --scenario lock --exhaustive\n\n"
         "A plot is a number that decides a scenario's sizes and what each task does.\n\n"
         "Scenarios:";

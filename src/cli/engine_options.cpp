@@ -23,14 +23,14 @@ std::vector<Option> EngineOptions::options() {
 }
 
 Plan EngineOptions::draft(const std::optional<std::string>& workload,
-                          const std::vector<std::string>& assignments, RunOptions& run) const {
+                          const std::vector<std::string>& assignments, RunOptions& run,
+                          const std::vector<std::string>& default_variants) const {
   parse_jobs(jobs_);
   run.affinity =
       static_cast<native::Affinity>(choose_name("affinity", affinity_, {"none", "compact", "scatter"}));
-  Plan plan =
-      draft_plan({experiment_, machine_, variants_ ? split(*variants_, ',') : std::vector<std::string>(),
-                  with_, workload, assignments},
-                 run);
+  Plan plan = draft_plan({experiment_, machine_, variants_ ? split(*variants_, ',') : default_variants, with_,
+                          workload, assignments},
+                         run);
   if (!run.profile) {
     plan.identity["affinity"] = affinity_;
   } else if (run.affinity != native::Affinity::none) {

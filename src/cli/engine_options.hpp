@@ -13,12 +13,12 @@ class EngineOptions {
 
   // Fills `run`, and returns a plan that awaits the user's clients and durations, and then finish_plan.
   Plan draft(const std::optional<std::string>& workload, const std::vector<std::string>& assignments,
-             RunOptions& run) const;
+             RunOptions& run, const std::vector<std::string>& default_variants = {}) const;
 
   // How many runs go at once. Native ones never do: they would disturb each other.
   int jobs(const RunOptions& run, const EngineRunner& runner) const;
 
-  bool names_variants() const { return variants_.has_value(); }
+  const std::string& experiment() const { return experiment_; }
 
  private:
   std::string experiment_;

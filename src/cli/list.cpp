@@ -99,7 +99,7 @@ class ListCommand final : public Command {
         if (kAxisNames[axis] != experiment.name) continue;
         for (const VariantInfo& info : catalog().variants[axis]) {
           const auto is_it = [&](const std::string& listed) {
-            return &variant_info(static_cast<Axis>(axis), listed) == &info;
+            return &variant_info(catalog(), static_cast<Axis>(axis), listed) == &info;
           };
           if (std::none_of(variants.begin(), variants.end(), is_it)) variants.push_back(info.name);
         }
@@ -135,6 +135,7 @@ class ListCommand final : public Command {
     for (const Release& release : releases()) {
       Json& item = items.emplace_back(Json{{"name", release.name}});
       for (const char* axis : kAxisNames) item[axis] = release.variants.at(axis);
+      item["summary"] = release.summary;
       item["settings"] = release.settings;
     }
     return items;

@@ -35,15 +35,16 @@ class ProfileCommand final : public Command {
            "  contend profile retag --machine xeon-8354h-2s --clients 191\n"
            "  contend profile clock --variants spinlock --machine server-4s-128t --clients 496\n"
            "  contend profile wal --variants slots:8 --folded wal.folded --trace wal.trace.json\n\n"
-           "Without --variants, the experiment's first two are profiled and compared.\n"
+           "Without --variants, the experiment's first two are profiled and compared; of `release`, the last "
+           "two.\n"
            "A simulated profile is exact, and its run is the first repeat of the same sweep.\n"
            "A native run lasts 1s by default.";
   }
 
   ExitStatus run() override {
     RunOptions run;
-    Plan plan = engine_.draft(sweep_.workload, sweep_.assignments, run);
-    if (!engine_.names_variants()) profiler::keep_first_two_variants(plan);
+    Plan plan =
+        engine_.draft(sweep_.workload, sweep_.assignments, run, profiler::default_pair(engine_.experiment()));
     profiler::default_to_profiling(plan, run);
     sweep_.apply(plan, command_line);
     finish_plan(plan, run);

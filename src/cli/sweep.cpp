@@ -46,7 +46,7 @@ class SweepCommand final : public Command {
     execution.quiet = run.progress_every.has_value();
     check_execution(plan, execution);
     Result result = execute(plan, runner, execution);
-    if (sensitivity_) {
+    if (sensitivity_ && !result.extra.contains("sensitivity")) {
       result.extra["sensitivity"] = measure_sensitivity(plan, run, result, execution.jobs);
       if (execution.out) write_atomically(*execution.out, to_json_text(result));
     }

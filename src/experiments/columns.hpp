@@ -1,20 +1,13 @@
-// Variants as users write them, and the columns that a list of them stands for.
+// The columns that a sweep's --variants and --with stand for.
 #pragma once
 
-#include "engine/common/catalog.hpp"
-#include "experiments/experiments.hpp"
+#include "experiments/combination.hpp"
 
 namespace contend {
 
 const Catalog& catalog();
 
-// Such as "slots:8". `cpus` and `clients` are what the parameters of those names stand for. Throws
-// InputError.
-VariantChoice parse_variant(Axis axis, const std::string& text, int cpus, int clients);
-const VariantInfo& variant_info(Axis axis, const std::string& text);
-
-// Each of `names` is a variant of the experiment's axis, AXIS=VARIANT, a release, or several of these joined
-// by "+". `with` holds the arguments of --with. Throws InputError.
+// Each of `names` is a combination. `with` holds the arguments of --with. Throws InputError.
 std::vector<Column> contenders(const Experiment& experiment, const std::vector<std::string>& names,
                                const std::vector<std::string>& with);
 

@@ -7,8 +7,10 @@
 
 #include "experiments/columns.hpp"
 #include "observe/host.hpp"
+#include "observe/topology.hpp"
 #include "support/errors.hpp"
 #include "support/names.hpp"
+#include "support/text.hpp"
 #include "support/units.hpp"
 
 namespace contend {
@@ -26,13 +28,15 @@ std::vector<int> default_clients(int cores, int threads, bool simulated) {
   return {counts.begin(), counts.end()};
 }
 
+bool assigns(const std::vector<std::string>& assignments, std::string_view key) {
+  return std::ranges::any_of(
+      assignments, [&](std::string_view given) { return trim(given.substr(0, given.find('='))) == key; });
+}
+
 // Halves the experiment's own data and pool together, which keeps the miss rate, until the host can hold
 // them.
 void shrink_to_memory(Experiment& experiment, const std::vector<std::string>& assignments, Json& notes) {
-  const auto sizes_pool = [](const std::string& given) {
-    return given.starts_with("scale") || given.starts_with("shared_buffers");
-  };
-  if (std::any_of(assignments.begin(), assignments.end(), sizes_pool)) return;
+  if (assigns(assignments, "scale") || assigns(assignments, "shared_buffers")) return;
   std::uint64_t pool = parse_bytes("shared_buffers", experiment.settings.at("shared_buffers"), 0, ~0ULL >> 1);
   int scale = std::stoi(experiment.settings.at("scale"));
   const std::uint64_t room = std::max<std::uint64_t>(available_memory() / 2, 128 << 20);
@@ -77,7 +81,8 @@ void note_unsafe_variants(Plan& plan) {
   std::set<std::string> notes;
   for (const Column& column : plan.columns) {
     for (std::size_t axis = 0; axis < kAxisNames.size(); ++axis) {
-      const VariantInfo& info = variant_info(static_cast<Axis>(axis), column.variants.at(kAxisNames[axis]));
+      const VariantInfo& info =
+          variant_info(catalog(), static_cast<Axis>(axis), column.variants.at(kAxisNames[axis]));
       if (!info.unsafe.empty()) notes.insert(fmt::format("{} is unsafe: {}.", info.name, info.unsafe));
     }
   }
@@ -105,7 +110,11 @@ Plan draft_plan(const Request& request, RunOptions& options) {
     plan.clients = default_clients(std::min(cpus, host_topology().cores), cpus, false);
     shrink_to_memory(experiment, request.assignments, plan.context["notes"]);
   }
-  if (request.workload) experiment.settings["workload"] = *request.workload;
+  if (request.workload) {
+    if (assigns(request.assignments, "workload"))
+      throw InputError("--workload and --set workload both choose the workload; give one of them");
+    experiment.settings["workload"] = *request.workload;
+  }
   const std::vector<std::string>& names = request.variants.empty() ? experiment.variants : request.variants;
   plan.columns = cross_with_settings(contenders(experiment, names, request.with), request.assignments);
   for (Column& column : plan.columns) complete_settings(column.settings, simulated);

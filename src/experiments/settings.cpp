@@ -10,6 +10,7 @@
 #include "experiments/columns.hpp"
 #include "machine/page.hpp"
 #include "observe/host.hpp"
+#include "observe/topology.hpp"
 #include "support/errors.hpp"
 #include "support/names.hpp"
 #include "support/text.hpp"
@@ -252,8 +253,9 @@ Setup make_setup(const Column& column, int clients, const std::optional<MachineP
   engine.sockets = setup.profile ? static_cast<int>(setup.profile->figures.sockets) : host.sockets;
   const int cpus = setup.profile ? setup.profile->figures.total_threads() : host.threads;
   for (std::size_t axis = 0; axis < kAxisNames.size(); ++axis) {
+    const std::string& text = column.variants.at(kAxisNames[axis]);
     engine.variants[axis] =
-        parse_variant(static_cast<Axis>(axis), column.variants.at(kAxisNames[axis]), cpus, clients);
+        parse_variant(variant_info(catalog(), static_cast<Axis>(axis), text), text, {cpus, clients});
   }
   check_pool(engine);
   return setup;

@@ -1,7 +1,6 @@
 set(Boost_USE_STATIC_LIBS ON)  # a switch of fibers is too short to go through the dynamic linker's table
 find_package(Boost REQUIRED COMPONENTS context)
 pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET GLOBAL libisal)
-pkg_check_modules(MACHINE_HWLOC REQUIRED IMPORTED_TARGET hwloc)
 
 contend_part(machine HOT USES contend_support PkgConfig::ISAL Boost::context)
 

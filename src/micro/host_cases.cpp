@@ -28,9 +28,8 @@ void pass_line(benchmark::State& state, int our_cpu, int other_cpu) {
 }  // namespace
 
 void add_host_cases() {
-  const std::vector<Host::Cpu>& cpus = the_host().cpus();
-  const auto other =
-      std::ranges::find_if(cpus, [&](const Host::Cpu& cpu) { return cpu.core != cpus[0].core; });
+  const std::vector<HostCpu>& cpus = the_host().cpus();
+  const auto other = std::ranges::find_if(cpus, [&](const HostCpu& cpu) { return cpu.core != cpus[0].core; });
   if (other == cpus.end()) return;
   benchmark::RegisterBenchmark("host/line-transfer", pass_line, cpus[0].number, other->number);
 }

@@ -1,7 +1,6 @@
 // The host's resources and limits. Its description is in host_facts.cpp.
 #include "observe/host.hpp"
 
-#include <hwloc.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -20,24 +19,6 @@ constexpr int kMostCpus = 8192;
 // A thread's stack and its guard page are two mappings; the program and its libraries need some as well.
 constexpr std::int64_t kMappingsPerThread = 2;
 constexpr std::int64_t kSpareMappings = 1000;
-
-HostTopology load_topology() {
-  const std::vector<int> cpus = allowed_cpus();
-  const int threads = static_cast<int>(cpus.size());
-  HostTopology totals{1, threads, threads};
-  hwloc_topology_t topology = nullptr;
-  if (hwloc_topology_init(&topology) != 0) return totals;
-  hwloc_bitmap_t allowed = hwloc_bitmap_alloc();
-  for (const int cpu : cpus) hwloc_bitmap_set(allowed, static_cast<unsigned>(cpu));
-  if (hwloc_topology_load(topology) == 0 &&
-      hwloc_topology_restrict(topology, allowed, HWLOC_RESTRICT_FLAG_REMOVE_CPULESS) == 0) {
-    totals.sockets = std::max(1, hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PACKAGE));
-    if (const int cores = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE); cores > 0) totals.cores = cores;
-  }
-  hwloc_bitmap_free(allowed);
-  hwloc_topology_destroy(topology);
-  return totals;
-}
 
 }  // namespace
 
@@ -97,11 +78,6 @@ std::int64_t free_descriptors() {
   std::error_code ignored;
   const auto open = std::distance(std::filesystem::directory_iterator("/proc/self/fd", ignored), {});
   return static_cast<std::int64_t>(std::min<rlim_t>(files.rlim_cur, std::numeric_limits<int>::max())) - open;
-}
-
-HostTopology host_topology() {
-  static const HostTopology totals = load_topology();
-  return totals;
 }
 
 }  // namespace contend

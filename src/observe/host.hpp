@@ -26,14 +26,6 @@ ThreadLimit thread_limit();
 // Raises the soft limit on open files to the hard one, and returns how many more can be opened.
 std::int64_t free_descriptors();
 
-// Totals over the allowed CPUs.
-struct HostTopology {
-  int sockets;
-  int cores;
-  int threads;
-};
-HostTopology host_topology();
-
 // {"sockets", "cores", "threads"}, for a result's key "topology".
 nlohmann::ordered_json topology_facts();
 

@@ -13,6 +13,7 @@
 #include "observe/counters.hpp"
 #include "observe/host.hpp"
 #include "observe/host_files.hpp"
+#include "observe/topology.hpp"
 #include "support/json.hpp"
 #include "support/json_text.hpp"
 #include "support/random.hpp"

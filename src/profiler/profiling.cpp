@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "experiments/experiments.hpp"
+#include "experiments/combination.hpp"
 #include "machine/native/native_machine.hpp"
 #include "machine/simulated/simulated_machine.hpp"
 #include "observe/host.hpp"
@@ -118,12 +118,10 @@ void default_to_profiling(Plan& plan, const RunOptions& options) {
   if (!options.profile) plan.duration = 1s;
 }
 
-void keep_first_two_variants(Plan& plan) {
-  std::vector<std::string> kept = find_named("experiment", plan.experiment, experiments()).variants;
-  kept.resize(2);
-  std::erase_if(plan.columns, [&](const Column& column) {
-    return std::find(kept.begin(), kept.end(), column.name.substr(0, column.name.find(' '))) == kept.end();
-  });
+std::vector<std::string> default_pair(const std::string& experiment_name) {
+  const Experiment& experiment = find_named("experiment", experiment_name, experiments());
+  const auto first = axis_of(experiment) ? experiment.variants.begin() : experiment.variants.end() - 2;
+  return {first, first + 2};
 }
 
 Profiles take_profiles(const Plan& plan, EngineRunner& runner, int jobs, bool with_timelines) {

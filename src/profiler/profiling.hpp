@@ -15,8 +15,8 @@ struct Profiles {
 // each column, and natively one that is long enough for its samples.
 void default_to_profiling(Plan& plan, const RunOptions& options);
 
-// Drops the columns of all but the experiment's first two variants.
-void keep_first_two_variants(Plan& plan);
+// The experiment's first two variants; of whole configurations, the last two.
+std::vector<std::string> default_pair(const std::string& experiment_name);
 
 // Each run has the seed that a sweep of the same plan gives its first repeat.
 Profiles take_profiles(const Plan& plan, EngineRunner& runner, int jobs, bool with_timelines);

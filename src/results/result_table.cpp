@@ -15,6 +15,7 @@ namespace contend {
 namespace {
 
 constexpr std::size_t kMostFailuresListed = 5;
+constexpr std::size_t kMostSettingsListed = 6;
 
 const Run* first_failure(const Point& point) {
   const auto failed =
@@ -43,14 +44,22 @@ std::string describe_repeats(const Result& result) {
 
 std::string throughput_title(const Result& result) {
   std::string title = describe_result(result) + ": transactions per second" + describe_repeats(result);
-  // A sweep has dozens of settings. These say what was run, and the command says what else was changed.
+  Choices variants = result.points.empty() ? Choices() : result.points.front().variants;
+  // A sweep of the engine has dozens of settings. These say what was run, and the command what else was
+  // changed.
+  const bool has_few = variants.empty() && result.settings.size() <= kMostSettingsListed;
   const std::string command = extra_text(result, "command");
   std::vector<std::string> settings;
   for (const auto& [name, value] : result.settings) {
     const bool defining = name == "workload" || name == "scale" || name == "shared_buffers";
-    if (defining || result.settings.size() <= 6 || command.find(name + "=") != std::string::npos) {
+    if (defining || has_few || command.find(name + "=") != std::string::npos) {
       settings.insert(name == "workload" ? settings.begin() : settings.end(), name + "=" + abbreviate(value));
     }
+  }
+  for (const Point& point : result.points) keep_shared(variants, point.variants);
+  for (const auto& [axis, variant] : variants) {
+    if (const std::string pair = axis + "=" + variant; command.find(pair) != std::string::npos)
+      settings.push_back(abbreviate(pair));
   }
   return settings.empty() ? title : fmt::format("{}\n{}", title, fmt::join(settings, " "));
 }
@@ -229,6 +238,7 @@ std::string render_result(const Result& result, Format format, bool details) {
   TextTable throughput = ThroughputTable(result, format == Format::csv).take();
   if (format == Format::csv) {
     append_detail_columns(throughput, result, details);
+    append_sensitivity_columns(throughput, result);
     return render(throughput, format);
   }
   std::string text = render(throughput, format);

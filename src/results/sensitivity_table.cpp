@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "support/errors.hpp"
 
 namespace contend {
@@ -28,6 +30,25 @@ std::optional<TextTable> sensitivity_table(const Result& result) try {
 } catch (const Json::exception& error) {
   throw InputError(
       fmt::format("the result's \"sensitivity\" is malformed ({}); remove that key", error.what()));
+}
+
+void append_sensitivity_columns(TextTable& table, const Result& result) {
+  constexpr std::size_t kFirstShown = 3;  // after the clients, the ratio's name and the ratio
+  const std::optional<TextTable> found = sensitivity_table(result);
+  if (!found) return;
+  for (const std::vector<std::string>& ratio : found->rows) {
+    const auto row =
+        std::ranges::find_if(table.rows, [&](const auto& cells) { return cells[0] == ratio[0]; });
+    if (row == table.rows.end()) continue;
+    for (std::size_t at = kFirstShown; at < ratio.size(); ++at) {
+      const std::string heading = fmt::format("{} sensitivity: {}", ratio[1], found->headings[at]);
+      const auto column = std::ranges::find(table.headings, heading) - table.headings.begin();
+      if (column == std::ssize(table.headings)) table.headings.push_back(heading);
+      row->resize(table.headings.size());
+      (*row)[column] = ratio[at];
+    }
+  }
+  for (std::vector<std::string>& row : table.rows) row.resize(table.headings.size());
 }
 
 }  // namespace contend

@@ -10,4 +10,7 @@ namespace contend {
 // What `sweep --sensitivity` found, if the result has it.
 std::optional<TextTable> sensitivity_table(const Result& result);
 
+// The same for CSV, whose `table` has a row for each of the result's client counts.
+void append_sensitivity_columns(TextTable& table, const Result& result);
+
 }  // namespace contend

@@ -55,6 +55,7 @@ Checkpoint::Checkpoint(const Execution& execution, Ledger& ledger)
   }
   if (const auto saved = read_resumable(ledger.result(execution.shard, execution.shards), execution)) {
     ledger.add_all(*saved);
+    ledger.keep_conclusions_of(*saved);
     replay_journal();
     save();
   } else {

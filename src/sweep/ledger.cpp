@@ -158,6 +158,11 @@ std::size_t Ledger::add_all(const Result& other) {
   return size_ - before;
 }
 
+void Ledger::keep_conclusions_of(const Result& saved) {
+  if (saved.extra.contains("missing_runs") || saved.extra.contains("shard")) return;
+  for (const auto& [key, value] : saved.extra.items()) result_.extra.emplace(key, Json(value));
+}
+
 std::vector<Ledger::Gap> Ledger::gaps(int shard, int shards) const {
   std::vector<Gap> missing;
   for (std::size_t position = 0; position < result_.points.size(); ++position) {

@@ -49,6 +49,9 @@ class Ledger {
   // Returns how many of the runs were added.
   std::size_t add_all(const Result& other);
 
+  // Takes the keys that were added to the finished sweep, such as "sensitivity", if `saved` is one.
+  void keep_conclusions_of(const Result& saved);
+
   std::size_t size() const { return size_; }
 
   // The runs that one shard still lacks.

@@ -76,7 +76,7 @@ std::vector<Column> cross_with_settings(const std::vector<Column>& contenders,
       // A contender may run against itself, to show the noise.
       const std::string name = column.name;
       for (int copy = 2; !names.insert(column.name + combination.suffix).second; ++copy) {
-        column.name = fmt::format("{}#{}", name, copy);
+        column.name = fmt::format("{} #{}", name, copy);
       }
       column.name += combination.suffix;
       column.baseline = columns.size() == baseline ? "" : columns[baseline].name;

@@ -53,8 +53,20 @@ def test_every_shape_of_a_matrix_reads_alike(contend):
     numbered = [["", *map(str, range(16))]] + [[str(cpu), *row] for cpu, row in enumerate(lower)]
     named = [[f"cpu{cpu}", *row] for cpu, row in enumerate(full)]
     texts = [*map(csv_of, [lower, upper, full, numbered, named, lower[1:]]), csv_of(lower, "\t"),
-             csv_of(lower, ";").replace(".", ","), "Our server\n\n" + csv_of(lower)]
+             csv_of(lower, ";").replace(".", ","), "Our server\n\n" + csv_of(lower), csv_of(lower, " "),
+             csv_of(full, "   ")]
     assert len({contend("calibrate", "--from-csv", "-", input=text).stdout for text in texts}) == 1
+
+
+def test_the_user_can_say_whether_groups_are_sockets(contend):
+    text = csv_of(matrix_of((1, 8, 32, 2), (9, 33, 105, 0)))
+    assert "add --sockets 1" in contend("calibrate", "--from-csv", "-", input=text).stderr
+    for sockets, topology, distance in [(1, [1, 8, 32, 2], "far"), (8, [8, 1, 4, 2], "remote")]:
+        done = contend("calibrate", "--from-csv", "-", "--sockets", sockets, input=text)
+        found = values_of(done.stdout)
+        assert [found[name] for name in TOPOLOGY] == topology and "warning" not in done.stderr
+        assert found[f"{distance}_latency_ns"] == pytest.approx(105, rel=0.1)
+    assert "give 1 or 8" in contend("calibrate", "--from-csv", "-", "--sockets", 2, input=text, status=2).stderr
 
 
 def test_hybrid_cores_are_counted_and_warned_of(contend):
@@ -70,7 +82,8 @@ def test_hybrid_cores_are_counted_and_warned_of(contend):
     (",,\n30,,\n30,-4,\n", "not a latency"), ("30," * 2000 + "\n", "more than 1024"),
     (csv_of(matrix_of((1, 1, 16, 1), (0, 40))[:7]), "truncated"),
     (",,\n30,,\n#DIV/0!,30,\n", "line 3, column 1"),
-], ids=["empty", "words", "word", "negative", "wide", "cut", "spreadsheet-error"])
+    ("30\n30:31\n30:31:32\n", "line 2: cannot tell"), (" 30 31 32\n  33 34\n   35\n", "upper triangle"),
+], ids=["empty", "words", "word", "negative", "wide", "cut", "spreadsheet-error", "colons", "blank-upper"])
 def test_a_bad_matrix_is_refused(contend, text, message):
     assert message in contend("calibrate", "--from-csv", "-", input=text, status=2).stderr
 

@@ -137,9 +137,10 @@ def test_weakening_notices_the_loss_of_the_header_locks_fence(contend):
     ("wall", "did you mean 'wal'"),
     ("--bug WAL-9", "WAL-1"),
     ("--variants cas", "needs an experiment"),
+    ("--variants clock=atomic --with clock=batched", "both choose for clock"),
     ("wal --variants slot", "did you mean 'slots'"),
     ("wal --variants slots:0", "256"),
-    ("wal --variants single-lock:2", "takes no parameter"),
+    ("wal --variants single-lock:2", "takes no number"),
     ("wal --with lwlock", "AXIS=VARIANT"),
     ("wal --with wal=slots --variants slots", "give one of them"),
     ("wal --scenario pool", "ring"),
@@ -156,3 +157,21 @@ def test_a_bad_request_names_the_remedy(contend, args, words):
 def test_progress_counts_from_the_start_and_spares_a_short_search(contend):
     assert "%" not in contend("check", "pin", "--schedules", 1).stderr
     assert re.search(r"100% in [3-9] s", contend("check", "pin", "--budget", "2500ms", "--jobs", 1).stderr)
+
+
+@pytest.mark.parametrize("arguments, searched", [
+    ("--variants clock=atomic+retag=one-lock", {"clock=atomic", "retag=one-lock"}),
+    ("retag --variants reuse+clock=batched,best", {"retag=reuse", "retag=recent"}),
+    ("lwlock --variants biased:512", {"lwlock=biased:512"}),
+    ("release --variants pg9.3+pin=xadd", {"lwlock=spinlocked", "pin=xadd", "clock=lwlock", "retag=two-lock",
+                                           "freelist=single", "wal=single-lock", "snapshot=pgxact"}),
+])
+def test_releases_and_combinations_are_checked(contend, arguments, searched):
+    report = check(contend, *arguments.split(), "--schedules", "2")
+    assert {f"{row['axis']}={row['variant']}" for row in report["searched"]} == searched
+
+
+def test_a_combinations_finding_replays_with_its_other_variants(contend):
+    done = contend("check", "--variants", "snapshot=cached-lockfree+lwlock=xadd", "--scenario", "vacuum",
+                   "--format", "json", status=1)
+    assert "--variants cached-lockfree --with lwlock=xadd" in json.loads(done.stdout)["replay"]

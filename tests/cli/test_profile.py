@@ -150,3 +150,9 @@ def test_bad_input_is_refused_before_anything_runs(contend, tmp_path, args, mess
     done = contend("profile", "retag", "--machine", "i7-1165g7", *args, cwd=tmp_path, status=2)
     assert message in done.stderr and not done.stdout
     assert [file.read_text() for file in tmp_path.iterdir()] == ["kept"]
+
+
+def test_of_the_releases_the_last_two_are_compared(contend):
+    done = contend("profile", "release", "--machine", "i7-1165g7", "--duration", "1ms", "--format", "json")
+    first, second = json.loads(done.stdout)["profiles"]
+    assert (first["variant"], second["variant"], second["comparison"]["baseline"]) == ("pg16", "best", "pg16")

@@ -1,3 +1,5 @@
+import csv
+
 from sweeping import NOTEBOOK, settings, sweep
 
 
@@ -25,3 +27,13 @@ def test_a_ratio_whose_trial_stalls_is_fragile(contend, tmp_path):
                    "--clients", 1, "--variants", "slots:1,slots:2", "--repeats", 1, "--sensitivity",
                    *settings("stall_timeout=110ms", "shared_buffers=1MB"))["sensitivity"]["ratios"]
     assert (ratio["verdict"], ratio["depends_most_on"]) == ("fragile", "wal_latency_us")
+
+
+def test_sensitivity_reaches_csv_and_survives_resuming(contend, tmp_path):
+    arguments = ["sweep", "pin", *NOTEBOOK, "--clients", "1,2", "--repeats", 1, "--duration", "200us",
+                 "--warmup", "100us", *settings("scale=1", "shared_buffers=16MB"), "--format", "csv",
+                 "--out", tmp_path / "r.json"]
+    first = contend(*arguments, "--sensitivity").stdout
+    verdicts = [row["cas / spinlocked sensitivity: verdict"] for row in csv.DictReader(first.splitlines())]
+    assert verdicts == ["no difference"] * 2
+    assert contend(*arguments, "--resume").stdout == first

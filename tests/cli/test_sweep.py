@@ -100,6 +100,10 @@ def test_a_stalled_run_has_no_figure_and_names_the_lock(contend):
     ("retag --set work=-1us", "out of range"),
     ("retag --set buffer_partitions=100", "power of two"),
     ("retag --set shared_buffers=1MB --clients 500", "too few"),
+    ("pin --variants cas+xadd", "pin twice"),
+    ("release --variants pg16+pg14", "two releases"),
+    ("retag --with clock=atomic --with clock=lwlock", "clock twice"),
+    ("retag --workload tpcb --set workload=insert-10", "give one of them"),
     ("retag --set shared_buffers=256GB --set scale=20000", "available"),
     ("retag --set machine.sockets=2", "--machine"),
     ("retag --machine graviton3 --set machine.sockts=2", "'sockets'"),
@@ -122,3 +126,15 @@ def test_list_has_the_keys_that_scripts_rely_on(contend):
     assert retag["variants"][:2] == ["two-lock", "one-lock"]
     assert "tpcb" in names["workloads"] and "graviton3" in names["machines"] and "WAL-1" in names["bugs"]
     assert "cached-lockfree" in contend("list").stdout
+
+
+def test_a_combination_means_the_same_in_any_order(contend):
+    points = sweep(contend, "release", *NOTEBOOK, *QUICK, "--clients", 1, "--variants",
+                   "pg9.3+pin=xadd,pin=xadd+pg9.3")["points"]
+    assert [(point["variants"]["pin"], point["variants"]["clock"]) for point in points] == [("xadd", "lwlock")] * 2
+
+
+def test_the_title_names_the_axes_that_were_fixed(contend):
+    table = contend("sweep", "release", *NOTEBOOK, *QUICK, "--clients", 1, "--variants", "pg9.3,best",
+                    "--with", "wal=slots:2").stdout
+    assert "workload=select-only scale=100 shared_buffers=128MB wal=slots:2\n" in table

@@ -1,4 +1,5 @@
 #include "observe/host.hpp"
+#include "observe/topology.hpp"
 
 #include <gtest/gtest.h>
 #include <unistd.h>

@@ -61,7 +61,7 @@ TEST(Plan, CrossesContendersWithListedSettings) {
   EXPECT_EQ(columns[2].baseline, "");
   EXPECT_EQ(columns[2].settings, (Choices{{"pool", "2MB"}, {"scale", "5"}, {"work", "1us"}}));
   EXPECT_EQ(cross_with_settings({{"a"}}, {"idle=0,9"})[1].baseline, "a idle=0");
-  EXPECT_EQ(cross_with_settings({{"a"}, {"a"}}, {})[1].name, "a#2");
+  EXPECT_EQ(cross_with_settings({{"a"}, {"a"}}, {})[1].name, "a #2");
   for (const char* bad : {"scale", "=1", "scale=", "scale=1,1"})
     EXPECT_THROW(cross_with_settings({{"a"}}, {bad}), InputError);
 }

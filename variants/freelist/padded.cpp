@@ -1,7 +1,7 @@
-// `partitioned`, with each of the 32 lists on a line of its own.
+// `partitioned`, with each of the 32 lists on a pair of lines of its own.
 //
-// Unpadded, they lie on 12 lines, so backends that use different lists still take lines from each other. The
-// price: 4 kB for each table.
+// Unpadded, they lie on 12 lines, so backends that use different lists still take lines from each other. A
+// pair, because Intel's processors fetch a line's neighbour with it. The price: 4 kB for each table.
 #include "spinlocked_lists.hpp"
 
 namespace contend::ON_MACHINE {
@@ -13,7 +13,7 @@ class Padded final : public SpinlockedLists {
 };
 
 const Register<Padded> registration({.name = "padded",
-                                     .summary = "partitioned, with a line of its own for each list"});
+                                     .summary = "partitioned, with no cache line shared between lists"});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

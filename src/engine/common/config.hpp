@@ -14,6 +14,7 @@ namespace contend {
 
 enum class Axis { lwlock, pin, clock, retag, freelist, wal, snapshot };
 inline constexpr std::array kAxisNames{"lwlock", "pin", "clock", "retag", "freelist", "wal", "snapshot"};
+constexpr const char* name_of(Axis axis) { return kAxisNames[static_cast<std::size_t>(axis)]; }
 
 struct VariantChoice {
   std::string name;

@@ -1,1 +1,1 @@
-contend_machine(native USES PkgConfig::MACHINE_HWLOC)
+contend_machine(native USES contend_observe)

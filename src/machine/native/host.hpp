@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "machine/mapping.hpp"
+#include "observe/topology.hpp"
 
 namespace contend::native {
 
@@ -15,17 +16,10 @@ enum class Affinity {
 
 class Host {
  public:
-  struct Cpu {
-    int number;  // the operating system's
-    int core;    // these count from 0 over the allowed CPUs
-    int die;     // the cores that share a last-level cache
-    int socket;
-  };
-
   explicit Host(Affinity affinity = Affinity::none);
 
   // The CPUs that this process may use, in compact order unless the affinity is `scatter`.
-  const std::vector<Cpu>& cpus() const { return cpus_; }
+  const std::vector<HostCpu>& cpus() const { return cpus_; }
   int sockets() const { return sockets_; }
   int socket_of(int cpu_number) const;
 
@@ -37,7 +31,7 @@ class Host {
 
  private:
   Affinity affinity_;
-  std::vector<Cpu> cpus_;
+  std::vector<HostCpu> cpus_;
   std::vector<int> socket_by_number_;
   int sockets_ = 1;
   Mapping pages_;
