@@ -66,6 +66,8 @@ double slowdown_beside(const std::vector<int>& others) {
 
 void probe_core(const HostCpus& cpus, Draft& draft) {
   run_on_cpu(cpus.front().number, [&] {
+    std::atomic<std::uint64_t> word;
+    draft.measure("atomic_ns", usual_time(1000, [&] { word.fetch_add(1); }), "a loop of increments");
     draft.measure("pause_ns", usual_time(1000, native::pause_once), "a loop of pauses");
     draft.measure("scan_entry_ns", scan_entry_ns(),
                   "a cached array of positions, and the entries that they lead to");

@@ -59,7 +59,7 @@ std::vector<double> native_ns(std::span<const Unknown> unknowns) {
     for (std::size_t i = 0; i < clients.size(); ++i) samples[i].push_back(clients[i].transaction_ns());
   }
   std::vector<double> times;
-  std::ranges::transform(samples, std::back_inserter(times), lower_quartile);
+  std::ranges::transform(samples, std::back_inserter(times), median);
   return times;
 }
 
@@ -67,19 +67,20 @@ std::vector<double> native_ns(std::span<const Unknown> unknowns) {
 double solve(const Unknown& unknown, double wanted_ns, MachineProfile profile) {
   double& figure = profile.figures.*spec_of(unknown.figure).member;
   const double start = figure;
+  const double step = std::max(start, 1.0);
   const double at_start = OneClient(unknown, profile).transaction_ns();
-  figure = 2 * start;
-  const double at_double = OneClient(unknown, profile).transaction_ns();
-  return start + start * (wanted_ns - at_start) / (at_double - at_start);
+  figure += step;
+  const double at_step = OneClient(unknown, profile).transaction_ns();
+  return start + step * (wanted_ns - at_start) / (at_step - at_start);
 }
 
 }  // namespace
 
 void probe_engine(Draft& draft) {
   // Each run depends a little on the other two figures, and each round shrinks that error severalfold.
-  constexpr int kRounds = 3;
+  constexpr int kRounds = 4;
   const std::array<Unknown, 3> unknowns{{
-      {"atomic_ns", "insert-10", {"shared_buffers=16MB"}},
+      {"lwlock_ns", "insert-10", {"shared_buffers=16MB"}},
       {"access_ns", "partition-scan", {"shared_buffers=16MB", "children=100"}},
       {"memory_latency_ns", "select-only", {"shared_buffers=320MB", "scale=20"}},
   }};

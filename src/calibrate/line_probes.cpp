@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <numeric>
+
 #include "calibrate/probes.hpp"
 #include "calibrate/sampling.hpp"
 #include "support/random.hpp"
@@ -51,6 +53,33 @@ std::optional<double> saturated_ns(SharedLine& line, int other) {
   }));
 }
 
+// Two threads take turns to follow a chain of lines and write each, so that every line has to come over, and
+// none can be asked for early. Reading a line before swapping it makes that take from once to twice as long.
+std::optional<double> migration_chance(SharedLine& turn, int other) {
+  std::vector<SharedLine> chain(256);
+  std::vector<std::size_t> order(chain.size());
+  std::iota(order.begin(), order.end(), 0);
+  Random().shuffle(order);
+  for (std::size_t at = 0; at < order.size(); ++at) chain[order[at]].word = order[(at + 1) % order.size()];
+  const auto add = [](std::atomic<std::uint64_t>& word) { return word.fetch_add(0); };
+  const auto read_and_swap = [](std::atomic<std::uint64_t>& word) { return word.exchange(word.load()); };
+  const auto walk = [&](auto step) {
+    std::uint64_t at = 0;
+    return time_each(static_cast<int>(chain.size()), [&] { at = step(chain[at].word); });
+  };
+  const Companions partner({other}, [&] {
+    if (turn.word == 0) return;
+    walk(add);
+    turn.word = 0;
+  });
+  const auto after_partner = [&](auto step) {
+    for (turn.word = 1; turn.word != 0;) std::this_thread::yield();
+    return walk(step);
+  };
+  return median_if_any(
+      sample(kTrialTime / 4, [&] { return 2 - after_partner(read_and_swap) / after_partner(add); }));
+}
+
 template <class Probe>
 Samples trials_of(const std::vector<CpuPair>& pairs, Probe probe) {
   Samples figures;
@@ -96,6 +125,11 @@ void probe_lines(const HostCpus& cpus, Draft& draft) {
   probe_distance("near", near, draft);
   probe_distance("far", far, draft);
   probe_distance("remote", remote, draft);
+  const std::vector<CpuPair>& farthest = !remote.empty() ? remote : !far.empty() ? far : near;
+  if (farthest.empty()) return;
+  draft.measure("migration_chance",
+                std::max(0.0, median_if_any(trials_of(farthest, migration_chance)).value_or(0)),
+                "another core's lines, read and swapped, against the same only incremented");
 }
 
 }  // namespace contend::calibrate

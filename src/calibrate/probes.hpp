@@ -8,13 +8,13 @@ namespace contend::calibrate {
 
 using HostCpus = std::vector<HostCpu>;  // in compact order
 
-// What one core does alone: PAUSE, scans and copies.
+// What one core does alone: atomics, PAUSE, scans and copies.
 void probe_core(const HostCpus& cpus, Draft& draft);
 
 // How much busy neighbours slow local work.
 void probe_slowdowns(const HostCpus& cpus, Draft& draft);
 
-// Latency and occupancy of a line, at each distance that the host has.
+// Latency and occupancy of a line, at each distance that the host has, and whether a read takes it over.
 void probe_lines(const HostCpus& cpus, Draft& draft);
 
 // Calls, switches, wake-ups and the time slice.
@@ -23,7 +23,7 @@ void probe_kernel(const HostCpus& cpus, Draft& draft);
 // The time of a line that is read in order from an array that no cache holds.
 double streamed_line_ns();
 
-// access_ns, atomic_ns, memory_latency_ns and overlapped_misses. It comes last, since it simulates with the
+// access_ns, lwlock_ns, memory_latency_ns and overlapped_misses. It comes last, since it simulates with the
 // other figures.
 void probe_engine(Draft& draft);
 

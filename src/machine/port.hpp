@@ -21,6 +21,9 @@ Duration now();
 // Computing that touches nothing shared. Only workloads and the common engine may ask for it.
 inline void work(Duration duration);
 
+// Where LWLock has run half of its own instructions for a lock, for a machine that does not time them.
+inline void lwlock_bookkeeping();
+
 void sleep_for(Duration duration);
 void wait_for_io(Duration duration);
 

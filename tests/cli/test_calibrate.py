@@ -10,7 +10,7 @@ import pytest
 from machine_profiles import ROOT, SHORT_SWEEP, values_of
 
 TOPOLOGY = ["sockets", "dies", "cores", "threads"]
-SOLVED = ["access_ns", "atomic_ns", "memory_latency_ns"]
+SOLVED = ["access_ns", "lwlock_ns", "memory_latency_ns"]
 
 
 def matrix_of(topology, latencies, seed=1):
@@ -98,7 +98,7 @@ def test_the_host_gives_a_profile_that_simulates(contend, tmp_path):
     contend("calibrate", "--out", str(out), "--name", "mine", "--base", "graviton3")
     figures = json.loads(out.read_text())["figures"]
     assert values_of(out.read_text())["speed"] == 1
-    assert {figures[name]["origin"] for name in ["cores", "pause_ns", *SOLVED]} == {"measured"}
+    assert {figures[name]["origin"] for name in ["cores", "atomic_ns", "pause_ns", *SOLVED]} == {"measured"}
     assert figures["broadcast_ns"]["origin"] == "guessed"
     assert figures["broadcast_ns"]["note"].startswith("taken from graviton3")
     result = json.loads(contend(*SHORT_SWEEP, "--machine", str(out), "--format", "json").stdout)

@@ -5,6 +5,7 @@ import os
 import pytest
 
 from machine_profiles import ROOT, SCHEMA, SHORT_SWEEP, VALIDATOR, values_of
+from sweeping import NOTEBOOK, QUICK, settings, sweep
 
 
 @pytest.mark.parametrize("arguments", ["list machines native", "calibrate --base native",
@@ -36,3 +37,18 @@ def test_a_bad_profile_is_refused_as_by_the_schema(contend, tmp_path, profile, m
     file.write_text(json.dumps(profile))
     assert message in contend(*SHORT_SWEEP, "--machine", str(file), status=2).stderr
     assert profile == {"base": "graviton"} or not VALIDATOR.is_valid(profile)
+
+
+def test_figures_with_a_neutral_value_may_be_left_out(contend, tmp_path):
+    profile = json.loads(contend("list", "machines", "graviton3").stdout)
+    neutral = {"lwlock_ns": 0, "migration_chance": 0, "idle_search_chance": 1}
+    profile["figures"] = {name: figure for name, figure in profile["figures"].items() if name not in neutral}
+    (tmp_path / "m.json").write_text(json.dumps(profile))
+    assert neutral.items() <= values_of(contend("list", "machines", tmp_path / "m.json").stdout).items()
+
+
+def test_each_lwlock_costs_lwlock_ns(contend):
+    cheap, dear = sweep(contend, "retag", *NOTEBOOK, *QUICK, "--variants", "two-lock", "--clients", 1,
+                        *settings("work=0", "scale=1", "machine.lwlock_ns=0,1000"))["points"]
+    added_us = 1e6 / dear["tps"] - 1e6 / cheap["tps"]
+    assert added_us == pytest.approx(dear["per_transaction"]["lwlock_acquisitions"], rel=0.05)

@@ -58,6 +58,28 @@ TEST(OneLine, PaddingEndsFalseSharing) {
             10 * ns_per_increment("xeon-8354h-2s", 8, add_by_fetch, kLineSize));
 }
 
+TEST(Misses, AMigratingLineComesOnceToBeReadAndWritten) {
+  const auto transfers = [](double migration_chance, bool first_writes) {
+    MachineFigures figures = load_profile("i7-1165g7").figures;
+    figures.migration_chance = migration_chance;
+    SimulatedMachine machine(figures, 1 << 20, 1);
+    Counter& counter = machine.arena().make<Counter>("counter");
+    machine.spawn([&] { first_writes ? counter.value.fetch_add(1) : counter.value.load(Order::relaxed); }, 0,
+                  nullptr);
+    machine.spawn(
+        [&] {
+          machine::sleep_for(200us);
+          add_by_swap(counter);
+        },
+        1, nullptr);
+    machine.run_for(1ms);
+    return machine.event_counts().at("simulated.line_transfers_in_socket");
+  };
+  EXPECT_EQ(transfers(0, true), 2);
+  EXPECT_EQ(transfers(1, true), 1);
+  EXPECT_EQ(transfers(1, false), 2);
+}
+
 TEST(Misses, PlainStoresOverlapAndLoadsDoNot) {
   const auto time_of = [](void (*access)(Plain<int>&)) {
     SimulatedMachine machine(load_profile("i7-1165g7").figures, 1 << 20, 1);

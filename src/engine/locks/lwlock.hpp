@@ -137,9 +137,11 @@ class LWLock {
       held.lock.address = ref_.address;
     }
     machine::note_acquired(ref_);
+    machine::lwlock_bookkeeping();
   }
 
   void forget(Backend& me) const {
+    machine::lwlock_bookkeeping();
     if (me.locks.remove_if_last(ref_)) return;
     if (Backend::HeldLock* held = me.locks.find(ref_)) {
       me.locks.remove(*held);

@@ -94,6 +94,7 @@ inline Observer* observer() { return task_observer; }
 }  // namespace port
 
 inline void work(Duration /*duration*/) {}
+inline void lwlock_bookkeeping() {}
 inline int pause(const void* word, int most, Site site) { return port::paused(word, most, site); }
 inline bool fault(const char* name) { return port::is_planted(name); }
 

@@ -10,6 +10,8 @@ inline void work(Duration duration) {
   if (duration.count() > 0) compute_for(duration);
 }
 
+inline void lwlock_bookkeeping() {}
+
 inline int pause(const void* /*word*/, int /*most*/, Site /*site*/) {
   pause_once();
   return 1;

@@ -99,6 +99,10 @@ MachineProfile read_profile(const Json& typed, const std::string& source) {
   const Json figures =
       checked_object(document.value("figures", Json::object()), "\"figures\"", names_of(figure_specs()));
   for (const auto& [name, figure] : figures.items()) read_figure(profile, name, figure);
+  for (const FigureSpec& spec : figure_specs()) {
+    if (spec.neutral && !profile.sources.contains(spec.name))
+      profile.set(spec.name, *spec.neutral, {"guessed", ""});
+  }
 
   std::vector<std::string> missing = names_of(figure_specs());
   std::erase_if(missing, [&](const std::string& name) { return profile.sources.contains(name); });

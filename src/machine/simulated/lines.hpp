@@ -17,10 +17,11 @@ struct Line {
   std::uint16_t last_task;
   std::uint16_t owner;    // the one core that may write it, plus 1
   std::uint16_t pending;  // requests that are queued for it
-  std::uint16_t last_requester : 13;
+  std::uint16_t last_requester : 12;
   std::uint16_t last_request_writes : 1;
   std::uint16_t contested : 1;  // two tasks have used it within a short time
   std::uint16_t watched : 1;    // a task is spinning until it changes
+  std::uint16_t dirty : 1;      // its owner has written it
   std::uint8_t sharers;         // counts no further than 3
   std::uint8_t version;         // changes with each write
 
@@ -29,6 +30,11 @@ struct Line {
 
   bool is_at(unsigned core) const { return (cores()[core / 64] >> core % 64 & 1) != 0; }
   bool is_owned_by(unsigned core) const { return owner == core + 1; }
+
+  void change() {
+    ++version;
+    dirty = true;
+  }
 };
 static_assert(sizeof(Line) == 24);
 
@@ -70,6 +76,7 @@ class Lines {
     for (std::size_t word = 1; word < words_; ++word) line.cores()[word] = 0;
     line.owner = 0;
     line.sharers = 0;
+    line.dirty = false;
   }
 
   // A reader that finds nobody else there may write without asking.
@@ -77,6 +84,7 @@ class Lines {
     if (line.is_at(core)) return;
     line.cores()[core / 64] |= std::uint64_t{1} << core % 64;
     line.owner = line.sharers == 0 ? core + 1 : 0;
+    line.dirty = false;
     line.sharers += line.sharers < 3 ? 1 : 0;
   }
 

@@ -60,9 +60,15 @@ inline bool Memory::needs_broadcast(const Line& line, unsigned core, Distance di
 }
 
 inline void Memory::note_write(Line& line) {
-  ++line.version;
+  line.change();
   if (line.watched) [[unlikely]]
     release_spinners(line);
+}
+
+// Some processors expect whoever reads a line that was just written to write it next, and hand it over whole.
+inline bool Memory::migrates(const Line& line, unsigned core) {
+  return !timing_.migration.is_zero() && line.dirty && !line.is_at(core) &&
+         timing_.migration.covers(random_.next());
 }
 
 [[gnu::always_inline]] inline void Memory::take(Line& line, bool writes) {
@@ -70,6 +76,8 @@ inline void Memory::note_write(Line& line) {
   if (writes) {
     lines_.own(line, core);
     note_write(line);
+  } else if (migrates(line, core)) {
+    lines_.own(line, core);
   } else {
     Lines::share(line, core);
   }
@@ -163,7 +171,7 @@ template <Access kind>
   // A plain access follows the atomic one that took its lock too closely for the line to be taken in between.
   const bool needs_order = !is_plain(kind) && line.contested && (is_write(kind) || line.pending > 0);
   if (!has_it || needs_order || (is_write(kind) && line.watched)) return miss<kind>(line);
-  if (is_write(kind)) ++line.version;
+  if (is_write(kind)) line.change();
   complete<kind>(line);
 }
 

@@ -75,6 +75,7 @@ class Memory {
   Ticks serve_clean_read(Line& line, Ticks time);
   Ticks serve_transfer(Line& line, Ticks time, Distance distance);
 
+  bool migrates(const Line& line, unsigned core);
   void take(Line& line, bool writes);
   void note_write(Line& line);
   void release_spinners(Line& line);

@@ -20,6 +20,7 @@ void bulk(Bulk bulk, const void* address, std::size_t size, std::size_t entries)
 void page(const void* frame, int lines, Touch touch);
 void page_copy(const void* frame, Touch touch);
 void work(Duration duration);
+void lwlock_bookkeeping();
 int pause(const void* word, int most);
 void held_locks(int change);
 
@@ -36,6 +37,7 @@ inline void work(Duration duration) {
   if (duration.count() > 0) charge::work(duration);
 }
 
+inline void lwlock_bookkeeping() { charge::lwlock_bookkeeping(); }
 inline int pause(const void* word, int most, Site /*site*/) { return charge::pause(word, most); }
 inline bool fault(const char* /*name*/) { return false; }
 

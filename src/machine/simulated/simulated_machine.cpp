@@ -128,6 +128,10 @@ void work(Duration duration) {
   if (running != nullptr) running->scheduler.work(running->timing.work * ticks_of(duration));
 }
 
+void lwlock_bookkeeping() {
+  if (running != nullptr) running->scheduler.spend(running->timing.half_lwlock);
+}
+
 int pause(const void* word, int most) {
   if (running == nullptr) machine::fail("a spinlock is left held");
   require_in_arena(word);

@@ -22,6 +22,8 @@ class Factor {
   constexpr explicit Factor(double value = 1) : units_(static_cast<std::int64_t>(value * (1 << kBits))) {}
   constexpr Ticks operator*(Ticks ticks) const { return ticks * units_ >> kBits; }
 
+  constexpr bool is_zero() const { return units_ == 0; }
+
   // Taken as a probability.
   constexpr bool covers(std::uint64_t random) const {
     return static_cast<std::int64_t>(random >> (64 - kBits)) < units_;
@@ -45,6 +47,7 @@ struct Timing {
 
   Ticks access = ns(figures.access_ns);
   Ticks atomic = ns(figures.atomic_ns);
+  Ticks half_lwlock = ns(figures.lwlock_ns / 2);
   Ticks pause = ns(figures.pause_ns);
   Factor scan_entries{figures.scan_entry_ns * kTicksPerNs};
   Factor copy_bytes{figures.copy_line_ns * kTicksPerNs / 64};
@@ -60,6 +63,7 @@ struct Timing {
                                  ns(figures.remote_occupancy_ns)};
   Ticks read_occupancy = ns(figures.read_occupancy_ns);
   Factor steal{figures.steal_chance};
+  Factor migration{figures.migration_chance};
   Ticks cache_lifetime = ns(figures.cache_lifetime_us * 1000);
   Factor interconnect_lines{figures.interconnect_ns * kTicksPerNs};
   Ticks broadcast = ns(figures.broadcast_ns);
