@@ -8,6 +8,8 @@ from .json_file import LARGEST_NUMBER, InputError, Node
 
 Interval = tuple[float, float]
 
+FLAG_KEYS = ("configure", "cc", "cppflags", "cflags", "ldflags")
+
 
 @dataclass(frozen=True)
 class Ratio:
@@ -28,6 +30,7 @@ class Point:
     latency_ms: dict[str, float] = field(default_factory=dict)
     per_transaction: dict[str, float] = field(default_factory=dict)
     counters: dict[str, float] = field(default_factory=dict)
+    wait_events: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass
@@ -68,6 +71,36 @@ class Provenance:
         return self.origin == "simulated"
 
 
+@dataclass(frozen=True)
+class Build:
+    """An installation of PostgreSQL that was measured."""
+    name: str
+    version: str
+    folder: str
+    checksum: str
+    flags: dict[str, str]
+
+
+@dataclass(frozen=True)
+class RatioRange:
+    """How far a simulated ratio moves when one of the model's figures is changed."""
+    clients: int
+    column: str
+    baseline: str
+    ratio: float | None
+    low: float | None
+    high: float | None
+    verdict: str
+    depends_most_on: str
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    figures: int
+    factor: float | None
+    ranges: list[RatioRange]
+
+
 @dataclass
 class Result:
     provenance: Provenance
@@ -75,10 +108,13 @@ class Result:
     columns: list[Column]
     limits: dict[str, int]  # the machine's "cores" and "threads", where known
     notes: list[str]
+    builds: list[Build] = field(default_factory=list)
+    sensitivity: Sensitivity | None = None
 
 
 def parse_provenance(document: Node) -> Provenance:
-    facts = {key: document[key].remark() for key in ("source", "method", "stat", "repeats", "seed", "build")}
+    keys = ("source", "method", "stat", "repeats", "seed", "build", "pgbench")
+    facts = {key: document[key].remark() for key in keys}
     facts["hardware"] = document["machine_description"].remark()
     origin = document["origin"].text() or ("published" if document["source"].present else "imported")
     return Provenance(
@@ -111,7 +147,24 @@ def parse_result(document: Node) -> Result:
     _heed_the_control(columns, document["control"])
     topology = document["topology"]
     limits = {key: topology[key].count() for key in ("cores", "threads") if topology[key].value}
-    return Result(parse_provenance(document), list(first.points), list(columns.values()), limits, notes)
+    provenance = parse_provenance(document)
+    builds = _parse_builds(document["builds"]) if provenance.origin == "postgres" else []
+    return Result(provenance, list(first.points), list(columns.values()), limits, notes, builds,
+                  _parse_sensitivity(document["sensitivity"]))
+
+
+def _parse_builds(builds: Node) -> list[Build]:
+    return [Build(name, node["version"].text(), node["bin"].text(), node["checksum"].text(),
+                  {key: flags for key in FLAG_KEYS if (flags := node[key].text())})
+            for name, node in builds.members().items()]
+
+
+def _parse_sensitivity(node: Node) -> Sensitivity | None:
+    ranges = [RatioRange(row["clients"].count(), row["column"].text(), row["to"].text(),
+                         row["ratio"].number(), row["low"].number(), row["high"].number(),
+                         row["verdict"].text(), row["depends_most_on"].text())
+              for row in node["ratios"].elements()]
+    return Sensitivity(node["figures"].count(), node["factor"].number(), ranges) if ranges else None
 
 
 def _parse_rows(document: Node) -> dict[str, Column]:
@@ -148,6 +201,7 @@ def _add_details(point: Point, node: Node) -> None:
     point.latency_ms = node["latency_ms"].figures()
     point.per_transaction = node["per_transaction"].figures()
     point.counters = node["counters"].figures()
+    point.wait_events = node["wait_events"].figures()
     ratio = node["ratio"]
     if (value := ratio["value"].number()) is not None:
         point.ratio = Ratio(value, _parse_interval(ratio["ci"]), ratio["significant"].value is True)

@@ -62,7 +62,9 @@ def _section(provenance: Provenance, finding: str) -> Section:
 def _result_section(result: Result, palette: Palette) -> Section:
     section = _section(result.provenance, findings.of_result(result))
     section.charts = list(result_charts(result, palette))
-    section.tables = [tables.throughput_table(result)]
+    section.tables = tables.result_tables(result)
+    section.facts.update({f"{build.name} {key}": flags
+                          for build in result.builds for key, flags in build.flags.items()})
     section.notes = result.notes
     return section
 

@@ -4,10 +4,15 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from .documents import Profile, ProfiledRun, ReproducedTable, Reproduction
-from .result import Point, Ratio, Result
+from .result import Point, Ratio, Result, Sensitivity
 from .wording import NO_FIGURE, counted, in_full, origin_of, percent
 
 MOST_LOCKS = 10
+MOST_WAITS = 3
+LEAST_WAIT = 0.005
+# A heading, its key in `per_transaction`, and its decimals.
+COSTS = [("server µs", "server_cpu_us", 1), ("pgbench µs", "client_cpu_us", 1),
+         ("misses", "buffer_misses", 2), ("WAL bytes", "wal_bytes", 0)]
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,15 @@ class Table:
     rows: list[list[Cell]]
 
 
+def result_tables(result: Result) -> list[Table]:
+    tables = [throughput_table(result)]
+    if result.provenance.origin == "postgres":
+        tables += [table for table in (builds_table(result), cost_table(result)) if table.rows]
+    if result.sensitivity:
+        tables.append(sensitivity_table(result.sensitivity))
+    return tables
+
+
 def throughput_table(result: Result) -> Table:
     compared = [column for column in result.columns if column.ratios()]
     header = ["clients"] + [column.name for column in result.columns]
@@ -35,6 +49,35 @@ def throughput_table(result: Result) -> Table:
     if any(ratio.interval for column in compared for ratio in column.ratios().values()):
         caption += " Intervals are 95%. A ratio in bold is significant; one marked ~ is within the noise."
     return Table(caption, header, rows)
+
+
+def builds_table(result: Result) -> Table:
+    rows = [[Cell(build.name), Cell(build.version), Cell(build.folder), Cell(build.checksum)]
+            for build in result.builds]
+    return Table("The builds of PostgreSQL that were measured. Their flags end this section.",
+                 ["build", "version", "folder", "checksum"], rows)
+
+
+def cost_table(result: Result) -> Table:
+    points = [(clients, column.name, column.points[clients])
+              for clients in result.clients for column in result.columns]
+    rows = [[Cell(str(clients)), Cell(name)]
+            + [_fixed_cell(point.per_transaction.get(key), decimals) for _, key, decimals in COSTS]
+            + [_waits_cell(point)]
+            for clients, name, point in points if point.tps is not None and point.per_transaction]
+    return Table(f"Costs per transaction, and what the backends were doing; {origin_of(result.provenance)}.",
+                 ["clients", "column"] + [heading for heading, _, _ in COSTS] + ["wait events"], rows)
+
+
+def sensitivity_table(sensitivity: Sensitivity) -> Table:
+    rows = [[Cell(str(each.clients)), Cell(f"{each.column} / {each.baseline}")]
+            + [_fixed_cell(ratio, 2) for ratio in (each.ratio, each.low, each.high)]
+            + [Cell(each.verdict), Cell("" if each.verdict == "no difference" else each.depends_most_on)]
+            for each in sensitivity.ranges]
+    return Table(f"Each ratio with one of {sensitivity.figures} fitted or guessed figures divided or "
+                 f"multiplied by {in_full(sensitivity.factor)}; simulated. Each trial is one run, so the "
+                 "range includes the noise between seeds.",
+                 ["clients", "ratio of", "ratio", "lowest", "highest", "verdict", "depends most on"], rows)
 
 
 def time_table(profile: Profile) -> Table:
@@ -74,6 +117,15 @@ def side_by_side_table(table: ReproducedTable) -> Table:
             gap = f"{point.tps / target - 1:+.0%}" if target and point.tps is not None else ""
             row += [Cell(in_full(target))] * bool(theirs) + [Cell(in_full(point.tps), gap)]
     return Table("Transactions per second, published and simulated.", header, rows)
+
+
+def _fixed_cell(number: float | None, decimals: int) -> Cell:
+    return Cell(NO_FIGURE if number is None else f"{number:,.{decimals}f}")
+
+
+def _waits_cell(point: Point) -> Cell:
+    commonest = sorted(point.wait_events.items(), key=lambda wait: -wait[1])[:MOST_WAITS]
+    return Cell(", ".join(f"{name} {share:.0%}" for name, share in commonest if share >= LEAST_WAIT))
 
 
 def _throughput_cell(point: Point) -> Cell:

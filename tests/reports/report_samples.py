@@ -26,6 +26,20 @@ def sweep(**keys):
             **table(["old", "new"], rows), "points": points, **keys}
 
 
+def servers(name="master"):
+    build = {"version": "postgres (PostgreSQL) 19devel", "bin": f"/opt/{name}", "checksum": "c0ffee",
+             "cflags": f"-O2 -D{name}", "configure": None}
+    point = {"column": name, "clients": 1, "per_transaction": {"server_cpu_us": 24.04, "wal_bytes": None},
+             "wait_events": {"CPU": 0.25, f"LWLock:{name}": 0.749, "IO:WALSync": 0.001}}
+    return table([name], [[1, 5]], origin="postgres", builds={name: build}, points=[point])
+
+
+def sensitivity():
+    row = {"column": "new", "to": "old", "clients": 64, "ratio": 1.5, "low": 0.987, "high": 1.6,
+           "verdict": "fragile", "depends_most_on": "wake_up_ns"}
+    return {"factor": 1.25, "figures": 25, "ratios": [row]}
+
+
 def profile():
     runs = [{"variant": variant, "clients": 64, "tps": 1000, "time": {"running": 1 - lost, "napping": lost},
              "findings": [f"{variant} naps."],

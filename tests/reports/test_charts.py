@@ -4,7 +4,7 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
-from report_samples import load, profile, reproduction, sweep, table
+from report_samples import load, profile, reproduction, servers, sweep, table
 
 from reports.folder import write_folder
 from reports.heat_map import sweeps_a_setting
@@ -141,3 +141,12 @@ def test_the_client_axis_is_logarithmic_where_points_would_crowd(clients, logari
 def test_a_heat_map_needs_a_swept_setting(tmp_path, columns, expected):
     rows = [[clients] + [1] * len(columns) for clients in (1, 2)]
     assert sweeps_a_setting(load(tmp_path, table(columns, rows))) == expected
+
+
+def test_the_page_of_real_servers_names_builds_costs_and_waits_as_text(tmp_path):
+    write_folder([load(tmp_path, servers("<script>"))], tmp_path)
+    page = Page(tmp_path / "index.html")
+    for text in ("19devel", "/opt/<script>", "c0ffee", "<script> cflags", "-O2 -D<script>", "24.0",
+                 "LWLock:<script> 75%, CPU 25%"):
+        assert text in page.text
+    assert "<script" not in (tmp_path / "index.html").read_text() and "WALSync" not in page.text

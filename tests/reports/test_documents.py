@@ -4,7 +4,7 @@ import json
 import random
 
 import pytest
-from report_samples import load, profile, reproduction, sweep, table
+from report_samples import load, profile, reproduction, sensitivity, servers, sweep, table
 
 from reports import findings, tables
 from reports.documents import read_document
@@ -50,6 +50,7 @@ def places(value):
 
 @pytest.mark.parametrize("sample, describe", [
     (sweep(), lambda read: (findings.of_result(read), tables.throughput_table(read))),
+    ({**servers(), "sensitivity": sensitivity()}, tables.result_tables),
     (profile(), lambda read: (findings.of_profile(read), tables.time_table(read))),
     (reproduction(), lambda read: [(findings.of_reproduction([each]), tables.side_by_side_table(each))
                                    for each in read.tables]),
@@ -72,6 +73,13 @@ def test_a_difference_under_the_floor_of_a_control_is_noise(tmp_path):
     control = {"floors": [{"clients": 4}, {"clients": 64}], "beyond": [{"column": "new", "clients": 64}]}
     ratios = load(tmp_path, sweep(control=control)).columns[1].ratios()
     assert [ratio.within_noise for ratio in ratios.values()] == [True, True, False]
+
+
+def test_sensitivity_is_a_table_labelled_as_simulated(tmp_path):
+    _, ranges = tables.result_tables(load(tmp_path, sweep(sensitivity=sensitivity())))
+    assert "one of 25" in ranges.caption and "by 1.25; simulated" in ranges.caption
+    assert [cell.text for cell in ranges.rows[0]] == ["64", "new / old", "1.50", "0.99", "1.60", "fragile",
+                                                      "wake_up_ns"]
 
 
 def test_a_failed_run_is_not_said_to_lose_nothing(tmp_path):
