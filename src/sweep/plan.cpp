@@ -5,6 +5,7 @@
 #include <set>
 
 #include "support/errors.hpp"
+#include "support/quoted_list.hpp"
 #include "support/text.hpp"
 
 namespace contend {
@@ -19,12 +20,12 @@ struct SettingCombination {
 // A comma also joins the parts of a mix, as in "select-only@9,tpcb@1", which is one value.
 std::vector<std::string> assigned_values(const std::string& key, std::string_view text) {
   if (key == "workload" && text.find('@') != std::string_view::npos) return {std::string(trim(text))};
-  std::vector<std::string> values = split(text, ',');
+  std::vector<std::string> values = split_quoted("--set " + key, text);
   std::set<std::string> seen;
   for (const std::string& value : values) {
     if (value.empty())
       throw InputError(fmt::format("--set {}: a value is empty; write KEY=VALUE or KEY=A,B", key));
-    if (!seen.insert(value).second) {
+    if (!seen.insert(unquoted(value)).second) {
       throw InputError(fmt::format("--set {}: {} is listed twice; remove one", key, abbreviate(value)));
     }
   }
@@ -55,7 +56,7 @@ std::vector<SettingCombination> setting_combinations(const std::vector<std::stri
     for (const SettingCombination& earlier : combinations) {
       for (const std::string& value : values) {
         SettingCombination& next = crossed.emplace_back(earlier);
-        next.settings[key] = value;
+        next.settings[key] = unquoted(value);
         if (values.size() > 1) next.suffix += fmt::format(" {}={}", key, value);
       }
     }
