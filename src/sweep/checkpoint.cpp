@@ -98,7 +98,9 @@ void Checkpoint::record(const Task& task, const Run& run) {
 
 void Checkpoint::save() {
   const Clock::time_point start = Clock::now();
-  write_atomically(*execution_.out, to_json_text(ledger_.result(execution_.shard, execution_.shards)));
+  Result result = ledger_.result(execution_.shard, execution_.shards);
+  if (execution_.before_saving) execution_.before_saving(result);
+  write_atomically(*execution_.out, to_json_text(result));
   empty_journal();
   ++saves_;
   const Clock::time_point end = Clock::now();

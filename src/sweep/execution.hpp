@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -33,6 +34,7 @@ struct Execution {
   int shards = 1;
   bool quiet = false;          // no progress
   std::string progress_label;  // what the progress lines start with, if a command runs several plans
+  std::function<void(Result&)> before_saving;  // adds to `out` what follows from its runs
 };
 
 // Refuses an `out` that cannot be written or resumed. Call it before any costly preparation.
