@@ -1,10 +1,6 @@
-#include <fmt/core.h>
-
 #include "cli/command.hpp"
-#include "cli/result_output.hpp"
 #include "cli/sweep_options.hpp"
 #include "postgres/comparison.hpp"
-#include "postgres/findings.hpp"
 
 namespace contend::cli {
 namespace {
@@ -29,10 +25,10 @@ class PgCommand final : public Command {
 
   std::string notes() const override {
     return "The first build is the baseline. Every column gets a throw-away server under $TMPDIR.\n"
-           "Workloads: select-only (default), tpcb, insert-10, insert-1000, partition-scan, a mix or a "
-           "file.\n"
+           "Workloads: select-only (default), tpcb, simple-update, insert-10, insert-1000, partition-scan,\n"
+           "a mix or a file.\n"
            "Settings: scale, idle, children, reconnect, protocol, threads, and any of the server's.\n"
-           "--set BUILD:KEY=VALUE is for one build alone.\n\n"
+           "--set BUILD:KEY=VALUE is for one build alone. --set \"KEY='A,B'\" is one value with a comma.\n\n"
            "Examples:\n"
            "  contend pg --build master=/opt/master --build patched=/opt/patched --control --set scale=100\n"
            "  contend pg --build old=/opt/pg13 --build new=/opt/pg14 --clients 1 --set idle=0,1000,2000";
@@ -44,14 +40,7 @@ class PgCommand final : public Command {
     request_.workload = sweep_.workload;
     request_.assignments = sweep_.assignments;
     request_.counters = sweep_.counters;
-    const Result result = postgres::compare_builds(request_, std::move(plan), sweep_.execution());
-    const ExitStatus status = sweep_.finish(result);
-    const Format format = parse_format(sweep_.format);
-    const TextTable costs = postgres::cost_table(result);
-    if ((format == Format::table || format == Format::markdown) && !costs.rows.empty()) {
-      print_text('\n' + render(costs, format));
-    }
-    return status;
+    return sweep_.finish(postgres::compare_builds(request_, std::move(plan), sweep_.execution()));
   }
 
  private:

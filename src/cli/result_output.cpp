@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "results/result_table.hpp"
+#include "results/server_tables.hpp"
 #include "support/text.hpp"
 #include "support/user_file.hpp"
 
@@ -15,6 +16,11 @@ Option format_option(std::string* format) {
 
 void print_result(const Result& result, Format format, bool details) {
   print_text(render_result(result, format, details));
+  if (format == Format::table || format == Format::markdown) {
+    for (const TextTable& table : {cost_table(result), builds_table(result, details)}) {
+      if (!table.rows.empty()) print_text('\n' + render(table, format));
+    }
+  }
   if (format != Format::csv) return;
   for (const std::string& caveat : caveats_of(result)) std::fprintf(stderr, "note: %s\n", caveat.c_str());
 }

@@ -9,7 +9,8 @@ class ShowCommand final : public Command {
   std::vector<Option> options() override {
     return {{"FILE", "", "A result, or - for standard input", &file_},
             format_option(&format_),
-            {"--details", "", "Also print latency, counts per transaction and statistics", &details_}};
+            {"--details", "", "Also print latency, counts per transaction, statistics and builds' flags",
+             &details_}};
   }
 
   ExitStatus run() override {

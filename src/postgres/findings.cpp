@@ -1,14 +1,10 @@
 #include "postgres/findings.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <functional>
 
 namespace contend::postgres {
 namespace {
-
-constexpr std::size_t kWaitsShown = 3;
 
 // Each event's share of all samples, the commonest first.
 Json wait_shares(const Point& point) {
@@ -29,17 +25,6 @@ Json wait_shares(const Point& point) {
   return shares;
 }
 
-std::string commonest_waits(const Point& point) {
-  std::vector<std::string> waits;
-  const Json shares = wait_shares(point);
-  for (const auto& [name, share] : shares.items()) {
-    const double percent = share.get<double>() * 100;
-    if (waits.size() < kWaitsShown && percent >= 0.5)
-      waits.push_back(fmt::format("{} {:.0f}%", name, percent));
-  }
-  return fmt::format("{}", fmt::join(waits, ", "));
-}
-
 }  // namespace
 
 void add_findings(Result& result) {
@@ -48,22 +33,15 @@ void add_findings(Result& result) {
   add_idle_costs(result);
 }
 
-TextTable cost_table(const Result& result) {
-  TextTable table{
-      .title = "Costs per transaction, and what the backends were doing",
-      .headings = {"clients", "column", "server µs", "pgbench µs", "misses", "WAL bytes", "wait events"}};
-  for (const Point& point : result.points) {
-    if (!point.tps) continue;
-    const auto cell = [&](const char* name, int decimals) {
-      const auto found = point.details.per_transaction.find(name);
-      const bool known = found != point.details.per_transaction.end() && found->second;
-      return known ? fmt::format("{:.{}f}", *found->second, decimals) : "n/a";
-    };
-    table.rows.push_back({std::to_string(point.clients), point.column, cell("server_cpu_us", 1),
-                          cell("client_cpu_us", 1), cell("buffer_misses", 2), cell("wal_bytes", 0),
-                          commonest_waits(point)});
-  }
-  return table;
+// Its own notes are those that it would write again; any others, such as an earlier merge's, stay.
+void remove_findings(Result& result) {
+  std::vector<std::string> notes = result.notes();
+  result.extra.erase("notes");
+  add_findings(result);
+  for (const std::string& own : result.notes()) std::erase(notes, own);
+  for (Point& point : result.points) point.extra.erase("wait_events");
+  for (const char* key : {"control", "idle_cost", "notes"}) result.extra.erase(key);
+  for (const std::string& note : notes) result.add_note(note);
 }
 
 }  // namespace contend::postgres

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "results/result.hpp"
-#include "results/text_table.hpp"
 
 namespace contend::postgres {
 
@@ -12,7 +11,7 @@ void add_findings(Result& result);
 void add_control(Result& result);
 void add_idle_costs(Result& result);
 
-// For each point: CPU, misses and WAL per transaction, and the commonest wait events.
-TextTable cost_table(const Result& result);
+// Undoes add_findings, for a result whose runs are to be joined with others.
+void remove_findings(Result& result);
 
 }  // namespace contend::postgres

@@ -73,9 +73,9 @@ class TableImporter {
 
   bool is_about_something_else() {
     if (ours_ || !options_.figure_headings.empty()) return false;
-    const bool our_details =
-        table_.headings[0] == "column" && (group_.starts_with("Latency in m") ||
-                                           group_.starts_with("Count") || group_.starts_with("Statistics"));
+    const bool our_details = table_.headings[0] == "column" &&
+                             (group_.starts_with("Latency in m") || group_.starts_with("Count") ||
+                              group_.starts_with("Costs") || group_.starts_with("Statistics"));
     if (our_details) return true;
     const auto names_rate = [](const std::string& text) {
       return kind_of_heading(text) == HeadingKind::throughput;

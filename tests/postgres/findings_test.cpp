@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "results/server_tables.hpp"
 #include "results/statistics.hpp"
 
 namespace contend::postgres {
@@ -59,8 +60,23 @@ TEST(Findings, OnlyADifferenceLargerThanTheControlsIsBeyondTheFloor) {
   EXPECT_EQ(result.extra["control"]["beyond"][0]["column"], "faster");
 }
 
-TEST(Findings, WaitEventsAreSharesOfAllSamplesOfSoundRuns) {
+TEST(Findings, ABuildThatFailedIsNotSaidToBeWithinTheFloor) {
   Result result;
+  result.add_note("From elsewhere.");
+  add_drifting_point(result, "master", 40000);
+  add_drifting_point(result, "patched", 40000) = {
+      .column = "patched", .clients = 1, .runs = {{.failure = "crashed"}}};
+  add_drifting_point(result, "control", 41500);
+  add_findings(result);
+  EXPECT_THAT(result.notes(),
+              testing::ElementsAre("From elsewhere.", testing::StartsWith("The control's floor"),
+                                   "Could not be judged, for lack of sound runs: patched (clients: 1)."));
+  remove_findings(result);
+  EXPECT_EQ(result.extra, Json({{"notes", {"From elsewhere."}}}));
+}
+
+TEST(Findings, WaitEventsAreSharesOfAllSamplesOfSoundRuns) {
+  Result result{.origin = "postgres"};
   std::vector<contend::Run>& runs = add_drifting_point(result, "master", 40000).runs;
   runs[0].extra["wait_samples"] = {{"CPU", 1}};
   runs[1].extra["wait_samples"] = {{"CPU", 1}, {"LWLock:WALWrite", 6}};
