@@ -166,8 +166,10 @@ class ClusterMaker {
 
   // No column keeps the original, whose pages would lie differently in the kernel's cache.
   void load_and_copy(const Setup& first, std::vector<Path>& folders) {
-    const auto data_of = [](const Setup& setup) {
-      return std::tie(setup.build, setup.scale, setup.children);
+    // What the user's SQL stores may depend on any setting, such as default_toast_compression.
+    const auto data_of = [&](const Setup& setup) {
+      return std::tuple(setup.build, setup.scale, setup.children,
+                        bench_.workload.setup ? setup.server : Choices());
     };
     const Path original = workspace_.of_server("loaded");
     load(first, original);

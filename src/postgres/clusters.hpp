@@ -1,4 +1,4 @@
-// Makes a loaded cluster for every column: one initdb a build, one load for each size of data, then copies.
+// Makes a loaded cluster for every column: one initdb a build, one load for each kind of data, then copies.
 #pragma once
 
 #include <vector>
