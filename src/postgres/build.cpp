@@ -27,16 +27,26 @@ bool has_program(const Path& folder, const char* program) {
   return fs::is_regular_file(folder / program, error) && access((folder / program).c_str(), X_OK) == 0;
 }
 
-// The real folder of `program`, which lies in the given one or in its bin.
-Path locate(const std::string& option, const std::string& given, const char* program) {
+// The real folder of `program`, which lies in the given one or in its bin. Debian's /usr/bin has only links
+// to a wrapper and no server, but its pg_config knows where they are.
+Path locate(const std::string& option, const std::string& given, const char* program,
+            const Workspace& workspace) {
   // A shell leaves the tilde of NAME=~/DIR alone unless NAME looks like a variable.
   const char* home = std::getenv("HOME");
   const Path folder = given.starts_with("~/") && home != nullptr ? home + given.substr(1) : given;
   for (const Path& bin : {folder / "bin", folder}) {
-    if (!given.empty() && has_program(bin, program)) return fs::canonical(bin / program).parent_path();
+    if (given.empty()) break;
+    std::error_code missing;
+    Path real = fs::canonical(bin / program, missing).parent_path();
+    if (!missing && has_program(real, program)) return real;
+    if (!has_program(bin, "pg_config")) continue;
+    real = ask_pg_config(fs::absolute(bin), "--bindir", workspace).value_or("");
+    if (real.is_absolute() && has_program(real, program)) return fs::canonical(real);
   }
-  throw InputError(fmt::format("{}: there is no {} in '{}' or its bin; give the prefix of `make install`",
-                               option, program, abbreviate(given)));
+  throw InputError(
+      fmt::format("{}: there is no {} in '{}' or its bin, or only a wrapper; give the prefix of `make "
+                  "install`, or a package's own folder such as /usr/lib/postgresql/VERSION",
+                  option, program, abbreviate(given)));
 }
 
 std::string ask_version(const Path& program, const Workspace& workspace) {
@@ -50,7 +60,8 @@ std::string ask_version(const Path& program, const Workspace& workspace) {
 Path installed_bin(const Workspace& workspace) {
   const char* path = std::getenv("PATH");
   for (const std::string& folder : split(path != nullptr ? path : "", ':')) {
-    if (!folder.empty() && has_program(folder, "postgres")) return locate("PATH", folder, "postgres");
+    if (!folder.empty() && has_program(folder, "postgres"))
+      return locate("PATH", folder, "postgres", workspace);
   }
   glob_t found{};
   glob("{/usr/lib/postgresql/*,/usr/pgsql-*,/usr/local/pgsql}/bin/postgres", GLOB_BRACE, nullptr, &found);
@@ -135,7 +146,7 @@ std::vector<Build> find_builds(const std::vector<std::string>& arguments, const 
       throw InputError(
           fmt::format("--build: '{}' cannot name a column; choose another name", abbreviate(name)));
     }
-    const Path bin = locate("--build", named ? argument.substr(equals + 1) : argument, "postgres");
+    const Path bin = locate("--build", named ? argument.substr(equals + 1) : argument, "postgres", workspace);
     builds.push_back(describe_build(name, bin, workspace));
     if (std::ranges::count(builds, builds.back().name, &Build::name) > 1) {
       throw InputError(fmt::format("two builds are called '{}'; name each, as in --build patched=DIR",
@@ -151,7 +162,7 @@ ClientPrograms choose_client(const std::optional<std::string>& folder, const std
   if (folder) {
     bin = locate("--pgbench",
                  fs::is_regular_file(*folder) ? fs::absolute(*folder).parent_path().string() : *folder,
-                 "pgbench");
+                 "pgbench", workspace);
   } else {
     const Build& newest = *std::ranges::max_element(
         builds, {}, [](const Build& build) { return has_program(build.bin, "pgbench") ? build.major : 0; });
