@@ -5,68 +5,19 @@
 #include <algorithm>
 
 #include "observe/host.hpp"
-#include "postgres/clusters.hpp"
+#include "postgres/columns.hpp"
 #include "postgres/findings.hpp"
 #include "postgres/installation_copy.hpp"
-#include "support/errors.hpp"
+#include "postgres/server_runner.hpp"
 #include "support/interrupt.hpp"
-#include "support/names.hpp"
-#include "support/text.hpp"
 #include "support/user_file.hpp"
+#include "sweep/checkpoint.hpp"
+#include "sweep/ledger.hpp"
 
 namespace contend::postgres {
 namespace {
 
 constexpr int kDefaultRepeats = 10;
-constexpr int kFirstPort = 5001;  // only the name of a socket in the private folder
-
-// Gives each BUILD:KEY=VALUE to its build, and returns the assignments that are for all.
-std::vector<std::string> assign_to_builds(const std::vector<std::string>& assignments,
-                                          std::vector<Column>& builds) {
-  std::vector<std::string> shared;
-  std::vector<std::string> own_keys;
-  for (const std::string& assignment : assignments) {
-    const std::size_t equals = assignment.find('=');
-    const std::size_t colon = assignment.rfind(':', equals);
-    const std::string key = split(assignment.substr(colon + 1), '=').front();
-    if (key == "workload") throw InputError("`pg` runs one workload at a time; give it with --workload");
-    if (equals == std::string::npos || colon == std::string::npos) {
-      shared.push_back(assignment);
-      continue;
-    }
-    builds[choose_name("build", assignment.substr(0, colon), names_of(builds))].settings[key] =
-        assignment.substr(equals + 1);
-    own_keys.push_back(key);
-  }
-  for (const std::string& assignment : shared) {
-    if (const std::string key = split(assignment, '=').front(); std::ranges::count(own_keys, key) > 0) {
-      throw InputError(
-          fmt::format("--set {} is given for all builds and for one; give it for each", abbreviate(key)));
-    }
-  }
-  return shared;
-}
-
-std::vector<Column> plan_columns(const Request& request, const std::vector<Build>& builds,
-                                 const Workload& workload) {
-  std::vector<Column> contenders;
-  for (const Build& build : builds) {
-    contenders.push_back({build.name, "", {{"build", build.name}}, default_settings(workload)});
-  }
-  const std::vector<std::string> shared = assign_to_builds(request.assignments, contenders);
-  if (request.control) {
-    Column control = contenders.front();
-    control.name = "control";
-    control.variants["role"] = "control";
-    contenders.push_back(std::move(control));
-  }
-  std::vector<Column> columns = cross_with_settings(contenders, shared);
-  // A control is no second contender: one build's settings are still compared with each other.
-  if (request.control && builds.size() == 1) {
-    for (std::size_t i = 2; i < columns.size(); i += 2) columns[i].baseline = columns.front().name;
-  }
-  return columns;
-}
 
 void record_in_plan(Plan& plan, const std::vector<Build>& builds, const ClientPrograms& client,
                     const Workload& workload, const std::vector<Setup>& setups) {
@@ -93,29 +44,18 @@ void warn_of_pitfalls(const Bench& bench, const std::vector<Build>& builds,
         "at scale {0}, tpcb's clients queue for the rows of pgbench_branches; try --set scale={1}", scale,
         clients));
   }
+  if (const int threads = std::ranges::max(setups, {}, &Setup::threads).threads; threads > clients) {
+    warn(fmt::format("--set threads={} acts as {}, since pgbench has at most one for each client", threads,
+                     clients));
+  }
 }
 
-class ServerRunner : public Runner {
- public:
-  ServerRunner(const Bench& bench, const std::vector<Setup>& setups) {
-    const std::vector<Path> folders = make_clusters(bench, setups);
-    for (std::size_t i = 0; i < setups.size(); ++i) {
-      const Setup& setup = setups[i];
-      if (setup.idle > 0) fmt::print(stderr, "{}: making {} idle connections\n", setup.column, setup.idle);
-      const int port = kFirstPort + static_cast<int>(i);
-      targets_.try_emplace(setup.column, bench, setup, folders[i], port).first->second.start();
-    }
-    for (const Setup& setup : setups) {
-      const Warming warming = targets_.at(setup.column).warm();
-      fmt::print(stderr, "{}{}: {}\n", warming.steady ? "" : "warning: ", setup.column, warming.account);
-    }
-  }
-
-  Run run(const Task& task) override { return targets_.at(task.column.name).measure(task); }
-
- private:
-  std::map<std::string, Target> targets_;
-};
+bool has_runs_to_make(const Plan& plan, const Execution& execution) {
+  const Result outline = outline_of(plan);
+  Ledger ledger(outline);
+  if (const std::optional<Result> saved = read_resumable(outline, execution)) ledger.add_all(*saved);
+  return !ledger.gaps(execution.shard, execution.shards).empty();
+}
 
 }  // namespace
 
@@ -125,10 +65,10 @@ Plan default_plan() {
   return plan;
 }
 
-Result compare_builds(const Request& request, Plan plan, const Execution& execution) {
+Result compare_builds(const Request& request, Plan plan, Execution execution) {
   Workload workload = parse_workload(request.workload, request.scripts);
-  if (request.setup) workload.setup = read_user_text(*request.setup);
-  if (request.reset) workload.reset = read_user_text(*request.reset);
+  if (request.setup) workload.setup = SqlFile{*request.setup, read_user_text(*request.setup)};
+  if (request.reset) workload.reset = SqlFile{*request.reset, read_user_text(*request.reset)};
   std::vector<CounterEvent> events;
   if (request.counters) events = resolve_counters(*request.counters);
 
@@ -145,12 +85,15 @@ Result compare_builds(const Request& request, Plan plan, const Execution& execut
 
   const Pgbench pgbench(workspace, client, workload);
   const Bench bench{workspace, workload, pgbench, plan, std::move(events)};
-  warn_of_pitfalls(bench, builds, setups);
-  for (Build& build : builds) make_runnable(build, workspace);
-  ServerRunner runner(bench, setups);
+  ServerRunner runner(bench);
+  if (has_runs_to_make(plan, execution)) {
+    warn_of_pitfalls(bench, builds, setups);
+    for (Build& build : builds) make_runnable(build, workspace);
+    runner.start(setups);
+  }
+  execution.before_saving = add_findings;
   Result result = execute(plan, runner, execution);
   add_findings(result);
-  if (execution.out) write_atomically(*execution.out, to_json_text(result));
   return result;
 }
 

@@ -22,6 +22,6 @@ struct Request {
 Plan default_plan();
 
 // Everything that it starts has ended, and everything that it wrote is gone, when it returns or throws.
-Result compare_builds(const Request& request, Plan plan, const Execution& execution);
+Result compare_builds(const Request& request, Plan plan, Execution execution);
 
 }  // namespace contend::postgres

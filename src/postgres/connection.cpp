@@ -13,21 +13,26 @@
 namespace contend::postgres {
 namespace {
 
-// Our own sessions must work under whatever the measured ones are subjected to. The password is never asked
-// for, and only keeps libpq from reading ~/.pgpass.
+// Our own sessions must work under whatever the measured ones are subjected to. A server refuses a session
+// that names a setting which it lacks.
+std::string exemptions(int major) {
+  std::string options =
+      "-c statement_timeout=0 -c lock_timeout=0 -c idle_in_transaction_session_timeout=0 "
+      "-c default_transaction_read_only=off -c temp_file_limit=-1";
+  if (major >= 1400) options += " -c idle_session_timeout=0";
+  if (major >= 1700) options += " -c transaction_timeout=0";
+  return options;
+}
+
+// The password is never asked for, and only keeps libpq from reading ~/.pgpass.
 template <class Function>
 auto with_parameters(Function function, const Address& address, const char* application) {
   const std::string port = std::to_string(address.port);
+  const std::string options = exemptions(address.major);
   const std::array<const char*, 9> keys{"host",     "port",    "user",           "dbname", "application_name",
                                         "password", "options", "connect_timeout"};
-  const std::array<const char*, 9> values{address.sockets.c_str(),
-                                          port.c_str(),
-                                          kRole,
-                                          kDatabase,
-                                          application,
-                                          "none",
-                                          "-c statement_timeout=0 -c default_transaction_read_only=off",
-                                          "60"};
+  const std::array<const char*, 9> values{
+      address.sockets.c_str(), port.c_str(), kRole, kDatabase, application, "none", options.c_str(), "60"};
   return function(keys.data(), values.data(), 0);
 }
 
@@ -43,8 +48,14 @@ Connection::Rows rows_of(const PGresult* result) {
 
 }  // namespace
 
-std::vector<std::string> Address::arguments() const {
+std::vector<std::string> Address::workload_arguments() const {
   return {"-h", sockets, "-p", std::to_string(port), "-U", kRole, kDatabase};
+}
+
+std::vector<std::string> Address::exempt_arguments() const {
+  std::vector<std::string> words = workload_arguments();
+  words.back() = fmt::format("dbname={} options='{}'", kDatabase, exemptions(major));
+  return words;
 }
 
 bool Address::accepts_connections() const {

@@ -19,9 +19,13 @@ constexpr const char* kDatabase = "postgres";
 struct Address {
   Path sockets;
   int port;
+  int major = 0;  // the server's version, as in Build
 
-  // For pgbench and psql; they end the command line.
-  std::vector<std::string> arguments() const;
+  // For pgbench and psql; they end the command line. The workload is subject to all the server's settings.
+  // Loading and tidying, like a Connection, are exempt from those that would abort them.
+  std::vector<std::string> workload_arguments() const;
+  std::vector<std::string> exempt_arguments() const;
+
   bool accepts_connections() const;
 };
 

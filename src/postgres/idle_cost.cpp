@@ -4,8 +4,10 @@
 #include <functional>
 
 #include "postgres/findings.hpp"
+#include "postgres/setup.hpp"
 #include "results/statistics.hpp"
 #include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace contend::postgres {
 namespace {
@@ -17,9 +19,10 @@ using Nanoseconds = std::function<std::optional<double>(const Run&)>;
 std::optional<Mean> idle_slope(const std::vector<const Point*>& series, const Nanoseconds& cost) {
   std::map<int, std::vector<std::pair<double, double>>> repeats;
   for (const Point* point : series) {
+    const auto idle = static_cast<double>(parse_integer("idle", point->settings.at("idle"), 0, kMostIdle));
     for (const Run& run : point->runs) {
       const std::optional<double> nanoseconds = run.tps > 0.0 ? cost(run) : std::nullopt;
-      if (nanoseconds) repeats[run.repeat].emplace_back(std::stod(point->settings.at("idle")), *nanoseconds);
+      if (nanoseconds) repeats[run.repeat].emplace_back(idle, *nanoseconds);
     }
   }
   std::vector<double> slopes;

@@ -4,18 +4,43 @@
 
 #include <algorithm>
 #include <fstream>
+#include <iterator>
 
 #include "observe/host.hpp"
 #include "results/pgbench_scanner.hpp"
 #include "support/errors.hpp"
+#include "support/user_file.hpp"
 
 namespace contend::postgres {
 namespace {
 
 constexpr const char* kLogFolder = "transactions";
+constexpr const char* kLogPrefix = "pgbench_log";  // the only one that 9.6 knows
 
 void append(std::vector<std::string>& words, const std::vector<std::string>& more) {
   words.insert(words.end(), more.begin(), more.end());
+}
+
+// A program's complaint about our copy of a file, as if it had read the user's own.
+std::string quote_complaint(std::string output, const std::string& copy, const std::string& path) {
+  const std::string name = source_name(path);
+  for (std::size_t at = 0; (at = output.find(copy, at)) != std::string::npos; at += name.size()) {
+    output.replace(at, copy.size(), name);
+  }
+  return quote_output(output);
+}
+
+// psql resolves \ir from the folder of its file, so it should get the user's own. That will not do for a pipe
+// or one of our descriptors, for an encoding that psql cannot read, or once the file has been edited.
+bool psql_can_read(const SqlFile& sql) {
+  std::error_code error;
+  if (sql.path == "-" || !std::filesystem::is_regular_file(sql.path, error)) return false;
+  const std::string folder = std::filesystem::canonical(Path(".") / Path(sql.path).parent_path(), error);
+  if (folder == "/dev" || folder.starts_with("/proc/")) return false;
+  std::ifstream file(sql.path, std::ios::binary);
+  std::string bytes(std::istreambuf_iterator<char>(file), {});
+  std::erase(bytes, '\r');
+  return bytes == sql.text || bytes == "\xEF\xBB\xBF" + sql.text;
 }
 
 // The first line that gives a cause, from the server's own words on if it has any.
@@ -54,13 +79,11 @@ void Pgbench::check_scripts(const Workload& workload) const {
     if (script.kind != Script::Kind::user) continue;
     const std::string& copy = script_arguments_[2 * i + 1];
     std::vector<std::string> words{programs_.pgbench, "-n", "-f", copy};
-    append(words, Address{workspace_.sockets(), 1}.arguments());
-    std::string output = run_to_end(workspace_.as_self(words)).output;
+    append(words, Address{workspace_.sockets(), 1}.workload_arguments());
+    const std::string output = run_to_end(workspace_.as_self(words)).output;
     if (output.find(".s.PGSQL.1") != std::string::npos) continue;
-    const std::string path = copy.substr(0, copy.rfind('@'));
-    if (const std::size_t at = output.find(path); at != std::string::npos)
-      output.replace(at, path.size(), script.name);
-    throw InputError(fmt::format("pgbench cannot read {}:{}", script.name, quote_output(output)));
+    throw InputError(fmt::format("pgbench cannot read {}:{}", source_name(script.name),
+                                 quote_complaint(output, copy.substr(0, copy.rfind('@')), script.name)));
   }
 }
 
@@ -73,20 +96,24 @@ Launch Pgbench::launch(const Setup& setup, const Address& address, int clients, 
   append(words, {"-T", fmt::format("{:.0f}", to_seconds(limit)), "-D", fmt::format("scale={}", setup.scale)});
   if (setup.reconnect) words.emplace_back("-C");
   if (major_version(programs_.version) >= 1100) words.push_back(fmt::format("--random-seed={}", seed));
+  const Path logs = workspace_.own(kLogFolder);
+  std::filesystem::remove_all(logs);
+  std::filesystem::create_directory(logs);
+  // A script's \shell expects the user's folder, but before 10 the log can go only where pgbench runs.
+  const bool log_can_move = major_version(programs_.version) >= 1000;
+  if (log_can_move) words.push_back("--log-prefix=" + (logs / kLogPrefix).string());
   append(words, script_arguments_);
-  append(words, address.arguments());
+  append(words, address.workload_arguments());
   Launch launch = workspace_.as_self(std::move(words));
   launch.output = workspace_.own("pgbench-output");
-  launch.folder = workspace_.own(kLogFolder);
-  std::filesystem::remove_all(launch.folder);
-  std::filesystem::create_directory(launch.folder);
+  launch.folder = log_can_move ? "." : logs;
   return launch;
 }
 
 TransactionLog Pgbench::read_log(Window window) const {
   TransactionLog log(window);
   for (const auto& entry : std::filesystem::directory_iterator(workspace_.own(kLogFolder))) {
-    if (!entry.path().filename().string().starts_with("pgbench_log.")) continue;
+    if (!entry.path().filename().string().starts_with(kLogPrefix)) continue;
     std::ifstream file(entry.path());
     log.read(file);
   }
@@ -95,20 +122,21 @@ TransactionLog Pgbench::read_log(Window window) const {
 
 void Pgbench::load_tables(const Setup& setup, const Address& address) const {
   std::vector<std::string> words{programs_.pgbench, "-i", "-q", "-s", std::to_string(setup.scale)};
-  append(words, address.arguments());
+  append(words, address.exempt_arguments());
   run_or_throw(workspace_.as_self(std::move(words)), fmt::format("loading '{}'", setup.column));
 }
 
-void Pgbench::run_sql(const std::string& option, const std::string& sql, const Address& address) const {
-  const Path file = workspace_.write(option.substr(2) + ".sql", sql);
+void Pgbench::run_sql(const std::string& option, const SqlFile& sql, const Address& address) const {
+  const Path file =
+      psql_can_read(sql) ? Path(sql.path) : workspace_.write(option.substr(2) + ".sql", sql.text);
   std::vector<std::string> words{programs_.psql, "-X",        "-q", "-v", "ON_ERROR_STOP=1",
                                  "-o",           "/dev/null", "-f", file};
-  append(words, address.arguments());
+  append(words, address.exempt_arguments());
   Launch launch = workspace_.as_self(std::move(words));
-  launch.folder = ".";  // where the user's \copy expects its files
+  launch.folder = ".";  // where the user's \copy and \i expect their files
   const Outcome outcome = run_to_end(launch);
-  if (outcome.status != 0)
-    throw InputError(fmt::format("{} failed:{}", option, quote_output(outcome.output)));
+  if (outcome.status == 0) return;
+  throw InputError(fmt::format("{} failed:{}", option, quote_complaint(outcome.output, file, sql.path)));
 }
 
 // The duration that pgbench prints is only the safety net, so a short run is no sign of trouble here.

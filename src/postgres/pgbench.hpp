@@ -26,7 +26,7 @@ class Pgbench {
   void load_tables(const Setup& setup, const Address& address) const;
 
   // Runs the user's SQL through psql. Throws InputError, naming `option`, if it fails.
-  void run_sql(const std::string& option, const std::string& sql, const Address& address) const;
+  void run_sql(const std::string& option, const SqlFile& sql, const Address& address) const;
 
  private:
   void check_scripts(const Workload& workload) const;

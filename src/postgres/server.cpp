@@ -53,8 +53,7 @@ std::string cause_in_log(const std::string& log) {
 }
 
 Server::Server(const Workspace& workspace, const Setup& setup, const Path& data, int port)
-    : major_(setup.build->major),
-      address_{workspace.sockets(), port},
+    : address_{workspace.sockets(), port, setup.build->major},
       process_(postmaster_launch(workspace, setup, data, port)) {
   const bool settled = wait_until([this] { return !process_.running() || address_.accepts_connections(); },
                                   kTimeToStart, 20ms);
@@ -97,24 +96,24 @@ void Server::sample_waits(std::map<std::string, int>& counts) {
       "SELECT coalesce(wait_event_type || ':' || wait_event, "
       "CASE WHEN state LIKE 'idle%' AND {} < 1000 THEN 'Client:ClientRead' ELSE 'CPU' END), count(*) "
       "FROM pg_stat_activity WHERE {} GROUP BY 1",
-      major_, kIsPgbench);  // 9.6 has no event for awaiting the client
+      address_.major, kIsPgbench);  // 9.6 has no event for awaiting the client
   for (const std::vector<std::string>& row : monitor_->query(sql)) counts[row[0]] += std::stoi(row[1]);
 }
 
 double Server::wal_position() {
-  return monitor_->number(major_ >= 1000 ? "SELECT pg_current_wal_insert_lsn() - '0/0'"
-                                         : "SELECT pg_current_xlog_insert_location() - '0/0'");
+  return monitor_->number(address_.major >= 1000 ? "SELECT pg_current_wal_insert_lsn() - '0/0'"
+                                                 : "SELECT pg_current_xlog_insert_location() - '0/0'");
 }
 
 // Only the workload's own tables and indexes count: every new backend reads the catalogs, and a short slice
 // would show it.
 Totals Server::totals() {
   Totals totals{.wal_bytes = wal_position()};
-  if (major_ < 1500) std::this_thread::sleep_until(statistics_read_ + kStatisticsMaxAge);
+  if (address_.major < 1500) std::this_thread::sleep_until(statistics_read_ + kStatisticsMaxAge);
   const std::vector<std::string> row = monitor_->query(fmt::format(
       "SELECT current_setting('track_counts'), coalesce(sum(pg_stat_get_blocks_fetched(oid)), 0), "
       "coalesce(sum(pg_stat_get_blocks_hit(oid)), 0), {} FROM pg_class WHERE {}",
-      major_ >= 1400 ? "(SELECT wal_records FROM pg_stat_wal)" : "NULL", kIsWorkloads))[0];
+      address_.major >= 1400 ? "(SELECT wal_records FROM pg_stat_wal)" : "NULL", kIsWorkloads))[0];
   statistics_read_ = std::chrono::steady_clock::now();
   if (row[0] != "on") return totals;
   totals.buffer_accesses = std::stod(row[1]);

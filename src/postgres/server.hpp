@@ -58,7 +58,6 @@ class Server {
   double setting(const std::string& name);
 
  private:
-  int major_;
   Address address_;
   std::vector<Connection> idle_;
   std::optional<Connection> monitor_;

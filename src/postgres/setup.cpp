@@ -30,10 +30,9 @@ constexpr std::array kReservedSettings{"port",
                                        "logging_collector",
                                        "log_destination"};
 
-void set_on_server(Setup& setup, const std::string& typed, const std::string& value) {
-  const std::string name = to_lower(typed);
+void set_on_server(Setup& setup, const std::string& name, const std::string& value) {
   if (name.empty() || name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.") != std::string::npos) {
-    throw InputError(fmt::format("--set: '{}' is not the name of a setting", abbreviate(typed)));
+    throw InputError(fmt::format("--set: '{}' is not the name of a setting", abbreviate(name)));
   }
   if (std::ranges::count(kReservedSettings, name) > 0) {
     throw InputError(
@@ -55,7 +54,7 @@ Setup read_setup(const Column& column, const std::vector<Build>& builds) {
     } else if (name == "children") {
       setup.children = count(1, 100000);
     } else if (name == "idle") {
-      setup.idle = count(0, 100000);
+      setup.idle = count(0, kMostIdle);
     } else if (name == "threads") {
       setup.threads = count(1, 4096);
     } else if (name == "reconnect") {

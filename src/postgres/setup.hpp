@@ -10,6 +10,8 @@
 
 namespace contend::postgres {
 
+constexpr int kMostIdle = 100000;
+
 struct Setup {
   std::string column;
   const Build* build = nullptr;

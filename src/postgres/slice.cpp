@@ -113,7 +113,7 @@ class SliceInProgress {
   void require_running() {
     if (process_.running()) return;
     const std::string failure = verdict(*process_.wait(0s)).failure;
-    throw HostError(failure.empty() ? "pgbench ended early" : failure);
+    throw PgbenchError(failure.empty() ? "pgbench ended early" : failure);
   }
 
   void let_run(Duration time) {
@@ -164,7 +164,7 @@ class SliceInProgress {
     const std::optional<int> status = process_.wait(kTimeToFinish + order_.window);
     if (!status) throw HostError("pgbench's last transactions never ended; is the server deadlocked?");
     Verdict found = verdict(*status);
-    if (!found.failure.empty()) throw HostError(found.failure);
+    if (!found.failure.empty()) throw PgbenchError(found.failure);
     Activity left;
     if (!wait_until([&] { return (left = server_.activity()).backends.empty(); }, kTimeToFinish)) {
       throw HostError("pgbench's backends did not leave");

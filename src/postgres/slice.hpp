@@ -14,6 +14,7 @@
 #include "observe/counters.hpp"
 #include "postgres/pgbench.hpp"
 #include "postgres/server.hpp"
+#include "support/errors.hpp"
 
 namespace contend::postgres {
 
@@ -29,6 +30,11 @@ struct SliceOrder {
 struct Slice {
   Run run;
   std::uint64_t transactions_in_all;  // of steps 2 to 5, which is what the server's totals cover
+};
+
+// pgbench itself reported the failure.
+struct PgbenchError : HostError {
+  using HostError::HostError;
 };
 
 // Returns once pgbench's backends have left. A run that fails is a HostError; one in whose window no

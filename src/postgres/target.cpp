@@ -70,7 +70,7 @@ void Target::fill_pool() {
   if (server_->monitor().query(filler_column).empty()) return;
   Connection session(server_->address(), "contend warming");
   const double accounts = static_cast<double>(setup_.scale) * kAccountsPerScale;
-  if (bench_.workload.has(Script::Kind::tpcb)) {
+  if (bench_.workload.updates_accounts()) {
     // One update on each page logs its image, and leaves the room that lets later ones stay on the page.
     session.query(fmt::format("UPDATE pgbench_accounts SET abalance = abalance WHERE aid % {} = {}",
                               kAccountsPerHeapPage, checkpoints_ % kAccountsPerHeapPage),
@@ -131,6 +131,9 @@ Warming Target::warm() {
     Warming warming = settle();
     if (setup_.reconnect) warming_round(setup_, kFirstRound);  // to learn its pace
     return warming;
+  } catch (const PgbenchError& error) {
+    std::string account = recover(error.what());
+    return {false, std::move(account), server_ != nullptr};
   } catch (const HostError& error) {
     return {false, recover(error.what())};
   }

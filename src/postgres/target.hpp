@@ -24,6 +24,7 @@ struct Bench {
 struct Warming {
   bool steady;
   std::string account;
+  bool workload_failed = false;  // on a server that is still sound
 };
 
 class Target {

@@ -25,6 +25,7 @@ std::vector<Script> named_scripts() {
   };
   return {{"select-only", Kind::select_only, "select-only"},
           {"tpcb", Kind::tpcb, "tpcb-like"},
+          {"simple-update", Kind::simple_update, "simple-update"},
           insert(10),
           insert(1000),
           {"partition-scan", Kind::partition_scan, "", "SELECT count(*) FROM contend_parent;\n"}};
@@ -37,8 +38,9 @@ bool is_file(const std::string& path) {
 
 Script parse_script(const std::string& item, bool only_file) {
   const std::size_t at = is_file(item) ? std::string::npos : item.rfind('@');
-  const std::string name = item.substr(0, at);
+  std::string name = item.substr(0, at);
   const std::vector<Script> named = named_scripts();
+  if (!only_file && name == "tpcb-like") name = "tpcb";
   const bool known = std::ranges::count(named, name, &Script::name) > 0;
   const bool file = only_file || (!known && (is_file(name) || name.find_first_of("./") != std::string::npos));
   Script script =
@@ -73,7 +75,9 @@ bool Workload::needs_pgbench_tables() const { return has(Kind::select_only) || c
 
 bool Workload::writes() const { return has(Kind::insert) || changes_old_pages(); }
 
-bool Workload::changes_old_pages() const { return has(Kind::tpcb) || has(Kind::user); }
+bool Workload::updates_accounts() const { return has(Kind::tpcb) || has(Kind::simple_update); }
+
+bool Workload::changes_old_pages() const { return updates_accounts() || has(Kind::user); }
 
 std::string Workload::name() const {
   std::vector<std::string> parts;
@@ -99,9 +103,9 @@ std::vector<std::string> Workload::schema(int children) const {
 std::vector<std::string> Workload::tidying() const {
   std::vector<std::string> statements;
   if (has(Kind::insert)) statements.emplace_back("TRUNCATE contend_inserts");
+  if (updates_accounts()) statements.emplace_back("TRUNCATE pgbench_history");
   if (has(Kind::tpcb)) {
-    statements.insert(statements.end(),
-                      {"TRUNCATE pgbench_history", "VACUUM pgbench_branches", "VACUUM pgbench_tellers"});
+    statements.insert(statements.end(), {"VACUUM pgbench_branches", "VACUUM pgbench_tellers"});
   }
   return statements;
 }
@@ -111,8 +115,8 @@ Json Workload::facts() const {
   for (const Script& script : scripts) {
     if (script.builtin.empty()) texts[script.name] = script.text;
   }
-  if (setup) texts["--setup"] = *setup;
-  if (reset) texts["--reset"] = *reset;
+  if (setup) texts["--setup"] = setup->text;
+  if (reset) texts["--reset"] = reset->text;
   return texts;
 }
 

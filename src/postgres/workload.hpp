@@ -10,7 +10,7 @@
 namespace contend::postgres {
 
 struct Script {
-  enum class Kind { select_only, tpcb, insert, partition_scan, user };
+  enum class Kind { select_only, tpcb, simple_update, insert, partition_scan, user };
 
   std::string name;
   Kind kind;
@@ -19,14 +19,20 @@ struct Script {
   int weight = 1;
 };
 
+struct SqlFile {
+  std::string path;  // as the user gave it
+  std::string text;
+};
+
 struct Workload {
   std::vector<Script> scripts;
-  std::optional<std::string> setup;  // the user's SQL, run once after loading
-  std::optional<std::string> reset;  // the user's SQL, run before every slice
+  std::optional<SqlFile> setup;  // the user's SQL, run once after loading
+  std::optional<SqlFile> reset;  // the user's SQL, run before every slice
 
   bool has(Script::Kind kind) const;
   bool needs_pgbench_tables() const;
   bool writes() const;
+  bool updates_accounts() const;
 
   // Whether a checkpoint makes it log images of pages. Inserts fill new pages, which need none.
   bool changes_old_pages() const;

@@ -83,14 +83,23 @@ def installed_bin():
     return max(Path("/usr/lib/postgresql").glob("*/bin"), key=lambda path: float(path.parent.name))
 
 
-def test_measures_columns_with_a_control_and_heeds_no_pg_variable(pg, scratch, tmp_path):
+def shard_of(result, repeat):
+    """The runs of one repeat, without the findings that were drawn from all of them."""
+    shard = {key: value for key, value in result.items() if key not in ("control", "idle_cost", "notes")}
+    shard["points"] = [{**point, "runs": [point["runs"][repeat]]} for point in result["points"]]
+    shard["rows"] = [[clients] + [None] * len(figures) for clients, *figures in result["rows"]]
+    return json.dumps(shard)
+
+
+def test_measures_columns_with_a_control_and_heeds_no_pg_variable(pg, contend, scratch, tmp_path):
+    arguments = ["--control", "--set", "idle=0,10", "--clients", "2", "--counters=task-clock", *QUICK,
+                 "--out", tmp_path / "r.json"]
     with socket.socket(socket.AF_UNIX) as bystander:
         bystander.bind(str(scratch / ".s.PGSQL.5001"))
         bystander.listen()
         bystander.setblocking(False)
         hostile = {"PGHOST": str(scratch), "PGPORT": "5001", "PGSERVICE": "none", "PGOPTIONS": "-c bad=1"}
-        done = pg("--control", "--set", "idle=0,10", "--clients", "2", "--counters=task-clock", *QUICK,
-                  "--out", tmp_path / "r.json", env=hostile)
+        done = pg(*arguments, env=hostile)
         with pytest.raises(BlockingIOError):
             bystander.accept()
     result = json.loads((tmp_path / "r.json").read_text())
@@ -107,6 +116,20 @@ def test_measures_columns_with_a_control_and_heeds_no_pg_variable(pg, scratch, t
     assert result["control"]["floors"][0]["floor"] > 0
     assert {cost["series"] for cost in result["idle_cost"]} == {name, "control"}
     assert "an idle connection adds" in done.stdout and "wait events" in done.stdout
+
+    assert contend("show", tmp_path / "r.json").stdout == done.stdout and build["version"] in done.stdout
+    assert build["cflags"] in contend("show", tmp_path / "r.json", "--details").stdout
+    imported = contend("import", "-", "--format", "json", input=done.stdout)
+    assert json.loads(imported.stdout)["columns"] == result["columns"]
+
+    resumed = pg(*arguments, "--resume")
+    assert resumed.stdout == done.stdout and "loading" not in resumed.stderr
+
+    shards = [tmp_path / "1.json", tmp_path / "2.json"]
+    for repeat, shard in enumerate(shards):
+        contend("merge", "-", "--partial", "--out", shard, input=shard_of(result, repeat))
+        assert "no difference could be judged" in shard.read_text()
+    assert json.loads(contend("merge", *shards, "--format", "json").stdout) == result
 
 
 @pytest.mark.parametrize("workload, wal_bytes, tolerance", [("insert-1000", 64228, 0.01), ("tpcb", 414, 0.3)])
@@ -153,9 +176,53 @@ def test_failed_transactions_give_no_figure_though_pgbench_exits_with_0(pg, tmp_
     assert "with 3 clients" in done.stderr and "transactions failed" in done.stderr
 
 
-def test_an_sql_error_is_shown_in_the_servers_words(pg):
-    done = pg("--script", "-", "--clients", "1", *QUICK, input="SELECT * FROM nowhere;\n", status=1)
-    assert 'runs failed: ERROR:  relation "nowhere" does not exist' in done.stdout
+def test_a_script_that_fails_everywhere_stops_the_sweep_with_one_message(pg):
+    done = pg("--script", "-", "--control", "--clients", "1", *QUICK, input="SELECT * FROM nowhere;\n",
+              status=2)
+    assert done.stderr.count('ERROR:  relation "nowhere" does not exist') == 1
+    assert "--setup" in done.stderr and not done.stdout
+
+
+def test_each_column_loads_its_own_setup_with_files_found_as_psql_and_pgbench_do(pg, tmp_path):
+    (tmp_path / "sql").mkdir()
+    (tmp_path / "sql/setup.sql").write_text("\\ir schema.sql\r\n", "utf-8-sig")
+    (tmp_path / "sql/schema.sql").write_text("CREATE TABLE t AS SELECT current_setting('my.list') AS v;\n")
+    (tmp_path / "one.txt").write_text("1\n")
+    (tmp_path / "check.sql").write_text(
+        "\\setshell one cat one.txt\nSELECT :one / (v = current_setting('my.list'))::int FROM t;\n")
+    done = pg("--setup", "sql/setup.sql", "--script", "check.sql", "--set", "My.List='a,b',\"\"",
+              "--clients", "1", "--format", "json", *QUICK, cwd=tmp_path)
+    result = json.loads(done.stdout)
+    assert [settings["my.list"] for settings in result["server_settings"].values()] == ["a,b", ""]
+    assert all(tps > 0 for tps in result["rows"][0][1:])
+
+
+def test_an_error_in_a_converted_file_names_the_users_own(pg, tmp_path):
+    (tmp_path / "mine.sql").write_text("SELECT 1;\nSELEC 2;\n", "utf-16")
+    done = pg("--workload", "insert-10", "--setup", "mine.sql", "--set", "scale=5", cwd=tmp_path, status=2)
+    assert "psql:mine.sql:2: ERROR" in done.stderr
+    assert "warning: --set scale: insert-10 does not use it" in done.stderr
+
+
+def test_limits_bind_only_the_workload_and_debians_usr_is_a_build(pg, tmp_path):
+    (tmp_path / "slow.sql").write_text("UPDATE pgbench_branches SET bbalance = 0;\nSELECT pg_sleep(0.6);\n")
+    (tmp_path / "bound.sql").write_text("SELECT 1 / current_setting('transaction_read_only')::bool::int;\n")
+    limits = ["statement_timeout=500ms", "default_transaction_read_only=on", "idle_session_timeout=500ms",
+              "temp_file_limit=0", "maintenance_work_mem=1MB", "idle=2", "FSYNC=on"]
+    done = pg("--build", "/usr", "--pgbench", "/usr/bin", "--script", "bound.sql", "--setup", "slow.sql",
+              "--reset", "slow.sql", *(f"--set={limit}" for limit in limits), "--clients", "1",
+              "--format", "json", *QUICK, cwd=tmp_path)
+    result = json.loads(done.stdout)
+    [(name, build)] = result["builds"].items()
+    assert result["rows"][0][1] > 0 and build["bin"] == str(installed_bin())
+    assert result["server_settings"][name]["fsync"] == "on"
+
+
+def test_pgbenchs_own_names_are_workloads(pg):
+    done = pg("--workload", "tpcb-like,simple-update@9", "--clients", "1", "--format", "json", *QUICK)
+    [point] = json.loads(done.stdout)["points"]
+    assert point["settings"]["workload"] == "tpcb@1,simple-update@9"
+    assert point["per_transaction"]["wal_bytes"] > 100
 
 
 def test_a_failed_start_shows_the_servers_message(pg):
@@ -193,6 +260,7 @@ def test_an_interrupt_removes_everything(start, scratch, tmp_path):
     process.send_signal(signal.SIGINT)
     assert "--resume" in process.communicate(timeout=60)[1] and process.returncode == 130
     assert not processes_in(scratch) and not list(scratch.iterdir())
+    assert json.loads((tmp_path / "r.json").read_text())["points"][0]["wait_events"]
 
 
 @pytest.mark.parametrize("arguments, message", [
@@ -204,6 +272,13 @@ def test_an_interrupt_removes_everything(start, scratch, tmp_path):
     (["--set", "scale=ten"], "scale"),
     (["--set", "Listen_Addresses=*"], "keep the server private"),
     (["--set", "a b=1"], "not the name of a setting"),
+    (["--set", "shared_buffers=16MB", "--set", "SHARED_BUFFERS=32MB,64MB"], "shared_buffers is given twice"),
+    (["--build", "a=/usr/bin", "--set", "a:jit=on", "--set", "a:JIT=off"], "a:jit is given twice"),
+    (["--build", "a=/usr/bin", "--set", "a:jit=on", "--set", "JIT=off"], "for all builds and for one"),
+    (["--workload", "insert-10", "--set", "scale=1,100"], "insert-10 does not use it"),
+    (["--set", "children=10,1000"], "select-only does not use it"),
+    (["--set", "search_path='a,b"], "do not enclose it"),
+    (["--set", "search_path=a,b", "--set", "scale=ten"], "--set \"search_path='a,b'\""),
     (["--set", "other:jit=off"], "unknown build 'other'"),
     (["--set", "max_connections=20", "--set", "idle=50"], "too few"),
     (["--set", "shared_bufers=1GB"], "Did you mean 'shared_buffers'"),
