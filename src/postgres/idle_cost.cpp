@@ -79,6 +79,7 @@ void add_idle_costs(Result& result) {
   for (const Point& point : result.points) {
     if (point.settings.contains("idle")) all[{point.clients, without_idle(point)}].push_back(&point);
   }
+  if (result.extra.contains("idle_cost")) result.extra["idle_cost"].clear();  // of a resumed file
   for (const auto& entry : all) add_idle_cost(result, entry.second);
 }
 

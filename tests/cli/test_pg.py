@@ -124,6 +124,7 @@ def test_measures_columns_with_a_control_and_heeds_no_pg_variable(pg, contend, s
 
     resumed = pg(*arguments, "--resume")
     assert resumed.stdout == done.stdout and "loading" not in resumed.stderr
+    assert json.loads((tmp_path / "r.json").read_text())["idle_cost"] == result["idle_cost"]
 
     shards = [tmp_path / "1.json", tmp_path / "2.json"]
     for repeat, shard in enumerate(shards):
