@@ -11,6 +11,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
 
 EXPERIMENTS = ["retag", "clock", "freelist", "wal", "snapshot", "lwlock", "pin"]
@@ -25,15 +27,24 @@ PATIENCE_SECONDS = 600
 Throughputs = dict[tuple[str, int], float]  # by column and clients
 
 
+@dataclass(frozen=True)
+class Case:
+    experiment: str
+    settings: tuple[str, ...]
+    clients: str
+    options: tuple[str, ...] = ()
+
+
 class Sweeper:
     def __init__(self, binary: str, profile: str, repeats: int) -> None:
         self.binary, self.profile, self.repeats = binary, profile, repeats
         latency = json.loads(run([binary, "list", "machines", profile]))["figures"]["near_latency_ns"]
         self.calibrated_ns = latency["value"] if latency["origin"] == "measured" else None
 
-    def sweep(self, experiment: str, settings: list[str], options: list[str]) -> Throughputs:
-        command = [self.binary, "sweep", experiment, "--format", "json", "--repeats", "1", *options]
-        for setting in [*settings, "wal_sink=memory"]:
+    def sweep(self, case: Case, *options: str) -> Throughputs:
+        command = [self.binary, "sweep", case.experiment, "--format", "json", "--repeats", "1",
+                   *case.options, *options]
+        for setting in [*case.settings, "wal_sink=memory"]:
             command += ["--set", setting]
         points = json.loads(run(command))["points"]
         return {(point["column"], point["clients"]): point["tps"] for point in points if point["tps"]}
@@ -43,27 +54,35 @@ class Sweeper:
         if self.calibrated_ns is None:
             return True
         case, = json.loads(run([self.binary, "micro", "--benchmark_filter=^host/line-transfer",
-                                "--benchmark_min_time=0.03", "--benchmark_format=json"]))["benchmarks"]
+                                "--benchmark_min_time=0.01", "--benchmark_format=json"]))["benchmarks"]
         return bool(1 / DRIFT < case["real_time"] / self.calibrated_ns < DRIFT)
 
-    def steady_sweep(self, experiment: str, settings: list[str], options: list[str]) -> Throughputs:
+    def native_row(self, case: Case, clients: str, seed: int) -> Throughputs:
+        """A row at a time, so that the host has little time to change. One client moves no line."""
+        duration = "200ms" if case.experiment in LONG_TRANSACTIONS else "60ms"
         deadline = time.monotonic() + PATIENCE_SECONDS
         while time.monotonic() < deadline:
-            if self.is_as_calibrated():
-                throughputs = self.sweep(experiment, settings, options)
-                if self.is_as_calibrated():
-                    return throughputs
+            if clients == "1" or self.is_as_calibrated():
+                row = self.sweep(case, "--clients", clients, "--duration", duration, "--seed", str(seed))
+                if clients == "1" or self.is_as_calibrated():
+                    return row
             time.sleep(0.2)
         sys.exit(f"the host's line latency has not stayed near {self.calibrated_ns} ns; calibrate again")
 
-    def both(self, experiment: str, settings: list[str], options: list[str]) -> list[Throughputs]:
-        """Native, then simulated."""
-        native = [*options, "--duration", "200ms" if experiment in LONG_TRANSACTIONS else "60ms"]
-        runs = [self.steady_sweep(experiment, settings, [*native, "--seed", str(seed + 1)])
-                for seed in range(self.repeats)]
-        medians = {point: statistics.median(each[point] for each in runs if point in each)
-                   for point in runs[0]}
-        return [medians, self.sweep(experiment, settings, [*options, "--machine", self.profile])]
+    def native(self, cases: list[Case]) -> dict[Case, Throughputs]:
+        """Each repeat goes through all cases, so that a slow minute does not spoil all runs of one."""
+        runs: dict[Case, dict[tuple[str, int], list[float]]] = {case: defaultdict(list) for case in cases}
+        for repeat in range(1, self.repeats + 1):
+            print(f"native repeat {repeat} of {self.repeats}", file=sys.stderr)
+            for case in cases:
+                for clients in case.clients.split(","):
+                    for point, tps in self.native_row(case, clients, repeat).items():
+                        runs[case][point].append(tps)
+        return {case: {point: statistics.median(each) for point, each in points.items()}
+                for case, points in runs.items()}
+
+    def simulated(self, case: Case) -> Throughputs:
+        return self.sweep(case, "--clients", case.clients, "--machine", self.profile)
 
 
 def run(command: list[str]) -> str:
@@ -73,15 +92,13 @@ def run(command: list[str]) -> str:
     return done.stdout
 
 
-def errors_of(sweeper: Sweeper, experiment: str, work: str, arguments: argparse.Namespace) -> list[float]:
-    handoff = arguments.handoff or HANDOFFS[work]
-    settings = [f"work={work}", f"handoff={handoff}", *SMALLER.get(experiment, [])]
-    native, simulated = sweeper.both(experiment, settings, ["--clients", arguments.clients])
+def errors_of(case: Case, native: Throughputs, simulated: Throughputs, print_points: bool) -> list[float]:
+    name = " ".join([case.experiment, *case.settings])
     errors = {point: simulated[point] / tps - 1 for point, tps in native.items() if point in simulated}
     if not errors:
-        sys.exit(f"{experiment} with work={work} has no point that ran on both machines")
-    for (column, clients), error in errors.items() if arguments.points else []:
-        print(f"{experiment} work={work} {column} clients={clients}: native {native[column, clients]:.0f}, "
+        sys.exit(f"{name} has no point that ran on both machines")
+    for (column, clients), error in errors.items() if print_points else []:
+        print(f"{name} {column} clients={clients}: native {native[column, clients]:.0f}, "
               f"simulated {simulated[column, clients]:.0f}, {error:+.0%}", file=sys.stderr)
     return [abs(error) for error in errors.values()]
 
@@ -93,14 +110,21 @@ def print_row(*cells: str) -> None:
 def print_errors(sweeper: Sweeper, arguments: argparse.Namespace) -> bool:
     """Returns whether every experiment meets its targets."""
     works = [arguments.work] if arguments.work else list(TARGETS)
+    experiments = arguments.experiments.split(",")
+    cases = {(experiment, work): Case(
+        experiment,
+        (f"work={work}", f"handoff={arguments.handoff or HANDOFFS[work]}", *SMALLER.get(experiment, [])),
+        arguments.clients) for experiment in experiments for work in works}
+    native = sweeper.native(list(cases.values()))
     print_row("experiment", *(f"median error, work={work}" for work in works))
     print_row("---", *("---:" for _ in works))
     met = True
     pooled: dict[str, list[float]] = {work: [] for work in works}
-    for experiment in arguments.experiments.split(","):
+    for experiment in experiments:
         medians = {}
         for work in works:
-            errors = errors_of(sweeper, experiment, work, arguments)
+            case = cases[experiment, work]
+            errors = errors_of(case, native[case], sweeper.simulated(case), arguments.points)
             pooled[work] += errors
             medians[work] = statistics.median(errors)
         met = met and all(medians[work] <= TARGETS[work] for work in works)
@@ -111,12 +135,13 @@ def print_errors(sweeper: Sweeper, arguments: argparse.Namespace) -> bool:
 
 
 def print_slopes(sweeper: Sweeper) -> None:
+    variants = ["pgxact", "cached"]
+    case = Case("snapshot", (f"idle=0,{IDLE}", "handoff=yield", "scale=1", "shared_buffers=32MB"), "1",
+                ("--variants", ",".join(variants)))
+    machines = [sweeper.native([case])[case], sweeper.simulated(case)]
     print()
     print_row("ns per idle connection and transaction", "native", "simulated")
     print_row("---", "---:", "---:")
-    variants = ["pgxact", "cached"]
-    machines = sweeper.both("snapshot", [f"idle=0,{IDLE}", "handoff=yield", "scale=1", "shared_buffers=32MB"],
-                            ["--clients", "1", "--variants", ",".join(variants)])
     for variant in variants:
         slopes = [(1e9 / tps[f"{variant} idle={IDLE}", 1] - 1e9 / tps[f"{variant} idle=0", 1]) / IDLE
                   for tps in machines]
