@@ -27,10 +27,9 @@ const Choices kPg95 = changed(kPg94, {{"lwlock", "cas"}, {"clock", "atomic"}});
 const Choices kPg96 = changed(kPg95, {{"pin", "cas"}, {"freelist", "partitioned"}});
 const Choices kPg14 = changed(kPg96, {{"snapshot", "cached"}});
 const Choices kPg16 = changed(kPg14, {{"retag", "victim-first"}});
-const Choices kBest{{"lwlock", "biased"},          {"pin", "xadd"},
-                    {"clock", "batched"},          {"retag", "recent"},
-                    {"freelist", "client-cache"},  {"wal", "lockfree-reserve:64"},
-                    {"snapshot", "cached-recheck"}};
+const Choices kBest{
+    {"lwlock", "biased"},         {"pin", "xadd"},        {"clock", "batched"},          {"retag", "recent"},
+    {"freelist", "client-cache"}, {"wal", "early-pages"}, {"snapshot", "cached-recheck"}};
 
 constexpr const char* kHiddenBySnapshots =
     "That year's snapshots may set the plateau and hide this axis; try --with snapshot=cached.";

@@ -66,7 +66,8 @@ def test_the_user_can_say_whether_groups_are_sockets(contend):
         found = values_of(done.stdout)
         assert [found[name] for name in TOPOLOGY] == topology and "warning" not in done.stderr
         assert found[f"{distance}_latency_ns"] == pytest.approx(105, rel=0.1)
-    assert "give 1 or 8" in contend("calibrate", "--from-csv", "-", "--sockets", 2, input=text, status=2).stderr
+    refused = contend("calibrate", "--from-csv", "-", "--sockets", 2, input=text, status=2)
+    assert "give 1 or 8" in refused.stderr
 
 
 def test_hybrid_cores_are_counted_and_warned_of(contend):

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from machine_profiles import ROOT, SCHEMA, SHORT_SWEEP, VALIDATOR, values_of
-from sweeping import NOTEBOOK, QUICK, settings, sweep
+from sweeping import NOTEBOOK, settings, sweep
 
 
 @pytest.mark.parametrize("arguments", ["list machines native", "calibrate --base native",
@@ -48,7 +48,7 @@ def test_figures_with_a_neutral_value_may_be_left_out(contend, tmp_path):
 
 
 def test_each_lwlock_costs_lwlock_ns(contend):
-    cheap, dear = sweep(contend, "retag", *NOTEBOOK, *QUICK, "--variants", "two-lock", "--clients", 1,
-                        *settings("work=0", "scale=1", "machine.lwlock_ns=0,1000"))["points"]
+    cheap, dear = sweep(contend, "retag", *NOTEBOOK, "--variants", "two-lock", "--clients", 1, "--repeats", 1,
+                        *settings("work=0", "scale=1", "machine.lwlock_ns=1000,2000"))["points"]
     added_us = 1e6 / dear["tps"] - 1e6 / cheap["tps"]
     assert added_us == pytest.approx(dear["per_transaction"]["lwlock_acquisitions"], rel=0.05)

@@ -60,7 +60,8 @@ def test_native_counters_and_progress(contend):
     assert list(json.loads(done.stdout)["points"][0]["counters"]) == ["task-clock"]
 
 
-@pytest.mark.parametrize("variant", ["slots:64", "slots-atomic:64", "lockfree-reserve:64", "adaptive"])
+@pytest.mark.parametrize("variant", ["slots:64", "slots-atomic:64", "lockfree-reserve:64", "adaptive",
+                                     "early-pages"])
 def test_inserters_that_back_off_do_not_stop_the_log(contend, variant):
     result = sweep(contend, "release", "--variants", f"best+wal={variant}", "--machine", "epyc-7r13-2s",
                    "--workload", "insert-1000", "--clients", 36, "--repeats", 1, "--duration", "20ms")
@@ -131,7 +132,8 @@ def test_list_has_the_keys_that_scripts_rely_on(contend):
 def test_a_combination_means_the_same_in_any_order(contend):
     points = sweep(contend, "release", *NOTEBOOK, *QUICK, "--clients", 1, "--variants",
                    "pg9.3+pin=xadd,pin=xadd+pg9.3")["points"]
-    assert [(point["variants"]["pin"], point["variants"]["clock"]) for point in points] == [("xadd", "lwlock")] * 2
+    first, second = (point["variants"] for point in points)
+    assert first == second and (first["pin"], first["clock"]) == ("xadd", "lwlock")
 
 
 def test_the_title_names_the_axes_that_were_fixed(contend):

@@ -57,7 +57,7 @@ class SlottedWal : public WalVariant {
     prepared_.end.set(wal.first_lsn());
   }
 
-  std::optional<Reservation> insert(Backend& me, const WalRecord& record) final {
+  std::optional<Reservation> insert(Backend& me, const WalRecord& record) override {
     std::optional<InsertPosition::Span> early;
     if (fault("WAL-6") && !record.unimaged_page) early = reserver_.reserve(me, record.header.space());
     const std::size_t slot = acquire_slot(me);
@@ -127,6 +127,15 @@ class SlottedWal : public WalVariant {
   virtual std::size_t slots_to_visit() const { return slots_.size(); }
 
   LWLock slot_lock(std::size_t slot) const { return slots_.lock(slot); }
+
+  // Prepares the pages up to `at` as far as that takes no waiting.
+  void try_to_prepare_through(Backend& me, Lsn at) {
+    if (!mapping_lock_.try_acquire(me, Mode::exclusive)) return;
+    const Scope scope("AdvanceXLInsertBuffer");
+    while (prepared_.end.get() <= at && wal_.check_written(me, wal_.ring.occupant_end(prepared_.end.get())))
+      prepare_next();
+    mapping_lock_.release(me, Mode::exclusive);
+  }
 
  private:
   struct Slot {
