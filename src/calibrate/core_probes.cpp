@@ -1,5 +1,4 @@
 #include <cstring>
-#include <numeric>
 
 #include "calibrate/probes.hpp"
 #include "calibrate/sampling.hpp"
@@ -13,26 +12,6 @@ namespace {
 template <class Step>
 double usual_time(int steps, Step step) {
   return lower_quartile(sample(150ms, [&] { return time_each(steps, step); }));
-}
-
-// An array of positions leads to entries whose three fields are tested. Both arrays' entries count.
-double scan_entry_ns() {
-  struct Entry {
-    std::atomic<std::uint32_t> skip, first, second;
-  };
-  constexpr int kEntries = 1024;
-  const std::vector<Entry> entries(kEntries);
-  std::vector<int> positions(kEntries);
-  std::iota(positions.begin(), positions.end(), 0);
-  const auto scan = [&] {
-    for (const int position : positions) {
-      const Entry& entry = entries[position];
-      if (entry.skip.load(std::memory_order_relaxed) != 0) continue;
-      if (entry.first.load(std::memory_order_relaxed) != 0) native::pause_once();
-      if (entry.second.load(std::memory_order_relaxed) != 0) native::pause_once();
-    }
-  };
-  return usual_time(16, scan) / (2 * kEntries);
 }
 
 // Both pages are aligned, as buffers are. Some processors copy ten times slower between others.
@@ -69,8 +48,6 @@ void probe_core(const HostCpus& cpus, Draft& draft) {
     std::atomic<std::uint64_t> word;
     draft.measure("atomic_ns", usual_time(1000, [&] { word.fetch_add(1); }), "a loop of increments");
     draft.measure("pause_ns", usual_time(1000, native::pause_once), "a loop of pauses");
-    draft.measure("scan_entry_ns", scan_entry_ns(),
-                  "a cached array of positions, and the entries that they lead to");
     draft.measure("copy_line_ns", copy_line_ns(), "the mean of copying and of checksumming a cached page");
   });
 }

@@ -1,4 +1,4 @@
-// The simulator executes none of the engine's instructions and has no shared cache. Three figures stand in
+// The simulator executes none of the engine's instructions and has no shared cache. Four figures stand in
 // for those, so no generic loop can measure them. Each is solved from a native run with one client in which
 // it dominates.
 #include <fmt/core.h>
@@ -20,6 +20,7 @@ struct Unknown {
   const char* figure;
   const char* workload;
   std::vector<std::string> settings;
+  const char* release = "pg16";
 };
 
 // On the native machine, or on a simulated one.
@@ -36,7 +37,7 @@ class OneClient {
 
  private:
   static Plan plan_for(const Unknown& unknown) {
-    Request request{"release", "native", {"pg16"}, {}, unknown.workload, unknown.settings};
+    Request request{"release", "native", {unknown.release}, {}, unknown.workload, unknown.settings};
     request.assignments.emplace_back("work=0");
     RunOptions unused;
     Plan plan = draft_plan(request, unused);
@@ -77,12 +78,13 @@ double solve(const Unknown& unknown, double wanted_ns, MachineProfile profile) {
 }  // namespace
 
 void probe_engine(Draft& draft) {
-  // Each run depends a little on the other two figures, and each round shrinks that error severalfold.
+  // Each run depends a little on the other figures, and each round shrinks that error severalfold.
   constexpr int kRounds = 4;
-  const std::array<Unknown, 3> unknowns{{
+  const std::array<Unknown, 4> unknowns{{
       {"lwlock_ns", "insert-10", {"shared_buffers=16MB"}},
       {"access_ns", "partition-scan", {"shared_buffers=16MB", "children=100"}},
       {"memory_latency_ns", "select-only", {"shared_buffers=320MB", "scale=20"}},
+      {"scan_entry_ns", "select-only", {"shared_buffers=32MB", "scale=1", "idle=1500"}, "pg9.6"},
   }};
   const std::vector<double> wanted = native_ns(unknowns);
   const double streamed = streamed_line_ns();

@@ -8,7 +8,7 @@ namespace contend::calibrate {
 
 using HostCpus = std::vector<HostCpu>;  // in compact order
 
-// What one core does alone: atomics, PAUSE, scans and copies.
+// What one core does alone: atomics, PAUSE and copies.
 void probe_core(const HostCpus& cpus, Draft& draft);
 
 // How much busy neighbours slow local work.
@@ -23,8 +23,8 @@ void probe_kernel(const HostCpus& cpus, Draft& draft);
 // The time of a line that is read in order from an array that no cache holds.
 double streamed_line_ns();
 
-// access_ns, lwlock_ns, memory_latency_ns and overlapped_misses. It comes last, since it simulates with the
-// other figures.
+// access_ns, lwlock_ns, scan_entry_ns, memory_latency_ns and overlapped_misses. It comes last, since it
+// simulates with the other figures.
 void probe_engine(Draft& draft);
 
 }  // namespace contend::calibrate

@@ -10,7 +10,7 @@ import pytest
 from machine_profiles import ROOT, SHORT_SWEEP, values_of
 
 TOPOLOGY = ["sockets", "dies", "cores", "threads"]
-SOLVED = ["access_ns", "lwlock_ns", "memory_latency_ns"]
+SOLVED = ["access_ns", "lwlock_ns", "memory_latency_ns", "scan_entry_ns"]
 
 
 def matrix_of(topology, latencies, seed=1):
