@@ -97,7 +97,8 @@ void probe_engine(Draft& draft) {
       const double value = solve(unknowns[i], wanted[i], trial);
       if (std::isfinite(value)) trial.figures.*spec.member = std::clamp(value, spec.least, spec.most / 2);
       if (round < kRounds) continue;
-      draft.measure(spec.name, value,
+      // Where the other figures explain a run's whole time, nothing is left for this one.
+      draft.measure(spec.name, spec.least == 0 && value < 0 ? 0 : value,
                     fmt::format("solved from one native client of {}, with work=0", unknowns[i].workload));
     }
   }
