@@ -24,7 +24,7 @@ double copy_line_ns() {
     std::memcpy(to.data(), pages.data(), to.size());
     crc.add(to);
   };
-  return usual_time(16, copy_and_check) / (2 * kPageSize / kLineSize);
+  return usual_time(16, copy_and_check) * kLineSize / (2 * kPageSize);
 }
 
 // Alone and in company by turns, so that a drifting clock rate cancels.
