@@ -88,7 +88,7 @@ std::vector<Lineup> lineups_of(const CheckRequest& request, const Bug* bug) {
   std::vector<Lineup> lineups;
   for (const std::string& text : texts) {
     const bool is_bare = text.find_first_of("=+") == std::string::npos;
-    if (!request.experiment && !axis && is_bare && std::ranges::count(releases(), text, &Release::name) == 0)
+    if (!request.experiment && !axis && is_bare && !is_release(text))
       throw InputError("--variants needs an experiment, as in `contend check wal --variants slots:2`");
     Lineup lineup = lineup_of(parse_combination(text, axis), with, axis);
     if (std::ranges::count(lineups, lineup) == 0) lineups.push_back(std::move(lineup));
@@ -100,14 +100,14 @@ std::vector<Pick> subjects_of(Axis axis, const Picks& picks, std::vector<std::st
   if (picks[place_of(axis)]) return {*picks[place_of(axis)]};
   std::vector<Pick> subjects;
   for (const VariantInfo& info : engine_build().catalog().of(axis)) {
+    if (info.unsafe.empty()) {
+      subjects.push_back(parse_pick(axis, info.name));
+      continue;
+    }
     const std::string remark =
         fmt::format("Left out: {0}={1}, marked unsafe because {2}. --variants {1} checks it.", name_of(axis),
                     info.name, info.unsafe);
-    if (info.unsafe.empty()) {
-      subjects.push_back(parse_pick(axis, info.name));
-    } else if (std::ranges::count(remarks, remark) == 0) {
-      remarks.push_back(remark);
-    }
+    if (std::ranges::count(remarks, remark) == 0) remarks.push_back(remark);
   }
   return subjects;
 }

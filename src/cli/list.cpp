@@ -94,12 +94,10 @@ class ListCommand final : public Command {
     Json items = Json::array();
     for (const Experiment& experiment : experiments()) {
       std::vector<std::string> variants = experiment.variants;
-
-      for (std::size_t axis = 0; axis < kAxisNames.size(); ++axis) {
-        if (kAxisNames[axis] != experiment.name) continue;
-        for (const VariantInfo& info : catalog().variants[axis]) {
+      if (const std::optional<Axis> axis = axis_of(experiment)) {
+        for (const VariantInfo& info : catalog().of(*axis)) {
           const auto is_it = [&](const std::string& listed) {
-            return &variant_info(catalog(), static_cast<Axis>(axis), listed) == &info;
+            return &variant_info(catalog(), *axis, listed) == &info;
           };
           if (std::none_of(variants.begin(), variants.end(), is_it)) variants.push_back(info.name);
         }

@@ -37,6 +37,8 @@ std::optional<Axis> axis_of(const Experiment& experiment) {
   return axis_named(experiment.name);
 }
 
+bool is_release(const std::string& name) { return std::ranges::count(releases(), name, &Release::name) > 0; }
+
 const VariantInfo& variant_info(const Catalog& catalog, Axis axis, const std::string& text) {
   return find_named(fmt::format("{} variant", name_of(axis)), text.substr(0, text.find(':')),
                     catalog.of(axis));
@@ -70,7 +72,7 @@ Combination parse_combination(const std::string& text, std::optional<Axis> own_a
   for (const std::string& part : split(text, '+')) {
     if (part.find('=') != std::string::npos) {
       choose_pair(combination.named, part, where);
-    } else if (own_axis && std::ranges::count(releases(), part, &Release::name) == 0) {
+    } else if (own_axis && !is_release(part)) {
       choose_once(combination.named, *own_axis, part, where);
     } else if (std::exchange(combination.release, &find_named("release", part, releases())) != nullptr) {
       throw InputError(fmt::format("{} names two releases; keep one, or part them with a comma", where));

@@ -17,6 +17,7 @@ struct ParameterRules {
 
 Axis axis_named(const std::string& name);
 std::optional<Axis> axis_of(const Experiment& experiment);
+bool is_release(const std::string& name);
 
 const VariantInfo& variant_info(const Catalog& catalog, Axis axis, const std::string& text);
 VariantChoice parse_variant(const VariantInfo& info, const std::string& text, const ParameterRules& rules);

@@ -9,6 +9,7 @@
 #include <charconv>
 #include <fstream>
 
+#include "results/server_tables.hpp"
 #include "support/errors.hpp"
 #include "support/json_text.hpp"
 #include "support/random.hpp"
@@ -102,7 +103,7 @@ Build describe_build(std::string name, const Path& bin, const Workspace& workspa
   }
   build.facts = {
       {"version", build.version}, {"bin", bin.string()}, {"checksum", checksum_of(bin / "postgres")}};
-  for (const std::string key : {"configure", "cc", "cppflags", "cflags", "ldflags"}) {
+  for (const std::string key : kBuildFlagKeys) {
     build.facts[key] = or_null(ask_pg_config(bin, ("--" + key).c_str(), workspace));
   }
   return build;

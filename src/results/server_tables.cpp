@@ -12,7 +12,6 @@ namespace contend {
 namespace {
 
 constexpr std::size_t kWaitsShown = 3;
-constexpr std::array kFlagKeys{"configure", "cc", "cppflags", "cflags", "ldflags"};
 
 // A package has kilobytes of flags, most of them paths and warnings. These begin the ones that bear on speed.
 constexpr std::array kTellingFlags{"-O",
@@ -49,7 +48,7 @@ std::string fact_of_build(const Json& build, const char* key) {
 // Of a flag that is repeated, the last counts.
 std::string telling_flags(const Json& build) {
   std::vector<std::string> flags;
-  for (const char* key : kFlagKeys) {
+  for (const char* key : kBuildFlagKeys) {
     for (std::string flag : split(fact_of_build(build, key), ' ')) {
       std::erase(flag, '\'');
       if (std::ranges::none_of(kTellingFlags, [&](const char* start) { return flag.starts_with(start); }))
@@ -90,7 +89,7 @@ TextTable builds_table(const Result& result, bool all_flags) {
   for (const auto& [name, build] : builds.items()) {
     table.rows.push_back({name, fact_of_build(build, "version"), fact_of_build(build, "bin"),
                           fact_of_build(build, "checksum"), telling_flags(build)});
-    for (const char* key : kFlagKeys) {
+    for (const char* key : kBuildFlagKeys) {
       const std::string flags = fact_of_build(build, key);
       if (all_flags && !flags.empty()) table.footnotes.push_back(fmt::format("{} {}: {}", name, key, flags));
     }

@@ -19,6 +19,11 @@ namespace {
 // So that a short sweep's file is always complete, and a journal never stands without its file.
 constexpr std::size_t kSavesAlwaysWhole = 64;
 
+std::string text_after(const std::function<void(Result&)>& change, Result result) {
+  change(result);
+  return to_json_text(result);
+}
+
 }  // namespace
 
 std::optional<Result> read_resumable(const Result& outline, const Execution& execution) {
@@ -98,9 +103,9 @@ void Checkpoint::record(const Task& task, const Run& run) {
 
 void Checkpoint::save() {
   const Clock::time_point start = Clock::now();
-  Result result = ledger_.result(execution_.shard, execution_.shards);
-  if (execution_.before_saving) execution_.before_saving(result);
-  write_atomically(*execution_.out, to_json_text(result));
+  const Result& result = ledger_.result(execution_.shard, execution_.shards);
+  write_atomically(*execution_.out, execution_.before_saving ? text_after(execution_.before_saving, result)
+                                                             : to_json_text(result));
   empty_journal();
   ++saves_;
   const Clock::time_point end = Clock::now();
