@@ -12,22 +12,11 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1 -DNDEBUG")
 
 option(BUILD_TESTING "Offer the target `tests`" ON)
 
-find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(PkgConfig REQUIRED)
-
+include(cmake/libraries.cmake)
 include(cmake/sanitizers.cmake)
+include(cmake/revision.cmake)
 include(cmake/parts.cmake)
-include(cmake/machines.cmake)
-
-# Each folder of src/ is one part and states what it depends on.
-file(GLOB part_lists CONFIGURE_DEPENDS src/*/CMakeLists.txt)
-foreach(part_list IN LISTS part_lists)
-  get_filename_component(part_dir ${part_list} DIRECTORY)
-  add_subdirectory(${part_dir})
-endforeach()
-
+add_subdirectory(src)
 include(cmake/install.cmake)
 
 if(BUILD_TESTING)

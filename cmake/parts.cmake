@@ -1,34 +1,57 @@
-# How the parts of contend are compiled.
+# How the parts of contend are compiled. Every file is its own translation unit, and all get the same optimization.
 
 add_library(contend_options INTERFACE)
 target_include_directories(contend_options INTERFACE ${PROJECT_SOURCE_DIR}/src)
-# Frame pointers serve `perf record`. Fused multiply-add would make simulated figures depend on the host.
+# `perf record` needs frame pointers. Fused multiply-add would make simulated results depend on the host.
 target_compile_options(contend_options INTERFACE
   -Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-omit-frame-pointer -ffp-contract=off)
 target_link_libraries(contend_options INTERFACE Threads::Threads fmt::fmt)
 
-# contend_part(NAME [HOT|COLD] [USES target...]): the library contend_NAME, from every .cpp file of the current
-# folder. A part is one translation unit, because parsing its libraries' headers is most of its compile time.
-# Only a HOT part, one that runs inside a measurement, is optimized fully. A COLD one only waits for others,
-# and is not optimized at all.
-function(contend_part name)
-  cmake_parse_arguments(PART "HOT;COLD" "" "USES" ${ARGN})
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-  add_library(contend_${name} STATIC ${sources})
-  target_link_libraries(contend_${name} PUBLIC contend_options ${PART_USES})
-  set_target_properties(contend_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  if(PART_COLD)
-    target_compile_options(contend_${name} PRIVATE $<$<CONFIG:Release>:-O0 -g0>)
-  elseif(NOT PART_HOT)
-    target_compile_options(contend_${name} PRIVATE $<$<CONFIG:Release>:-O1 -g0>)
+# Parsing these headers would otherwise take most of the build's time.
+file(CONFIGURE OUTPUT library_headers.cpp CONTENT "")
+add_library(contend_library_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/library_headers.cpp)
+target_link_libraries(contend_library_headers PRIVATE contend_options)
+target_precompile_headers(contend_library_headers PRIVATE
+  <algorithm> <chrono> <filesystem> <functional> <map> <set> <fmt/format.h> <nlohmann/json.hpp>)
+
+# contend_objects(TARGET SOURCE...): an object library whose objects reach every program that depends on it.
+# An archive would not do, because variants and commands register themselves and nothing refers to them.
+function(contend_objects target)
+  add_library(${target} OBJECT EXCLUDE_FROM_ALL ${ARGN})
+  target_link_libraries(${target} PUBLIC contend_options
+    INTERFACE "$<FILTER:$<TARGET_OBJECTS:${target}>,INCLUDE,[.]o$>")
+endfunction()
+
+# contend_part(FOLDER [USES part...] [LIBRARIES target...] [MACHINE name]): the target contend_NAME, made of the
+# .cpp files in FOLDER, where NAME is the folder's last component. With MACHINE, the files run on that machine.
+function(contend_part folder)
+  cmake_parse_arguments(PART "" "MACHINE" "USES;LIBRARIES" ${ARGN})
+  get_filename_component(name ${folder} NAME)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  contend_objects(contend_${name} ${sources})
+  list(TRANSFORM PART_USES REPLACE "^(.*/)?(.+)$" "contend_\\2")
+  target_link_libraries(contend_${name} PUBLIC ${PART_USES} ${PART_LIBRARIES})
+  target_precompile_headers(contend_${name} REUSE_FROM contend_library_headers)
+  if(PART_MACHINE)
+    contend_compile_for(contend_${name} ${PART_MACHINE})
   endif()
 endfunction()
 
-# contend_embed(TARGET FUNCTION FILE...): builds the files into TARGET, where
+# contend_compile_for(TARGET MACHINE): the target's sources see that machine through machine/machine.hpp.
+function(contend_compile_for target machine)
+  target_compile_definitions(${target} PRIVATE ON_MACHINE=${machine} MACHINE_PORT="machine/${machine}/port.hpp")
+  if(machine STREQUAL "native")
+    # GCC would move the two words of a LockRef through the stack as one vector, and stall on every lock.
+    target_compile_options(${target} PRIVATE -fno-tree-slp-vectorize)
+  endif()
+endfunction()
+
+# contend_embed(TARGET FUNCTION GLOB...): builds the files into TARGET, where
 # `std::span<const EmbeddedFile> contend::FUNCTION()` returns them, named without folder and extension.
 function(contend_embed target function)
+  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
   set(entries "")
-  foreach(file IN LISTS ARGN)
+  foreach(file IN LISTS files)
     get_filename_component(name ${file} NAME_WLE)
     file(READ ${file} text)
     string(APPEND entries "      {\"${name}\", R\"embedded(${text})embedded\"},\n")
@@ -36,5 +59,28 @@ function(contend_embed target function)
   endforeach()
   configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.cpp.in ${function}.cpp @ONLY)
   target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
-  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
+# contend_engine(FOLDER USES machine/NAME...): contend_engine_NAME is the engine with every variant and workload,
+# compiled for that machine into a namespace of its name. The files of common/ and storage/ are compiled only once.
+function(contend_engine folder)
+  cmake_parse_arguments(ENGINE "" "" "USES" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB plugins CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/variants/*/*.cpp ${PROJECT_SOURCE_DIR}/workloads/*.cpp)
+  set(common ${sources})
+  list(FILTER common INCLUDE REGEX "/(common|storage)/[^/]*$")
+  list(REMOVE_ITEM sources ${common})
+  contend_objects(contend_engine_common ${common})
+  target_link_libraries(contend_engine_common PUBLIC contend_machine)
+  target_precompile_headers(contend_engine_common REUSE_FROM contend_library_headers)
+
+  add_library(contend_engine INTERFACE)
+  foreach(part IN LISTS ENGINE_USES)
+    get_filename_component(machine ${part} NAME)
+    contend_objects(contend_engine_${machine} ${sources} ${plugins})
+    target_link_libraries(contend_engine_${machine} PUBLIC contend_engine_common contend_${machine})
+    target_precompile_headers(contend_engine_${machine} PRIVATE <engine/run/workload.hpp>)
+    contend_compile_for(contend_engine_${machine} ${machine})
+    target_link_libraries(contend_engine INTERFACE contend_engine_${machine})
+  endforeach()
 endfunction()

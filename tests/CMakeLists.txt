@@ -3,23 +3,35 @@ find_package(rapidcheck REQUIRED)
 
 add_custom_target(tests)
 
-# contend_test(NAME [USES target...]): the GoogleTest program NAME_test, from every .cpp file of the current folder.
+# contend_test(NAME USES target... [MACHINE name]): the GoogleTest program NAME_test, from the files in NAME/.
+# Tests measure nothing, so they are compiled as quickly as can be.
 function(contend_test name)
-  cmake_parse_arguments(TEST "" "" "USES" ${ARGN})
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  cmake_parse_arguments(TEST "" "MACHINE" "USES" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
   add_executable(${name}_test EXCLUDE_FROM_ALL ${sources})
   target_link_libraries(${name}_test PRIVATE ${TEST_USES} GTest::gmock GTest::gtest_main rapidcheck)
   target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_compile_options(${name}_test PRIVATE $<$<CONFIG:Release>:-O0 -g0>)
-  set_target_properties(${name}_test PROPERTIES
-    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  if(TEST_MACHINE)
+    contend_compile_for(${name}_test ${TEST_MACHINE})
+  endif()
   add_dependencies(tests ${name}_test)
   add_test(NAME ${name} COMMAND ${name}_test)
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()
 
-file(GLOB test_lists CONFIGURE_DEPENDS */CMakeLists.txt)
-foreach(test_list IN LISTS test_lists)
-  get_filename_component(test_dir ${test_list} DIRECTORY)
-  add_subdirectory(${test_dir})
-endforeach()
+contend_test(support USES contend_support)
+contend_test(host USES contend_commands)
+contend_test(result USES contend_commands)
+contend_test(runs USES contend_runs)
+contend_test(simulated USES contend_catalog MACHINE simulated)
+contend_test(checking USES contend_commands MACHINE checking)
+contend_test(profile USES contend_commands)
+contend_test(pg USES contend_commands)
+contend_test(engine USES contend_engine_native MACHINE native)
+
+# ThreadSanitizer cannot follow fibers.
+if(NOT CONTEND_SANITIZER STREQUAL "thread")
+  target_link_libraries(engine_test PRIVATE contend_engine_simulated)
+  target_compile_definitions(engine_test PRIVATE WITH_SIMULATED_MACHINE)
+endif()

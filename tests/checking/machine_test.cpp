@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "check/search.hpp"
+#include "commands/check/search.hpp"
 
 namespace contend::checking {
 namespace {

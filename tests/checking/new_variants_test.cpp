@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "../../variants/snapshot/cached.hpp"
-#include "check/check.hpp"
+#include "commands/check/check.hpp"
 #include "engine/buffers/clock.hpp"
 #include "engine/locks/wait_queue.hpp"
 

@@ -14,7 +14,7 @@ def test_native_is_no_profile(contend, arguments):
     assert "no profile" in contend(*arguments.split(), status=2).stderr
 
 
-@pytest.mark.parametrize("file", sorted(ROOT.glob("src/machine/profiles/*.json")), ids=os.path.basename)
+@pytest.mark.parametrize("file", sorted(ROOT.glob("src/catalog/machines/*.json")), ids=os.path.basename)
 def test_built_in_profiles_fit_the_schema_and_the_manual(contend, file):
     VALIDATOR.validate(json.loads(file.read_text()))
     figures = values_of(contend("list", "machines", file.stem).stdout)

@@ -9,7 +9,7 @@
 #include "machine/native/native_machine.hpp"
 
 #ifdef WITH_SIMULATED_MACHINE
-#include "machine/profiles/profile.hpp"
+#include "catalog/machine_profile.hpp"
 #include "machine/simulated/simulated_machine.hpp"
 #endif
 

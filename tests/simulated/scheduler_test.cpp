@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "machine/machine.hpp"
-#include "machine/profiles/profile.hpp"
+#include "catalog/machine_profile.hpp"
 #include "machine/simulated/simulated_machine.hpp"
 
 namespace contend::simulated {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "machine/mapping.hpp"
-#include "observe/topology.hpp"
+#include "host/topology.hpp"
 
 namespace contend::native {
 

@@ -102,7 +102,7 @@ inline Ticks Memory::serve_transfer(Line& line, Ticks time, Distance distance) {
   return line.busy_until;
 }
 
-[[gnu::always_inline]] inline Ticks Memory::request(Line& line, unsigned core, bool writes, Ticks time) {
+Ticks Memory::request(Line& line, unsigned core, bool writes, Ticks time) {
   const bool queued = line.pending > 0;
   // If the owner always kept the line between two accesses, a contended increment would cost as little as a
   // private one.
@@ -212,11 +212,17 @@ void Memory::drain_stores() {
 }
 
 template <Access kind>
-[[gnu::always_inline]] inline void Memory::access(const void* address) {
+void Memory::access(const void* address) {
   if (observer_ != nullptr || scheduler_.is_at_horizon()) [[unlikely]]
     return access_with_care<kind>(address);
   perform<kind>(lines_.of(address));
 }
+
+template void Memory::access<Access::plain_read>(const void*);
+template void Memory::access<Access::load>(const void*);
+template void Memory::access<Access::plain_write>(const void*);
+template void Memory::access<Access::store>(const void*);
+template void Memory::access<Access::modify>(const void*);
 
 void Memory::report(const void* address, bool writes, bool had, Ticks stalled, Distance distance,
                     bool bulk) const {

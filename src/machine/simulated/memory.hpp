@@ -15,7 +15,6 @@
 
 namespace contend::simulated {
 
-// Its hot functions are inlined into the port, so this part is always one translation unit.
 class Memory {
  public:
   Memory(const Arena& arena, const Timing& timing, Scheduler& scheduler, std::uint64_t seed)

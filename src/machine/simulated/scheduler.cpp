@@ -94,11 +94,6 @@ Fiber& Scheduler::advance() {
   }
 }
 
-// Returns when it is the turn of `from` again.
-[[gnu::always_inline]] inline void Scheduler::dispatch(Fiber& from) {
-  if (Fiber& next = advance(); &next != &from) from.switch_to(next);
-}
-
 void Scheduler::run_task() {
   task_->body();
   wait_for_turn();
@@ -135,7 +130,7 @@ void Scheduler::work(Ticks ticks) {
   dispatch(task_->fiber);
 }
 
-[[gnu::always_inline]] inline void Scheduler::await_line(Line& line, bool to_write) {
+void Scheduler::await_line(Line& line, bool to_write) {
   for (;;) {
     cpu_->wanted_line = &line;
     cpu_->wants_to_write = to_write;

@@ -91,7 +91,10 @@ class Scheduler {
   }
 
   Fiber& advance();
-  void dispatch(Fiber& from);
+  // Returns when it is the turn of `from` again.
+  [[gnu::always_inline]] void dispatch(Fiber& from) {
+    if (Fiber& next = advance(); &next != &from) from.switch_to(next);
+  }
   void end_slice();
   void block();
   void set_timer(Ticks time, TaskId task);

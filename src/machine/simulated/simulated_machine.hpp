@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "machine/control.hpp"
-#include "machine/profiles/figures.hpp"
+#include "machine/simulated/parameters.hpp"
 #include "machine/simulated/line_observer.hpp"
 
 namespace contend::simulated {

@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdint>
 
-#include "machine/profiles/figures.hpp"
+#include "machine/simulated/parameters.hpp"
 #include "support/duration.hpp"
 
 namespace contend::simulated {

@@ -1,1 +1,0 @@
-contend_part(calibrate HOT USES contend_experiments contend_results)

@@ -1,0 +1,109 @@
+// The simulator executes none of the engine's instructions and has no shared cache. Four figures stand in
+// for those, so no generic loop can measure them. Each is solved from a native run with one client in which
+// it dominates.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <deque>
+
+#include "commands/calibrate/probes.hpp"
+#include "commands/calibrate/sampling.hpp"
+#include "measure/planning.hpp"
+#include "support/errors.hpp"
+
+namespace contend::calibrate {
+namespace {
+
+struct Unknown {
+  const char* figure;
+  const char* workload;
+  std::vector<std::string> settings;
+  const char* release = "pg16";
+};
+
+// On the native machine, or on a simulated one.
+class OneClient {
+ public:
+  OneClient(const Unknown& unknown, const std::optional<MachineProfile>& profile)
+      : plan_(plan_for(unknown)), runner_(plan_, {.profile = profile}) {}
+
+  double transaction_ns() {
+    const Run run = runner_.run({plan_.columns.front(), 1, 0, 1});
+    if (!run.tps) throw Finding(fmt::format("a run of the engine failed: {}", run.failure));
+    return 1e9 / *run.tps;
+  }
+
+ private:
+  static Plan plan_for(const Unknown& unknown) {
+    Request request{"release", "native", {unknown.release}, {}, unknown.workload, unknown.settings};
+    request.assignments.emplace_back("work=0");
+    RunOptions unused;
+    Plan plan = draft_plan(request, unused);
+    plan.clients = {1};
+    plan.warmup = 5ms;
+    plan.duration = 10ms;
+    return plan;
+  }
+
+  Plan plan_;
+  EngineRunner runner_;
+};
+
+// The runs take turns, so that a busy second does not spoil all of one kind.
+std::vector<double> native_ns(std::span<const Unknown> unknowns) {
+  std::deque<OneClient> clients;
+  for (const Unknown& unknown : unknowns) clients.emplace_back(unknown, std::nullopt);
+  std::vector<Samples> samples(unknowns.size());
+  for (const double end = now_ns() + 8e9; now_ns() < end;) {
+    for (std::size_t i = 0; i < clients.size(); ++i) samples[i].push_back(clients[i].transaction_ns());
+  }
+  std::vector<double> times;
+  std::ranges::transform(samples, std::back_inserter(times), median);
+  return times;
+}
+
+// A transaction's time is close to linear in each figure.
+double solve(const Unknown& unknown, double wanted_ns, MachineProfile profile) {
+  double& figure = profile.figures.*spec_of(unknown.figure).member;
+  const double start = figure;
+  const double step = std::max(start, 1.0);
+  const double at_start = OneClient(unknown, profile).transaction_ns();
+  figure += step;
+  const double at_step = OneClient(unknown, profile).transaction_ns();
+  return start + step * (wanted_ns - at_start) / (at_step - at_start);
+}
+
+}  // namespace
+
+void probe_engine(Draft& draft) {
+  // Each run depends a little on the other figures, and each round shrinks that error severalfold.
+  constexpr int kRounds = 4;
+  const std::array<Unknown, 4> unknowns{{
+      {"lwlock_ns", "insert-10", {"shared_buffers=16MB"}},
+      {"access_ns", "partition-scan", {"shared_buffers=16MB", "children=100"}},
+      {"memory_latency_ns", "select-only", {"shared_buffers=320MB", "scale=20"}},
+      {"scan_entry_ns", "select-only", {"shared_buffers=32MB", "scale=1", "idle=1500"}, "pg9.6"},
+  }};
+  const std::vector<double> wanted = native_ns(unknowns);
+  const double streamed = streamed_line_ns();
+  MachineProfile trial = draft.profile;
+  for (int round = 1; round <= kRounds; ++round) {
+    for (std::size_t i = 0; i < unknowns.size(); ++i) {
+      trial.figures.overlapped_misses =
+          std::clamp(trial.figures.memory_latency_ns / streamed, 1.0, spec_of("overlapped_misses").most);
+      const FigureSpec& spec = spec_of(unknowns[i].figure);
+      const double value = solve(unknowns[i], wanted[i], trial);
+      if (std::isfinite(value)) trial.figures.*spec.member = std::clamp(value, spec.least, spec.most / 2);
+      if (round < kRounds) continue;
+      // Where the other figures explain a run's whole time, nothing is left for this one.
+      draft.measure(spec.name, spec.least == 0 && value < 0 ? 0 : value,
+                    fmt::format("solved from one native client of {}, with work=0", unknowns[i].workload));
+    }
+  }
+  draft.measure("overlapped_misses", draft.profile.figures.memory_latency_ns / streamed,
+                "memory_latency_ns over the time of a line read in order");
+}
+
+}  // namespace contend::calibrate

@@ -1,0 +1,22 @@
+// A machine's siblings, dies and sockets, from nothing but the latencies between its CPUs.
+#pragma once
+
+#include <optional>
+
+#include "commands/calibrate/latency_matrix.hpp"
+
+namespace contend::calibrate {
+
+struct Layout {
+  int sockets = 1;
+  int dies = 1;   // in a socket
+  int cores = 1;  // in a socket
+  int threads = 1;
+  std::optional<double> sibling_ns, near_ns, far_ns, remote_ns;  // medians
+  std::vector<std::string> doubts;
+};
+
+// Throws InputError if the latencies cannot be those of `sockets`.
+Layout infer_layout(LatencyMatrix matrix, std::optional<int> sockets);
+
+}  // namespace contend::calibrate

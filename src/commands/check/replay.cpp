@@ -1,0 +1,141 @@
+#include "commands/check/replay.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <tuple>
+
+#include "commands/check/choosers.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
+
+namespace contend::checking {
+namespace {
+
+constexpr std::size_t kLongestToken = 120000;
+constexpr std::uint64_t kWorkToShrink = 30000000;
+constexpr std::uint64_t kWorkToSimplify = 4000000;
+
+char letter_of(int task) { return static_cast<char>('a' + task); }
+bool is_task_letter(char letter) { return letter >= letter_of(0) && letter < letter_of(kMostTasks); }
+
+// Takes a number off the front of the text.
+template <class Number>
+bool take_number(std::string_view& text, Number& number) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  text.remove_prefix(end - text.data());
+  return error == std::errc();
+}
+
+std::optional<Deviation> parse_deviation(std::string_view text) {
+  if (text.empty() || !is_task_letter(text.front())) return std::nullopt;
+  const TaskId task = text.front() - 'a';
+  text.remove_prefix(1);
+  int moment = 0;
+  if (!take_number(text, moment) || moment < 0) return std::nullopt;
+  if (text == "x") return Deviation{{Choice::Kind::give_up, task, moment}, 1};
+  if (text.size() == 1 && is_task_letter(text[0]))
+    return Deviation{{Choice::Kind::who_runs, task, moment}, text[0] - 'a'};
+  if (text.size() == 2 && text[0] == 's' && text[1] >= '1' && text[1] <= '9')
+    return Deviation{{Choice::Kind::how_old, task, moment}, text[1] - '0'};
+  return std::nullopt;
+}
+
+std::string token_text(const Token& token) {
+  std::string text = fmt::format("{}:{}", token.scenario, token.witness.plot);
+  char separator = ':';
+  for (const auto& [choice, answer] : token.witness.schedule) {
+    text += fmt::format("{}{}{}", std::exchange(separator, '.'), letter_of(choice.task), choice.moment);
+    if (choice.kind == Choice::Kind::who_runs) text += letter_of(answer);
+    if (choice.kind == Choice::Kind::how_old) text += fmt::format("s{}", answer);
+    if (choice.kind == Choice::Kind::give_up) text += 'x';
+  }
+  return text;
+}
+
+}  // namespace
+
+Witness shrink(Runner& runner, const Case& checked, const Witness& found) {
+  const auto verdict_of = [&](const Schedule& script) {
+    const Outcome outcome = runner.replay(checked, {found.plot, script});
+    return std::pair(outcome.verdict, outcome.at_rest);
+  };
+  const std::uint64_t end = runner.work() + kWorkToShrink;
+  Schedule best = found.schedule;
+  const auto verdict = verdict_of(best);
+  for (std::size_t before = best.size() + 1; best.size() < before;) {
+    before = best.size();
+    for (std::size_t width = before; width > 0; width = width > 4 ? width / 2 : width - 1) {
+      for (std::size_t first = 0; first + width <= best.size() && runner.work() < end;) {
+        Schedule fewer = best;
+        const auto gap = fewer.begin() + static_cast<std::ptrdiff_t>(first);
+        fewer.erase(gap, gap + static_cast<std::ptrdiff_t>(width));
+        if (verdict_of(fewer) == verdict) {
+          best = runner.machine().schedule();  // without those whose time no longer comes
+        } else {
+          first += width > 4 ? width : 1;
+        }
+      }
+    }
+  }
+  return {found.plot, best};
+}
+
+Witness simplest_like(Runner& runner, const Case& checked, const Witness& first) {
+  constexpr std::size_t kStepsPerDeviation = 5;
+  const Verdict verdict = runner.replay(checked, first).verdict;
+  const auto rank = [&](const Witness& witness) {
+    const Outcome outcome = runner.replay(checked, witness);
+    const auto is_stale = [](const Deviation& deviation) {
+      return deviation.choice.kind == Choice::Kind::how_old;
+    };
+    return std::tuple(outcome.at_rest, outcome.verdict != verdict,
+                      std::any_of(witness.schedule.begin(), witness.schedule.end(), is_stale),
+                      runner.machine().steps() + kStepsPerDeviation * witness.schedule.size());
+  };
+  Witness best = shrink(runner, checked, first);
+  Sampler sampler{Random(first.plot)};
+  for (const std::uint64_t end = runner.work() + kWorkToSimplify; runner.work() < end;) {
+    const std::optional<Witness> other = sampler.next(
+        [&](std::uint32_t plot, Chooser& chooser) { return runner.attempt(checked, plot, chooser); });
+    if (!other) continue;
+    if (const Witness shrunk = shrink(runner, checked, *other); rank(shrunk) < rank(best)) best = shrunk;
+  }
+  return best;
+}
+
+Token parse_token(const std::string& text) {
+  const std::string malformed = fmt::format(
+      "--replay: '{}' is not a token such as lock:417:a3b.b5c; copy the whole command that a finding prints",
+      abbreviate(text));
+  const std::vector<std::string> parts = split(text, ':');
+  if (text.size() > kLongestToken || parts.size() < 2 || parts.size() > 3) throw InputError(malformed);
+  Token token{parts[0], {}};
+  std::string_view plot = parts[1];
+  if (!take_number(plot, token.witness.plot) || !plot.empty()) throw InputError(malformed);
+  if (parts.size() == 2) return token;
+  for (const std::string& part : split(parts[2], '.')) {
+    const std::optional<Deviation> deviation = parse_deviation(part);
+    if (!deviation) throw InputError(malformed);
+    token.witness.schedule.push_back(*deviation);
+  }
+  return token;
+}
+
+std::string replay_command(const Case& checked, const Witness& witness) {
+  const EngineConfig config = checked.config(witness.plot);
+  std::vector<std::string> words{"contend", "check", name_of(checked.axis), "--variants",
+                                 spelling_of(config.variant(checked.axis))};
+  for (std::size_t i = 0; i < checked.picks.size(); ++i) {
+    if (checked.picks[i] && static_cast<Axis>(i) != checked.axis)
+      words.insert(words.end(),
+                   {"--with", fmt::format("{}={}", kAxisNames[i], spelling_of(config.variants[i]))});
+  }
+  const Sabotage& sabotage = checked.sabotage;
+  if (!sabotage.bug.empty()) words.insert(words.end(), {"--bug", sabotage.bug});
+  if (sabotage.weakened_line != 0)
+    words.push_back(fmt::format("--weaken={}:{}", sabotage.weakened_file.substr(1), sabotage.weakened_line));
+  words.insert(words.end(), {"--replay", token_text({checked.scenario->name, witness})});
+  return shell_line(words);
+}
+
+}  // namespace contend::checking

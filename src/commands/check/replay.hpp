@@ -1,0 +1,29 @@
+// Making a finding short, and writing it down so that it can be run again.
+//
+// A token is SCENARIO:PLOT:DEVIATIONS, such as lock:417:a3b.b5s1.c9x. Each deviation names a task by its
+// letter and one of its steps by number, and then says what happens there: the task of that letter runs, the
+// load reads this many stores back (s), or a spin gives up (x).
+#pragma once
+
+#include "commands/check/runner.hpp"
+
+namespace contend::checking {
+
+// Leaves out the deviations without which the verdict is the same.
+Witness shrink(Runner& runner, const Case& checked, const Witness& found);
+
+// Searches the case a little further for a failure that is easier to understand, and shrinks the best: one
+// that does harm during the run, one that needs no stale load, or one with fewer steps.
+Witness simplest_like(Runner& runner, const Case& checked, const Witness& first);
+
+struct Token {
+  std::string scenario;
+  Witness witness;
+};
+
+Token parse_token(const std::string& text);
+
+// A whole command line.
+std::string replay_command(const Case& checked, const Witness& witness);
+
+}  // namespace contend::checking

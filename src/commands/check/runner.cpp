@@ -1,0 +1,48 @@
+#include "commands/check/runner.hpp"
+
+#include "commands/check/choosers.hpp"
+#include "engine/audit.hpp"
+
+namespace contend::checking {
+
+Outcome Runner::run(const Case& checked, std::uint32_t plot, Chooser& chooser, Trace* trace) {
+  scenario_.reset();
+  machine_.begin(chooser, checked.sabotage, trace);
+  stage_.emplace(machine_, checked.config(plot), plot);
+  Outcome outcome = play(*checked.scenario);
+  constexpr std::uint64_t kBuilding = 100;
+  work_ += kBuilding + machine_.steps() + machine_.plain_accesses() / 4 + machine_.arena().used() / 512;
+  return outcome;
+}
+
+Outcome Runner::replay(const Case& checked, const Witness& witness) {
+  Scripted chooser(witness.schedule);
+  return run(checked, witness.plot, chooser);
+}
+
+std::optional<Witness> Runner::attempt(const Case& checked, std::uint32_t plot, Chooser& chooser) {
+  if (run(checked, plot, chooser).verdict == Verdict::ok) return std::nullopt;
+  return Witness{plot, machine_.schedule()};
+}
+
+Outcome Runner::play(const ScenarioInfo& scenario) {
+  try {
+    scenario_ = scenario.make(*stage_);
+  } catch (const Finding& finding) {
+    stage_->cast_size = 0;
+    return {Verdict::invariant, fmt::format("while the engine was built: {}", finding.what())};
+  }
+  if (machine_.run_for(Duration::max()) != Machine::State::finished) return machine_.outcome();
+  try {
+    const int surplus = machine_.unconsumed_posts() - stage_->stray_posts;
+    audit_that(surplus == 0, "the semaphores are out of balance by {:+} posts", surplus);
+    scenario_->audit();
+  } catch (const Finding& finding) {
+    return {.verdict = Verdict::invariant,
+            .message = fmt::format("at rest: {}", finding.what()),
+            .at_rest = true};
+  }
+  return {};
+}
+
+}  // namespace contend::checking

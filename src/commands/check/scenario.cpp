@@ -1,0 +1,22 @@
+#include "commands/check/scenario.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace contend::checking {
+
+std::vector<ScenarioInfo>& scenarios() {
+  static std::vector<ScenarioInfo> list;
+  return list;
+}
+
+void add_scenario(ScenarioInfo info) {
+  const auto rank = [](const ScenarioInfo& scenario) {
+    return std::tuple(scenario.axes.size(), scenario.touches.size(), scenario.share, scenario.name);
+  };
+  const auto place = std::find_if(scenarios().begin(), scenarios().end(),
+                                  [&](const ScenarioInfo& other) { return rank(info) < rank(other); });
+  scenarios().insert(place, std::move(info));
+}
+
+}  // namespace contend::checking

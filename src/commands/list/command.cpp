@@ -1,0 +1,217 @@
+#include <fmt/format.h>
+
+#include "commands/check/bugs.hpp"
+#include "commands/result_output.hpp"
+#include "catalog/columns.hpp"
+#include "catalog/settings.hpp"
+#include "host/counters.hpp"
+#include "commands/reproduce/published.hpp"
+#include "support/json_text.hpp"
+#include "support/names.hpp"
+
+namespace contend::cli {
+namespace {
+
+class ListCommand final : public Command {
+ public:
+  std::vector<Option> options() override {
+    return {
+        {"TOPIC", "",
+         "experiments, variants, releases, workloads, settings, machines, figures, tables, bugs or counters",
+         &topic_},
+        {"NAME", "", "After `machines`: print that profile whole, to copy and edit", &name_},
+        format_option(&format_)};
+  }
+
+  std::string notes() const override {
+    return "Examples:\n  contend list variants\n  contend list machines xeon-8354h-2s > mine.json";
+  }
+
+  ExitStatus run() override {
+    const Format format = parse_format(format_);
+    const std::vector<Topic> all{
+        {"experiments", "Experiments", list_experiments},
+        {"variants", "Variants", list_variants},
+        {"releases", "Releases, for `sweep release` or --variants", list_releases},
+        {"workloads", "Workloads; a mix is written select-only@9,tpcb@1", list_workloads},
+        {"settings", "Settings, for --set; an experiment may have defaults of its own", list_settings},
+        {"machines", "Machines", list_machines},
+        {"figures", "Figures of a machine profile, for --set machine.NAME=VALUE", list_figures},
+        {"tables", "Published tables, for `reproduce`", list_tables},
+        {"bugs", "Bugs, for `check --bug`", list_bugs},
+        {"counters", "Counters that this host offers, for --counters", list_counters}};
+    const std::vector<Topic> topics = topic_ ? std::vector{find_named("topic", *topic_, all)} : all;
+    if (name_) {
+      if (*topic_ != "machines") throw InputError("only `list machines` takes a name; drop it");
+      print_text(json_page(to_json(load_profile(*name_))));
+    } else if (format == Format::json) {
+      Json document = Json::object();
+      for (const Topic& topic : topics) document[topic.name] = topic.items();
+      print_text(json_page(document));
+    } else if (format == Format::csv && topics.size() > 1) {
+      throw InputError("CSV holds one table; name a topic, as in `contend list variants --format csv`");
+    } else {
+      for (const Topic& topic : topics)
+        print_text((&topic == topics.data() ? "" : "\n") + render(table_of(topic), format));
+    }
+    return ExitStatus::done;
+  }
+
+ private:
+  struct Topic {
+    std::string name;
+    std::string title;
+    Json (*items)();
+  };
+
+  // Objects inside an item, and what another cell or table says, are left to JSON. So are most of a
+  // processor's own events, unless they were asked for.
+  TextTable table_of(const Topic& topic) const {
+    constexpr std::size_t kMostUnasked = 60;
+    TextTable table{.title = topic.title};
+    for (const Json& item : topic.items()) {
+      if (!topic_ && topic.name == "counters" && table.rows.size() == kMostUnasked) {
+        table.footnotes.emplace_back("`contend list counters` shows them all.");
+        break;
+      }
+      std::vector<std::string>& row = table.rows.emplace_back();
+      for (const auto& [key, value] : item.items()) {
+        if (value.is_object() || key == "variants" || key == "unsafe") continue;
+        if (table.rows.size() == 1) table.headings.push_back(key);
+        row.push_back(cell_of(value));
+      }
+    }
+    return table;
+  }
+
+  static std::string cell_of(const Json& value) {
+    if (value.is_array()) return fmt::format("{}", fmt::join(value.get<std::vector<std::string>>(), ", "));
+    if (value.is_boolean()) return value ? "yes" : "";
+    return value.is_null() ? "" : value.is_string() ? value.get<std::string>() : value.dump();
+  }
+
+  static Json list_experiments() {
+    Json items = Json::array();
+    for (const Experiment& experiment : experiments()) {
+      std::vector<std::string> variants = experiment.variants;
+      if (const std::optional<Axis> axis = axis_of(experiment)) {
+        for (const VariantInfo& info : catalog().of(*axis)) {
+          const auto is_it = [&](const std::string& listed) {
+            return &variant_info(catalog(), *axis, listed) == &info;
+          };
+          if (std::none_of(variants.begin(), variants.end(), is_it)) variants.push_back(info.name);
+        }
+      }
+      items.push_back({{"name", experiment.name},
+                       {"default_variants", experiment.variants},
+                       {"summary", experiment.summary},
+                       {"variants", variants},
+                       {"fixed", experiment.fixed},
+                       {"settings", experiment.settings}});
+    }
+    return items;
+  }
+
+  static Json list_variants() {
+    Json items = Json::array();
+    for (std::size_t axis = 0; axis < kAxisNames.size(); ++axis) {
+      for (const VariantInfo& info : catalog().variants[axis]) {
+        items.push_back(
+            {{"axis", kAxisNames[axis]},
+             {"name", info.name},
+             {"default_n", info.default_parameter > 0 ? Json(info.default_parameter) : Json()},
+             {"summary",
+              info.unsafe.empty() ? info.summary : fmt::format("{}; unsafe: {}", info.summary, info.unsafe)},
+             {"unsafe", !info.unsafe.empty()}});
+      }
+    }
+    return items;
+  }
+
+  static Json list_releases() {
+    Json items = Json::array();
+    for (const Release& release : releases()) {
+      Json& item = items.emplace_back(Json{{"name", release.name}});
+      for (const char* axis : kAxisNames) item[axis] = release.variants.at(axis);
+      item["summary"] = release.summary;
+      item["settings"] = release.settings;
+    }
+    return items;
+  }
+
+  static Json list_workloads() {
+    Json items = Json::array();
+    for (const WorkloadInfo& workload : catalog().workloads)
+      items.push_back({{"name", workload.name}, {"summary", workload.summary}});
+    return items;
+  }
+
+  static Json list_settings() {
+    Json items = Json::array();
+    for (const SettingSpec& setting : setting_specs()) {
+      items.push_back({{"name", setting.name},
+                       {"default", setting.fallback.empty() ? Json() : Json(setting.fallback)},
+                       {"meaning", setting.meaning}});
+    }
+    return items;
+  }
+
+  static Json list_machines() {
+    Json items{{{"name", "native"}, {"description", "this host, on real threads"}}};
+    for (const std::string& name : built_in_profiles())
+      items.push_back({{"name", name}, {"description", load_profile(name).description}});
+    return items;
+  }
+
+  static Json list_figures() {
+    Json items = Json::array();
+    for (const FigureSpec& figure : figure_specs()) {
+      items.push_back({{"name", figure.name},
+                       {"range", fmt::format("{} to {}", figure.least, figure.most)},
+                       {"meaning", figure.meaning}});
+    }
+    return items;
+  }
+
+  static Json list_tables() {
+    Json items = Json::array();
+    for (const std::string& id : built_in_tables()) {
+      const PublishedTable table = load_published(id);
+      items.push_back({{"name", id}, {"machine", table.result.machine}, {"source", table.credit}});
+    }
+    return items;
+  }
+
+  static Json list_bugs() {
+    Json items = Json::array();
+    for (const Bug& bug : bugs()) {
+      items.push_back({{"name", bug.name},
+                       {"axis", bug.axis},
+                       {"variant", bug.variant},
+                       {"origin", bug.origin},
+                       {"summary", bug.summary}});
+    }
+    return items;
+  }
+
+  static Json list_counters() {
+    Json items = Json::array();
+    for (const OfferedCounter& counter : offered_counters()) {
+      items.push_back({{"name", counter.name},
+                       {"source", counter.source},
+                       {"by_default", counter.by_default},
+                       {"description", counter.description}});
+    }
+    return items;
+  }
+
+  std::optional<std::string> topic_;
+  std::optional<std::string> name_;
+  std::string format_ = "table";
+};
+
+const RegisterCommand<ListCommand> kListCommand(
+    "list", "Name the experiments, variants, workloads, settings, machines and bugs");
+
+}  // namespace
+}  // namespace contend::cli

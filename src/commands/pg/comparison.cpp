@@ -1,0 +1,100 @@
+#include "commands/pg/comparison.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "host/host.hpp"
+#include "commands/pg/columns.hpp"
+#include "commands/pg/findings.hpp"
+#include "commands/pg/installation_copy.hpp"
+#include "commands/pg/server_runner.hpp"
+#include "support/interrupt.hpp"
+#include "support/user_file.hpp"
+#include "runs/checkpoint.hpp"
+#include "runs/ledger.hpp"
+
+namespace contend::postgres {
+namespace {
+
+constexpr int kDefaultRepeats = 10;
+
+void record_in_plan(Plan& plan, const std::vector<Build>& builds, const ClientPrograms& client,
+                    const Workload& workload, const std::vector<Setup>& setups) {
+  for (const Build& build : builds) plan.identity["builds"][build.name] = build.facts;
+  plan.identity["pgbench"] = client.version;
+  plan.identity["scripts"] = workload.facts();
+  for (const Setup& setup : setups) plan.identity["server_settings"][setup.column] = setup.server;
+  plan.context["topology"] = topology_facts();
+  plan.context["host"] = host_facts();
+}
+
+void warn_of_pitfalls(const Bench& bench, const std::vector<Build>& builds,
+                      const std::vector<Setup>& setups) {
+  const auto warn = [](const std::string& text) { fmt::print(stderr, "warning: {}\n", text); };
+  if (const std::string missing = explain_missing_counters(bench.events); !missing.empty()) warn(missing);
+  for (const Build& build : builds) {
+    if (build.facts["configure"].dump().find("cassert") == std::string::npos) continue;
+    warn(build.name + " seems to be built with assertions, which distort timings; rebuild it without them");
+  }
+  const int scale = std::ranges::min(setups, {}, &Setup::scale).scale;
+  const int clients = std::ranges::max(bench.plan.clients);
+  if (bench.workload.has(Script::Kind::tpcb) && scale < clients) {
+    warn(fmt::format(
+        "at scale {0}, tpcb's clients queue for the rows of pgbench_branches; try --set scale={1}", scale,
+        clients));
+  }
+  if (const int threads = std::ranges::max(setups, {}, &Setup::threads).threads; threads > clients) {
+    warn(fmt::format("--set threads={} acts as {}, since pgbench has at most one for each client", threads,
+                     clients));
+  }
+}
+
+bool has_runs_to_make(const Plan& plan, const Execution& execution) {
+  const Result outline = outline_of(plan);
+  Ledger ledger(outline);
+  if (const std::optional<Result> saved = read_resumable(outline, execution)) ledger.add_all(*saved);
+  return !ledger.gaps(execution.shard, execution.shards).empty();
+}
+
+}  // namespace
+
+Plan default_plan() {
+  Plan plan{.experiment = "pg", .origin = "postgres", .machine = "native", .repeats = kDefaultRepeats};
+  for (int clients = 1; clients <= 2 * usable_cpus(); clients *= 2) plan.clients.push_back(clients);
+  return plan;
+}
+
+Result compare_builds(const Request& request, Plan plan, Execution execution) {
+  Workload workload = parse_workload(request.workload, request.scripts);
+  if (request.setup) workload.setup = SqlFile{*request.setup, read_user_text(*request.setup)};
+  if (request.reset) workload.reset = SqlFile{*request.reset, read_user_text(*request.reset)};
+  std::vector<CounterEvent> events;
+  if (request.counters) events = resolve_counters(*request.counters);
+
+  forget_pg_environment();
+  defer_interrupts();
+  std::signal(SIGCHLD, SIG_DFL);  // If it came ignored, no child would leave an exit status.
+  const Workspace workspace(server_account(request.user));
+  std::vector<Build> builds = find_builds(request.builds, workspace);
+  const ClientPrograms client = choose_client(request.pgbench, builds, workspace);
+  plan.columns = plan_columns(request, builds, workload);
+  const std::vector<Setup> setups = make_setups(plan, builds, workload);
+  record_in_plan(plan, builds, client, workload, setups);
+  check_execution(plan, execution);
+
+  const Pgbench pgbench(workspace, client, workload);
+  const Bench bench{workspace, workload, pgbench, plan, std::move(events)};
+  ServerRunner runner(bench);
+  if (has_runs_to_make(plan, execution)) {
+    warn_of_pitfalls(bench, builds, setups);
+    for (Build& build : builds) make_runnable(build, workspace);
+    runner.start(setups);
+  }
+  execution.before_saving = add_findings;
+  Result result = execute(plan, runner, execution);
+  add_findings(result);
+  return result;
+}
+
+}  // namespace contend::postgres

@@ -1,0 +1,51 @@
+// A session with one of our own servers.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "commands/pg/process.hpp"
+
+struct pg_conn;
+
+namespace contend::postgres {
+
+// The superuser and the database of every cluster.
+constexpr const char* kRole = "contend";
+constexpr const char* kDatabase = "postgres";
+
+// Named in full on every call, so that no default can lead to another server.
+struct Address {
+  Path sockets;
+  int port;
+  int major = 0;  // the server's version, as in Build
+
+  // For pgbench and psql; they end the command line. The workload is subject to all the server's settings.
+  // Loading and tidying, like a Connection, are exempt from those that would abort them.
+  std::vector<std::string> workload_arguments() const;
+  std::vector<std::string> exempt_arguments() const;
+
+  bool accepts_connections() const;
+};
+
+class Connection {
+ public:
+  using Rows = std::vector<std::vector<std::string>>;
+
+  // These throw HostError with the server's message, and Interrupted.
+  Connection(const Address& address, const char* application);
+  Rows query(const std::string& sql, Duration limit = 60s);
+  double number(const std::string& sql);
+
+ private:
+  [[noreturn]] void fail(const char* message) const;
+
+  std::unique_ptr<pg_conn, void (*)(pg_conn*)> session_;
+};
+
+// libpq lets PGHOSTADDR, PGSERVICE and the like override or add to what it is given. Call this before any
+// thread starts.
+void forget_pg_environment();
+
+}  // namespace contend::postgres

@@ -1,0 +1,156 @@
+#include "commands/pg/pgbench.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <fstream>
+#include <iterator>
+
+#include "host/host.hpp"
+#include "commands/import/pgbench_scanner.hpp"
+#include "support/errors.hpp"
+#include "support/user_file.hpp"
+
+namespace contend::postgres {
+namespace {
+
+constexpr const char* kLogFolder = "transactions";
+constexpr const char* kLogPrefix = "pgbench_log";  // the only one that 9.6 knows
+
+void append(std::vector<std::string>& words, const std::vector<std::string>& more) {
+  words.insert(words.end(), more.begin(), more.end());
+}
+
+// A program's complaint about our copy of a file, as if it had read the user's own.
+std::string quote_complaint(std::string output, const std::string& copy, const std::string& path) {
+  const std::string name = source_name(path);
+  for (std::size_t at = 0; (at = output.find(copy, at)) != std::string::npos; at += name.size()) {
+    output.replace(at, copy.size(), name);
+  }
+  return quote_output(output);
+}
+
+// psql resolves \ir from the folder of its file, so it should get the user's own. That will not do for a pipe
+// or one of our descriptors, for an encoding that psql cannot read, or once the file has been edited.
+bool psql_can_read(const SqlFile& sql) {
+  std::error_code error;
+  if (sql.path == "-" || !std::filesystem::is_regular_file(sql.path, error)) return false;
+  const std::string folder = std::filesystem::canonical(Path(".") / Path(sql.path).parent_path(), error);
+  if (folder == "/dev" || folder.starts_with("/proc/")) return false;
+  std::ifstream file(sql.path, std::ios::binary);
+  std::string bytes(std::istreambuf_iterator<char>(file), {});
+  std::erase(bytes, '\r');
+  return bytes == sql.text || bytes == "\xEF\xBB\xBF" + sql.text;
+}
+
+// The first line that gives a cause, from the server's own words on if it has any.
+std::string first_complaint(const std::vector<PastedLine>& lines) {
+  for (const PastedLine& line : lines) {
+    for (const char* level : {"ERROR:", "FATAL:", "PANIC:"}) {
+      if (const std::size_t at = line.text.find(level); at != std::string::npos) return line.text.substr(at);
+    }
+    for (const char* opening : {"pgbench: error:", "pgbench: fatal:", "client "}) {
+      if (line.text.starts_with(opening)) return line.text;
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+Pgbench::Pgbench(const Workspace& workspace, ClientPrograms programs, const Workload& workload)
+    : workspace_(workspace), programs_(std::move(programs)) {
+  for (const Script& script : workload.scripts) {
+    const bool builtin = !script.builtin.empty();
+    const std::string source =
+        builtin
+            ? script.builtin
+            : workspace.write(fmt::format("script-{}.sql", &script - workload.scripts.data()), script.text)
+                  .string();
+    append(script_arguments_, {builtin ? "-b" : "-f", fmt::format("{}@{}", source, script.weight)});
+  }
+  check_scripts(workload);
+}
+
+// pgbench parses before it connects, so a run that gets as far as missing its socket has a sound script.
+void Pgbench::check_scripts(const Workload& workload) const {
+  for (std::size_t i = 0; i < workload.scripts.size(); ++i) {
+    const Script& script = workload.scripts[i];
+    if (script.kind != Script::Kind::user) continue;
+    const std::string& copy = script_arguments_[2 * i + 1];
+    std::vector<std::string> words{programs_.pgbench, "-n", "-f", copy};
+    append(words, Address{workspace_.sockets(), 1}.workload_arguments());
+    const std::string output = run_to_end(workspace_.as_self(words)).output;
+    if (output.find(".s.PGSQL.1") != std::string::npos) continue;
+    throw InputError(fmt::format("pgbench cannot read {}:{}", source_name(script.name),
+                                 quote_complaint(output, copy.substr(0, copy.rfind('@')), script.name)));
+  }
+}
+
+Launch Pgbench::launch(const Setup& setup, const Address& address, int clients, std::uint64_t seed,
+                       Duration limit) const {
+  const int threads = std::min(clients, setup.threads > 0 ? setup.threads : usable_cpus());
+  // 9.6 wants -M before the scripts. Without -P a run that is cut short says nothing at all.
+  std::vector<std::string> words{programs_.pgbench, "-n", "-M", setup.protocol, "-P", "1", "-l"};
+  append(words, {"-c", std::to_string(clients), "-j", std::to_string(threads)});
+  append(words, {"-T", fmt::format("{:.0f}", to_seconds(limit)), "-D", fmt::format("scale={}", setup.scale)});
+  if (setup.reconnect) words.emplace_back("-C");
+  if (major_version(programs_.version) >= 1100) words.push_back(fmt::format("--random-seed={}", seed));
+  const Path logs = workspace_.own(kLogFolder);
+  std::filesystem::remove_all(logs);
+  std::filesystem::create_directory(logs);
+  // A script's \shell expects the user's folder, but before 10 the log can go only where pgbench runs.
+  const bool log_can_move = major_version(programs_.version) >= 1000;
+  if (log_can_move) words.push_back("--log-prefix=" + (logs / kLogPrefix).string());
+  append(words, script_arguments_);
+  append(words, address.workload_arguments());
+  Launch launch = workspace_.as_self(std::move(words));
+  launch.output = workspace_.own("pgbench-output");
+  launch.folder = log_can_move ? "." : logs;
+  return launch;
+}
+
+TransactionLog Pgbench::read_log(Window window) const {
+  TransactionLog log(window);
+  for (const auto& entry : std::filesystem::directory_iterator(workspace_.own(kLogFolder))) {
+    if (!entry.path().filename().string().starts_with(kLogPrefix)) continue;
+    std::ifstream file(entry.path());
+    log.read(file);
+  }
+  return log;
+}
+
+void Pgbench::load_tables(const Setup& setup, const Address& address) const {
+  std::vector<std::string> words{programs_.pgbench, "-i", "-q", "-s", std::to_string(setup.scale)};
+  append(words, address.exempt_arguments());
+  run_or_throw(workspace_.as_self(std::move(words)), fmt::format("loading '{}'", setup.column));
+}
+
+void Pgbench::run_sql(const std::string& option, const SqlFile& sql, const Address& address) const {
+  const Path file =
+      psql_can_read(sql) ? Path(sql.path) : workspace_.write(option.substr(2) + ".sql", sql.text);
+  std::vector<std::string> words{programs_.psql, "-X",        "-q", "-v", "ON_ERROR_STOP=1",
+                                 "-o",           "/dev/null", "-f", file};
+  append(words, address.exempt_arguments());
+  Launch launch = workspace_.as_self(std::move(words));
+  launch.folder = ".";  // where the user's \copy and \i expect their files
+  const Outcome outcome = run_to_end(launch);
+  if (outcome.status == 0) return;
+  throw InputError(fmt::format("{} failed:{}", option, quote_complaint(outcome.output, file, sql.path)));
+}
+
+// The duration that pgbench prints is only the safety net, so a short run is no sign of trouble here.
+Verdict judge_pgbench(const Outcome& outcome) {
+  const std::vector<PastedLine> lines = pasted_lines(outcome.output, "pgbench");
+  const std::vector<PgbenchOutput> runs = scan_pgbench(lines, "pgbench");
+  const PgbenchOutput run = runs.size() == 1 ? runs.front() : PgbenchOutput();
+  if (run.failed > 0.0)
+    return {fmt::format("{} transactions failed by serialization or deadlock", *run.failed)};
+  if (outcome.status == 0 && run.trouble.empty() && run.tps) return {"", run.tps, run.processed.value_or(0)};
+  for (const std::string& cause : {first_complaint(lines), run.trouble}) {
+    if (!cause.empty()) return {cause};
+  }
+  return {fmt::format("pgbench ended with status {}{}", outcome.status, run.tps ? "" : " and no summary")};
+}
+
+}  // namespace contend::postgres

@@ -1,0 +1,71 @@
+// A running server of ours, with its idle connections and a session that watches it.
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "commands/pg/connection.hpp"
+#include "commands/pg/setup.hpp"
+#include "commands/pg/workspace.hpp"
+
+namespace contend::postgres {
+
+// The arguments of `postgres` for the cluster in `data`. A value is one argument, so it needs no quoting.
+std::vector<std::string> server_arguments(const Path& data, const Choices& settings);
+
+struct Activity {
+  std::vector<pid_t> backends;  // of pgbench
+  std::vector<pid_t> helpers;   // the WAL writer, the checkpointer, ...
+  int idle = 0;
+};
+
+// Running totals. Those that this version or its settings do not keep are empty.
+struct Totals {
+  std::optional<double> buffer_accesses;
+  std::optional<double> buffer_misses;
+  std::optional<double> wal_records;
+  double wal_bytes = 0;
+};
+
+class Server {
+ public:
+  // Returns when it accepts connections, or throws a HostError with the server's own message.
+  Server(const Workspace& workspace, const Setup& setup, const Path& data, int port);
+
+  const Address& address() const { return address_; }
+  Process& process() { return process_; }
+
+  Connection& monitor() { return *monitor_; }
+  void connect_idle(int connections);
+
+  // With a checkpoint, so that the files can be copied. Destruction stops it without one.
+  void shut_down();
+
+  Activity activity();
+
+  // Adds one sample: what each backend of pgbench is waiting for, or "CPU".
+  void sample_waits(std::map<std::string, int>& counts);
+
+  // Exact for sessions that have ended, which is when they report.
+  Totals totals();
+  double wal_position();
+  double table_pages();
+
+  // The setting as the server has it, in its own unit.
+  double setting(const std::string& name);
+
+ private:
+  Address address_;
+  std::vector<Connection> idle_;
+  std::optional<Connection> monitor_;
+  Process process_;
+  std::chrono::steady_clock::time_point statistics_read_;
+};
+
+// The first line of a server's log that tells why it crashed or dropped a session; empty if none does.
+std::string cause_in_log(const std::string& log);
+
+}  // namespace contend::postgres

@@ -1,0 +1,41 @@
+// pgbench's log of transactions (-l), cut to a window.
+#pragma once
+
+#include <cstdint>
+#include <istream>
+#include <map>
+
+#include "result/result.hpp"
+
+namespace contend::postgres {
+
+// Microseconds since the Unix epoch, as in the log.
+struct Window {
+  std::int64_t start;
+  std::int64_t end;
+
+  static std::int64_t now();
+  double seconds() const { return static_cast<double>(end - start) / 1e6; }
+};
+
+class TransactionLog {
+ public:
+  explicit TransactionLog(Window window) : window_(window) {}
+
+  // pgbench writes a file for each of its threads.
+  void read(std::istream& file);
+
+  std::uint64_t in_all() const { return in_all_; }
+
+  // A transaction belongs to the window in which it ends.
+  std::uint64_t in_window() const { return in_window_; }
+  Figures latency_ms() const;
+
+ private:
+  Window window_;
+  std::uint64_t in_all_ = 0;
+  std::uint64_t in_window_ = 0;
+  std::map<std::int64_t, std::uint64_t> by_latency_;
+};
+
+}  // namespace contend::postgres

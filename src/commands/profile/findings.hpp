@@ -1,0 +1,36 @@
+// What a profile means, in plain words, and how two of them differ.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "commands/profile/profile.hpp"
+
+namespace contend::profiler {
+
+// One use of client time in two profiles. The uses do not overlap, so their changes add up to the change in
+// a transaction's latency.
+struct Change {
+  std::string what;
+  double share_before = 0;
+  double share_after = 0;
+  double microseconds_before = 0;  // for each transaction
+  double microseconds_after = 0;
+
+  double microseconds() const { return microseconds_after - microseconds_before; }
+};
+
+// The largest first.
+std::vector<Change> changes_between(const Profile& before, const Profile& after);
+
+// Sentences, the most important first.
+std::vector<std::string> findings_of(const Profile& profile);
+std::string finding_between(const Profile& before, const Profile& after);
+
+// "61.0%", "0.03%", "<0.01%".
+std::string percent_text(double share);
+
+// "38 ns", "1.25 µs", "14.0 ms".
+std::string time_text(double microseconds);
+
+}  // namespace contend::profiler

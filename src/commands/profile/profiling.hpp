@@ -1,0 +1,24 @@
+// Runs a plan once under observation.
+#pragma once
+
+#include "measure/engine_runner.hpp"
+#include "commands/profile/profile.hpp"
+
+namespace contend::profiler {
+
+struct Profiles {
+  Result sweep;  // of the same runs: their settings, and what is needed to repeat them
+  std::vector<Profile> runs;
+};
+
+// Gives a drafted plan the defaults of a profile: twice as many clients as the machine has CPUs, one run of
+// each column, and natively one that is long enough for its samples.
+void default_to_profiling(Plan& plan, const RunOptions& options);
+
+// The experiment's first two variants; of whole configurations, the last two.
+std::vector<std::string> default_pair(const std::string& experiment_name);
+
+// Each run has the seed that a sweep of the same plan gives its first repeat.
+Profiles take_profiles(const Plan& plan, EngineRunner& runner, int jobs, bool with_timelines);
+
+}  // namespace contend::profiler

@@ -1,0 +1,41 @@
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "commands/command.hpp"
+#include "commands/report/report_launcher.hpp"
+
+namespace contend::cli {
+namespace {
+
+class ReportCommand final : public Command {
+ public:
+  std::vector<Option> options() override {
+    return {
+        {"FILE", "", "Results, profiles and reproductions; - for standard input", &files_},
+        {"--out", "DIR", "Required: the folder for index.html and the charts, made if it is missing", &out_}};
+  }
+
+  std::string notes() const override {
+    return "Example:\n"
+           "  contend sweep retag --machine xeon-8354h-2s --out retag.json\n"
+           "  contend report retag.json --out report\n\n"
+           "Needs Python 3.9+ with matplotlib 3.5+. CONTEND_PYTHON names the interpreter.";
+  }
+
+  ExitStatus run() override {
+    if (files_.empty() || !out_)
+      throw InputError("name the files and the folder: contend report FILE... --out DIR");
+    write_report(files_, *out_);
+    return ExitStatus::done;
+  }
+
+ private:
+  std::vector<std::string> files_;
+  std::optional<std::string> out_;
+};
+
+const RegisterCommand<ReportCommand> kReportCommand("report", "Draw charts and one HTML page from results");
+
+}  // namespace
+}  // namespace contend::cli

@@ -1,0 +1,162 @@
+#include "commands/reproduce/reproduction.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "measure/planning.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
+
+namespace contend {
+namespace {
+
+class TableSimulator {
+ public:
+  TableSimulator(const PublishedTable& table, const ReproduceOptions& options)
+      : table_(table), options_(options) {}
+
+  // `where` gives the machine and the further settings.
+  Plan plan(const SimulatedCell& where, const std::vector<std::string>& columns,
+            const std::vector<int>& clients, RunOptions& run) const {
+    const std::string machine =
+        !where.machine.empty() ? where.machine : options_.machine.value_or(table_.result.machine);
+    if (table_.result.experiment.empty()) throw InputError("it names no \"experiment\"; add one");
+    if (machine.empty()) throw InputError("it names no machine profile; give one with --machine");
+    if (machine == "native")
+      throw InputError("its machine is native, which is no profile; give one with --machine");
+    if (clients.empty() || clients.back() > kMostSweepClients)
+      throw InputError(fmt::format("it needs rows of 1 to {} clients", kMostSweepClients));
+    Choices settings = table_.result.settings;
+    if (work && where.machine.empty()) settings["work"] = format_duration(*work);
+    for (const auto& [key, value] : where.settings) settings[key] = value;
+    Request request{table_.result.experiment, machine, columns};
+    for (const std::string& given : options_.assignments) settings.erase(split(given, '=').front());
+    if (const auto workload = settings.extract("workload")) request.workload = workload.mapped();
+    for (const auto& [key, value] : settings) request.assignments.push_back(fmt::format("{}={}", key, value));
+    request.assignments.insert(request.assignments.end(), options_.assignments.begin(),
+                               options_.assignments.end());
+
+    run.most_effort *= 2;  // a cell is one run, where a sweep has three
+    Plan plan = draft_plan(request, run);
+    if (plan.columns.size() != columns.size())
+      throw InputError("a setting has a list of values; give each one value");
+    plan.clients = clients;
+    plan.repeats = options_.repeats;
+    plan.seed = options_.seed;
+    finish_plan(plan, run);
+    return plan;
+  }
+
+  Result simulate(const SimulatedCell& where, const std::vector<std::string>& columns,
+                  const std::vector<int>& clients, bool quiet) const {
+    RunOptions run;
+    const Plan planned = plan(where, columns, clients, run);
+    EngineRunner runner(planned, run);
+    return execute(
+        planned, runner,
+        {.jobs = std::min(options_.jobs, runner.most_jobs()), .quiet = quiet, .progress_label = table_.id});
+  }
+
+  // A transaction's time is close to linear in the work, so two trials give each row's value. Takes their
+  // median.
+  void fit_work() {
+    const std::string& baseline = table_.result.columns.front();
+    std::vector<int> clients = table_.clients;
+    std::erase_if(clients,
+                  [&](int count) { return count > kMostFittedClients || !table_.figure(baseline, count); });
+    if (clients.empty()) return;
+    constexpr std::array<Duration, 2> kTrials{kRoundTripWork * 3 / 4, kRoundTripWork * 5 / 4};
+    std::array<Result, 2> results;
+    for (std::size_t i = 0; i < 2; ++i) {
+      work = kTrials.at(i);
+      results.at(i) = simulate({}, {baseline}, clients, true);
+    }
+    std::vector<double> values;
+    for (const int count : clients) {
+      const std::optional<double> faster = quotient(1, throughput_at(results[0], baseline, count));
+      const std::optional<double> slower = quotient(1, throughput_at(results[1], baseline, count));
+      if (faster && slower > faster)
+        values.push_back((1 / *table_.figure(baseline, count) - *faster) / (*slower - *faster));
+    }
+    if (values.empty()) return work.reset();
+    const auto fitted = kTrials[0] + std::chrono::duration_cast<Duration>((kTrials[1] - kTrials[0]) *
+                                                                          std::min(*median_of(values), 1e4));
+    work = std::clamp<Duration>(fitted / 100ns * 100ns, 100ns, 100ms);
+  }
+
+  // Those that the main table lacks are simulated in as few sweeps as their machines and settings allow.
+  std::map<SimulatedCell, std::optional<double>> simulate_conditions(const Result& main) const {
+    std::map<SimulatedCell, std::optional<double>> figures;
+    std::map<SimulatedCell, std::set<int>> missing;
+    for (const Condition& condition : table_.conditions) {
+      for (SimulatedCell cell : cells_of(condition)) {
+        const bool in_main =
+            cell.machine.empty() && cell.settings.empty() && main.find(cell.column, cell.clients) != nullptr;
+        if (in_main) {
+          figures[cell] = throughput_at(main, cell.column, cell.clients);
+        } else {
+          const int clients = std::exchange(cell.clients, 0);
+          missing[cell].insert(clients);
+        }
+      }
+    }
+    for (const auto& [where, clients] : missing) {
+      for (const Point& point :
+           simulate(where, {where.column}, {clients.begin(), clients.end()}, true).points) {
+        figures[{where.column, point.clients, where.machine, where.settings}] = point.tps;
+      }
+    }
+    return figures;
+  }
+
+  std::optional<Duration> work;
+
+ private:
+  const PublishedTable& table_;
+  const ReproduceOptions& options_;
+};
+
+}  // namespace
+
+void check_reproducible(const PublishedTable& table, const ReproduceOptions& options) {
+  const TableSimulator simulator(table, options);
+  const auto check = [&](const SimulatedCell& where, const std::vector<std::string>& columns,
+                         const std::vector<int>& clients) {
+    RunOptions run;
+    const Plan plan = simulator.plan(where, columns, clients, run);
+    const EngineRunner refuses_what_cannot_run(plan, run);
+  };
+  try {
+    check({}, table.result.columns, table.clients);
+    for (const Condition& condition : table.conditions) {
+      for (const SimulatedCell& cell : cells_of(condition)) check(cell, {cell.column}, {cell.clients});
+    }
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("the table {} cannot be simulated: {}", table.id, error.what()));
+  }
+}
+
+Reproduction reproduce(PublishedTable table, const ReproduceOptions& options) {
+  Reproduction reproduction{std::move(table)};
+  const PublishedTable& published = reproduction.table;
+  TableSimulator simulator(published, options);
+  const bool work_is_given =
+      published.result.settings.contains("work") ||
+      std::any_of(options.assignments.begin(), options.assignments.end(),
+                  [](const std::string& given) { return split(given, '=').front() == "work"; });
+  if (options.fit_work && !work_is_given) simulator.fit_work();
+  if (simulator.work) reproduction.fitted_work = format_duration(*simulator.work);
+  reproduction.simulated = simulator.simulate({}, published.result.columns, published.clients, false);
+  reproduction.agreement = compare_with(published, reproduction.simulated);
+  const auto figures = simulator.simulate_conditions(reproduction.simulated);
+  for (const Condition& condition : published.conditions) {
+    reproduction.judgements.push_back(
+        judge(condition, [&](const SimulatedCell& cell) { return figures.at(cell); }));
+  }
+  return reproduction;
+}
+
+}  // namespace contend

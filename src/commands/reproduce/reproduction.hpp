@@ -1,0 +1,46 @@
+// Simulates a published table. The only number that is fitted to it is the local work.
+#pragma once
+
+#include "commands/reproduce/agreement.hpp"
+#include "view/text_table.hpp"
+
+namespace contend {
+
+// The rows of the baseline that `work` is fitted to: those in which contention plays no part yet.
+inline constexpr int kMostFittedClients = 7;
+
+struct ReproduceOptions {
+  std::optional<std::string> machine;  // in place of the table's
+  std::vector<std::string> assignments;
+  int repeats = 1;
+  std::uint64_t seed = 1;
+  int jobs = 1;
+  bool fit_work = true;
+};
+
+struct Reproduction {
+  PublishedTable table;
+  Result simulated;
+  std::optional<std::string> fitted_work;
+  Agreement agreement;
+  std::vector<Judgement> judgements;  // of the table's conditions
+
+  bool is_fitted(const std::string& column, int clients) const {
+    return fitted_work && column == table.result.columns.front() && clients <= kMostFittedClients &&
+           table.figure(column, clients);
+  }
+};
+
+// Throws InputError if the table cannot be simulated, without simulating anything.
+void check_reproducible(const PublishedTable& table, const ReproduceOptions& options);
+
+Reproduction reproduce(PublishedTable table, const ReproduceOptions& options);
+
+Json to_json(const Reproduction& reproduction);
+TextTable cell_table(const Reproduction& reproduction);
+TextTable summary_table(const std::vector<Reproduction>& reproductions);
+
+// One row for each cell of every table, for CSV.
+TextTable long_table(const std::vector<Reproduction>& reproductions);
+
+}  // namespace contend

@@ -1,0 +1,143 @@
+#include "commands/sweep/sensitivity.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "result/statistics.hpp"
+#include "support/json_text.hpp"
+
+namespace contend {
+namespace {
+
+constexpr double kPerturbation = 1.25;
+
+// A ratio this close to 1 is below what the model resolves.
+constexpr double kResolution = 0.02;
+
+bool has_effect(const FigureSpec& spec, const Setup& setup) {
+  using enum FigureSpec::Matters;
+  const MachineFigures& figures = setup.profile->figures;
+  const bool writes = simulated::engine_build().needs(setup.engine).writes;
+  return spec.matters == always || (spec.matters == with_sockets && figures.sockets > 1) ||
+         (spec.matters == with_dies && figures.dies > 1) ||
+         (spec.matters == with_siblings && figures.threads > 1) || (spec.matters == with_writes && writes);
+}
+
+// A slowdown is perturbed in what it adds to 1, and a chance in its odds, so that it never becomes certain.
+double perturbed_value(const FigureSpec& figure, double value, double factor) {
+  const std::string_view name = figure.name;
+  if (name.ends_with("slowdown")) return 1 + (value - 1) * factor;
+  if (name.ends_with("chance")) return value * factor / (value * factor + 1 - value);
+  return value * factor;
+}
+
+// Those that the user has set are what the question is about, and stay.
+std::vector<const FigureSpec*> uncertain_figures(const Plan& plan, const MachineProfile& profile) {
+  std::vector<const FigureSpec*> figures;
+  for (const FigureSpec& spec : figure_specs()) {
+    const std::string& origin = profile.sources.at(spec.name).origin;
+    const auto varies = [&](const Column& column) {
+      return !column.settings.contains(fmt::format("machine.{}", spec.name)) &&
+             has_effect(spec, make_setup(column, 1, profile));
+    };
+    const double value = profile.figures.*spec.member;
+    if ((origin == "fitted" || origin == "guessed") && perturbed_value(spec, value, kPerturbation) != value &&
+        std::any_of(plan.columns.begin(), plan.columns.end(), varies)) {
+      figures.push_back(&spec);
+    }
+  }
+  return figures;
+}
+
+std::string perturbed_name(const std::string& column, const FigureSpec& figure, bool raised) {
+  return fmt::format("{} {}{}", column, figure.name, raised ? '+' : '-');
+}
+
+Plan perturbed_plan(Plan plan, const MachineProfile& profile, const std::vector<const FigureSpec*>& figures) {
+  plan.repeats = 1;
+  for (const Column& column : std::exchange(plan.columns, {})) {
+    for (const FigureSpec* figure : figures) {
+      for (const bool raised : {false, true}) {
+        const double value = perturbed_value(*figure, profile.figures.*figure->member,
+                                             raised ? kPerturbation : 1 / kPerturbation);
+        Column& copy = plan.columns.emplace_back(column);
+        copy.name = perturbed_name(column.name, *figure, raised);
+        copy.baseline = column.baseline.empty() ? "" : perturbed_name(column.baseline, *figure, raised);
+        copy.settings.try_emplace(fmt::format("machine.{}", figure->name),
+                                  fmt::format("{}", std::clamp(value, figure->least, figure->most)));
+      }
+    }
+  }
+  return plan;
+}
+
+std::optional<double> ratio_in(const Result& result, const std::string& column, const std::string& baseline,
+                               int clients) {
+  return quotient(throughput_at(result, column, clients), throughput_at(result, baseline, clients));
+}
+
+const char* verdict_on(double low, double high) {
+  if (low > 1 + kResolution) return "robust win";
+  if (high < 1 - kResolution) return "robust loss";
+  return low >= 1 - 2 * kResolution && high <= 1 + 2 * kResolution ? "no difference" : "fragile";
+}
+
+Json summarize_ratio(const Column& column, int clients, double ratio, const Result& perturbed,
+                     const std::vector<const FigureSpec*>& figures) {
+  double low = ratio;
+  double high = ratio;
+  double widest = 0;
+  Json most = nullptr;
+  const char* fails_with = nullptr;  // a figure under which a run has stalled or failed
+  Json by_figure = Json::object();
+  for (const FigureSpec* figure : figures) {
+    const auto with = [&](bool raised) {
+      return ratio_in(perturbed, perturbed_name(column.name, *figure, raised),
+                      perturbed_name(column.baseline, *figure, raised), clients);
+    };
+    const std::optional<double> when_lowered = with(false);
+    const std::optional<double> when_raised = with(true);
+    by_figure[figure->name] = {or_null(when_lowered), or_null(when_raised)};
+    if (!when_lowered || !when_raised) fails_with = figure->name;
+    const double lowered = when_lowered.value_or(ratio);
+    const double raised = when_raised.value_or(ratio);
+    low = std::min({low, lowered, raised});
+    high = std::max({high, lowered, raised});
+    if (const double swing = std::abs(raised - lowered); swing > widest) {
+      widest = swing;
+      most = figure->name;
+    }
+  }
+  return {{"column", column.name},
+          {"to", column.baseline},
+          {"clients", clients},
+          {"ratio", ratio},
+          {"low", low},
+          {"high", high},
+          {"verdict", fails_with != nullptr ? "fragile" : verdict_on(low, high)},
+          {"depends_most_on", fails_with != nullptr ? Json(fails_with) : most},
+          {"by_figure", by_figure}};
+}
+
+}  // namespace
+
+Json measure_sensitivity(const Plan& plan, RunOptions options, const Result& result, int jobs) {
+  const std::vector<const FigureSpec*> figures = uncertain_figures(plan, *options.profile);
+  Result perturbed;
+  if (!figures.empty()) {
+    const Plan wider = perturbed_plan(plan, *options.profile, figures);
+    EngineRunner runner(wider, std::move(options));
+    perturbed = execute(wider, runner, {.jobs = jobs, .progress_label = "sensitivity"});
+  }
+  Json ratios = Json::array();
+  for (const Column& column : plan.columns) {
+    for (const int clients : plan.clients) {
+      const std::optional<double> ratio = ratio_in(result, column.name, column.baseline, clients);
+      if (ratio) ratios.push_back(summarize_ratio(column, clients, *ratio, perturbed, figures));
+    }
+  }
+  return {{"factor", kPerturbation}, {"figures", figures.size()}, {"ratios", ratios}};
+}
+
+}  // namespace contend

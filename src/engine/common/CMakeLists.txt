@@ -1,1 +1,0 @@
-contend_part(engine_common HOT USES contend_machine)

@@ -1,1 +1,0 @@
-contend_part(experiments COLD USES contend_sweep contend_observe contend_profiles contend_engine_native contend_engine_simulated)

@@ -1,1 +1,0 @@
-contend_machine(checking)

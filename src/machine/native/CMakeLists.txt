@@ -1,1 +1,0 @@
-contend_machine(native USES contend_observe)

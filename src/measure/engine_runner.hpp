@@ -1,0 +1,69 @@
+// Runs a plan's tasks on our engine, on the native machine or on a simulated one.
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "measure/measurement.hpp"
+#include "catalog/settings.hpp"
+#include "machine/native/host.hpp"
+#include "host/counters.hpp"
+#include "runs/execution.hpp"
+
+namespace contend {
+
+// Looks into one run. The machine is a NativeMachine or a SimulatedMachine, as the plan's origin says.
+class Probe {
+ public:
+  virtual ~Probe() = default;
+
+  // Before the engine is built. Returns an observer for each client, or none.
+  virtual std::vector<Observer*> attach(Machine& machine, const Setup& setup) = 0;
+
+  // At the two ends of the measured window, from outside the tasks.
+  virtual void start() = 0;
+  virtual void end() = 0;
+
+  // When the machine has halted, and its arena still stands.
+  virtual void finish(Machine& machine) = 0;
+};
+
+struct RunOptions {
+  std::optional<MachineProfile> profile;  // none: the native machine
+  native::Affinity affinity = native::Affinity::none;
+  std::optional<std::vector<CounterEvent>> counters;  // an empty list for a simulated machine's own
+  std::optional<Duration> progress_every;
+  std::uint64_t most_effort = 6'000'000;  // in accesses, for a simulated run of no stated duration
+};
+
+class EngineRunner final : public Runner {
+ public:
+  // Refuses a plan that is unsound, or too large for this host.
+  EngineRunner(Plan plan, RunOptions options);
+
+  Run run(const Task& task) override { return run(task, nullptr); }
+  Run run(const Task& task, Probe* probe);
+
+  // How many simulated runs fit in memory together.
+  int most_jobs() const { return most_jobs_; }
+
+ private:
+  const EngineBuild& build() const {
+    return options_.profile ? simulated::engine_build() : native::engine_build();
+  }
+  void check_resources(const Setup& setup);
+  const WarmPool& warm_pool_for(const Column& column, const EngineConfig& config);
+  Run run_on(Machine& machine, const Task& task, const Setup& setup, Schedule schedule, Probe* probe);
+  Run run_native(const Task& task, const Setup& setup, std::size_t arena_bytes, Probe* probe);
+
+  Plan plan_;
+  RunOptions options_;
+  std::optional<native::Host> host_;
+  int max_connections_ = 0;
+  int most_jobs_ = 1024;
+
+  std::mutex warming_;
+  std::map<std::string, WarmPool> warm_pools_;
+};
+
+}  // namespace contend

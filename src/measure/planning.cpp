@@ -1,0 +1,151 @@
+#include "measure/planning.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "catalog/columns.hpp"
+#include "host/host.hpp"
+#include "host/topology.hpp"
+#include "support/errors.hpp"
+#include "support/names.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
+
+namespace contend {
+namespace {
+
+// The published effects need about this many hardware threads.
+constexpr int kThreadsToShowContention = 32;
+
+// Denser where cores and then threads run out, and on to where run queues are long.
+std::vector<int> default_clients(int cores, int threads, bool simulated) {
+  std::set<int> counts{1, 2, std::max(1, cores / 2), cores, threads, 2 * threads, 4 * threads};
+  if (simulated)
+    counts.insert(
+        {std::max(1, cores / 8), std::max(1, cores / 4), threads * 3 / 2, 3 * threads, threads * 11 / 2});
+  return {counts.begin(), counts.end()};
+}
+
+bool assigns(const std::vector<std::string>& assignments, std::string_view key) {
+  return std::ranges::any_of(
+      assignments, [&](std::string_view given) { return trim(given.substr(0, given.find('='))) == key; });
+}
+
+// Halves the experiment's own data and pool together, which keeps the miss rate, until the host can hold
+// them.
+void shrink_to_memory(Experiment& experiment, const std::vector<std::string>& assignments, Json& notes) {
+  if (assigns(assignments, "scale") || assigns(assignments, "shared_buffers")) return;
+  std::uint64_t pool = parse_bytes("shared_buffers", experiment.settings.at("shared_buffers"), 0, ~0ULL >> 1);
+  int scale = std::stoi(experiment.settings.at("scale"));
+  const std::uint64_t room = std::max<std::uint64_t>(available_memory() / 2, 128 << 20);
+  if (pool <= room) return;
+  for (; pool > room; pool /= 2) scale = std::max(1, scale / 2);
+  experiment.settings["shared_buffers"] = format_bytes(pool);
+  experiment.settings["scale"] = std::to_string(scale);
+  notes.push_back(
+      "The experiment's scale and shared_buffers were lowered together to fit this host's memory.");
+}
+
+// Many short runs tell more than a few long ones on a noisy host, but each has its pool restored and audited.
+void fit_native_runs(Plan& plan) {
+  constexpr Duration kBudget = 25s;
+  constexpr Duration kShortest = 40ms;
+  constexpr Duration kLongest = 200ms;
+  constexpr Duration kPerBuffer = 500ns;
+  constexpr int kMostRepeats = 30;
+  const Setup setup = make_setup(plan.columns.front(), 1, std::nullopt);
+  const Duration overhead = plan.warmup.value_or(12ms) + 10ms + kPerBuffer * setup.engine.buffers;
+  const Duration for_a_point = kBudget / std::ssize(plan.columns) / std::ssize(plan.clients);
+  if (plan.repeats == 0) {
+    const auto affordable = static_cast<int>(
+        for_a_point / (overhead + plan.duration.value_or(std::max(kShortest, overhead / 2))));
+    plan.repeats = std::clamp(affordable, plan.duration ? 3 : 5, plan.duration ? 10 : kMostRepeats);
+  }
+  if (!plan.duration)
+    plan.duration =
+        std::clamp<Duration>((for_a_point / plan.repeats - overhead) / 1ms * 1ms, kShortest, kLongest);
+}
+
+bool keeps_other_axes(const Plan& plan, const Experiment& experiment) {
+  for (const Column& column : plan.columns) {
+    for (const auto& [axis, variant] : experiment.fixed) {
+      if (axis != experiment.name && column.variants.at(axis) != variant) return false;
+    }
+  }
+  return true;
+}
+
+void note_unsafe_variants(Plan& plan) {
+  std::set<std::string> notes;
+  for (const Column& column : plan.columns) {
+    for (std::size_t axis = 0; axis < kAxisNames.size(); ++axis) {
+      const VariantInfo& info =
+          variant_info(catalog(), static_cast<Axis>(axis), column.variants.at(kAxisNames[axis]));
+      if (!info.unsafe.empty()) notes.insert(fmt::format("{} is unsafe: {}.", info.name, info.unsafe));
+    }
+  }
+  for (const std::string& note : notes) plan.context["notes"].push_back(note);
+}
+
+}  // namespace
+
+Plan draft_plan(const Request& request, RunOptions& options) {
+  Experiment experiment = find_named("experiment", request.experiment, experiments());
+  const bool simulated = request.machine != "native";
+  Plan plan{.experiment = experiment.name,
+            .origin = simulated ? "simulated" : "native",
+            .machine = "native",
+            .repeats = 0};
+  plan.context["notes"] = Json::array();
+  if (simulated) {
+    const MachineProfile& profile = options.profile.emplace(load_profile(request.machine));
+    const MachineFigures& figures = profile.figures;
+    plan.machine = profile.name;
+    plan.clients = default_clients(figures.total_cores(), figures.total_threads(), true);
+    plan.identity["machine_profile"] = to_json(profile);
+  } else {
+    const int cpus = usable_cpus();
+    plan.clients = default_clients(std::min(cpus, host_topology().cores), cpus, false);
+    shrink_to_memory(experiment, request.assignments, plan.context["notes"]);
+  }
+  if (request.workload) {
+    if (assigns(request.assignments, "workload"))
+      throw InputError("--workload and --set workload both choose the workload; give one of them");
+    experiment.settings["workload"] = *request.workload;
+  }
+  const std::vector<std::string>& names = request.variants.empty() ? experiment.variants : request.variants;
+  plan.columns = cross_with_settings(contenders(experiment, names, request.with), request.assignments);
+  for (Column& column : plan.columns) complete_settings(column.settings, simulated);
+  if (simulated && options.profile->figures.sockets > 1 && !experiment.advice.empty() &&
+      keeps_other_axes(plan, experiment))
+    plan.context["notes"].push_back(experiment.advice);
+  return plan;
+}
+
+void finish_plan(Plan& plan, const RunOptions& options) {
+  note_unsafe_variants(plan);
+  if (options.profile) {
+    if (plan.repeats == 0) plan.repeats = 3;
+    std::set<Json> topologies;
+    for (const Column& column : plan.columns) {
+      const MachineFigures figures = make_setup(column, 1, options.profile).profile->figures;
+      topologies.insert(Json{{"sockets", static_cast<int>(figures.sockets)},
+                             {"cores", figures.total_cores()},
+                             {"threads", figures.total_threads()}});
+    }
+    if (topologies.size() == 1) plan.context["topology"] = *topologies.begin();
+    return;
+  }
+  fit_native_runs(plan);
+  plan.context["topology"] = topology_facts();
+  plan.context["host"] = host_facts();
+  if (const int cpus = usable_cpus(); cpus < kThreadsToShowContention) {
+    plan.context["notes"].push_back(fmt::format(
+        "This host has {} CPUs, too few cores to show contention between many; try --machine xeon-8354h-2s.",
+        cpus));
+  }
+}
+
+}  // namespace contend

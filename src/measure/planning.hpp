@@ -1,0 +1,25 @@
+// From what the user asked for to a plan, with defaults that fit the machine.
+#pragma once
+
+#include "measure/engine_runner.hpp"
+
+namespace contend {
+
+struct Request {
+  std::string experiment;
+  std::string machine = "native";
+  std::vector<std::string> variants;  // empty: the experiment's
+  std::vector<std::string> with;
+  std::optional<std::string> workload;
+  std::vector<std::string> assignments;
+};
+
+// The plan has its columns, and its default clients. Its repeats are 0 until finish_plan. Sets
+// options.profile.
+Plan draft_plan(const Request& request, RunOptions& options);
+
+// Once the user's own choices are in: fills in the repeats, and natively the duration, for about 30 s in all.
+// Adds the host's facts, and the notes that a reader of the table needs.
+void finish_plan(Plan& plan, const RunOptions& options);
+
+}  // namespace contend

@@ -1,2 +1,0 @@
-find_package(Boost REQUIRED)
-contend_part(results USES contend_support Boost::headers)

@@ -1,0 +1,115 @@
+#include "runs/checkpoint.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <fstream>
+
+#include "support/errors.hpp"
+#include "support/json_text.hpp"
+#include "support/text.hpp"
+#include "support/user_file.hpp"
+
+namespace contend {
+namespace {
+
+// So that a short sweep's file is always complete, and a journal never stands without its file.
+constexpr std::size_t kSavesAlwaysWhole = 64;
+
+std::string text_after(const std::function<void(Result&)>& change, Result result) {
+  change(result);
+  return to_json_text(result);
+}
+
+}  // namespace
+
+std::optional<Result> read_resumable(const Result& outline, const Execution& execution) {
+  if (!execution.resume || access(execution.out->c_str(), F_OK) != 0) return std::nullopt;
+  const std::string& path = *execution.out;
+  Result saved = read_result(path);
+  require_plan(saved, path);
+  const auto refuse = [&](const std::string& reason) {
+    throw InputError(fmt::format("cannot resume {}: {}, or start again with another --out", path, reason));
+  };
+  if (const auto difference = plan_difference(saved, outline)) {
+    refuse(fmt::format("it is from another plan, whose {}. Give the same options as before", *difference));
+  }
+  if (saved.extra.value("build", Json()) != outline.extra.value("build", Json())) {
+    refuse("another build of contend wrote it, and figures of two builds do not mix. Use that build");
+  }
+  const Json shard = saved.extra.value("shard", Json());
+  if (!shard.is_null() && shard != fmt::format("{}/{}", execution.shard, execution.shards)) {
+    refuse(fmt::format("it is shard {}. Give that --shard", abbreviate(shard.dump())));
+  }
+  return saved;
+}
+
+Checkpoint::Checkpoint(const Execution& execution, Ledger& ledger)
+    : execution_(execution),
+      ledger_(ledger),
+      journal_path_(*execution.out + ".journal"),
+      journal_(open(journal_path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) {
+  if (!journal_.is_open())
+    throw HostError(fmt::format("cannot write {}: {}", journal_path_, std::strerror(errno)));
+  if (flock(journal_.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw InputError(
+        fmt::format("another sweep is writing {}; wait for it, or choose another --out", *execution.out));
+  }
+  if (const auto saved = read_resumable(ledger.result(execution.shard, execution.shards), execution)) {
+    ledger.add_all(*saved);
+    ledger.keep_conclusions_of(*saved);
+    replay_journal();
+    save();
+  } else {
+    empty_journal();
+  }
+}
+
+Checkpoint::~Checkpoint() {
+  if (lseek(journal_.number(), 0, SEEK_END) == 0) unlink(journal_path_.c_str());
+}
+
+void Checkpoint::replay_journal() {
+  std::ifstream lines(journal_path_);
+  for (std::string line; std::getline(lines, line);) {
+    try {
+      const Json entry = parse_user_json(line, journal_path_);
+      ledger_.add(entry.at("column").get<std::string>(), entry.at("clients").get<int>(),
+                  run_from_json(entry.at("run"), journal_path_));
+    } catch (const InputError&) {
+      continue;  // torn: that run is made again
+    } catch (const Json::exception&) {
+      continue;
+    }
+  }
+}
+
+void Checkpoint::empty_journal() {
+  if (ftruncate(journal_.number(), 0) != 0) {
+    throw HostError(fmt::format("cannot write {}: {}", journal_path_, std::strerror(errno)));
+  }
+}
+
+void Checkpoint::record(const Task& task, const Run& run) {
+  if (saves_ < kSavesAlwaysWhole || Clock::now() >= next_save_) return save();
+  const Json entry = {{"column", task.column.name}, {"clients", task.clients}, {"run", to_json(run)}};
+  if (!journal_.write_durably(json_line(entry) + "\n")) {
+    throw HostError(fmt::format("cannot write {}: {}", journal_path_, std::strerror(errno)));
+  }
+}
+
+void Checkpoint::save() {
+  const Clock::time_point start = Clock::now();
+  const Result& result = ledger_.result(execution_.shard, execution_.shards);
+  write_atomically(*execution_.out, execution_.before_saving ? text_after(execution_.before_saving, result)
+                                                             : to_json_text(result));
+  empty_journal();
+  ++saves_;
+  const Clock::time_point end = Clock::now();
+  next_save_ = end + (end - start) * 9;
+}
+
+}  // namespace contend

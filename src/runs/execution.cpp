@@ -1,0 +1,184 @@
+#include "runs/execution.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <exception>
+#include <filesystem>
+#include <mutex>
+#include <numeric>
+#include <thread>
+
+#include "support/errors.hpp"
+#include "support/interrupt.hpp"
+#include "support/random.hpp"
+#include "support/text.hpp"
+#include "support/user_file.hpp"
+#include "runs/checkpoint.hpp"
+#include "runs/ledger.hpp"
+#include "runs/progress.hpp"
+
+namespace contend {
+namespace {
+
+// Below 2^53, so that programs that read JSON numbers as doubles keep it whole.
+std::uint64_t seed_of_task(std::uint64_t plan_seed, int clients, int repeat) {
+  const std::uint64_t stream = static_cast<std::uint64_t>(clients) << 32 | static_cast<std::uint64_t>(repeat);
+  return Random(plan_seed, stream).next() >> 11;
+}
+
+std::vector<Task> tasks_in_order(const Plan& plan, const Execution& execution) {
+  std::vector<Task> tasks;
+  std::vector<std::size_t> order(plan.columns.size());
+  for (int repeat = 0; repeat < plan.repeats; ++repeat) {
+    for (std::size_t row = 0; row < plan.clients.size(); ++row) {
+      if (shard_of(row, repeat, plan.repeats, execution.shards) != execution.shard) continue;
+      const std::uint64_t seed = seed_of_task(plan.seed, plan.clients[row], repeat);
+      std::iota(order.begin(), order.end(), 0);
+      Random(seed, /*stream=*/~0ULL).shuffle(order);
+      for (const std::size_t column : order)
+        tasks.push_back({plan.columns[column], plan.clients[row], repeat, seed});
+    }
+  }
+  return tasks;
+}
+
+// A run has either a figure or a failure, whatever the runner returned.
+Run settled(Run run, const Task& task) {
+  run.repeat = task.repeat;
+  run.seed = task.seed;
+  const bool sound = run.tps && std::isfinite(*run.tps) && *run.tps >= 0;
+  if (!sound && run.failure.empty()) run.failure = "the run gave no figure";
+  if (!run.failure.empty()) run.tps.reset();
+  return run;
+}
+
+class SweepInProgress {
+ public:
+  SweepInProgress(const Plan& plan, Runner& runner, const Execution& execution)
+      : runner_(runner), execution_(execution), ledger_(outline_of(plan)) {
+    if (execution.out) {
+      defer_interrupts();
+      checkpoint_.emplace(execution, ledger_);
+    }
+    const std::vector<Task> all = tasks_in_order(plan, execution);
+    for (const Task& task : all) {
+      if (!ledger_.has(task.column.name, task.clients, task.repeat)) pending_.push_back(task);
+    }
+    const std::string label = execution.progress_label.empty() ? plan.experiment : execution.progress_label;
+    const std::size_t saved = all.size() - pending_.size();
+    if (saved > 0 && !execution.quiet) {
+      fmt::print(stderr, "resuming {}: {} of {} runs are saved\n", *execution.out, saved, all.size());
+    }
+    progress_.emplace(label, saved, all.size(), execution.quiet);
+  }
+
+  Result run() {
+    {
+      std::vector<std::jthread> helpers;
+      const std::size_t jobs = std::min(static_cast<std::size_t>(execution_.jobs), pending_.size());
+      for (std::size_t job = 1; job < jobs; ++job) helpers.emplace_back([this] { work(); });
+      work();
+    }
+    progress_.reset();
+    if (checkpoint_) {
+      save_and_explain();
+    } else if (error_) {
+      std::rethrow_exception(error_);
+    }
+    return ledger_.result(execution_.shard, execution_.shards);
+  }
+
+ private:
+  void work() {
+    try {
+      while (const Task* task = take()) {
+        throw_if_interrupted();
+        Run run = settled(runner_.run(*task), *task);
+        throw_if_interrupted();  // The signal may have cut the run short.
+        record(*task, run);
+      }
+    } catch (...) {
+      const std::lock_guard lock(mutex_);
+      if (!error_) error_ = interrupted() ? std::make_exception_ptr(Interrupted()) : std::current_exception();
+    }
+  }
+
+  const Task* take() {
+    const std::lock_guard lock(mutex_);
+    return error_ || next_ == pending_.size() ? nullptr : &pending_[next_++];
+  }
+
+  void record(const Task& task, const Run& run) {
+    const std::lock_guard lock(mutex_);
+    if (!run.failure.empty()) {
+      progress_->say(fmt::format("{} with {}, repeat {}, failed: {}", task.column.name,
+                                 counted(task.clients, "client"), task.repeat + 1, run.failure));
+    }
+    ledger_.add(task.column.name, task.clients, run);
+    if (checkpoint_) checkpoint_->record(task, run);
+    progress_->advance();
+  }
+
+  // Whatever ended the sweep, the user must learn that its runs are not lost.
+  void save_and_explain() {
+    try {
+      if (!error_ || ledger_.size() > 0) checkpoint_->save();
+      if (error_) std::rethrow_exception(error_);
+    } catch (const Error& error) {
+      if (ledger_.size() == 0 || access(execution_.out->c_str(), F_OK) != 0) throw;
+      throw Error(
+          error.status(),
+          fmt::format("{}\nThe runs saved so far are in {}; the same command with --resume continues.",
+                      error.what(), *execution_.out));
+    }
+  }
+
+  Runner& runner_;
+  const Execution& execution_;
+  std::vector<Task> pending_;
+
+  std::mutex mutex_;  // guards all that follows
+  Ledger ledger_;
+  std::optional<Checkpoint> checkpoint_;
+  std::optional<Progress> progress_;
+  std::size_t next_ = 0;
+  std::exception_ptr error_;
+};
+
+}  // namespace
+
+void check_execution(const Plan& plan, const Execution& execution) {
+  const std::size_t runs = plan.columns.size() * plan.clients.size() * static_cast<std::size_t>(plan.repeats);
+  if (runs > kMaxPlanRuns || plan.columns.size() > kMaxResultColumns) {
+    throw InputError(fmt::format(
+        "this sweep has {} runs in {} columns, and the limits are {} and {}; lower --repeats, or list fewer "
+        "clients or variants",
+        runs, plan.columns.size(), kMaxPlanRuns, kMaxResultColumns));
+  }
+  if (execution.resume && !execution.out) throw InputError("--resume needs --out FILE, the file to continue");
+  if (!execution.out) return;
+  std::error_code unreadable;
+  if (!execution.force && !execution.resume && std::filesystem::is_regular_file(*execution.out, unreadable)) {
+    throw InputError(
+        fmt::format("{} exists; add --resume to continue it, or --force to replace it", *execution.out));
+  }
+  require_writable(*execution.out, true);
+  read_resumable(outline_of(plan), execution);
+}
+
+Result execute(const Plan& plan, Runner& runner, const Execution& execution) {
+  check_execution(plan, execution);
+  return SweepInProgress(plan, runner, execution).run();
+}
+
+bool has_failed_runs(const Result& result) {
+  return std::any_of(result.points.begin(), result.points.end(), [](const Point& point) {
+    return std::any_of(point.runs.begin(), point.runs.end(),
+                       [](const Run& run) { return !run.failure.empty(); });
+  });
+}
+
+}  // namespace contend

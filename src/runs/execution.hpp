@@ -1,0 +1,49 @@
+// Carrying out a plan: the order of runs, parallel jobs, progress, saving, resuming and shards.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "runs/plan.hpp"
+
+namespace contend {
+
+struct Task {
+  const Column& column;
+  int clients;
+  int repeat;
+  std::uint64_t seed;  // from the plan's seed, the client count and the repeat: the same for every column
+};
+
+class Runner {
+ public:
+  virtual ~Runner() = default;
+
+  // A run that fails returns no figure and the reason. With several jobs, several threads call this at once.
+  virtual Run run(const Task& task) = 0;
+};
+
+struct Execution {
+  int jobs = 1;
+  std::optional<std::string> out;  // saved as runs finish
+  bool force = false;
+  bool resume = false;
+  int shard = 1;
+  int shards = 1;
+  bool quiet = false;          // no progress
+  std::string progress_label;  // what the progress lines start with, if a command runs several plans
+  std::function<void(Result&)> before_saving;  // adds to `out` what follows from its runs
+};
+
+// Refuses an `out` that cannot be written or resumed. Call it before any costly preparation.
+void check_execution(const Plan& plan, const Execution& execution);
+
+// Runs repeat after repeat; within one, the columns of each client count run back to back in shuffled order.
+// The result does not depend on `jobs`. Failed runs are reported on standard error and enter no figure.
+Result execute(const Plan& plan, Runner& runner, const Execution& execution);
+
+bool has_failed_runs(const Result& result);
+
+}  // namespace contend

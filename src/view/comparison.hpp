@@ -1,0 +1,59 @@
+// Is one column better than another, where, and can the runs tell?
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "result/result.hpp"
+#include "result/statistics.hpp"
+#include "view/text_table.hpp"
+
+namespace contend {
+
+struct ComparisonRequest {
+  std::optional<std::string> baseline;  // columns; by default each against its own baseline, or its namesake
+  std::optional<std::string> candidate;
+  std::optional<double> fail_below;
+};
+
+// The shape of one column's throughput by client count.
+struct Curve {
+  std::string name;
+  double peak_tps = 0;
+  int peak_clients = 0;
+  std::optional<int> stops_scaling;  // the fewest clients within 5% of the peak; empty if still rising
+  double last_tps = 0;
+  int last_clients = 0;
+};
+
+struct ComparedRow {
+  int clients;
+  std::optional<double> baseline, candidate;
+  std::optional<Ratio> ratio;
+  // Significantly slower and below the threshold, or failed where the baseline did not.
+  bool regression = false;
+};
+
+struct ComparedPair {
+  Curve baseline, candidate;
+  std::vector<ComparedRow> rows;
+};
+
+struct Comparison {
+  std::string subject;
+  bool simulated = false;
+  std::optional<double> fail_below;
+  std::size_t tests = 0;  // the rows with an interval: together they hold with 95% confidence
+  std::vector<ComparedPair> pairs;
+  std::vector<std::string> warnings;
+
+  std::vector<std::string> regressions() const;
+};
+
+// Of one result, or of two whose first holds the baselines. Throws InputError if nothing can be compared.
+Comparison compare(const std::vector<NamedResult>& results, const ComparisonRequest& request);
+
+std::string render_comparison(const Comparison& comparison, Format format);
+
+}  // namespace contend

@@ -1,0 +1,160 @@
+#include "view/text_table.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <stdexcept>
+
+#include "support/names.hpp"
+#include "support/text.hpp"
+
+namespace contend {
+namespace {
+
+using TextRow = std::vector<std::string>;
+
+std::size_t display_width(std::string_view text) {
+  return static_cast<std::size_t>(
+      std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xC0) != 0x80; }));
+}
+
+bool starts_like_number(std::string_view cell) {
+  const std::size_t digit = cell.find_first_not_of("+-~<>");
+  return digit != std::string_view::npos && std::isdigit(static_cast<unsigned char>(cell[digit])) != 0;
+}
+
+std::string without_controls(std::string text) {
+  std::replace_if(
+      text.begin(), text.end(), [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
+  return text;
+}
+
+std::string escape_markdown(const std::string& text) {
+  const auto in_word = [&](std::size_t at) {
+    return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
+  };
+  std::string escaped;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    const bool emphasis = c == '_' && !(in_word(at - 1) && in_word(at + 1));
+    const bool link = c == '(' && at > 0 && text[at - 1] == ']';
+    const bool struck = c == '~' && text[at + 1] != '\0' && text[at + 1] != ' ';
+    if (emphasis || link || struck || std::string_view("\\|*`<&").find(c) != std::string_view::npos)
+      escaped += '\\';
+    escaped += c;
+  }
+  return without_controls(escaped);
+}
+
+std::string escape_bars(const std::string& text) {
+  const bool wrapped = text.size() > 2 && text.front() == text.back() && text.find_first_of("*_`") == 0;
+  if (wrapped || text.find("**") != std::string::npos)
+    return escape_markdown(text);  // not to pass for emphasis
+  std::string escaped;
+  for (const char c : text) escaped += c == '|' ? "\\|" : c == '\\' ? "\\\\" : std::string(1, c);
+  return without_controls(escaped);
+}
+
+std::string csv_cell(const std::string& text) {
+  std::string cell = without_controls(text);
+  const bool number = cell.find_first_not_of("+-.0123456789e%") == std::string::npos;
+  const std::string_view start = trim(cell).substr(0, 1);
+  if (!number && start.find_first_of("=+-@'") == 0) cell.insert(0, "'");
+  if (cell.find_first_of(",;\"|") == std::string::npos) return cell;
+  std::string quoted = "\"";
+  for (const char c : cell) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+// The headings and rows with their cells escaped, and how to lay out each column.
+struct TextGrid {
+  TextGrid(const TextTable& table, std::string (*escape)(const std::string&))
+      : widths(table.headings.size(), 1), numeric(table.headings.size(), true) {
+    lines.push_back(table.headings);
+    lines.insert(lines.end(), table.rows.begin(), table.rows.end());
+    for (TextRow& line : lines) {
+      line.resize(widths.size());
+      for (std::size_t i = 0; i < line.size(); ++i) {
+        const bool blank = line[i].empty() || line[i] == "-" || line[i] == "n/a" || line[i] == "failed";
+        if (&line != &lines.front() && !blank && !starts_like_number(line[i])) numeric[i] = false;
+        line[i] = escape(line[i]);
+        widths[i] = std::max(widths[i], display_width(line[i]));
+      }
+    }
+  }
+
+  std::string joined(const TextRow& line, bool centered) const {
+    std::string text;
+    for (std::size_t i = 0; i < line.size(); ++i) {
+      const std::size_t room = widths[i] - display_width(line[i]);
+      const std::size_t before = centered ? room / 2 : numeric[i] ? room : 0;
+      text.append(i == 0 ? " " : " | ").append(before, ' ').append(line[i]).append(room - before, ' ');
+    }
+    return text;
+  }
+
+  std::vector<TextRow> lines;
+  std::vector<std::size_t> widths;
+  std::vector<bool> numeric;
+};
+
+std::string render_psql(const TextTable& table) {
+  const TextGrid grid(table, escape_bars);
+  std::string text;
+  const auto add_line = [&](const std::string& line) {
+    text.append(without_controls(line), 0, line.find_last_not_of(' ') + 1) += '\n';
+  };
+  if (!table.title.empty()) {
+    for (const std::string& line : split(table.title, '\n')) add_line(line);
+  }
+  add_line(grid.joined(grid.lines.front(), true));
+  std::string rule;
+  for (const std::size_t width : grid.widths) rule.append(rule.empty() ? "" : "+").append(width + 2, '-');
+  add_line(rule);
+  for (std::size_t i = 1; i < grid.lines.size(); ++i) add_line(grid.joined(grid.lines[i], false));
+  for (const std::string& footnote : table.footnotes) add_line(footnote);
+  return text;
+}
+
+std::string render_markdown(const TextTable& table) {
+  const TextGrid grid(table, escape_markdown);
+  std::string text;
+  if (!table.title.empty()) {
+    for (const std::string& line : split(table.title, '\n')) text += escape_markdown(line) + "\n\n";
+  }
+  text += "|" + grid.joined(grid.lines.front(), false) + " |\n|";
+  for (std::size_t i = 0; i < grid.widths.size(); ++i) {
+    text.append(grid.widths[i] + 1, '-') += grid.numeric[i] ? ":|" : "-|";
+  }
+  text += '\n';
+  for (std::size_t i = 1; i < grid.lines.size(); ++i)
+    text += "|" + grid.joined(grid.lines[i], false) + " |\n";
+  for (const std::string& footnote : table.footnotes) text += "\n" + escape_markdown(footnote) + "\n";
+  return text;
+}
+
+std::string render_csv(const TextTable& table) {
+  const TextGrid grid(table, csv_cell);
+  std::string text;
+  for (const TextRow& line : grid.lines) {
+    for (std::size_t i = 0; i < line.size(); ++i) text.append(i == 0 ? "" : ",") += line[i];
+    if (!table.origin.empty())
+      text += "," + (&line == &grid.lines.front() ? "origin" : csv_cell(table.origin));
+    text += '\n';
+  }
+  return text;
+}
+
+}  // namespace
+
+Format parse_format(std::string_view name) {
+  return static_cast<Format>(choose_name("format", name, {"table", "markdown", "csv", "json"}));
+}
+
+std::string render(const TextTable& table, Format format) {
+  if (format == Format::table) return render_psql(table);
+  if (format == Format::markdown) return render_markdown(table);
+  if (format == Format::csv) return render_csv(table);
+  throw std::logic_error("a table of text has no JSON form");
+}
+
+}  // namespace contend

@@ -1,1 +1,0 @@
-contend_test(observe USES contend_observe)

@@ -1,1 +1,0 @@
-contend_test(postgres USES contend_postgres)

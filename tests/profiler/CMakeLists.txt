@@ -1,1 +1,0 @@
-contend_test(profiler USES contend_profiler)

@@ -1,1 +1,0 @@
-contend_test(results USES contend_results)

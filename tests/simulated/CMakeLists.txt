@@ -1,2 +1,0 @@
-contend_test(simulated USES contend_machine_simulated)
-contend_compile_for(simulated_test simulated)

@@ -1,1 +1,0 @@
-contend_test(support USES contend_support)

@@ -1,1 +1,0 @@
-contend_test(sweep USES contend_sweep)
