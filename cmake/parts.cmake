@@ -84,3 +84,12 @@ function(contend_engine folder)
     target_link_libraries(contend_engine INTERFACE contend_engine_${machine})
   endforeach()
 endfunction()
+
+# contend_link(PROGRAM part...): links parts into a program. Linked directly, a part would bring its objects twice.
+function(contend_link program)
+  if(NOT TARGET ${program}_parts)
+    add_library(${program}_parts INTERFACE)
+    target_link_libraries(${program} PRIVATE ${program}_parts)
+  endif()
+  target_link_libraries(${program}_parts INTERFACE ${ARGN})
+endfunction()

@@ -1,5 +1,7 @@
 #include "catalog/experiments.hpp"
 
+#include "support/names.hpp"
+
 namespace contend {
 namespace {
 
