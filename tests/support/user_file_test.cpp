@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "support/encoding.hpp"
+#include "support/json_text.hpp"
 #include "support/scratch.hpp"
 
 namespace contend {
@@ -20,6 +21,13 @@ TEST(UserFile, EveryEncodingGivesTheSameText) {
   }
 }
 
+TEST(UserFile, OneLatin1ByteDoesNotSpoilUtf8) {
+  EXPECT_EQ(decode_text("5 \xC2\xB5s, caf\xE9, \x80 3, \xE2\x94\x82"), "5 µs, café, € 3, │");
+  EXPECT_EQ(decode_text("1;2\xA0"
+                        "345\n\xE9"),
+            "1;2\u00A0345\né");
+}
+
 TEST(UserFile, RefusesWhatIsNotAFileOfText) {
   const Scratch scratch;
   EXPECT_THAT(message_of([&] { read_user_text(scratch.path("none")); }), HasSubstr("No such file"));
@@ -30,9 +38,10 @@ TEST(UserFile, RefusesWhatIsNotAFileOfText) {
   EXPECT_THAT(message_of([&] { read_user_text(scratch.path("a")); }), HasSubstr("256MB"));
 }
 
-TEST(UserJson, AgreesWithTheLibrary) {
+TEST(UserJson, KeepsValuesAndTheOrderOfKeys) {
   const char* text = R"({"z": [1, -2, 3.5, {"a": null, "b": [[], {}]}], "a": "\u00b5", "t": true})";
-  EXPECT_EQ(parse_user_json(text, "f").dump(), Json::parse(text).dump());
+  EXPECT_EQ(json_line(parse_user_json(text, "f")),
+            R"({"z":[1,-2,3.5,{"a":null,"b":[[],{}]}],"a":"µ","t":true})");
 }
 
 TEST(UserJson, NamesTheFault) {
@@ -44,6 +53,10 @@ TEST(UserJson, NamesTheFault) {
   EXPECT_THAT(fault("[1e999]"), HasSubstr("too large"));
   EXPECT_THAT(fault("{\"a\": 1, \"a\": 2}"), HasSubstr("twice"));
   EXPECT_THAT(fault(std::string(100000, '[')), HasSubstr("limit of 64"));
+  EXPECT_THAT(fault(R"({"a": [{"b": 1}, {"b": {"b": 1}, "c": 1, "c": 2}]})"), HasSubstr("\"c\" twice"));
+  std::string wide = "{";
+  for (std::size_t key = 0; key <= kMaxJsonKeys; ++key) wide += '"' + std::to_string(key) + "\": 1,";
+  EXPECT_THAT(fault(wide), HasSubstr("more keys"));
 }
 
 TEST(UserFile, ChecksAPathWithoutTouchingIt) {
