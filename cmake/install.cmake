@@ -6,7 +6,7 @@ install(TARGETS contend RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 
-# The manual page and the completion are made from the help of the very binary that is installed.
+# The manual page and the completion are made from the options and the catalog of the installed binary.
 configure_file(packaging/install_help.cmake.in install_help.cmake @ONLY)
 install(SCRIPT ${PROJECT_BINARY_DIR}/install_help.cmake)
 
@@ -21,7 +21,7 @@ string(JOIN "" CPACK_PACKAGE_DESCRIPTION ${CPACK_PACKAGE_DESCRIPTION})
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "python3 (>= 3.9), python3-matplotlib")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "python3 (>= 3.9), python3-matplotlib, python3-jinja2")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, parallel, postgresql")
 set(CPACK_VERBATIM_VARIABLES ON)
 include(CPack)

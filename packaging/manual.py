@@ -1,10 +1,10 @@
 """usage: manual.py BINARY FILE: writes the manual page, in roff."""
 from __future__ import annotations
 
-import json
 from pathlib import Path
+from typing import Any
 
-from help_text import Command, ask, read_commands, write_from_binary
+from interface import Interface, is_positional, write_from_binary
 
 
 def roff(text: str) -> str:
@@ -14,24 +14,29 @@ def roff(text: str) -> str:
     return "\n".join(rf"\&{line}" for line in plain.split("\n"))
 
 
-def command_section(command: Command) -> list[str]:
-    lines = [f".SS {roff(f'contend {command.name} {command.usage}')}", roff(command.summary + ".")]
-    for option in command.options:
-        if "--help" not in option.names:
-            value = option.value if option.value.startswith("[") else f" {option.value}".rstrip()
-            lines += [".TP", rf"\fB{roff(', '.join(option.names))}\fI{roff(value)}\fR", roff(option.help)]
-    for paragraph in filter(None, command.notes.split("\n\n")):
+def operand(option: Any) -> str:
+    name: str = option["names"][0] + "..." * option["repeatable"]
+    return name if option["required"] else f"[{name}]"
+
+
+def command_section(command: Any) -> list[str]:
+    operands = map(operand, filter(is_positional, command["options"]))
+    usage = " ".join(["contend", command["name"], "[OPTIONS]", *operands])
+    lines = [f".SS {roff(usage)}", roff(command["summary"] + ".")]
+    for option in command["options"]:
+        value = option["value"] if option["value"].startswith(("[", "=")) else f" {option['value']}".rstrip()
+        lines += [".TP", rf"\fB{roff(', '.join(option['names']))}\fI{roff(value)}\fR", roff(option["help"])]
+    for paragraph in filter(None, command["notes"].split("\n\n")):
         laid_out = "  " in paragraph
         lines += [".PP", ".nf", roff(paragraph), ".fi"] if laid_out else [".PP", roff(paragraph)]
     return lines
 
 
-def catalogue(binary: str) -> list[str]:
-    listing = json.loads(ask(binary, "list", "--format", "json"))
+def catalog_sections(catalog: dict[str, list[Any]]) -> list[str]:
     lines = []
-    for kind in filter(listing.get, ("experiments", "workloads", "settings", "machines")):
-        lines.append(f".SH {kind.upper()}")
-        for item in listing[kind]:
+    for topic in ("experiments", "workloads", "settings", "machines"):
+        lines.append(f".SH {topic.upper()}")
+        for item in catalog[topic]:
             about = item.get("summary") or item.get("description") or item.get("meaning") or ""
             lines += [".TP", f".B {roff(item['name'])}", roff(about)]
             if item.get("variants"):
@@ -39,11 +44,11 @@ def catalogue(binary: str) -> list[str]:
     return lines
 
 
-def make_manual(binary: str) -> str:
-    commands = [line for command in read_commands(binary) for line in command_section(command)]
+def make_manual(interface: Interface) -> str:
+    commands = [line for command in interface.commands for line in command_section(command)]
     template = Path(__file__).with_name("contend.1.in").read_text()
-    return (template.replace("@VERSION@", ask(binary, "--version").strip())
-            .replace("@COMMANDS@", "\n".join(commands)).replace("@CATALOGUE@", "\n".join(catalogue(binary))))
+    return (template.replace("@VERSION@", interface.version).replace("@COMMANDS@", "\n".join(commands))
+            .replace("@CATALOG@", "\n".join(catalog_sections(interface.catalog))))
 
 
 if __name__ == "__main__":

@@ -2,8 +2,8 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
-#include <algorithm>
 #include <cstdio>
+#include <map>
 #include <new>
 
 #include "commands/command.hpp"
@@ -14,127 +14,114 @@
 namespace contend::cli {
 namespace {
 
-constexpr const char* kAbout = "Which synchronization algorithm scales better, by how much, and why.";
+constexpr const char* kAbout = "Shows which synchronization algorithm scales better, by how much, and why.";
+constexpr const char* kNotes =
+    "Start with: contend sweep retag --machine xeon-8354h-2s\n"
+    "`contend COMMAND --help` describes a command.\n"
+    "Exit status: 0 done, 1 a finding, 2 bad input, 3 the host could not do it, 130 interrupted.";
 
-void declare(CLI::App& app, const Option& option) {
-  if (bool* const* flag = std::get_if<bool*>(&option.target)) {
-    app.add_flag(option.names, **flag, option.help);
-    return;
+// Writes an option's value as its declaration does, and leaves out CLI11's names for types and rules.
+struct HelpFormatter : CLI::Formatter {
+  std::string make_option_opts(const CLI::Option* option) const override { return option->get_option_text(); }
+};
+
+CLI::Option* add_target(CLI::App& app, const Option& option) {
+  if (bool* const* flag = std::get_if<bool*>(&option.target)) return app.add_flag(option.names, **flag);
+  if (auto* const* text = std::get_if<std::string*>(&option.target))
+    return app.add_option(option.names, **text);
+  if (auto* const* list = std::get_if<std::vector<std::string>*>(&option.target)) {
+    CLI::Option* added = app.add_option(option.names, **list)->allow_extra_args(option.is_positional());
+    // A subcommand accepts `--` only while it still expects a positional, so it is told to expect many.
+    return option.is_positional() ? added->expected(-1000000)->take_all() : added;
   }
-  CLI::Option* added = nullptr;
-  const bool positional = !option.names.starts_with('-');
-  if (auto* const* text = std::get_if<std::string*>(&option.target)) {
-    added = app.add_option(option.names, **text, option.help)->required(positional);
-  } else if (auto* const* list = std::get_if<std::vector<std::string>*>(&option.target)) {
-    added = app.add_option(option.names, **list, option.help)->allow_extra_args(positional);
-  } else {
-    auto* given = std::get<std::optional<std::string>*>(option.target);
-    added = app.add_option_function<std::string>(
-        option.names, [given](const std::string& value) { *given = value; }, option.help);
-  }
-  if (!positional) added->option_text(option.value);
-  added->type_name("");
+  const auto store = [option](const std::string& text) {
+    if (const auto* typed = std::get_if<TypedTarget>(&option.target)) typed->store(option.long_name(), text);
+    if (auto* const* given = std::get_if<std::optional<std::string>*>(&option.target)) **given = text;
+  };
+  if (!option.has_attached_value()) return app.add_option_function<std::string>(option.names, store);
+  // A flag never takes the next word, but it does take --name=VALUE. Without a value, its text is "true".
+  return app.add_flag(option.names)->each([store](const std::string& text) {
+    store(text == "true" ? "" : text);
+  });
 }
 
-// Answers a misspelt option with the nearest one, and a missing value with what is wanted. Takes out the
-// options whose value is optional, which the parser would let swallow the next word.
-std::vector<std::string> screen(const std::vector<std::string>& arguments,
-                                const std::vector<Option>& options) {
+void add_options(CLI::App& app, const std::vector<Option>& options) {
+  for (const Option& option : options) {
+    const std::string space = option.has_attached_value() ? "" : " ";
+    add_target(app, option)
+        ->description(option.help)
+        ->option_text(space + option.value)
+        ->required(option.is_required());
+  }
+  for (const Option& option : options) {
+    CLI::Option* added = app.get_option(option.long_name());
+    for (const std::string& other : option.rules.excludes) added->excludes(other);
+    for (const std::string& other : option.rules.needs) added->needs(other);
+  }
+}
+
+// CLI11 says what is wrong with a command line. This adds what to do about it.
+std::string explain(const CLI::ParseError& error, const CLI::App& app, const std::vector<Option>& options,
+                    const std::string& last_word) {
   std::vector<std::string> known{"--help"};
-  std::vector<const Option*> owners{nullptr};
+  std::string message = error.what();
+  const std::string kind = error.get_name();
   for (const Option& option : options) {
-    for (const std::string& name : split(option.names, ',')) {
-      if (!name.starts_with("--")) continue;
-      known.push_back(name);
-      owners.push_back(&option);
-    }
+    if (option.is_positional()) continue;
+    const std::string name = known.emplace_back(option.long_name());
+    const CLI::Option* parsed = app.get_option(name);
+    if (kind == "ArgumentMismatch" && parsed->check_name(last_word) && !option.value.empty())
+      return fmt::format("{0} needs a value: {0} {1}", last_word, option.value);
+    if (kind == "ArgumentMismatch" && message.starts_with(name + ":") && parsed->count() > 1)
+      return fmt::format("{} is given more than once; give it once", name);
+    if (parsed->count() > 0 && option.value.starts_with('[') && app.remaining_size() > 0)
+      message += fmt::format("; attach a value, as in {}{}", name, option.value.substr(1, option.value.size() - 2));
   }
-  std::vector<std::string> rest;
-  bool only_positionals = false;
-  for (const std::string& argument : arguments) {
-    only_positionals = only_positionals || argument == "--";
-    const std::string name = argument.substr(0, argument.find('='));
-    const Option* option =
-        !only_positionals && name.starts_with("--") ? owners[choose_name("option", name, known)] : nullptr;
-    const std::string value = option != nullptr ? option->value : "";
-    if (value.starts_with('[')) {
-      *std::get<std::optional<std::string>*>(option->target) =
-          argument.substr(std::min(argument.size(), name.size() + 1));
-    } else if (!value.empty() && argument == name && &argument == &arguments.back()) {
-      throw InputError(fmt::format("{0} needs a value: {0} {1}", name, value));
-    } else {
-      rest.push_back(argument);
-    }
+  for (const std::string& word : app.remaining()) {
+    if (word == "--") break;
+    if (word.starts_with("--")) reject_name("option", word.substr(0, word.find('=')), known);
   }
-  return rest;
+  if (kind == "ExcludesError") return message + "; give only one of them";
+  return fmt::format("{}; see `contend {} --help`", message, app.get_name());
 }
 
-// For a word too many, which may be an optional value that was not attached.
-std::string hint_at_attaching(const std::vector<std::string>& typed, const std::vector<Option>& options) {
-  for (const Option& option : options) {
-    if (option.value.starts_with('[') && std::ranges::count(typed, option.names) > 0)
-      return fmt::format("; a value is attached, as in {}{}", option.names,
-                         option.value.substr(1, option.value.size() - 2));
+ExitStatus run_command_line(std::vector<std::string> words) {
+  if (!words.empty() && words[0] == "help") words = {words.size() > 1 ? words[1] : "--help", "--help"};
+  CLI::App app(kAbout, "contend");
+  app.formatter(std::make_shared<HelpFormatter>());
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  app.set_version_flag("--version", "contend " CONTEND_VERSION, "Print the version and exit");
+  app.require_subcommand(1);
+  std::map<std::string, std::unique_ptr<Command>> by_name;
+  for (const CommandEntry& entry : commands()) {
+    Command& command = *(by_name[entry.name] = entry.make());
+    CLI::App* subcommand = app.add_subcommand(entry.name, entry.summary)->group("Commands");
+    add_options(*subcommand->require_subcommand(0, 1)->allow_extras(command.has_own_parser()), command.options());
   }
-  return "";
-}
-
-void print_overview(std::FILE* stream) {
-  std::vector<CommandEntry> entries = commands();
-  std::sort(entries.begin(), entries.end(), [](const auto& a, const auto& b) { return a.name < b.name; });
-  fmt::print(stream, "{}\n\nUsage: contend COMMAND [OPTIONS]\n\nCommands:\n", kAbout);
-  for (const CommandEntry& entry : entries) fmt::print(stream, "  {:<11}{}\n", entry.name, entry.summary);
-  fmt::print(stream,
-             "\nStart with: contend sweep retag --machine xeon-8354h-2s\n"
-             "`contend COMMAND --help` describes a command, and `contend --version` this build.\n"
-             "Exit status: 0 done, 1 a finding, 2 bad input, 3 the host could not do it, 130 interrupted.\n");
-}
-
-ExitStatus dispatch(std::vector<std::string> arguments) {
-  if (arguments.size() == 2 && arguments[0] == "help") arguments = {arguments[1], "--help"};
-  if (arguments.empty()) {
-    print_overview(stderr);
+  if (words.empty()) {
+    fmt::print(stderr, "{}{}\n", app.help(), kNotes);
     return ExitStatus::bad_input;
   }
-  if (arguments[0] == "--help" || arguments[0] == "-h" || arguments[0] == "help") {
-    print_overview(stdout);
-    return ExitStatus::done;
-  }
-  if (arguments[0] == "--version") {
-    fmt::print("contend {}\n", CONTEND_VERSION);
-    return ExitStatus::done;
-  }
-  const CommandEntry& entry = find_named("command", arguments[0], commands());
-  const std::unique_ptr<Command> command = entry.make();
-  command->command_line = arguments;
-  command->command_line.insert(command->command_line.begin(), "contend");
-  arguments.erase(arguments.begin());
-  if (std::vector<std::string>* raw = command->raw_arguments()) {
-    *raw = arguments;
-    return command->run();
-  }
-
-  CLI::App app(entry.summary, "contend " + entry.name);
-  app.footer(command->notes());
-  const std::vector<Option> options = command->options();
-  for (const Option& option : options) declare(app, option);
+  const bool about_contend = words[0] == "--help" || words[0] == "-h" || words[0] == "--version";
+  Command* command = about_contend ? nullptr : by_name[find_named("command", words[0], commands()).name].get();
   try {
-    arguments = screen(arguments, options);
-    std::reverse(arguments.begin(), arguments.end());
-    app.parse(arguments);
-  } catch (const CLI::CallForHelp&) {
-    fmt::print("{}", app.help());
+    app.parse(about_contend ? std::vector{words[0]} : std::vector(words.rbegin(), words.rend()));
+  } catch (const CLI::CallForVersion& version) {
+    fmt::print("{}\n", version.what());
     return ExitStatus::done;
-  } catch (const CLI::ExtrasError& error) {
-    throw InputError(fmt::format("{}{}; see `contend {} --help`", error.what(),
-                                 hint_at_attaching(command->command_line, options), entry.name));
+  } catch (const CLI::CallForHelp&) {
+    // The notes are not CLI11's footer, because newer versions of it would rewrap the examples.
+    fmt::print("{}\n", trim(app.help() + (about_contend ? kNotes : command->notes())));
+    return ExitStatus::done;
   } catch (const CLI::ParseError& error) {
-    throw InputError(fmt::format("{}; see `contend {} --help`", error.what(), entry.name));
+    throw InputError(explain(error, *app.get_subcommand(words[0]), command->options(), words.back()));
   }
+  words.insert(words.begin(), "contend");
+  command->command_line = words;
   return command->run();
 }
 
-int complain(ExitStatus status, const char* message) {
+int report_error(ExitStatus status, const char* message) {
   std::fflush(stdout);
   std::fprintf(stderr, "contend: %s\n", message);
   return static_cast<int>(status);
@@ -145,19 +132,19 @@ int complain(ExitStatus status, const char* message) {
 
 int main(int argc, char** argv) {
   using contend::ExitStatus;
-  using contend::cli::complain;
+  using contend::cli::report_error;
   try {
     contend::install_interrupt_handler();
-    const ExitStatus status = contend::cli::dispatch({argv + 1, argv + argc});
+    const ExitStatus status = contend::cli::run_command_line({argv + 1, argv + argc});
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
-      return complain(ExitStatus::host_failure, "cannot write to standard output; is the disk full?");
+      return report_error(ExitStatus::host_failure, "cannot write to standard output; is the disk full?");
     }
     return static_cast<int>(status);
   } catch (const contend::Error& error) {
-    return complain(error.status(), error.what());
+    return report_error(error.status(), error.what());
   } catch (const std::bad_alloc&) {
-    return complain(ExitStatus::host_failure, "out of memory; lower shared_buffers, --clients or --jobs");
+    return report_error(ExitStatus::host_failure, "out of memory; lower shared_buffers, --clients or --jobs");
   } catch (const std::exception& error) {
-    return complain(ExitStatus::host_failure, error.what());
+    return report_error(ExitStatus::host_failure, error.what());
   }
 }

@@ -1,0 +1,74 @@
+// The types of options' values, and the options that several commands share.
+//
+// Each target points to a value or to a std::optional of one. Numbers are read by support/units.hpp, as they
+// are in settings and files, because CLI11's own conversion takes 010 for an octal number.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+#include "commands/command.hpp"
+#include "support/names.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
+#include "view/text_table.hpp"
+
+namespace contend::cli {
+
+// A value that `parse(option, text, min, max)` reads. The range includes both ends.
+template <class Value, class Parse, class Bound>
+TypedTarget in_range(Value* target, Parse parse, Bound min, Bound max) {
+  return {[=](const std::string& option, const std::string& text) { *target = parse(option, text, min, max); }};
+}
+
+template <class Value>
+TypedTarget integer_in(Value* target, std::int64_t min, std::int64_t max) {
+  return in_range(target, parse_integer, min, max);
+}
+
+template <class Value>
+TypedTarget number_in(Value* target, double min, double max) {
+  return in_range(target, parse_number, min, max);
+}
+
+template <class Value>
+TypedTarget duration_in(Value* target, Duration min, Duration max) {
+  return in_range(target, parse_duration, min, max);
+}
+
+// One of `choices`, stored as the text itself or as the enumerator at its position. `kind` names the value in
+// the error message. For an optional enumeration, write one_of<Enumeration>(...).
+template <class Enumeration = void, class Value>
+TypedTarget one_of(Value* target, const std::string& kind, const std::vector<std::string>& choices) {
+  const auto store = [=](const std::string& /*option*/, const std::string& text) {
+    [[maybe_unused]] const std::size_t position = choose_name(kind, text, choices);
+    if constexpr (std::is_assignable_v<Value&, std::string>) {
+      *target = text;
+    } else {
+      *target = static_cast<std::conditional_t<std::is_void_v<Enumeration>, Value, Enumeration>>(position);
+    }
+  };
+  return {store, choices};
+}
+
+inline TypedTarget comma_list(std::vector<std::string>* target) {
+  return {[=](const std::string& /*option*/, const std::string& text) { *target = split(text, ','); }};
+}
+
+inline Option format_option(Format* format) {
+  return {"--format", "FORMAT", "The output format: table (default), markdown, csv or json",
+          one_of(format, "format", {"table", "markdown", "csv", "json"})};
+}
+
+inline Option seed_option(std::uint64_t* seed) {
+  return {"--seed", "N", "The seed of every random choice (default 1)",
+          integer_in(seed, 0, std::numeric_limits<std::int64_t>::max())};
+}
+
+inline Option force_option(bool* force) { return {"--force", "", "Replace files that already exist", force}; }
+
+inline Option report_option(std::optional<std::string>* folder) {
+  return {"--report", "DIR", "Also write charts and an HTML page to this folder", folder};
+}
+
+}  // namespace contend::cli
