@@ -32,7 +32,7 @@ CLI::Option* add_target(CLI::App& app, const Option& option) {
   if (auto* const* list = std::get_if<std::vector<std::string>*>(&option.target)) {
     CLI::Option* added = app.add_option(option.names, **list)->allow_extra_args(option.is_positional());
     // A subcommand accepts `--` only while it still expects a positional, so it is told to expect many.
-    return option.is_positional() ? added->expected(-1000000)->take_all() : added;
+    return option.is_positional() ? added->take_all()->expected(1000000, -1) : added;
   }
   const auto store = [option](const std::string& text) {
     if (const auto* typed = std::get_if<TypedTarget>(&option.target)) typed->store(option.long_name(), text);
@@ -75,7 +75,8 @@ std::string explain(const CLI::ParseError& error, const CLI::App& app, const std
     if (kind == "ArgumentMismatch" && message.starts_with(name + ":") && parsed->count() > 1)
       return fmt::format("{} is given more than once; give it once", name);
     if (parsed->count() > 0 && option.value.starts_with('[') && app.remaining_size() > 0)
-      message += fmt::format("; attach a value, as in {}{}", name, option.value.substr(1, option.value.size() - 2));
+      message +=
+          fmt::format("; attach a value, as in {}{}", name, option.value.substr(1, option.value.size() - 2));
   }
   for (const std::string& word : app.remaining()) {
     if (word == "--") break;
@@ -96,14 +97,16 @@ ExitStatus run_command_line(std::vector<std::string> words) {
   for (const CommandEntry& entry : commands()) {
     Command& command = *(by_name[entry.name] = entry.make());
     CLI::App* subcommand = app.add_subcommand(entry.name, entry.summary)->group("Commands");
-    add_options(*subcommand->require_subcommand(0, 1)->allow_extras(command.has_own_parser()), command.options());
+    add_options(*subcommand->require_subcommand(0, 1)->allow_extras(command.has_own_parser()),
+                command.options());
   }
   if (words.empty()) {
     fmt::print(stderr, "{}{}\n", app.help(), kNotes);
     return ExitStatus::bad_input;
   }
   const bool about_contend = words[0] == "--help" || words[0] == "-h" || words[0] == "--version";
-  Command* command = about_contend ? nullptr : by_name[find_named("command", words[0], commands()).name].get();
+  Command* command =
+      about_contend ? nullptr : by_name[find_named("command", words[0], commands()).name].get();
   try {
     app.parse(about_contend ? std::vector{words[0]} : std::vector(words.rbegin(), words.rend()));
   } catch (const CLI::CallForVersion& version) {

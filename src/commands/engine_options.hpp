@@ -1,35 +1,31 @@
 // The options that choose an engine and a machine, which `sweep` and `profile` share.
 #pragma once
 
-#include "commands/command.hpp"
+#include "commands/option_types.hpp"
 #include "measure/planning.hpp"
 
 namespace contend::cli {
 
 class EngineOptions {
  public:
-  // EXPERIMENT --variants --with --machine --affinity --jobs
   std::vector<Option> options();
 
-  // Fills `run`, and returns a plan that awaits the user's clients and durations, and then finish_plan.
+  // Fills `run` and returns a draft plan. The caller applies its other options, and then calls finish_plan.
   Plan draft(const std::optional<std::string>& workload, const std::vector<std::string>& assignments,
              RunOptions& run, const std::vector<std::string>& default_variants = {}) const;
 
-  // How many runs go at once. Native ones never do: they would disturb each other.
+  // How many runs may execute at once. Native runs would disturb each other, so for them it is 1.
   int jobs(const RunOptions& run, const EngineRunner& runner) const;
 
   const std::string& experiment() const { return experiment_; }
 
  private:
   std::string experiment_;
-  std::optional<std::string> variants_;
+  std::vector<std::string> variants_;
   std::vector<std::string> with_;
   std::string machine_ = "native";
   std::string affinity_ = "none";
-  std::optional<std::string> jobs_;
+  std::optional<int> jobs_;
 };
-
-// The value of --jobs; by default every CPU.
-int parse_jobs(const std::optional<std::string>& jobs);
 
 }  // namespace contend::cli

@@ -16,9 +16,10 @@
 namespace contend::cli {
 
 // A value that `parse(option, text, min, max)` reads. The range includes both ends.
-template <class Value, class Parse, class Bound>
+template <class Bound, class Value, class Parse>
 TypedTarget in_range(Value* target, Parse parse, Bound min, Bound max) {
-  return {[=](const std::string& option, const std::string& text) { *target = parse(option, text, min, max); }};
+  return {
+      [=](const std::string& option, const std::string& text) { *target = parse(option, text, min, max); }};
 }
 
 template <class Value>
@@ -63,6 +64,19 @@ inline Option format_option(Format* format) {
 inline Option seed_option(std::uint64_t* seed) {
   return {"--seed", "N", "The seed of every random choice (default 1)",
           integer_in(seed, 0, std::numeric_limits<std::int64_t>::max())};
+}
+
+inline Option jobs_option(std::optional<int>* jobs) {
+  return {"--jobs", "N", "How many simulations run at once (default: one for each CPU)",
+          integer_in(jobs, 1, 1024)};
+}
+
+inline Option with_option(std::vector<std::string>* pairs) {
+  return {"--with",
+          "AXIS=VARIANT",
+          "Use this variant on another axis. May be repeated",
+          pairs,
+          {.listed_in = "variants"}};
 }
 
 inline Option force_option(bool* force) { return {"--force", "", "Replace files that already exist", force}; }

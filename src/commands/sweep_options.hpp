@@ -5,36 +5,33 @@
 #include <string>
 #include <vector>
 
-#include "commands/command.hpp"
+#include "commands/option_types.hpp"
 #include "runs/execution.hpp"
 
 namespace contend::cli {
 
 class SweepOptions {
  public:
-  // --clients --workload --set --duration --warmup --repeats --seed --stat --counters --format --out --force
-  // --resume --shard --report --details
   std::vector<Option> options();
 
-  // Overrides the plan's defaults with what was given: clients, duration, warmup, repeats, seed and stat.
-  // Records the command and the build. Refuses a bad --format or --report before anything runs.
+  // Overrides the plan's defaults with the options that were given, and records the command and the build.
+  // Refuses a --report that cannot be written, before anything runs.
   void apply(Plan& plan, const std::vector<std::string>& command_line) const;
 
-  Execution execution() const;
-
-  // Prints the result and writes the report. A failed run makes the status a finding.
+  // Prints the result and writes the report. The status is a finding if a run failed.
   ExitStatus finish(const Result& result) const;
 
-  std::optional<std::string> clients, workload, duration, warmup, repeats, seed, out, shard, report;
-  std::optional<std::string> counters;  // an empty text for the default events
+  std::optional<std::vector<int>> clients;
+  std::optional<Duration> duration, warmup;
+  std::optional<int> repeats;
+  std::optional<std::string> workload, report;
+  std::optional<std::string> counters;  // the empty string chooses the default events
   std::vector<std::string> assignments;
+  std::uint64_t seed = 1;
   std::string stat = "median";
-  std::string format = "table";
+  Format format = Format::table;
   bool details = false;
-  bool force = false;
-  bool resume = false;
+  Execution execution;
 };
-
-std::uint64_t parse_seed(const std::string& seed);
 
 }  // namespace contend::cli

@@ -145,7 +145,7 @@ def test_weakening_notices_the_loss_of_the_header_locks_fence(contend):
     ("wal --with wal=slots --variants slots", "give one of them"),
     ("wal --scenario pool", "ring"),
     ("--budget 10", "--budget"),
-    ("--exhaustive --schedules 5", "--preemptions"),
+    ("--exhaustive --schedules 5", "only one of them"),
     ("--weaken=cas.cpp", "FILE:LINE"),
     ("wal --variants slots --replay ring:1:z9a", "copy the whole command"),
     ("wal --replay ring:1", "one variant"),

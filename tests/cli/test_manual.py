@@ -1,5 +1,5 @@
 """The manual page and the bash completion, as installing makes them from the binary."""
-import re
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -19,12 +19,13 @@ def made(binary, tmp_path_factory):
 
 def test_the_manual_has_every_command_and_option(contend, made):
     manual = (made / "manual").read_text().replace("\\-", "-")
-    commands = re.findall(r"^  (\w+)  ", contend("--help").stdout, re.M)
-    assert "sweep" in commands
+    commands = json.loads(contend("describe").stdout)["commands"]
+    assert {"sweep", "micro"} < {command["name"] for command in commands}
     for command in commands:
-        section = manual.split(f".SS \\&contend {command} ")[1].split("\n.SS")[0]
-        options = set(re.findall(r"^  (--[\w-]+)", contend(command, "--help").stdout, re.M))
-        assert {option for option in options if option not in section} == set()
+        section = manual.split(f".SS \\&contend {command['name']} ")[1].split("\n.SS")[0]
+        shown = contend(command["name"], "--help").stdout
+        names = [name for option in command["options"] for name in option["names"]]
+        assert [name for name in names if name not in section or name not in shown] == []
 
 
 def test_the_manual_says_what_each_setting_means(made):
@@ -43,9 +44,11 @@ def test_the_manual_says_what_each_setting_means(made):
     ("contend sweep wal --with rel", []),
     ("contend list mach", ["machines"]),
     ("contend micro --benchmark_fi", ["--benchmark_filter="]),
+    ("contend check --bug SP", ["SPIN-1"]),
+    ("contend pg --set sh", []),
     ("contend import ", []),
     ("contend sweep wal --stat sec", ["second-best"]),
-    ("contend show --format=ma", ["markdown"]),
+    ("contend doctor --format=ma", ["markdown"]),
     ("contend sweep retag --out ret", []),
     ("contend report ", []),
     ("contend '$(exit) ]' --", []),

@@ -2,15 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "commands/check/check_output.hpp"
-#include "commands/command.hpp"
-#include "commands/engine_options.hpp"
-#include "commands/result_output.hpp"
-#include "commands/sweep_options.hpp"
-#include "support/text.hpp"
-#include "support/units.hpp"
+#include "commands/option_types.hpp"
+#include "host/host.hpp"
 #include "runs/progress.hpp"
 
 namespace contend::cli {
@@ -20,27 +14,46 @@ class CheckCommand final : public Command {
  public:
   std::vector<Option> options() override {
     return {
-        {"EXPERIMENT", "", "The axis whose variants to check, such as wal, or release (default: every axis)",
-         &request_.experiment},
-        {"--variants", "A,B",
-         "Variants, releases or combinations (default: all variants that are not marked unsafe)", &variants_},
-        {"--with", "AXIS=VARIANT", "Fix another axis. May be repeated", &request_.with},
-        {"--scenario", "NAME", "Only this scenario", &request_.scenario},
-        {"--bug", "NAME", "Plant a bug, such as WAL-1; `contend list bugs` names them", &request_.bug},
-        {"--weaken", "[=FILE:LINE]", "Drop each fence in turn, or with --weaken=FILE:LINE only that one",
-         &weaken_},
+        {"EXPERIMENT",
+         "",
+         "The experiment whose variants to check (default: every axis)",
+         &request_.experiment,
+         {.listed_in = "experiments"}},
+        {"--variants", "A,B", "Variants, releases or combinations (default: every variant not marked unsafe)",
+         comma_list(&request_.variants)},
+        with_option(&request_.with),
+        {"--scenario", "NAME", "Run only this scenario", &request_.scenario},
+        {"--bug",
+         "NAME",
+         "Put a known bug into its variant; `contend list bugs` names them",
+         &request_.bug,
+         {.listed_in = "bugs"}},
+        {"--weaken", "[=FILE:LINE]", "Remove each fence in turn, or only the one on the given line",
+         &request_.weakened},
         {"--budget", "TIME",
-         "Search for at most this long, such as 10s or 1h, in place of a fixed amount of work", &budget_},
-        {"--schedules", "N", "Try this many random schedules of each variant in each scenario", &schedules_},
-        {"--exhaustive", "", "Try every schedule up to --preemptions (default --budget: 1min)", &exhaustive_},
+         "Search for at most this long, such as 10s, instead of doing a fixed amount of work",
+         duration_in(&request_.budget, 1ms, 1000h)},
+        {"--schedules",
+         "N",
+         "Try this many random schedules of each variant in each scenario",
+         integer_in(&request_.schedules, 1, 1000000000000),
+         {.excludes = {"--exhaustive", "--preemptions"}}},
+        {"--exhaustive", "", "Try every schedule within --preemptions, for up to --budget (default 1min)",
+         &exhaustive_},
         {"--preemptions", "N",
-         "The most preemptions and stale loads in a schedule (default 2); implies --exhaustive",
-         &preemptions_},
-        {"--plots", "N", "How many plots of each scenario an exhaustive search covers (default 4)", &plots_},
-        {"--seed", "N", "Decides the plots and the random schedules (default 1)", &seed_},
-        {"--jobs", "N", "Threads to search with (default: one for each CPU)", &jobs_},
-        {"--replay", "TOKEN", "Run the one schedule that a finding printed", &request_.replay},
-        {"--trace", "", "Print every step of a finding, plain accesses included", &request_.whole_trace},
+         "Allow this many preemptions and stale loads (default 2); implies --exhaustive",
+         integer_in(&request_.preemptions, 0, 20)},
+        {"--plots", "N", "How many plots of each scenario an exhaustive search covers (default 4)",
+         integer_in(&plots_, 1, 100000)},
+        seed_option(&request_.seed),
+        jobs_option(&jobs_),
+        {"--replay",
+         "TOKEN",
+         "Run only the schedule whose token a finding printed",
+         &request_.replay,
+         {.excludes = {"--exhaustive", "--preemptions", "--schedules", "--scenario"}}},
+        {"--trace", "", "Print every step of a finding, including non-atomic accesses",
+         &request_.whole_trace},
         format_option(&format_),
     };
   }
@@ -48,11 +61,11 @@ class CheckCommand final : public Command {
   std::string notes() const override {
     std::string text =
         "Examples:\n"
-        "  contend check                       every variant that is not marked unsafe; about a minute\n"
-        "  contend check --bug WAL-1           the segment switch that waits for itself\n"
-        "  contend check --variants best       the variants of a release together\n"
+        "  contend check                       check every variant not marked unsafe, in about a minute\n"
+        "  contend check --bug WAL-1           find the segment switch that waits for itself\n"
+        "  contend check --variants best       check the variants of a release together\n"
         "  contend check lwlock --variants cas --scenario lock --exhaustive\n\n"
-        "A plot is a number that decides a scenario's sizes and what each task does.\n\n"
+        "A plot is one instance of a scenario: it fixes the sizes, and what each task does.\n\n"
         "Scenarios:";
     for (const ScenarioSummary& scenario : check_scenarios())
       text += fmt::format("\n  {:<14}{}", scenario.name, scenario.summary);
@@ -60,17 +73,14 @@ class CheckCommand final : public Command {
   }
 
   ExitStatus run() override {
-    const Format format = parse_format(format_);
-    read_numbers();
-    reject_conflicts();
-    if (variants_) request_.variants = split(*variants_, ',');
-    if (weaken_ && weaken_->empty()) {
-      print_weakened_lines(with_progress(weaken_each_fence), format);
+    complete_request();
+    if (request_.weakened == "") {
+      request_.weakened.reset();
+      print_weakened_lines(with_progress(weaken_each_fence), format_);
       return ExitStatus::done;
     }
-    request_.weakened = weaken_;
     const CheckReport report = with_progress(check);
-    print_check_report(report, request_, format);
+    print_check_report(report, request_, format_);
     return report.finding ? ExitStatus::finding : ExitStatus::done;
   }
 
@@ -78,27 +88,16 @@ class CheckCommand final : public Command {
   static constexpr int kDefaultPreemptions = 2;
   static constexpr Duration kExhaustiveBudget = 1min;
 
-  void read_numbers() {
-    request_.jobs = parse_jobs(jobs_);
-    if (seed_) request_.seed = parse_seed(*seed_);
-    if (schedules_) request_.schedules = parse_integer("--schedules", *schedules_, 1, 1000000000000);
-    if (plots_) request_.plots = static_cast<int>(parse_integer("--plots", *plots_, 1, 100000));
-    if (exhaustive_) request_.preemptions = kDefaultPreemptions;
-    if (preemptions_)
-      request_.preemptions = static_cast<int>(parse_integer("--preemptions", *preemptions_, 0, 20));
-    if (request_.preemptions) request_.budget = kExhaustiveBudget;
-    if (budget_) request_.budget = parse_duration("--budget", *budget_, 1ms, 1000h);
-  }
-
-  void reject_conflicts() const {
-    if (schedules_ && request_.preemptions)
-      throw InputError(
-          "--schedules bounds a random search; bound an exhaustive one with --preemptions or --budget");
+  void complete_request() {
+    request_.jobs = jobs_.value_or(usable_cpus());
+    request_.plots = plots_.value_or(request_.plots);
+    if (exhaustive_ && !request_.preemptions) request_.preemptions = kDefaultPreemptions;
+    if (request_.preemptions && !request_.budget) request_.budget = kExhaustiveBudget;
     if (plots_ && !request_.preemptions)
-      throw InputError("--plots is for an exhaustive search; add --exhaustive");
-    if (request_.replay && (request_.preemptions || schedules_ || request_.scenario || weaken_ == ""))
+      throw InputError("--plots applies only to an exhaustive search; add --exhaustive");
+    if (request_.replay && request_.weakened == "")
       throw InputError(
-          "--replay runs one schedule and searches nothing; give the command as the finding printed it");
+          "with --replay, --weaken needs a line; copy the whole command that the finding printed");
   }
 
   template <class Report>
@@ -110,9 +109,9 @@ class CheckCommand final : public Command {
   }
 
   CheckRequest request_;
-  std::optional<std::string> variants_, weaken_, budget_, schedules_, preemptions_, plots_, seed_, jobs_;
+  std::optional<int> plots_, jobs_;
   bool exhaustive_ = false;
-  std::string format_ = "table";
+  Format format_ = Format::table;
 };
 
 const RegisterCommand<CheckCommand> kCheckCommand(

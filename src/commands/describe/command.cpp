@@ -28,16 +28,18 @@ class DescribeCommand final : public Command {
       const std::unique_ptr<Command> command = entry.make();
       Json options = Json::array();
       for (const Option& option : command->options()) options.push_back(describe_option(option));
-      described.push_back(
-          {{"name", entry.name}, {"summary", entry.summary}, {"options", options}, {"notes", command->notes()}});
+      described.push_back({{"name", entry.name},
+                           {"summary", entry.summary},
+                           {"options", options},
+                           {"notes", command->notes()}});
     }
     print_text(json_page({{"commands", described}}));
     return ExitStatus::done;
   }
 };
 
-const RegisterCommand<DescribeCommand> kDescribeCommand("describe",
-                                                        "Print every command and option as JSON, for scripts");
+const RegisterCommand<DescribeCommand> kDescribeCommand(
+    "describe", "Print every command and option as JSON, for scripts");
 
 }  // namespace
 }  // namespace contend::cli

@@ -1,10 +1,9 @@
 #include <fmt/core.h>
 
-#include "commands/command.hpp"
-#include "commands/result_output.hpp"
 #include "commands/doctor/doctor.hpp"
+#include "commands/option_types.hpp"
+#include "commands/result_output.hpp"
 #include "host/host.hpp"
-#include "view/text_table.hpp"
 #include "support/json_text.hpp"
 
 namespace contend::cli {
@@ -15,15 +14,15 @@ class DoctorCommand final : public Command {
   std::vector<Option> options() override { return {format_option(&format_)}; }
 
   std::string notes() const override {
-    return "Takes about a second. Warnings are advice: the exit status is 0 with them too.";
+    return "The checks take about a second. Warnings are only advice, so the exit status is 0 even with "
+           "them.";
   }
 
   ExitStatus run() override {
-    const Format format = parse_format(format_);
     Json facts = host_facts();
     facts["noise"] = measure_noise(kNoiseSamples);
     const std::vector<HostCheck> checks = examine_host(facts);
-    print_text(format == Format::json ? as_json(facts, checks) : render(as_table(checks, format), format));
+    print_text(format_ == Format::json ? as_json(facts, checks) : render(as_table(checks, format_), format_));
     return ExitStatus::done;
   }
 
@@ -42,7 +41,7 @@ class DoctorCommand final : public Command {
     return json_page(document);
   }
 
-  // Warnings are too long for a terminal's columns, so they stand below; CSV has no place there.
+  // Warnings are too long for a terminal's columns, so they are footnotes, except in CSV.
   static TextTable as_table(const std::vector<HostCheck>& checks, Format format) {
     TextTable table{.title = "What on this host would spoil a measurement",
                     .headings = {"check", "found", "verdict"}};
@@ -58,10 +57,11 @@ class DoctorCommand final : public Command {
     return table;
   }
 
-  std::string format_ = "table";
+  Format format_ = Format::table;
 };
 
-const RegisterCommand<DoctorCommand> kDoctorCommand("doctor", "What on this host would spoil a measurement");
+const RegisterCommand<DoctorCommand> kDoctorCommand("doctor",
+                                                    "Check this host for what would spoil a measurement");
 
 }  // namespace
 }  // namespace contend::cli

@@ -1,6 +1,5 @@
-#include "commands/command.hpp"
-#include "commands/sweep_options.hpp"
 #include "commands/pg/comparison.hpp"
+#include "commands/sweep_options.hpp"
 
 namespace contend::cli {
 namespace {
@@ -10,25 +9,33 @@ class PgCommand final : public Command {
   std::vector<Option> options() override {
     std::vector<Option> all{
         {"--build", "NAME=DIR",
-         "An installation's prefix or bin (default: the installed one). May be repeated", &request_.builds},
-        {"--control", "", "Also run the first build against itself, to show the floor of the noise",
+         "A build's prefix or bin folder (default: the installed one). May be repeated", &request_.builds},
+        {"--control", "", "Also compare the first build with itself, to measure the noise",
          &request_.control},
-        {"--script", "FILE[@WEIGHT]", "A pgbench script of your own. May be repeated", &request_.scripts},
-        {"--setup", "FILE", "SQL to run once after loading, such as the tables of your script",
+        {"--script", "FILE[@WEIGHT]", "Run a pgbench script of your own. May be repeated", &request_.scripts},
+        {"--setup", "FILE", "SQL to run once after loading, for example to create your script's tables",
          &request_.setup},
         {"--reset", "FILE", "SQL to run before every run, such as a TRUNCATE", &request_.reset},
-        {"--pgbench", "DIR", "Where pgbench and psql are (default: the newest build)", &request_.pgbench},
-        {"--user", "NAME", "Under root, whom the servers run as (default nobody)", &request_.user}};
-    for (Option& option : sweep_.options()) all.push_back(std::move(option));
+        {"--pgbench", "DIR", "The folder of pgbench and psql (default: that of the newest build)",
+         &request_.pgbench},
+        {"--user", "NAME", "The user that runs the servers when you are root (default nobody)",
+         &request_.user}};
+    for (Option& option : sweep_.options()) {
+      option.rules.listed_in
+          .clear();  // The catalog's workloads and settings are the engine's, not a server's.
+      all.push_back(std::move(option));
+    }
     return all;
   }
 
   std::string notes() const override {
-    return "The first build is the baseline. Every column gets a throw-away server under $TMPDIR.\n"
-           "Workloads: select-only (default), tpcb, simple-update, insert-10, insert-1000, partition-scan,\n"
-           "a mix or a file.\n"
-           "Settings: scale, idle, children, reconnect, protocol, threads, and any of the server's.\n"
-           "--set BUILD:KEY=VALUE is for one build alone. --set \"KEY='A,B'\" is one value with a comma.\n\n"
+    return "The first build is the baseline. Every column gets a temporary server under $TMPDIR.\n"
+           "--workload takes select-only (default), tpcb, simple-update, insert-10, insert-1000, "
+           "partition-scan,\n"
+           "a mix or a file. --set takes scale, idle, children, reconnect, protocol, threads and server "
+           "settings.\n"
+           "--set BUILD:KEY=VALUE applies to one build. --set \"KEY='A,B'\" is one value that has a "
+           "comma.\n\n"
            "Examples:\n"
            "  contend pg --build master=/opt/master --build patched=/opt/patched --control --set scale=100\n"
            "  contend pg --build old=/opt/pg13 --build new=/opt/pg14 --clients 1 --set idle=0,1000,2000";
@@ -40,7 +47,7 @@ class PgCommand final : public Command {
     request_.workload = sweep_.workload;
     request_.assignments = sweep_.assignments;
     request_.counters = sweep_.counters;
-    return sweep_.finish(postgres::compare_builds(request_, std::move(plan), sweep_.execution()));
+    return sweep_.finish(postgres::compare_builds(request_, std::move(plan), sweep_.execution));
   }
 
  private:
@@ -48,7 +55,7 @@ class PgCommand final : public Command {
   SweepOptions sweep_;
 };
 
-const RegisterCommand<PgCommand> kPgCommand("pg", "The same sweep on real PostgreSQL builds");
+const RegisterCommand<PgCommand> kPgCommand("pg", "Run a sweep on real PostgreSQL builds, with pgbench");
 
 }  // namespace
 }  // namespace contend::cli

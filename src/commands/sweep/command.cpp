@@ -1,23 +1,28 @@
-#include <fmt/core.h>
-
 #include "commands/engine_options.hpp"
 #include "commands/result_output.hpp"
-#include "commands/sweep_options.hpp"
 #include "commands/sweep/sensitivity.hpp"
-#include "support/units.hpp"
+#include "commands/sweep_options.hpp"
 #include "support/user_file.hpp"
 
 namespace contend::cli {
 namespace {
+
+// As in pgbench, a number without a unit is in seconds.
+Duration parse_interval(const std::string& option, const std::string& text, Duration min, Duration max) {
+  const bool has_unit = text.find_first_not_of("0123456789.") != std::string::npos;
+  return parse_duration(option, has_unit ? text : text + "s", min, max);
+}
 
 class SweepCommand final : public Command {
  public:
   std::vector<Option> options() override {
     std::vector<Option> all = engine_.options();
     for (Option& option : sweep_.options()) all.push_back(std::move(option));
-    all.push_back({"--sensitivity", "", "Simulated: also vary the profile's fitted and guessed figures",
+    all.push_back({"--sensitivity", "",
+                   "Also show how the ratios depend on the simulated machine's uncertain parameters",
                    &sensitivity_});
-    all.push_back({"-P,--progress", "SECONDS", "Print pgbench-style progress lines this often", &progress_});
+    all.push_back({"-P,--progress", "SECONDS", "Print a progress line at this interval, as pgbench does",
+                   in_range<Duration>(&progress_, parse_interval, 1ms, 1h)});
     return all;
   }
 
@@ -28,7 +33,7 @@ class SweepCommand final : public Command {
            "  contend sweep wal --machine server-32c --variants single-lock,slots:2,slots:8 --report out\n"
            "  contend sweep release --machine epyc-7r13-2s --workload tpcb --clients 96,384\n\n"
            "`contend list` names the variants, workloads, settings and machines. On a simulated machine,\n"
-           "durations are virtual time, and by default each run lasts until its figure is steady.";
+           "durations are virtual time, and by default each run lasts until its throughput is steady.";
   }
 
   ExitStatus run() override {
@@ -38,7 +43,7 @@ class SweepCommand final : public Command {
     choose_progress(plan, run);
     choose_counters(plan, run);
     finish_plan(plan, run);
-    Execution execution = sweep_.execution();
+    Execution execution = sweep_.execution;
     if (sensitivity_) check_sensitivity(plan, run, execution);
 
     EngineRunner runner(plan, run);
@@ -54,12 +59,11 @@ class SweepCommand final : public Command {
   }
 
  private:
-  // As with pgbench, a bare number is seconds. Runs must then be long enough for some lines.
+  // By default, a run is long enough to print a few progress lines.
   void choose_progress(Plan& plan, RunOptions& run) const {
     if (!progress_) return;
-    const bool bare = progress_->find_first_not_of("0123456789.") == std::string::npos;
-    run.progress_every = parse_duration("--progress", bare ? *progress_ + "s" : *progress_, 1ms, 1h);
-    if (!plan.duration) plan.duration = 3 * *run.progress_every;
+    run.progress_every = progress_;
+    if (!plan.duration) plan.duration = 3 * *progress_;
     if (!sweep_.repeats) plan.repeats = 1;
   }
 
@@ -67,7 +71,7 @@ class SweepCommand final : public Command {
     if (!sweep_.counters) return;
     if (run.profile) {
       if (!sweep_.counters->empty())
-        throw InputError("a simulated machine has its own counters; write just --counters");
+        throw InputError("a simulated machine has a fixed set of counters; write --counters without a list");
       run.counters.emplace();
       return;
     }
@@ -79,20 +83,20 @@ class SweepCommand final : public Command {
   }
 
   static void check_sensitivity(const Plan& plan, const RunOptions& run, const Execution& execution) {
-    if (!run.profile) throw InputError("--sensitivity varies a machine profile; add --machine NAME");
-    if (execution.shards > 1) throw InputError("--sensitivity needs the whole sweep; drop --shard");
+    if (!run.profile) throw InputError("--sensitivity needs a simulated machine; add --machine NAME");
+    if (execution.shards > 1) throw InputError("--sensitivity needs the whole sweep; leave out --shard");
     if (plan.columns.size() < 2)
-      throw InputError("--sensitivity is about ratios; give at least two --variants");
+      throw InputError("--sensitivity examines the ratios between columns; give at least two --variants");
   }
 
   EngineOptions engine_;
   SweepOptions sweep_;
   bool sensitivity_ = false;
-  std::optional<std::string> progress_;
+  std::optional<Duration> progress_;
 };
 
 const RegisterCommand<SweepCommand> kSweepCommand(
-    "sweep", "Measure variants over client counts, natively or simulated");
+    "sweep", "Measure variants at several client counts, on this host or a simulated machine");
 
 }  // namespace
 }  // namespace contend::cli
