@@ -41,7 +41,7 @@ Plan EngineOptions::draft(const std::optional<std::string>& workload,
       {experiment_, machine_, variants_.empty() ? default_variants : variants_, with_, workload, assignments},
       run);
   if (!run.profile) {
-    plan.identity["affinity"] = affinity_;
+    plan.provenance.affinity = affinity_;
   } else if (run.affinity != native::Affinity::none) {
     throw InputError("--affinity applies only to the native machine; leave it out when you simulate");
   }

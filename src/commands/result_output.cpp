@@ -3,26 +3,31 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "view/result_table.hpp"
-#include "view/server_tables.hpp"
+#include "commands/import/import.hpp"
+#include "commands/import/table_headings.hpp"
+#include "commands/option_types.hpp"
 #include "support/text.hpp"
 #include "support/user_file.hpp"
+#include "view/result_tables.hpp"
+#include "view/wording.hpp"
 
 namespace contend::cli {
 
-Option format_option(std::string* format) {
-  return {"--format", "F", "table (default), markdown, csv or json", format};
+std::string result_text(const Result& result, Format format, bool details) {
+  if (format == Format::json) return to_json_text(result);
+  if (format != Format::csv) return render(result_tables(result, details), format);
+  TextTable table = result_csv_table(result, details);
+  // Without the column "origin", import would not take a lone column such as "latency_test" for throughput.
+  const bool is_lone = result.columns.size() == 1 && to_lower(result.columns[0]) != "tps";
+  if (is_lone && table.origin.empty() && kind_of_heading(result.columns[0]) != HeadingKind::name)
+    table.origin = result.origin;
+  return render(table, format);
 }
 
 void print_result(const Result& result, Format format, bool details) {
-  print_text(render_result(result, format, details));
-  if (format == Format::table || format == Format::markdown) {
-    for (const TextTable& table : {cost_table(result), builds_table(result, details)}) {
-      if (!table.rows.empty()) print_text('\n' + render(table, format));
-    }
-  }
+  print_text(result_text(result, format, details));
   if (format != Format::csv) return;
-  for (const std::string& caveat : caveats_of(result)) std::fprintf(stderr, "note: %s\n", caveat.c_str());
+  for (const std::string& note : notes_on(result)) std::fprintf(stderr, "note: %s\n", note.c_str());
 }
 
 std::string command_that_repeats(const std::vector<std::string>& words) {
@@ -42,24 +47,23 @@ std::string command_that_repeats(const std::vector<std::string>& words) {
 
 std::vector<NamedResult> read_named_results(const std::vector<std::string>& files) {
   std::vector<NamedResult> results;
-  for (const std::string& file : files) results.push_back({source_name(file), read_result(file)});
+  for (const std::string& file : files) results.push_back({source_name(file), read_or_import(file)});
   return results;
 }
 
 void ResultOutput::add_options(std::vector<Option>& options) {
   options.push_back(format_option(&format_));
-  options.push_back({"--out", "FILE", "Also write the JSON result there", &out_});
-  options.push_back({"--force", "", "Replace an existing --out file", &force_});
+  options.push_back({"--out", "FILE", "Also save the JSON result in this file", &out_});
+  options.push_back(force_option(&force_));
 }
 
 void ResultOutput::check() const {
-  parse_format(format_);
   if (out_) require_writable(*out_, force_);
 }
 
 void ResultOutput::deliver(const Result& result) const {
   if (out_) write_atomically(*out_, to_json_text(result));
-  print_result(result, parse_format(format_));
+  print_result(result, format_);
 }
 
 void print_text(const std::string& text) {

@@ -11,14 +11,17 @@
 
 namespace contend::cli {
 
-Option format_option(std::string* format);
+// `details` adds latency, counts per transaction, statistics and the flags of PostgreSQL's builds.
+std::string result_text(const Result& result, Format format, bool details = false);
 
-// To standard output. CSV has no place for footnotes, so they go to standard error.
+// Prints to standard output. CSV has no place for footnotes, so they go to standard error.
 void print_result(const Result& result, Format format, bool details = false);
 
-// The command line without the options that change no figure, so that they change no byte of a file either.
+// The command line without the options that change no measurement, so that they do not change the saved file
+// either.
 std::string command_that_repeats(const std::vector<std::string>& words);
 
+// A file that is not JSON is read as `contend import` reads it.
 std::vector<NamedResult> read_named_results(const std::vector<std::string>& files);
 
 // --format, --out and --force, for a command that makes its result in one step.
@@ -26,13 +29,13 @@ class ResultOutput {
  public:
   void add_options(std::vector<Option>& options);
 
-  // Refuses bad options before any work is done.
+  // Refuses an --out that cannot be written, before any work is done.
   void check() const;
 
   void deliver(const Result& result) const;
 
  private:
-  std::string format_ = "table";
+  Format format_ = Format::table;
   std::optional<std::string> out_;
   bool force_ = false;
 };

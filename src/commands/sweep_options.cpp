@@ -27,7 +27,7 @@ TypedTarget shard_of(Execution* execution) {
 std::vector<Option> SweepOptions::options() {
   return {
       {"--clients", "LIST", "The client counts, such as 1,2,4 or 1..8 or 1..512*2 or 10..100+10",
-       in_range(&clients, parse_counts, 1, kMostSweepClients)},
+       in_range(&clients, parse_counts, 1, kMaxSweepClients)},
       {"--workload",
        "NAME",
        "A workload, or a weighted mix such as select-only@9,tpcb@1",
@@ -70,9 +70,11 @@ void SweepOptions::apply(Plan& plan, const std::vector<std::string>& command_lin
   if (repeats) plan.repeats = *repeats;
   plan.seed = seed;
   plan.stat = stat;
-  plan.context["command"] = command_that_repeats(command_line);
-  plan.identity["build"] = build_info();
-  if (counters) plan.identity["counter_events"] = *counters;
+  plan.provenance.command = command_that_repeats(command_line);
+  plan.provenance.build = build_info();
+  plan.provenance.counter_events = counters;
+  for (const std::string& assignment : assignments)
+    plan.provenance.overrides.push_back(split(assignment, '=').front());
   if (report) check_report_possible(*report);
 }
 

@@ -6,9 +6,11 @@
 #include <set>
 
 #include "catalog/columns.hpp"
+#include "catalog/combination.hpp"
 #include "host/host.hpp"
 #include "host/topology.hpp"
 #include "support/errors.hpp"
+#include "support/json.hpp"
 #include "support/names.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -35,7 +37,8 @@ bool assigns(const std::vector<std::string>& assignments, std::string_view key) 
 
 // Halves the experiment's own data and pool together, which keeps the miss rate, until the host can hold
 // them.
-void shrink_to_memory(Experiment& experiment, const std::vector<std::string>& assignments, Json& notes) {
+void shrink_to_memory(Experiment& experiment, const std::vector<std::string>& assignments,
+                      std::vector<std::string>& notes) {
   if (assigns(assignments, "scale") || assigns(assignments, "shared_buffers")) return;
   std::uint64_t pool = parse_bytes("shared_buffers", experiment.settings.at("shared_buffers"), 0, ~0ULL >> 1);
   int scale = std::stoi(experiment.settings.at("scale"));
@@ -86,7 +89,7 @@ void note_unsafe_variants(Plan& plan) {
       if (!info.unsafe.empty()) notes.insert(fmt::format("{} is unsafe: {}.", info.name, info.unsafe));
     }
   }
-  for (const std::string& note : notes) plan.context["notes"].push_back(note);
+  for (const std::string& note : notes) plan.notes.push_back(note);
 }
 
 }  // namespace
@@ -98,17 +101,16 @@ Plan draft_plan(const Request& request, RunOptions& options) {
             .origin = simulated ? "simulated" : "native",
             .machine = "native",
             .repeats = 0};
-  plan.context["notes"] = Json::array();
   if (simulated) {
     const MachineProfile& profile = options.profile.emplace(load_profile(request.machine));
     const MachineFigures& figures = profile.figures;
     plan.machine = profile.name;
     plan.clients = default_clients(figures.total_cores(), figures.total_threads(), true);
-    plan.identity["machine_profile"] = to_json(profile);
+    plan.provenance.machine_profile = embed_json(to_json(profile));
   } else {
     const int cpus = usable_cpus();
     plan.clients = default_clients(std::min(cpus, host_topology().cores), cpus, false);
-    shrink_to_memory(experiment, request.assignments, plan.context["notes"]);
+    shrink_to_memory(experiment, request.assignments, plan.notes);
   }
   if (request.workload) {
     if (assigns(request.assignments, "workload"))
@@ -117,32 +119,36 @@ Plan draft_plan(const Request& request, RunOptions& options) {
   }
   const std::vector<std::string>& names = request.variants.empty() ? experiment.variants : request.variants;
   plan.columns = cross_with_settings(contenders(experiment, names, request.with), request.assignments);
+  for (const auto& fixed : parse_with(request.with)) plan.provenance.overrides.push_back(fixed.first);
   for (Column& column : plan.columns) complete_settings(column.settings, simulated);
   if (simulated && options.profile->figures.sockets > 1 && !experiment.advice.empty() &&
       keeps_other_axes(plan, experiment))
-    plan.context["notes"].push_back(experiment.advice);
+    plan.notes.push_back(experiment.advice);
   return plan;
+}
+
+void record_host(Provenance& provenance) {
+  const HostTopology topology = host_topology();
+  provenance.topology = {topology.sockets, topology.cores, topology.threads};
+  provenance.host = embed_json(host_facts());
 }
 
 void finish_plan(Plan& plan, const RunOptions& options) {
   note_unsafe_variants(plan);
   if (options.profile) {
     if (plan.repeats == 0) plan.repeats = 3;
-    std::set<Json> topologies;
+    std::set<Topology> topologies;
     for (const Column& column : plan.columns) {
       const MachineFigures figures = make_setup(column, 1, options.profile).profile->figures;
-      topologies.insert(Json{{"sockets", static_cast<int>(figures.sockets)},
-                             {"cores", figures.total_cores()},
-                             {"threads", figures.total_threads()}});
+      topologies.insert({static_cast<int>(figures.sockets), figures.total_cores(), figures.total_threads()});
     }
-    if (topologies.size() == 1) plan.context["topology"] = *topologies.begin();
+    if (topologies.size() == 1) plan.provenance.topology = *topologies.begin();
     return;
   }
   fit_native_runs(plan);
-  plan.context["topology"] = topology_facts();
-  plan.context["host"] = host_facts();
+  record_host(plan.provenance);
   if (const int cpus = usable_cpus(); cpus < kThreadsToShowContention) {
-    plan.context["notes"].push_back(fmt::format(
+    plan.notes.push_back(fmt::format(
         "This host has {} CPUs, too few cores to show contention between many; try --machine xeon-8354h-2s.",
         cpus));
   }

@@ -12,6 +12,12 @@ void keep_shared(Choices& shared, const Choices& other) {
   });
 }
 
+const Run* Point::first_failure() const {
+  const auto failed =
+      std::find_if(runs.begin(), runs.end(), [](const Run& run) { return !run.failure.empty(); });
+  return failed == runs.end() ? nullptr : &*failed;
+}
+
 std::vector<int> Result::client_counts() const {
   std::set<int> counts;
   for (const Point& point : points) counts.insert(point.clients);
@@ -34,38 +40,8 @@ std::string Result::baseline_of(const std::string& column) const {
   return is_a_baseline || columns.empty() || columns.front() == column ? "" : columns.front();
 }
 
-bool Result::is_simulated() const {
-  return origin == "simulated" || (extra.contains("simulated") && extra["simulated"] == true);
-}
-
-bool Result::is_interleaved() const {
-  return origin == "native" || origin == "simulated" || origin == "postgres";
-}
-
-std::string Result::hardware() const {
-  const Json host = extra.value("host", Json());
-  std::string text;
-  for (const char* key : {"cpu", "topology"}) {
-    if (!host.contains(key)) continue;
-    text.append(text.empty() ? "" : " ") +=
-        host[key].is_string() ? host[key].get<std::string>() : host[key].dump();
-  }
-  return text;
-}
-
-std::vector<std::string> Result::notes() const {
-  std::vector<std::string> texts;
-  if (!extra.contains("notes")) return texts;
-  for (const Json& note : extra["notes"]) {
-    if (note.is_string()) texts.push_back(note.get<std::string>());
-  }
-  return texts;
-}
-
 void Result::add_note(const std::string& note) {
-  std::vector<std::string> texts = notes();
-  if (std::find(texts.begin(), texts.end(), note) == texts.end()) texts.push_back(note);
-  extra["notes"] = texts;
+  if (std::find(notes.begin(), notes.end(), note) == notes.end()) notes.push_back(note);
 }
 
 PointIndex::PointIndex(const Result& result) {

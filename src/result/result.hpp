@@ -1,45 +1,61 @@
-// The result document: what `sweep`, `pg` and `import` produce and every other command reads.
+// A result: what `sweep`, `pg` and `import` produce and every other command reads. It holds measurements
+// only. Ratios and verdicts (verdicts.hpp) and other findings (findings.hpp) are computed from them.
 #pragma once
 
 #include <cstdint>
-#include <map>
-#include <optional>
-#include <string>
 #include <string_view>
-#include <utility>
-#include <vector>
 
-#include "support/json.hpp"
+#include "result/provenance.hpp"
 
 namespace contend {
 
-// Named figures. One that could not be measured is empty and is written as null, never as 0.
-using Figures = std::map<std::string, std::optional<double>>;
+// Values by name. One that could not be measured is empty and is written as null, never as 0.
+using Metrics = std::map<std::string, std::optional<double>>;
 
-// Settings or variants as the user would type them: "shared_buffers" → "128MB", "wal" → "slots:8".
-using Choices = std::map<std::string, std::string>;
-
-// Removes from `shared` whatever `other` lacks or has otherwise.
+// Removes from `shared` every entry that is missing or different in `other`.
 void keep_shared(Choices& shared, const Choices& other);
 
-// What is known of a run, or of a point's runs together, besides throughput.
+// What is known about a run, or about a point's runs together, besides throughput.
 struct Details {
-  Figures latency_ms;        // mean, p50, p90, p99, p999, max
-  Figures per_transaction;   // snapshots, buffer_accesses, wal_bytes, ...
-  Figures statistics;        // whatever else the engine or the server tells
-  Figures counters;          // per transaction, with --counters
-  Figures counter_coverage;  // the share of the window during which each counter was scheduled
+  Metrics latency_ms;        // mean, p50, p90, p99, p999, max
+  Metrics per_transaction;   // snapshots, buffer_accesses, wal_bytes, ...
+  Metrics statistics;        // anything else that the engine or the server reports
+  Metrics counters;          // per transaction, with --counters
+  Metrics counter_coverage;  // the share of the window during which each counter was scheduled
 };
 
+struct DetailGroup {
+  std::string_view name;  // its key in the document
+  Metrics Details::*metrics;
+};
+
+inline constexpr std::array<DetailGroup, 5> kDetailGroups{{{"latency_ms", &Details::latency_ms},
+                                                           {"per_transaction", &Details::per_transaction},
+                                                           {"statistics", &Details::statistics},
+                                                           {"counters", &Details::counters},
+                                                           {"counter_coverage", &Details::counter_coverage}}};
+
 struct Run {
-  int repeat = 0;  // Runs of one client count with the same number were interleaved, and compare as pairs.
+  int repeat = 0;  // Runs with the same client count and repeat were interleaved, and compare as pairs.
   std::uint64_t seed = 0;
   std::optional<double> tps;
-  std::string failure;  // why there is no figure
+  std::string failure;  // why there is no throughput
   double seconds = 0;   // the measured window
   std::uint64_t transactions = 0;
   Details details;
-  Json extra = Json::object();  // further keys, kept as they are
+
+  // Recorded by `contend pg`.
+  std::optional<double> pgbench_tps;                       // pgbench's own number, which includes the warm-up
+  std::optional<std::map<std::string, int>> wait_samples;  // how often each wait event was seen
+
+  // Recorded by `contend import`, from pgbench's output.
+  std::optional<double> printed_tps;  // only if `tps` corrects it
+  std::string pgbench;                // its version
+  bool rate_limited = false;
+  bool reconnecting = false;
+  std::vector<std::array<double, 2>> progress;  // seconds and tps
+
+  EmbeddedJson unknown_keys;  // Only the reader and the writer use it, here and below.
 };
 
 struct Interval {
@@ -47,6 +63,7 @@ struct Interval {
   double high;
 };
 
+// One column at one client count.
 struct Point {
   std::string column;
   int clients = 0;
@@ -56,36 +73,76 @@ struct Point {
   std::optional<Interval> interval;  // 95%; written as "ci": [low, high]
   Details details;
   std::vector<Run> runs;
-  Json extra = Json::object();
+  EmbeddedJson unknown_keys;
+
+  const Run* first_failure() const;  // null if no run failed
+};
+
+// The parts of a sweep's plan that its points do not show.
+struct PlanRecord {
+  int repeats = 0;
+  std::optional<std::string> duration;  // empty if the runner adapted it
+  std::optional<std::string> warmup;
+};
+
+// One simulated ratio, and what it became with each machine parameter lowered and raised.
+struct PerturbedRatio {
+  std::string column;
+  std::string baseline;
+  int clients = 0;
+  double ratio = 0;
+  NamedList<std::array<std::optional<double>, 2>> by_parameter;  // A failed run gives no ratio.
+};
+
+// What `sweep --sensitivity` measured.
+struct Sensitivity {
+  double factor = 0;   // by which each parameter was divided and multiplied
+  int parameters = 0;  // how many were varied
+  std::vector<PerturbedRatio> ratios;
+};
+
+// Where the numbers of a published table come from.
+struct Publication {
+  EmbeddedJson source;  // a text, or an object with the author, the list, the thread and the date
+  std::string method;
+  std::string machine_description;
+  bool machine_is_a_guess = false;
 };
 
 struct Result {
   std::string experiment;
   std::string origin;  // native, simulated, postgres, imported or published
   std::string machine;
-  Choices settings;                  // those that all columns share; plain numbers are written as numbers
+  Choices settings;                  // those that all columns share
   std::vector<std::string> columns;  // without the leading "clients"
-  Choices baselines;                 // column → the column that its ratio is taken to; by default the first
-  std::vector<Point> points;    // "rows" is derived from these, and they from "rows" where a file has none
-  Json extra = Json::object();  // further keys: command, seed, build, host, machine_profile, ...
+  Choices baselines;                 // column → the column that it is divided by; by default the first
+  std::vector<Point> points;
+
+  std::string stat;  // how a point's throughput follows from its runs; see parse_stat()
+  std::optional<std::uint64_t> seed;
+  std::optional<PlanRecord> plan;  // only in the result of a sweep
+  Provenance provenance;
+  Publication publication;
+  std::string shard;  // "K/N" in one shard of a sweep
+  std::size_t missing_runs = 0;
+  std::optional<Sensitivity> sensitivity;
+  bool imported_from_simulation = false;
+  std::vector<std::string> rejected_runs;  // why `import` left out each of them
+  std::vector<std::string> notes;          // about the circumstances; tables print them as footnotes
+  EmbeddedJson unknown_keys;
 
   std::vector<int> client_counts() const;
-  const Point* find(const std::string& column, int clients) const;  // a linear search: see PointIndex
+  const Point* find(const std::string& column, int clients) const;  // a linear search; see PointIndex
 
-  // The column that the ratio of `column` is taken to; empty for a baseline.
+  // The column that `column` is divided by. It is empty for a baseline.
   std::string baseline_of(const std::string& column) const;
 
-  // Also true of a simulated table that was imported.
-  bool is_simulated() const;
+  bool is_simulated() const { return origin == "simulated" || imported_from_simulation; }
 
   // Whether runs with the same client count and repeat were made back to back.
-  bool is_interleaved() const;
+  bool is_interleaved() const { return origin == "native" || origin == "simulated" || origin == "postgres"; }
 
-  // The processor and topology that extra["host"] records; empty if it records neither.
-  std::string hardware() const;
-
-  // The strings of extra["notes"], which tables print as footnotes.
-  std::vector<std::string> notes() const;
+  // Does nothing if the result already has this note.
   void add_note(const std::string& note);
 };
 
@@ -111,18 +168,32 @@ constexpr std::size_t kMaxResultColumns = 1000;
 constexpr std::size_t kMaxResultCells = 500000;
 constexpr double kMaxThroughput = 1e15;
 
-Json to_json(const Run& run);
 Json to_json(const Result& result);
+Json to_json(const Provenance& provenance);
 
-// The document as files hold it: one line for each row and each run.
+// The document as it is saved, with one line for each row and each run.
 std::string to_json_text(const Result& result);
-
-Run run_from_json(const Json& object, const std::string& source);
 
 // Accepts any JSON with "columns" and "rows". `source` names it in errors.
 Result result_from_json(const Json& document, const std::string& source);
+Result parse_result(std::string_view text, const std::string& source);
 
-// Also accepts what `contend import` reads without options.
+// Reads a JSON result from a file, or from standard input for "-".
 Result read_result(const std::string& path);
+
+// Everything on which two results of one plan agree, such as {"settings.scale", "\"100\""}, except the build.
+NamedList<std::string> plan_facts(const Result& result);
+
+// A run outside any result, as one line of a sweep's journal holds it.
+struct JournalEntry {
+  std::string column;
+  int clients = 0;
+  Run run;
+};
+
+std::string to_json_line(const JournalEntry& entry);
+
+// Throws InputError if the line is damaged.
+JournalEntry parse_journal_entry(std::string_view line, const std::string& source);
 
 }  // namespace contend

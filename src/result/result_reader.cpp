@@ -1,29 +1,35 @@
-// JSON → Result. "columns" and "rows" decide which points exist and what their figures are; "points" adds
-// what else is known of them.
-#include <fmt/core.h>
-
+// Reads a result from JSON. "columns" and "rows" decide which points exist and what their throughput is;
+// "points" adds whatever else is known about them.
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 #include <set>
 
-#include "result/detail_groups.hpp"
-#include "result/result.hpp"
+#include "result/checked_json.hpp"
+#include "result/json_fields.hpp"
 #include "result/statistics.hpp"
-#include "support/errors.hpp"
-#include "support/json_text.hpp"
-#include "support/text.hpp"
+#include "support/user_file.hpp"
 
 namespace contend {
 namespace {
 
-const Json::object_t& members_of(const Json& object) { return object.get_ref<const Json::object_t&>(); }
+using json_fields::read_field;
 
-std::string json_excerpt(const Json& value) { return abbreviate(json_line(value)); }
+EmbeddedJson unknown_keys(const Json& object) { return object.empty() ? EmbeddedJson() : embed_json(object); }
 
-class ResultReader {
+// Version 0.1.0 did not record "overrides". Its command line is the only trace of what the user chose.
+void recover_overrides(Result& result) {
+  if (result.points.empty()) return;
+  Provenance& provenance = result.provenance;
+  for (const Choices* choices : {&result.settings, &result.points.front().variants}) {
+    for (const auto& entry : *choices) {
+      if (provenance.command.find(entry.first + "=") != std::string::npos)
+        provenance.overrides.push_back(entry.first);
+    }
+  }
+}
+
+class ResultReader : CheckedJson {
  public:
-  explicit ResultReader(const std::string& source) : source_(source) {}
+  explicit ResultReader(const std::string& source) : CheckedJson(source) {}
 
   Result result(const Json& document) {
     if (!document.is_object())
@@ -33,13 +39,19 @@ class ResultReader {
                             "baselines", "rows", "points"}) {
       known[key] = &absent_;
     }
-    for (const auto& [key, value] : members_of(document)) {
+    Json unknown;
+    for (const auto& [key, value] : members(document, "a result")) {
       if (const auto slot = known.find(to_lower(key)); slot != known.end()) {
         slot->second = &value;
-      } else {
-        result_.extra[key] = value;
+      } else if (key == "notes" && value.is_string()) {
+        result_.add_note(value.get<std::string>());
+      } else if (!read_field(result_, key, value, unknown) &&
+                 !read_field(result_.provenance, key, value, unknown) &&
+                 !read_field(result_.publication, key, value, unknown)) {
+        unknown[key] = value;
       }
     }
+    result_.unknown_keys = unknown_keys(unknown);
     check_format(*known["format"], *known["version"]);
     if (known["columns"]->is_null() || known["rows"]->is_null()) {
       refuse("it is not a result: it lacks \"columns\" or \"rows\"");
@@ -47,18 +59,27 @@ class ResultReader {
     result_.experiment = text(*known["experiment"], "experiment");
     result_.machine = text(*known["machine"], "machine");
     result_.origin = to_lower(text(*known["origin"], "origin"));
-    if (result_.origin.empty()) result_.origin = result_.extra.contains("source") ? "published" : "imported";
+    if (result_.origin.empty()) result_.origin = document.contains("source") ? "published" : "imported";
     result_.settings = choices(*known["settings"], "settings");
     read_columns(array(*known["columns"], "columns"));
     read_baselines(*known["baselines"]);
     read_rows(array(*known["rows"], "rows"));
     for (const Json& point : array(*known["points"], "points")) read_point(point);
+    if (result_.plan && !document.contains("overrides")) recover_overrides(result_);
     return std::move(result_);
   }
 
+  JournalEntry journal_entry(const Json& object) const {
+    if (!object.contains("column") || !object.contains("clients") || !object.contains("run"))
+      expected("an object with \"column\", \"clients\" and \"run\"", "a line", object);
+    return {text(object["column"], "column"), client_count(object["clients"]), run(object["run"], 0)};
+  }
+
+ private:
   Run run(const Json& object, int position) const {
     Run run;
     run.repeat = position;
+    Json unknown;
     for (const auto& [key, value] : members(object, "a run")) {
       if (key == "repeat") {
         run.repeat = static_cast<int>(whole(value, key, 0, 1e9));
@@ -72,88 +93,22 @@ class ResultReader {
         run.seconds = amount(value, key).value_or(0);
       } else if (key == "transactions") {
         run.transactions = whole(value, key, 0, 1e19);
-      } else if (!read_details(run.details, key, value)) {
-        run.extra[key] = value;
+      } else if (!read_details(run.details, key, value) && !read_field(run, key, value, unknown)) {
+        unknown[key] = value;
       }
     }
+    run.unknown_keys = unknown_keys(unknown);
     if (!run.failure.empty()) run.tps.reset();
     return run;
-  }
-
- private:
-  [[noreturn]] void refuse(const std::string& fault) const {
-    throw InputError(fmt::format("{}: {}", source_, fault));
-  }
-
-  [[noreturn]] void expected(std::string_view kind, std::string_view what, const Json& value) const {
-    const std::string place = row_ != nullptr ? " in the row " + json_excerpt(*row_) : "";
-    refuse(fmt::format("{}{} must be {}, not {}", abbreviate(what), place, kind, json_excerpt(value)));
-  }
-
-  const Json& array(const Json& value, std::string_view what) const {
-    if (!value.is_array() && !value.is_null()) expected("an array", what, value);
-    return value;
-  }
-
-  const Json::object_t& members(const Json& value, std::string_view what) const {
-    if (!value.is_object()) expected("an object", what, value);
-    return members_of(value);
-  }
-
-  std::string text(const Json& value, std::string_view what) const {
-    if (value.is_structured()) expected("a string", what, value);
-    return value.is_string() ? value.get<std::string>() : value.is_null() ? "" : value.dump();
-  }
-
-  // Converters from spreadsheets quote their numbers, and leave an empty string for an empty cell.
-  std::optional<double> number(const Json& value, std::string_view what) const {
-    if (value.is_number()) return value.get<double>();
-    if (value.is_null()) return std::nullopt;
-    if (!value.is_string()) expected("a number or null", what, value);
-    const std::string_view digits = trim(value.get_ref<const std::string&>());
-    if (digits.empty()) return std::nullopt;
-    double parsed = 0;
-    const auto [rest, error] = std::from_chars(digits.begin(), digits.end(), parsed);
-    if (error != std::errc() || rest != digits.end() || !std::isfinite(parsed)) {
-      expected("a number or null", what, value);
-    }
-    return parsed;
-  }
-
-  std::optional<double> amount(const Json& value, std::string_view what) const {
-    const std::optional<double> parsed = number(value, what);
-    if (parsed && (*parsed < 0 || *parsed > kMaxThroughput)) expected("from 0 to 1e15, or null", what, value);
-    return parsed;
-  }
-
-  std::uint64_t whole(const Json& value, std::string_view what, double least, double most) const {
-    const double parsed = number(value, what).value_or(-1);
-    if (parsed < least || parsed > most || parsed != std::floor(parsed)) {
-      expected(fmt::format("a whole number from {} to {}", least, most), what, value);
-    }
-    return static_cast<std::uint64_t>(parsed);
-  }
-
-  int client_count(const Json& value) const {
-    return static_cast<int>(whole(value, "the client count", 1, kMaxResultClients));
-  }
-
-  Choices choices(const Json& object, std::string_view what) const {
-    Choices read;
-    if (object.is_null()) return read;
-    for (const auto& [key, value] : members(object, what)) {
-      read[key] = value.is_string() ? value.get<std::string>() : value.dump();
-    }
-    return read;
   }
 
   bool read_details(Details& details, const std::string& key, const Json& object) const {
     for (const DetailGroup& group : kDetailGroups) {
       if (key != group.name) continue;
       if (object.is_null()) return true;
-      Figures& figures = details.*group.figures;
+      Metrics& metrics = details.*group.metrics;
       for (const auto& [name, value] : members(object, key)) {
-        figures.emplace_hint(figures.end(), name, number(value, name));
+        metrics.emplace_hint(metrics.end(), name, number(value, name));
       }
       return true;
     }
@@ -203,13 +158,13 @@ class ResultReader {
   void read_rows(const Json& rows) {
     const std::size_t width = result_.columns.size();
     if (rows.size() * width > kMaxResultCells) {
-      refuse(fmt::format("it has more figures than the limit of {}; split it", kMaxResultCells));
+      refuse(fmt::format("it has more cells than the limit of {}; split it", kMaxResultCells));
     }
     result_.points.reserve(rows.size() * width);
     for (const Json& row : rows) {
       if (array(row, "a row").empty()) continue;
       if (row.size() != width + 1) {
-        refuse(fmt::format("the row {} has {} cells for {} columns; write null for a missing figure",
+        refuse(fmt::format("the row {} has {} cells for {} columns; write null for a missing value",
                            json_excerpt(row), row.size(), width + 1));
       }
       row_ = &row;
@@ -220,7 +175,7 @@ class ResultReader {
       for (std::size_t i = 0; i < width; ++i) {
         result_.points.push_back({.column = result_.columns[i],
                                   .clients = clients,
-                                  .tps = amount(row[i < clients_at_ ? i : i + 1], "a figure")});
+                                  .tps = amount(row[i < clients_at_ ? i : i + 1], "a throughput")});
       }
       row_ = nullptr;
     }
@@ -232,12 +187,13 @@ class ResultReader {
     }
     const auto column = column_at_.find(text(object["column"], "column"));
     const auto row = row_at_.find(client_count(object["clients"]));
-    if (column == column_at_.end() || row == row_at_.end()) return;  // cut from the table by hand
+    if (column == column_at_.end() || row == row_at_.end()) return;  // The user has deleted its cell.
     Point& point = result_.points[row->second + column->second];
     if (!described_.insert(&point).second) {
       refuse(fmt::format("two points are for '{}' at {} clients", abbreviate(point.column), point.clients));
     }
-    for (const auto& [key, value] : members_of(object)) {
+    Json unknown;
+    for (const auto& [key, value] : members(object, "a point")) {
       if (key == "column" || key == "clients" || key == "tps" || key == "ratio") continue;
       if (key == "variants" || key == "settings") {
         (key == "variants" ? point.variants : point.settings) = choices(value, key);
@@ -247,9 +203,10 @@ class ResultReader {
         point.runs.reserve(array(value, key).size());
         for (const Json& each : value) point.runs.push_back(run(each, static_cast<int>(point.runs.size())));
       } else if (!read_details(point.details, key, value)) {
-        point.extra[key] = value;
+        unknown[key] = value;
       }
     }
+    point.unknown_keys = unknown_keys(unknown);
     drop_contradicted_runs(point);
   }
 
@@ -261,20 +218,18 @@ class ResultReader {
     return Interval{ends[0].get<double>(), ends[1].get<double>()};
   }
 
-  // Runs say nothing of a figure that was edited to lie outside them.
+  // If the user has edited a throughput to lie outside its runs, those runs no longer describe it.
   void drop_contradicted_runs(Point& point) {
-    const std::vector<double> figures = figures_of(point.runs);
-    if (!point.tps || figures.empty()) return;
-    const auto [least, most] = std::minmax_element(figures.begin(), figures.end());
-    if (*point.tps >= *least * 0.999 && *point.tps <= *most * 1.001) return;
+    const std::vector<double> values = throughputs_of(point.runs);
+    if (!point.tps || values.empty()) return;
+    const auto [min, max] = std::minmax_element(values.begin(), values.end());
+    if (*point.tps >= *min * 0.999 && *point.tps <= *max * 1.001) return;
     point.runs.clear();
     point.interval.reset();
-    result_.add_note("Some figures in \"rows\" lie outside their runs, so those runs are ignored.");
+    result_.add_note("Some values in \"rows\" lie outside their runs, so those runs are ignored.");
   }
 
-  const std::string& source_;
   const Json absent_;
-  const Json* row_ = nullptr;  // the one being read, for messages
   Result result_;
   std::size_t clients_at_ = 0;
   std::map<std::string, std::size_t> column_at_;
@@ -284,12 +239,29 @@ class ResultReader {
 
 }  // namespace
 
-Run run_from_json(const Json& object, const std::string& source) {
-  return ResultReader(source).run(object, 0);
-}
-
 Result result_from_json(const Json& document, const std::string& source) {
   return ResultReader(source).result(document);
+}
+
+Result parse_result(std::string_view text, const std::string& source) {
+  return result_from_json(parse_user_json(text, source), source);
+}
+
+Result read_result(const std::string& path) { return parse_result(read_user_text(path), source_name(path)); }
+
+JournalEntry parse_journal_entry(std::string_view line, const std::string& source) {
+  return ResultReader(source).journal_entry(parse_user_json(line, source));
+}
+
+std::string Provenance::hardware() const {
+  const Json facts = host.text.empty() ? Json() : Json::parse(host.text);
+  std::string text;
+  for (const char* key : {"cpu", "topology"}) {
+    if (!facts.contains(key)) continue;
+    text.append(text.empty() ? "" : " ") +=
+        facts[key].is_string() ? facts[key].get<std::string>() : facts[key].dump();
+  }
+  return text;
 }
 
 }  // namespace contend

@@ -1,29 +1,33 @@
-// Result → JSON. Rows and ratios are derived here, so that they cannot disagree with the points.
+// Writes a result as JSON. Rows, ratios and findings are derived here, so they cannot disagree with the
+// points.
 #include <cmath>
 
-#include "result/detail_groups.hpp"
-#include "result/result.hpp"
-#include "result/statistics.hpp"
+#include "result/findings.hpp"
+#include "result/json_fields.hpp"
 #include "support/json_text.hpp"
 
 namespace contend {
 namespace {
 
-Json figure_json(std::optional<double> figure) {
-  return figure && std::isfinite(*figure) ? Json(*figure) : Json();
+using json_fields::encode;
+using json_fields::write_fields;
+
+Json number_json(std::optional<double> value) {
+  return value && std::isfinite(*value) ? Json(*value) : Json();
 }
 
 Json interval_json(const std::optional<Interval>& interval) {
   return interval ? Json::array({interval->low, interval->high}) : Json();
 }
 
-// An ordered object that grows copies all that it holds.
-Json roomy_object(std::size_t members) {
+// An ordered object copies all its members whenever it grows, so room is reserved first.
+Json reserved_object(std::size_t members) {
   Json object = Json::object();
   object.get_ref<Json::object_t&>().reserve(members);
   return object;
 }
 
+// Plain numbers are written as numbers.
 Json choices_json(const Choices& choices) {
   Json object = Json::object();
   for (const auto& [name, text] : choices) {
@@ -36,27 +40,49 @@ Json choices_json(const Choices& choices) {
 
 void put_details(Json& object, const Details& details) {
   for (const DetailGroup& group : kDetailGroups) {
-    const Figures& figures = details.*group.figures;
-    if (figures.empty()) continue;
-    Json& members = object[std::string(group.name)] = roomy_object(figures.size());
-    for (const auto& [name, figure] : figures) members[name] = figure_json(figure);
+    const Metrics& metrics = details.*group.metrics;
+    if (metrics.empty()) continue;
+    Json& members = object[std::string(group.name)] = reserved_object(metrics.size());
+    for (const auto& [name, value] : metrics) members[name] = number_json(value);
   }
 }
 
-void put_extra(Json& object, const Json& extra) {
-  for (const auto& [key, value] : extra.items()) {
-    if (!object.contains(key)) object[key] = value;
+void add_missing_members(Json& object, const Json& members) {
+  for (auto member = members.begin(); member != members.end(); ++member) {
+    if (!object.contains(member.key())) {
+      object[member.key()] = *member;
+    } else if (member->is_object() && object[member.key()].is_object()) {
+      add_missing_members(object[member.key()], *member);
+    }
   }
 }
 
-Json point_json(const Point& point, const Point* baseline, bool paired) {
-  Json object = roomy_object(13 + point.extra.size());
+void put_unknown_keys(Json& object, const EmbeddedJson& keys) {
+  if (!keys.text.empty()) add_missing_members(object, encode(keys));
+}
+
+Json run_json(const Run& run) {
+  Json object = reserved_object(13);
+  object["repeat"] = run.repeat;
+  if (run.seed != 0) object["seed"] = run.seed;
+  object["tps"] = number_json(run.tps);
+  if (!run.failure.empty()) object["failure"] = run.failure;
+  if (run.seconds > 0) object["seconds"] = run.seconds;
+  if (run.transactions > 0) object["transactions"] = run.transactions;
+  put_details(object, run.details);
+  write_fields(object, run);
+  put_unknown_keys(object, run.unknown_keys);
+  return object;
+}
+
+Json point_json(const Point& point, const ResultRatios& ratios) {
+  Json object = reserved_object(14);
   object["column"] = point.column;
   object["clients"] = point.clients;
-  object["tps"] = figure_json(point.tps);
+  object["tps"] = number_json(point.tps);
   object["ci"] = interval_json(point.interval);
-  if (const auto ratio = baseline != nullptr ? ratio_of(point, *baseline, paired) : std::nullopt) {
-    object["ratio"] = {{"to", baseline->column},
+  if (const std::optional<JudgedRatio> ratio = ratios.of(point)) {
+    object["ratio"] = {{"to", ratios.baseline_of(point)->column},
                        {"value", ratio->value},
                        {"ci", interval_json(ratio->interval)},
                        {"significant", ratio->interval ? Json(ratio->is_significant()) : Json()}};
@@ -64,23 +90,71 @@ Json point_json(const Point& point, const Point* baseline, bool paired) {
   if (!point.variants.empty()) object["variants"] = point.variants;
   if (!point.settings.empty()) object["settings"] = choices_json(point.settings);
   put_details(object, point.details);
-  put_extra(object, point.extra);
+  if (std::ranges::any_of(point.runs, [](const Run& run) { return run.wait_samples.has_value(); })) {
+    object["wait_events"] = encode(wait_shares(point));
+  }
+  put_unknown_keys(object, point.unknown_keys);
   Json& runs = object["runs"] = Json::array();
-  for (const Run& run : point.runs) runs.push_back(to_json(run));
+  for (const Run& run : point.runs) runs.push_back(run_json(run));
   return object;
 }
 
-Json rows_json(const Result& result, const PointIndex& index) {
+Json rows_json(const Result& result, const ResultRatios& ratios) {
   Json rows = Json::array();
   for (const int clients : result.client_counts()) {
     Json row = Json::array({clients});
     for (const std::string& column : result.columns) {
-      const Point* point = index.find(column, clients);
-      row.push_back(figure_json(point != nullptr ? point->tps : std::nullopt));
+      const Point* point = ratios.find(column, clients);
+      row.push_back(number_json(point != nullptr ? point->tps : std::nullopt));
     }
     rows.push_back(std::move(row));
   }
   return rows;
+}
+
+Json control_json(const Result& result, const ResultRatios& ratios) {
+  Json control = {{"floors", Json::array()}, {"beyond", Json::array()}, {"unjudged", Json::array()}};
+  for (const auto& [clients, floor] : ratios.floors()) {
+    control["floors"].push_back({{"clients", clients}, {"floor", floor}});
+  }
+  const ControlFindings findings = control_findings(result, ratios);
+  for (const Point* point : findings.beyond_floor) {
+    control["beyond"].push_back(
+        {{"column", point->column}, {"clients", point->clients}, {"ratio", ratios.of(*point)->value}});
+  }
+  for (const Point* point : findings.unjudged) {
+    control["unjudged"].push_back({{"column", point->column}, {"clients", point->clients}});
+  }
+  return control;
+}
+
+// These keys are for other programs. The reader does not use them.
+void put_findings(Json& document, const Result& result, const ResultRatios& ratios) {
+  if (!ratios.floors().empty()) document["control"] = control_json(result, ratios);
+  const auto slope = [](const Mean& mean) {
+    return Json{{"slope", mean.value}, {"ci", interval_json(mean.interval)}};
+  };
+  for (const IdleCost& cost : idle_costs(result)) {
+    document["idle_cost"].push_back({{"series", cost.series},
+                                     {"clients", cost.clients},
+                                     {"latency_ns", slope(cost.latency_ns)},
+                                     {"server_cpu_ns", slope(cost.server_cpu_ns)}});
+  }
+  for (std::size_t i = 0; result.sensitivity && i < result.sensitivity->ratios.size(); ++i) {
+    const RatioRange range = range_of(result.sensitivity->ratios[i]);
+    document["sensitivity"]["ratios"][i].update(
+        {{"low", range.low},
+         {"high", range.high},
+         {"verdict", range.verdict},
+         {"depends_most_on", range.depends_most_on.empty() ? Json() : Json(range.depends_most_on)}});
+  }
+}
+
+void add_facts(NamedList<std::string>& facts, const std::string& path, const Json& value) {
+  if (!value.is_object()) return void(facts.emplace_back(path, value.is_null() ? "unset" : json_line(value)));
+  for (auto member = value.begin(); member != value.end(); ++member) {
+    add_facts(facts, path.empty() ? member.key() : path + "." + member.key(), *member);
+  }
 }
 
 // Spreads `levels` levels of containers over lines. Below the top, only rows, points and runs are spread.
@@ -105,25 +179,17 @@ void append_spread(std::string& text, const Json& value, int levels, std::size_t
 
 }  // namespace
 
-Json to_json(const Run& run) {
-  Json object = roomy_object(11 + run.extra.size());
-  object["repeat"] = run.repeat;
-  if (run.seed != 0) object["seed"] = run.seed;
-  object["tps"] = figure_json(run.tps);
-  if (!run.failure.empty()) object["failure"] = run.failure;
-  if (run.seconds > 0) object["seconds"] = run.seconds;
-  if (run.transactions > 0) object["transactions"] = run.transactions;
-  put_details(object, run.details);
-  put_extra(object, run.extra);
+EmbeddedJson embed_json(const Json& value) { return {json_line(value)}; }
+
+Json to_json(const Provenance& provenance) {
+  Json object = Json::object();
+  write_fields(object, provenance);
   return object;
 }
 
 Json to_json(const Result& result) {
-  const PointIndex index(result);
-  Choices baselines;
-  for (const std::string& column : result.columns) baselines[column] = result.baseline_of(column);
-
-  Json document = roomy_object(10 + result.extra.size());
+  const ResultRatios ratios(result);
+  Json document = reserved_object(40);
   document["format"] = "contend-result";
   document["version"] = kResultVersion;
   document["experiment"] = result.experiment;
@@ -133,14 +199,22 @@ Json to_json(const Result& result) {
   Json& columns = document["columns"] = Json::array({"clients"});
   for (const std::string& column : result.columns) columns.push_back(column);
   if (!result.baselines.empty()) document["baselines"] = result.baselines;
-  document["rows"] = rows_json(result, index);
-  put_extra(document, result.extra);
-  Json& points = document["points"] = Json::array();
-  for (const Point& point : result.points) {
-    const std::string& baseline = baselines[point.column];
-    points.push_back(point_json(point, baseline.empty() ? nullptr : index.find(baseline, point.clients),
-                                result.is_interleaved()));
+  document["rows"] = rows_json(result, ratios);
+  write_fields(document, result);
+  write_fields(document, result.provenance);
+  write_fields(document, result.publication);
+  if (result.plan) {
+    document["notes"] = result.notes;
+    document["overrides"] = result.provenance.overrides;
+    Json& identity = document["plan"]["identity"] = Json::array();
+    for (const char* key : json_fields::kDecisiveKeys) {
+      if (document.contains(key)) identity.push_back(key);
+    }
   }
+  put_findings(document, result, ratios);
+  put_unknown_keys(document, result.unknown_keys);
+  Json& points = document["points"] = Json::array();
+  for (const Point& point : result.points) points.push_back(point_json(point, ratios));
   return document;
 }
 
@@ -148,6 +222,30 @@ std::string to_json_text(const Result& result) {
   std::string text;
   append_spread(text, to_json(result), 1, 0);
   return text += '\n';
+}
+
+NamedList<std::string> plan_facts(const Result& result) {
+  Json plan = {{"experiment", result.experiment},   {"origin", result.origin},
+               {"machine", result.machine},         {"columns", result.columns},
+               {"clients", result.client_counts()}, {"settings", result.settings},
+               {"seed", encode(result.seed)},       {"stat", result.stat}};
+  plan.update(encode(result.plan.value()));
+  for (const Point& point : result.points) {
+    if (point.clients != result.points.front().clients) break;
+    plan["column " + point.column] = {{"variants", point.variants}, {"settings", point.settings}};
+  }
+  const Json provenance = to_json(result.provenance);
+  for (const std::string key : json_fields::kDecisiveKeys) {
+    if (key != "build" && provenance.contains(key)) plan[key] = provenance[key];
+  }
+  NamedList<std::string> facts;
+  add_facts(facts, "", plan);
+  return facts;
+}
+
+std::string to_json_line(const JournalEntry& entry) {
+  return json_line({{"column", entry.column}, {"clients", entry.clients}, {"run", run_json(entry.run)}}) +
+         '\n';
 }
 
 }  // namespace contend

@@ -6,17 +6,16 @@
 #include <map>
 #include <numeric>
 
-#include "result/detail_groups.hpp"
 #include "support/names.hpp"
 
 namespace contend {
 namespace {
 
-// Fewer runs than this have none to spare: trimming would cost more power than an outlier does.
-constexpr std::size_t kFewestToTrim = 8;
+// With fewer runs, trimming would cost more statistical power than an outlier does.
+constexpr std::size_t kMinRunsToTrim = 8;
 
-// Six is the fewest whose extremes hold the median with 95% confidence.
-constexpr std::size_t kFewestForRanks = 6;
+// The extremes of fewer than six runs do not enclose the median with 95% confidence.
+constexpr std::size_t kMinRunsForRanks = 6;
 
 struct Location {
   double center;
@@ -45,7 +44,7 @@ Location trimmed_location(std::vector<double> values, std::size_t cut) {
 }
 
 Location robust_location(const std::vector<double>& values) {
-  return trimmed_location(values, values.size() < kFewestToTrim ? 0 : values.size() / 5);
+  return trimmed_location(values, values.size() < kMinRunsToTrim ? 0 : values.size() / 5);
 }
 
 Location difference_of(const Location& a, const Location& b) {
@@ -66,10 +65,10 @@ Interval from_logarithms(double center, double half, double must_hold) {
   return {std::min(std::exp(center - half), must_hold), std::max(std::exp(center + half), must_hold)};
 }
 
-std::vector<double> logarithms(const std::vector<double>& figures) {
+std::vector<double> logarithms(const std::vector<double>& values) {
   std::vector<double> logs;
-  for (const double figure : figures) {
-    if (figure > 0) logs.push_back(std::log(figure));
+  for (const double value : values) {
+    if (value > 0) logs.push_back(std::log(value));
   }
   return logs;
 }
@@ -77,7 +76,7 @@ std::vector<double> logarithms(const std::vector<double>& figures) {
 // The sign test's interval for the median, which assumes nothing of the distribution.
 Interval rank_interval(const std::vector<double>& sorted) {
   const auto count = static_cast<double>(sorted.size());
-  double log_chance = -count * std::log(2.0);  // that exactly `rank` figures lie below the median
+  double log_chance = -count * std::log(2.0);  // that exactly `rank` values lie below the median
   double tail = std::exp(log_chance);
   std::size_t rank = 0;
   for (;; ++rank) {
@@ -102,25 +101,25 @@ std::vector<double> paired_log_ratios(const Point& point, const Point& baseline)
   return logs;
 }
 
-// Short simulated runs can agree to the last transaction, and still resolve nothing finer than one.
+// Short simulated runs can agree exactly, but they cannot show a difference of less than one transaction.
 double counting_resolution(const Point& point) {
-  std::uint64_t most = 0;
-  for (const Run& run : point.runs) most = std::max(most, run.transactions);
-  return most == 0 ? 1e-9 : 1 / static_cast<double>(most);
+  std::uint64_t transactions = 0;
+  for (const Run& run : point.runs) transactions = std::max(transactions, run.transactions);
+  return transactions == 0 ? 1e-9 : 1 / static_cast<double>(transactions);
 }
 
-Figures combine_figures(const std::vector<Run>& runs, const DetailGroup& group) {
+Metrics combine_metrics(const std::vector<Run>& runs, const DetailGroup& group) {
   std::map<std::string_view, std::vector<double>> samples;
   for (const Run& run : runs) {
     if (!run.tps) continue;
-    for (const auto& [name, figure] : run.details.*group.figures) {
+    for (const auto& [name, value] : run.details.*group.metrics) {
       std::vector<double>& sample = samples[name];
-      if (figure) sample.push_back(*figure);
+      if (value) sample.push_back(*value);
     }
   }
-  Figures combined;
+  Metrics combined;
   for (const auto& [name, sample] : samples) {
-    const bool latency = group.figures == &Details::latency_ms;
+    const bool latency = group.metrics == &Details::latency_ms;
     const Stat stat = !latency ? Stat::mean : name == "max" ? Stat::best : Stat::median;
     combined.emplace(name, sample.empty() ? std::nullopt : std::optional(estimate(sample, stat)));
   }
@@ -133,51 +132,57 @@ Stat parse_stat(std::string_view name) {
   return static_cast<Stat>(choose_name("statistic", name, {"median", "mean", "best", "second-best"}));
 }
 
-std::vector<double> figures_of(const std::vector<Run>& runs) {
-  std::vector<double> figures;
+std::vector<double> throughputs_of(const std::vector<Run>& runs) {
+  std::vector<double> values;
   for (const Run& run : runs) {
-    if (run.tps) figures.push_back(*run.tps);
+    if (run.tps) values.push_back(*run.tps);
   }
-  return figures;
+  return values;
 }
 
-double estimate(std::vector<double> figures, Stat stat) {
-  std::sort(figures.begin(), figures.end());
-  const std::size_t count = figures.size();
-  if (stat == Stat::mean) return mean_of(figures);
-  if (stat == Stat::median) return std::midpoint(figures[(count - 1) / 2], figures[count / 2]);
-  return figures[stat == Stat::second_best && count > 1 ? count - 2 : count - 1];
+bool is_repeated(const Point& point) { return point.tps && throughputs_of(point.runs).size() >= 2; }
+
+double estimate(std::vector<double> values, Stat stat) {
+  std::sort(values.begin(), values.end());
+  const std::size_t count = values.size();
+  if (stat == Stat::mean) return mean_of(values);
+  if (stat == Stat::median) return std::midpoint(values[(count - 1) / 2], values[count / 2]);
+  return values[stat == Stat::second_best && count > 1 ? count - 2 : count - 1];
 }
 
-std::optional<Interval> confidence_interval(std::vector<double> figures, Stat stat) {
-  if (figures.size() < 2) return std::nullopt;
-  std::sort(figures.begin(), figures.end());
-  const double figure = estimate(figures, stat);
-  if (stat == Stat::mean || figures.front() <= 0) {
-    const Location location = trimmed_location(figures, 0);
+std::optional<Interval> confidence_interval(std::vector<double> values, Stat stat) {
+  if (values.size() < 2) return std::nullopt;
+  std::sort(values.begin(), values.end());
+  const double value = estimate(values, stat);
+  if (stat == Stat::mean || values.front() <= 0) {
+    const Location location = trimmed_location(values, 0);
     const double half = half_width(location, 0.05);
-    return Interval{std::clamp(location.center - half, 0.0, figure),
-                    std::max(location.center + half, figure)};
+    return Interval{std::clamp(location.center - half, 0.0, value), std::max(location.center + half, value)};
   }
-  if (figures.size() >= kFewestForRanks) {
-    const Interval ranks = rank_interval(figures);
-    return Interval{ranks.low, std::max(ranks.high, figure)};
+  if (values.size() >= kMinRunsForRanks) {
+    const Interval ranks = rank_interval(values);
+    return Interval{ranks.low, std::max(ranks.high, value)};
   }
-  const Location location = robust_location(logarithms(figures));
-  return from_logarithms(location.center, half_width(location, 0.05), figure);
+  const Location location = robust_location(logarithms(values));
+  return from_logarithms(location.center, half_width(location, 0.05), value);
 }
 
 void summarize(Point& point, Stat stat) {
-  const std::vector<double> figures = figures_of(point.runs);
-  point.tps = figures.empty() ? std::nullopt : std::optional(estimate(figures, stat));
-  point.interval = confidence_interval(figures, stat);
+  const std::vector<double> values = throughputs_of(point.runs);
+  point.tps = values.empty() ? std::nullopt : std::optional(estimate(values, stat));
+  point.interval = confidence_interval(values, stat);
   for (const DetailGroup& group : kDetailGroups)
-    point.details.*group.figures = combine_figures(point.runs, group);
+    point.details.*group.metrics = combine_metrics(point.runs, group);
 }
 
 std::optional<double> throughput_at(const Result& result, const std::string& column, int clients) {
   const Point* point = result.find(column, clients);
   return point == nullptr ? std::nullopt : point->tps;
+}
+
+std::optional<double> metric(const Metrics& metrics, const std::string& name) {
+  const auto found = metrics.find(name);
+  return found == metrics.end() ? std::nullopt : found->second;
 }
 
 std::optional<Mean> robust_mean(const std::vector<double>& values) {
@@ -187,19 +192,21 @@ std::optional<Mean> robust_mean(const std::vector<double>& values) {
   return Mean{location.center, {location.center - half, location.center + half}};
 }
 
-std::optional<Ratio> ratio_of(const Point& point, const Point& baseline, bool paired, double alpha) {
+std::optional<Ratio> ratio_of(const Point& point, const Point& baseline, bool paired, std::size_t tests) {
   if (!point.tps || !(baseline.tps > 0.0) || !std::isfinite(*point.tps / *baseline.tps)) return std::nullopt;
   Ratio ratio{*point.tps / *baseline.tps};
   const std::vector<double> pairs = paired ? paired_log_ratios(point, baseline) : std::vector<double>();
-  const std::vector<double> ours = logarithms(figures_of(point.runs));
-  const std::vector<double> theirs = logarithms(figures_of(baseline.runs));
+  const std::vector<double> ours = logarithms(throughputs_of(point.runs));
+  const std::vector<double> theirs = logarithms(throughputs_of(baseline.runs));
   if (ours.size() < 2 || theirs.size() < 2) return ratio;
   ratio.paired = pairs.size() >= 2;
   const Location location =
       ratio.paired ? robust_location(pairs) : difference_of(robust_location(ours), robust_location(theirs));
+  const double alpha = 0.05 / static_cast<double>(std::max<std::size_t>(tests, 1));
   const double half =
       std::max({half_width(location, alpha), counting_resolution(point), counting_resolution(baseline)});
-  // A reader divides the two figures, so that quotient is the ratio, and the interval is widened to hold it.
+  // A reader divides the two throughputs, so that quotient is the ratio, and the interval is widened to hold
+  // it.
   ratio.interval = from_logarithms(location.center, half, ratio.value);
   return ratio;
 }

@@ -1,13 +1,9 @@
-// From runs to figures, and how far to trust them.
+// Estimates and confidence intervals from runs.
 //
 // Noise on a real host is multiplicative, drifts, and has outliers. So intervals are taken on logarithms,
 // interleaved runs are compared in pairs, which cancels the drift, and from eight runs on a fifth is trimmed
 // from each end (Tukey and McLaughlin's interval for pairs, Yuen's for separate samples).
 #pragma once
-
-#include <optional>
-#include <string_view>
-#include <vector>
 
 #include "result/result.hpp"
 
@@ -15,19 +11,22 @@ namespace contend {
 
 enum class Stat { median, mean, best, second_best };
 
-// median, mean, best or second-best. Throws InputError.
+// Accepts median, mean, best or second-best. Throws InputError.
 Stat parse_stat(std::string_view name);
 
-// Of the runs that have one.
-std::vector<double> figures_of(const std::vector<Run>& runs);
+// The throughputs of the runs that succeeded.
+std::vector<double> throughputs_of(const std::vector<Run>& runs);
 
-// `figures` is not empty. The second best of one figure is that figure.
-double estimate(std::vector<double> figures, Stat stat);
+// Whether the point has a throughput and at least two runs behind it.
+bool is_repeated(const Point& point);
 
-// 95%, and always around the estimate. One figure gives none.
-std::optional<Interval> confidence_interval(std::vector<double> figures, Stat stat);
+// `values` must not be empty. The second best of one value is that value.
+double estimate(std::vector<double> values, Stat stat);
 
-// Sets the point's figure, interval and details from those of its runs that have a figure.
+// The 95% interval, widened if need be to hold the estimate. One value gives none.
+std::optional<Interval> confidence_interval(std::vector<double> values, Stat stat);
+
+// Sets the point's throughput, interval and details from its successful runs.
 void summarize(Point& point, Stat stat);
 
 inline std::optional<double> quotient(std::optional<double> above, std::optional<double> below) {
@@ -35,24 +34,29 @@ inline std::optional<double> quotient(std::optional<double> above, std::optional
 }
 
 std::optional<double> throughput_at(const Result& result, const std::string& column, int clients);
+std::optional<double> metric(const Metrics& metrics, const std::string& name);
 
 struct Mean {
   double value;
   Interval interval;  // 95%
 };
 
-// Of values of any sign, such as slopes, trimmed as above. Fewer than two give none.
+// The trimmed mean of values of any sign, such as slopes. Fewer than two values give none.
 std::optional<Mean> robust_mean(const std::vector<double>& values);
 
 struct Ratio {
-  double value;                      // the quotient of the two points' figures
+  double value;                      // the quotient of the two points' throughputs
   std::optional<Interval> interval;  // holds `value`; empty with fewer than two runs a side
   bool paired = false;
 
-  bool is_significant() const { return interval && (interval->low > 1 || interval->high < 1); }
+  // Whether the whole interval is further than `margin` from 1.
+  bool differs_by(double margin) const {
+    return interval && (interval->low > 1 + margin || interval->high < 1 - margin);
+  }
 };
 
-// Empty unless both points have a figure. The interval misses the true ratio with chance `alpha` at most.
-std::optional<Ratio> ratio_of(const Point& point, const Point& baseline, bool paired, double alpha = 0.05);
+// Empty unless both points have a throughput. The intervals of `tests` such ratios all hold together with 95%
+// confidence (Bonferroni's correction).
+std::optional<Ratio> ratio_of(const Point& point, const Point& baseline, bool paired, std::size_t tests = 1);
 
 }  // namespace contend

@@ -43,16 +43,13 @@ std::string own_build_id() {
 
 }  // namespace
 
-Json build_info() {
+ContendBuild build_info() {
 #ifdef __clang__
   const char* compiler = "clang " __clang_version__;
 #else
   const char* compiler = "gcc " __VERSION__;
 #endif
-  Json build = {{"version", source_version()}, {"compiler", compiler}};
-  if (*source_commit() != '\0') build["commit"] = source_commit();
-  build["id"] = own_build_id();
-  return build;
+  return {source_version(), compiler, source_commit(), own_build_id()};
 }
 
 }  // namespace contend

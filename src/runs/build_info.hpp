@@ -1,11 +1,11 @@
 #pragma once
 
-#include "support/json.hpp"
+#include "result/provenance.hpp"
 
 namespace contend {
 
-// Which binary this is: version, compiler, commit (if built in a git checkout) and id (the linker's hash).
-Json build_info();
+// Identifies the running binary.
+ContendBuild build_info();
 
 // Written by cmake/revision.cmake.
 const char* source_version();

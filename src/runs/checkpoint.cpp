@@ -9,20 +9,14 @@
 #include <fstream>
 
 #include "support/errors.hpp"
-#include "support/json_text.hpp"
 #include "support/text.hpp"
 #include "support/user_file.hpp"
 
 namespace contend {
 namespace {
 
-// So that a short sweep's file is always complete, and a journal never stands without its file.
+// The first saves replace the whole file, so a short sweep needs no journal and a journal always has a file.
 constexpr std::size_t kSavesAlwaysWhole = 64;
-
-std::string text_after(const std::function<void(Result&)>& change, Result result) {
-  change(result);
-  return to_json_text(result);
-}
 
 }  // namespace
 
@@ -37,12 +31,13 @@ std::optional<Result> read_resumable(const Result& outline, const Execution& exe
   if (const auto difference = plan_difference(saved, outline)) {
     refuse(fmt::format("it is from another plan, whose {}. Give the same options as before", *difference));
   }
-  if (saved.extra.value("build", Json()) != outline.extra.value("build", Json())) {
-    refuse("another build of contend wrote it, and figures of two builds do not mix. Use that build");
+  if (saved.provenance.build != outline.provenance.build) {
+    refuse(
+        "another build of contend wrote it, and measurements from two builds must not be mixed. Use that "
+        "build");
   }
-  const Json shard = saved.extra.value("shard", Json());
-  if (!shard.is_null() && shard != fmt::format("{}/{}", execution.shard, execution.shards)) {
-    refuse(fmt::format("it is shard {}. Give that --shard", abbreviate(shard.dump())));
+  if (!saved.shard.empty() && saved.shard != fmt::format("{}/{}", execution.shard, execution.shards)) {
+    refuse(fmt::format("it is shard {}. Give that --shard", abbreviate(saved.shard)));
   }
   return saved;
 }
@@ -60,7 +55,7 @@ Checkpoint::Checkpoint(const Execution& execution, Ledger& ledger)
   }
   if (const auto saved = read_resumable(ledger.result(execution.shard, execution.shards), execution)) {
     ledger.add_all(*saved);
-    ledger.keep_conclusions_of(*saved);
+    ledger.keep_additions_of(*saved);
     replay_journal();
     save();
   } else {
@@ -76,13 +71,10 @@ void Checkpoint::replay_journal() {
   std::ifstream lines(journal_path_);
   for (std::string line; std::getline(lines, line);) {
     try {
-      const Json entry = parse_user_json(line, journal_path_);
-      ledger_.add(entry.at("column").get<std::string>(), entry.at("clients").get<int>(),
-                  run_from_json(entry.at("run"), journal_path_));
+      JournalEntry entry = parse_journal_entry(line, journal_path_);
+      ledger_.add(entry.column, entry.clients, std::move(entry.run));
     } catch (const InputError&) {
-      continue;  // torn: that run is made again
-    } catch (const Json::exception&) {
-      continue;
+      continue;  // A crash cut the line short, so that run is made again.
     }
   }
 }
@@ -95,8 +87,7 @@ void Checkpoint::empty_journal() {
 
 void Checkpoint::record(const Task& task, const Run& run) {
   if (saves_ < kSavesAlwaysWhole || Clock::now() >= next_save_) return save();
-  const Json entry = {{"column", task.column.name}, {"clients", task.clients}, {"run", to_json(run)}};
-  if (!journal_.write_durably(json_line(entry) + "\n")) {
+  if (!journal_.write_durably(to_json_line({task.column.name, task.clients, run}))) {
     throw HostError(fmt::format("cannot write {}: {}", journal_path_, std::strerror(errno)));
   }
 }
@@ -104,8 +95,7 @@ void Checkpoint::record(const Task& task, const Run& run) {
 void Checkpoint::save() {
   const Clock::time_point start = Clock::now();
   const Result& result = ledger_.result(execution_.shard, execution_.shards);
-  write_atomically(*execution_.out, execution_.before_saving ? text_after(execution_.before_saving, result)
-                                                             : to_json_text(result));
+  write_atomically(*execution_.out, to_json_text(result));
   empty_journal();
   ++saves_;
   const Clock::time_point end = Clock::now();

@@ -11,14 +11,14 @@
 #include <numeric>
 #include <thread>
 
+#include "runs/checkpoint.hpp"
+#include "runs/ledger.hpp"
+#include "runs/progress.hpp"
 #include "support/errors.hpp"
 #include "support/interrupt.hpp"
 #include "support/random.hpp"
 #include "support/text.hpp"
 #include "support/user_file.hpp"
-#include "runs/checkpoint.hpp"
-#include "runs/ledger.hpp"
-#include "runs/progress.hpp"
 
 namespace contend {
 namespace {
@@ -45,12 +45,12 @@ std::vector<Task> tasks_in_order(const Plan& plan, const Execution& execution) {
   return tasks;
 }
 
-// A run has either a figure or a failure, whatever the runner returned.
-Run settled(Run run, const Task& task) {
+// Makes sure that the run has either a throughput or a failure, whatever the runner returned.
+Run normalized(Run run, const Task& task) {
   run.repeat = task.repeat;
   run.seed = task.seed;
-  const bool sound = run.tps && std::isfinite(*run.tps) && *run.tps >= 0;
-  if (!sound && run.failure.empty()) run.failure = "the run gave no figure";
+  const bool valid = run.tps && std::isfinite(*run.tps) && *run.tps >= 0;
+  if (!valid && run.failure.empty()) run.failure = "the run gave no throughput";
   if (!run.failure.empty()) run.tps.reset();
   return run;
 }
@@ -77,9 +77,9 @@ class SweepInProgress {
 
   Result run() {
     {
-      std::vector<std::jthread> helpers;
+      std::vector<std::jthread> workers;
       const std::size_t jobs = std::min(static_cast<std::size_t>(execution_.jobs), pending_.size());
-      for (std::size_t job = 1; job < jobs; ++job) helpers.emplace_back([this] { work(); });
+      for (std::size_t job = 1; job < jobs; ++job) workers.emplace_back([this] { work(); });
       work();
     }
     progress_.reset();
@@ -96,7 +96,7 @@ class SweepInProgress {
     try {
       while (const Task* task = take()) {
         throw_if_interrupted();
-        Run run = settled(runner_.run(*task), *task);
+        Run run = normalized(runner_.run(*task), *task);
         throw_if_interrupted();  // The signal may have cut the run short.
         record(*task, run);
       }
@@ -175,10 +175,8 @@ Result execute(const Plan& plan, Runner& runner, const Execution& execution) {
 }
 
 bool has_failed_runs(const Result& result) {
-  return std::any_of(result.points.begin(), result.points.end(), [](const Point& point) {
-    return std::any_of(point.runs.begin(), point.runs.end(),
-                       [](const Run& run) { return !run.failure.empty(); });
-  });
+  return std::ranges::any_of(result.points,
+                             [](const Point& point) { return point.first_failure() != nullptr; });
 }
 
 }  // namespace contend

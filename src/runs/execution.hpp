@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 
@@ -21,7 +20,8 @@ class Runner {
  public:
   virtual ~Runner() = default;
 
-  // A run that fails returns no figure and the reason. With several jobs, several threads call this at once.
+  // A run that fails returns the reason instead of a throughput. With several jobs, several threads call this
+  // at once.
   virtual Run run(const Task& task) = 0;
 };
 
@@ -34,14 +34,13 @@ struct Execution {
   int shards = 1;
   bool quiet = false;          // no progress
   std::string progress_label;  // what the progress lines start with, if a command runs several plans
-  std::function<void(Result&)> before_saving;  // adds to `out` what follows from its runs
 };
 
 // Refuses an `out` that cannot be written or resumed. Call it before any costly preparation.
 void check_execution(const Plan& plan, const Execution& execution);
 
 // Runs repeat after repeat; within one, the columns of each client count run back to back in shuffled order.
-// The result does not depend on `jobs`. Failed runs are reported on standard error and enter no figure.
+// The result does not depend on `jobs`. Failed runs are reported on standard error and enter no estimate.
 Result execute(const Plan& plan, Runner& runner, const Execution& execution);
 
 bool has_failed_runs(const Result& result);

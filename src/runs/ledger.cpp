@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "support/errors.hpp"
-#include "support/json_text.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
@@ -16,59 +15,6 @@ Choices shared_settings(const std::vector<Column>& columns) {
   Choices shared = columns.empty() ? Choices() : columns.front().settings;
   for (const Column& column : columns) keep_shared(shared, column.settings);
   return shared;
-}
-
-Json plan_record(const Plan& plan) {
-  const auto duration = [](std::optional<Duration> value) {
-    return value ? Json(format_duration(*value)) : Json();
-  };
-  Json identity = Json::array();
-  for (const auto& item : plan.identity.items()) identity.push_back(item.key());
-  return {{"repeats", plan.repeats},
-          {"duration", duration(plan.duration)},
-          {"warmup", duration(plan.warmup)},
-          {"identity", identity}};
-}
-
-// All that two results of one plan agree on.
-Json plan_essence(const Result& result) {
-  const auto extra = [&](const std::string& key) { return result.extra.value(key, Json()); };
-  Json essence = {{"experiment", result.experiment},
-                  {"origin", result.origin},
-                  {"machine", result.machine},
-                  {"columns", result.columns},
-                  {"clients", result.client_counts()},
-                  {"settings", result.settings},
-                  {"seed", extra("seed")},
-                  {"stat", extra("stat")}};
-  const Json& plan = result.extra["plan"];
-  for (const char* key : {"repeats", "duration", "warmup"}) essence[key] = plan.value(key, Json());
-  for (const Point& point : result.points) {
-    if (point.clients != result.points.front().clients) break;
-    essence["column " + point.column] = {{"variants", point.variants}, {"settings", point.settings}};
-  }
-  for (const Json& key : plan["identity"]) {
-    if (key != "build") essence[key.get<std::string>()] = extra(key.get<std::string>());
-  }
-  return essence;
-}
-
-std::optional<std::string> json_difference(const std::string& path, const Json& found, const Json& expected) {
-  if (found.is_object() && expected.is_object()) {
-    for (const Json* side : {&expected, &found}) {
-      for (const auto& item : side->items()) {
-        const std::string& key = item.key();
-        auto difference = json_difference(path.empty() ? key : path + "." + key, found.value(key, Json()),
-                                          expected.value(key, Json()));
-        if (difference) return difference;
-      }
-    }
-    return std::nullopt;
-  }
-  const auto text = [](const Json& value) { return value.is_null() ? "unset" : json_line(value); };
-  if (found == expected || text(found) == text(expected)) return std::nullopt;
-  return fmt::format("{} is {}, not {}", abbreviate(path), abbreviate(text(found)),
-                     abbreviate(text(expected)));
 }
 
 auto place_of_repeat(const std::vector<Run>& runs, int repeat) {
@@ -93,29 +39,39 @@ Result outline_of(const Plan& plan) {
       result.points.push_back({column.name, clients, column.variants, column.settings});
     }
   }
-  result.extra = {{"stat", plan.stat}, {"seed", plan.seed}, {"plan", plan_record(plan)}};
-  for (const Json* keys : {&plan.context, &plan.identity}) {
-    for (const auto& [key, value] : keys->items()) result.extra[key] = value;
-  }
+  const auto text = [](std::optional<Duration> time) {
+    return time ? std::optional(format_duration(*time)) : std::nullopt;
+  };
+  result.stat = plan.stat;
+  result.seed = plan.seed;
+  result.plan = {plan.repeats, text(plan.duration), text(plan.warmup)};
+  result.provenance = plan.provenance;
+  result.notes = plan.notes;
   return result;
 }
 
 void require_plan(const Result& result, const std::string& source) {
-  const Json plan = result.extra.value("plan", Json());
-  const auto is_text = [](const Json& value) { return value.is_string(); };
-  const bool sound =
-      plan.contains("repeats") && plan["repeats"].is_number_integer() && plan["repeats"] >= 1 &&
-      plan["repeats"] <= kMaxPlanRuns / std::max<std::size_t>(1, result.points.size()) &&
-      plan.contains("identity") && std::all_of(plan["identity"].begin(), plan["identity"].end(), is_text) &&
-      is_text(result.extra.value("stat", Json()));
-  if (!sound) {
+  const auto repeats = static_cast<std::size_t>(result.plan ? result.plan->repeats : 0);
+  if (repeats == 0 || repeats * result.points.size() > kMaxPlanRuns || result.stat.empty()) {
     throw InputError(fmt::format(
         "{} records no plan: only files that `sweep` or `pg` wrote can be resumed or merged", source));
   }
 }
 
 std::optional<std::string> plan_difference(const Result& result, const Result& expected) {
-  return json_difference("", plan_essence(result), plan_essence(expected));
+  const NamedList<std::string> found = plan_facts(result);
+  const NamedList<std::string> wanted = plan_facts(expected);
+  Choices found_by_path(found.begin(), found.end());
+  Choices wanted_by_path(wanted.begin(), wanted.end());
+  for (const NamedList<std::string>* side : {&wanted, &found}) {
+    for (const auto& [path, unused] : *side) {
+      const std::string& is = found_by_path.try_emplace(path, "unset").first->second;
+      const std::string& should_be = wanted_by_path.try_emplace(path, "unset").first->second;
+      if (is != should_be)
+        return fmt::format("{} is {}, not {}", abbreviate(path), abbreviate(is), abbreviate(should_be));
+    }
+  }
+  return std::nullopt;
 }
 
 int shard_of(std::size_t row, int repeat, int repeats, int shards) {
@@ -124,8 +80,8 @@ int shard_of(std::size_t row, int repeat, int repeats, int shards) {
 
 Ledger::Ledger(Result outline)
     : result_(std::move(outline)),
-      repeats_(result_.extra["plan"]["repeats"].get<int>()),
-      stat_(parse_stat(result_.extra["stat"].get<std::string>())),
+      repeats_(result_.plan.value().repeats),
+      stat_(parse_stat(result_.stat)),
       stale_(result_.points.size(), true) {
   for (std::size_t position = 0; position < result_.points.size(); ++position) {
     Point& point = result_.points[position];
@@ -158,9 +114,10 @@ std::size_t Ledger::add_all(const Result& other) {
   return size_ - before;
 }
 
-void Ledger::keep_conclusions_of(const Result& saved) {
-  if (saved.extra.contains("missing_runs") || saved.extra.contains("shard")) return;
-  for (const auto& [key, value] : saved.extra.items()) result_.extra.emplace(key, Json(value));
+void Ledger::keep_additions_of(const Result& saved) {
+  if (saved.missing_runs > 0 || !saved.shard.empty()) return;
+  result_.sensitivity = saved.sensitivity;
+  result_.unknown_keys = saved.unknown_keys;
 }
 
 std::vector<Ledger::Gap> Ledger::gaps(int shard, int shards) const {
@@ -183,16 +140,13 @@ const Result& Ledger::result(int shard, int shards) {
     summarize(point, stat_);
     // An engine that failed its audit once is wrong, and its other runs were lucky. A server that lost a
     // client once is only unreliable.
-    if (result_.origin != "postgres" && figures_of(point.runs).size() < point.runs.size()) {
+    if (result_.origin != "postgres" && throughputs_of(point.runs).size() < point.runs.size()) {
       point.tps.reset();
       point.interval.reset();
     }
   }
-  result_.extra.erase("shard");
-  result_.extra.erase("missing_runs");
-  if (shards > 1) result_.extra["shard"] = fmt::format("{}/{}", shard, shards);
-  if (const std::size_t missing = gaps(shard, shards).size(); missing > 0)
-    result_.extra["missing_runs"] = missing;
+  result_.shard = shards > 1 ? fmt::format("{}/{}", shard, shards) : "";
+  result_.missing_runs = gaps(shard, shards).size();
   return result_;
 }
 

@@ -18,7 +18,7 @@ namespace contend {
 
 constexpr std::size_t kMaxPlanRuns = 200000;
 
-// Every point of the plan, without runs. The key "plan" records what decides the figures.
+// A result that has every point of the plan, but no runs.
 Result outline_of(const Plan& plan);
 
 // Throws InputError unless `result` records its plan, as those of `sweep` and `pg` do.
@@ -49,15 +49,15 @@ class Ledger {
   // Returns how many of the runs were added.
   std::size_t add_all(const Result& other);
 
-  // Takes the keys that were added to the finished sweep, such as "sensitivity", if `saved` is one.
-  void keep_conclusions_of(const Result& saved);
+  // If `saved` is a finished sweep, takes what was added to it afterwards: its sensitivity and unknown keys.
+  void keep_additions_of(const Result& saved);
 
   std::size_t size() const { return size_; }
 
   // The runs that one shard still lacks.
   std::vector<Gap> gaps(int shard, int shards) const;
 
-  // Brings figures up to date, and records which shard this is and how many of its runs are missing.
+  // Brings the points up to date, and records which shard this is and how many of its runs are missing.
   const Result& result(int shard, int shards);
 
  private:

@@ -6,19 +6,15 @@
 #include <charconv>
 #include <set>
 
+#include "result/findings.hpp"
+#include "runs/ledger.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
-#include "runs/ledger.hpp"
 
 namespace contend {
 namespace {
 
-constexpr std::size_t kMostGapsListed = 10;
-
-Json build_fact(const Result& result, const char* key) {
-  const Json build = result.extra.value("build", Json());
-  return build.contains(key) ? build[key] : Json();
-}
+constexpr std::size_t kMaxGapsListed = 10;
 
 // Hosts that each compile one commit get different binaries, which is worth only a warning.
 void check_belongs(const NamedResult& shard, const NamedResult& first, std::vector<std::string>& warnings) {
@@ -27,13 +23,14 @@ void check_belongs(const NamedResult& shard, const NamedResult& first, std::vect
     throw InputError(fmt::format("{} is from another plan than {}: its {}. Merge only shards of one command",
                                  shard.source, first.source, *difference));
   }
-  for (const char* key : {"version", "commit"}) {
-    if (build_fact(shard.result, key) == build_fact(first.result, key)) continue;
+  const ContendBuild ours = shard.result.provenance.build.value_or(ContendBuild());
+  const ContendBuild theirs = first.result.provenance.build.value_or(ContendBuild());
+  if (ours.version != theirs.version || ours.commit != theirs.commit) {
     throw InputError(fmt::format(
         "{} and {} are from different builds of contend: the {} differs. Run every shard with one build",
-        shard.source, first.source, key));
+        shard.source, first.source, ours.version != theirs.version ? "version" : "commit"));
   }
-  if (build_fact(shard.result, "id") != build_fact(first.result, "id")) {
+  if (ours.id != theirs.id) {
     warnings.push_back(
         fmt::format("{} and {} are from different binaries; check that both were built from the same source",
                     shard.source, first.source));
@@ -44,9 +41,8 @@ void check_belongs(const NamedResult& shard, const NamedResult& first, std::vect
 int number_of_shards(const std::vector<NamedResult>& shards) {
   std::set<int> counts;
   for (const NamedResult& shard : shards) {
-    const Json mark = shard.result.extra.value("shard", Json());
-    if (!mark.is_string()) continue;
-    const std::string count = split(mark.get<std::string>(), '/').back();
+    if (shard.result.shard.empty()) continue;
+    const std::string count = split(shard.result.shard, '/').back();
     int parsed = 1;
     std::from_chars(count.data(), count.data() + count.size(), parsed);
     counts.insert(std::max(parsed, 1));
@@ -56,14 +52,14 @@ int number_of_shards(const std::vector<NamedResult>& shards) {
 
 std::string listed(std::vector<std::string> items, std::string_view separator) {
   const std::size_t count = items.size();
-  items.resize(std::min(count, kMostGapsListed));
+  items.resize(std::min(count, kMaxGapsListed));
   if (count > items.size()) items.push_back(fmt::format("and {} more", count - items.size()));
   return fmt::format("{}", fmt::join(items, separator));
 }
 
 std::string describe_gaps(const std::vector<Ledger::Gap>& gaps, const Result& result, int shards) {
   if (gaps.empty()) return "";
-  const int repeats = result.extra["plan"]["repeats"].get<int>();
+  const int repeats = result.plan->repeats;
   std::set<int> lacking;
   std::map<const Point*, std::size_t> missing;
   for (const Ledger::Gap& gap : gaps) {
@@ -89,10 +85,13 @@ Merged merge_shards(const std::vector<NamedResult>& shards) {
   const NamedResult& first = shards.front();
   for (const NamedResult& shard : shards) check_belongs(shard, first, merged.warnings);
   Result outline = first.result;
+  std::erase_if(outline.notes, is_saved_finding);
   for (const NamedResult& shard : shards) {
-    if (outline.origin == "simulated" || shard.result.hardware() == first.result.hardware()) continue;
+    if (outline.origin == "simulated" ||
+        shard.result.provenance.hardware() == first.result.provenance.hardware())
+      continue;
     outline.add_note(
-        "The shards ran on unlike hosts: each ratio is from one host, but rows may not be comparable.");
+        "The shards ran on different hosts: each ratio is from one host, but rows may not be comparable.");
   }
   Ledger ledger(std::move(outline));
   for (const NamedResult& shard : shards) {

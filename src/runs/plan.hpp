@@ -1,4 +1,4 @@
-// What a sweep measures, whatever measures it: our engine on one of its machines, or real servers.
+// What a sweep measures, either with the engine on one of its machines or with real servers.
 #pragma once
 
 #include <cstdint>
@@ -11,11 +11,11 @@
 
 namespace contend {
 
-inline constexpr int kMostSweepClients = 15000;
+inline constexpr int kMaxSweepClients = 15000;
 
 struct Column {
   std::string name;
-  std::string baseline;  // the column that this one's ratio is taken to; empty for a baseline
+  std::string baseline;  // the column that this one is divided by; empty for a baseline
   Choices variants;
   Choices settings;
 };
@@ -31,10 +31,8 @@ struct Plan {
   std::optional<Duration> duration;  // empty: the runner adapts it
   std::optional<Duration> warmup;
   std::string stat = "median";
-  // Keys of the result that also decide its figures: machine_profile, builds, ...
-  Json identity = Json::object();
-  // Keys of the result that may differ on resuming: host, ...
-  Json context = Json::object();
+  Provenance provenance;
+  std::vector<std::string> notes;
 };
 
 // One column for each contender (a variant or a build, with its default settings) and each combination of the

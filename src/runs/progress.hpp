@@ -9,7 +9,7 @@ namespace contend {
 class Progress {
  public:
   Progress(std::string label, std::size_t done, std::size_t total, bool quiet);
-  // For work that has no runs to count: it shows percent, and nothing in its first two seconds.
+  // For work that has no runs to count. It shows a percentage, but only after the first two seconds.
   explicit Progress(std::string label);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
@@ -18,9 +18,10 @@ class Progress {
   // One more run has finished.
   void advance();
 
-  // For percent: `share` of the work is done.
+  // Shows that `share` of the work is done, as a percentage.
   void advance_to(double share);
-  // A line that stays, quiet or not.
+
+  // Prints a line that is not erased, even if the progress is quiet.
   void say(const std::string& line);
 
  private:

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <set>
 
-#include "view/result_table.hpp"
 #include "support/errors.hpp"
 #include "support/names.hpp"
 #include "support/text.hpp"
+#include "view/wording.hpp"
 
 namespace contend {
 namespace {
@@ -60,7 +60,7 @@ std::vector<ColumnPair> pairs_across(const NamedResult& old, const NamedResult& 
       old.source, fmt::join(old.result.columns, ", "), fresh.source, fmt::join(fresh.result.columns, ", ")));
 }
 
-Curve curve_of(const std::string& name, const std::string& column, const PointIndex& index,
+Curve curve_of(const std::string& name, const std::string& column, const ResultRatios& index,
                const std::vector<int>& counts) {
   std::vector<const Point*> points;
   for (const int clients : counts) {
@@ -80,7 +80,7 @@ Curve curve_of(const std::string& name, const std::string& column, const PointIn
           points.back()->clients};
 }
 
-// Simulated runs with one seed draw the same random numbers, so they are pairs though made apart.
+// Simulated runs with one seed draw the same random numbers, so they are pairs even in separate sweeps.
 bool share_seeds(const Point& a, const Point& b) {
   const std::size_t both = std::min(a.runs.size(), b.runs.size());
   return std::equal(a.runs.begin(), a.runs.begin() + static_cast<std::ptrdiff_t>(both), b.runs.begin(),
@@ -112,7 +112,8 @@ class Comparer {
     for (const ColumnPair& pair : pairs) comparison_.pairs.push_back(compare_pair(pair));
     if (rated_ == 0 && comparison_.regressions().empty()) {
       throw InputError(
-          "the two sides have no client count at which both have a figure; run them with the same --clients");
+          "the two sides have no client count at which both have a throughput; run them with the same "
+          "--clients");
     }
     warn_of_circumstances();
     for (const ColumnPair& pair : pairs) warn_of_settings(pair);
@@ -128,12 +129,10 @@ class Comparer {
   }
 
   void count_tests(const ColumnPair& pair) {
-    const auto is_repeated = [](const Point* point) {
-      return point != nullptr && point->tps && figures_of(point->runs).size() >= 2;
-    };
     for (const int clients : old_counts_) {
-      if (is_repeated(old_index_.find(pair.baseline, clients)) &&
-          is_repeated(new_index_.find(pair.candidate, clients)))
+      const Point* baseline = old_index_.find(pair.baseline, clients);
+      const Point* candidate = new_index_.find(pair.candidate, clients);
+      if (baseline != nullptr && candidate != nullptr && is_repeated(*baseline) && is_repeated(*candidate))
         ++comparison_.tests;
     }
   }
@@ -156,24 +155,30 @@ class Comparer {
     const bool simulated = old_.result.origin == "simulated" && new_.result.origin == "simulated";
     const bool paired =
         is_one_file() ? old_.result.is_interleaved() : simulated && share_seeds(baseline, candidate);
-    // Bonferroni's correction.
-    const double alpha = 0.05 / static_cast<double>(std::max<std::size_t>(comparison_.tests, 1));
+    const std::optional<double> floor =
+        std::max(old_index_.floor_at(baseline.clients), new_index_.floor_at(baseline.clients));
     ComparedRow row{baseline.clients, baseline.tps, candidate.tps,
-                    ratio_of(candidate, baseline, paired, alpha)};
+                    judge_ratio(candidate, baseline, paired, floor, comparison_.tests)};
     if (!row.ratio) {
-      row.regression = request_.fail_below && baseline.tps && !candidate.tps &&
-                       figures_of(candidate.runs).size() < candidate.runs.size();
+      row.regression =
+          request_.fail_below && baseline.tps && !candidate.tps && candidate.first_failure() != nullptr;
       return row;
     }
     ++rated_;
-    const Ratio& ratio = *row.ratio;
+    JudgedRatio& ratio = *row.ratio;
+    ratio.interval = ratio_of(candidate, baseline, paired, comparison_.tests)->interval;
     const double threshold = request_.fail_below.value_or(0.95);
-    row.regression = request_.fail_below && ratio.value < threshold && ratio.interval &&
-                     ratio.interval->high < std::max(1.0, threshold);
+    const bool is_below = request_.fail_below && ratio.value < threshold;
+    // A threshold above 1 demands a gain, and a row that clearly lacks it fails too.
+    const bool lacks_gain =
+        threshold > 1 && ratio.interval && ratio.interval->high < threshold - floor.value_or(0);
+    row.regression = is_below && (ratio.verdict == RatioVerdict::slower || lacks_gain);
     if (!ratio.interval) ++unrepeated_;
-    if (ratio.interval && !ratio.is_significant() && ratio.interval->low < std::min(threshold, 1.0))
+    if (ratio.interval && !ratio.differs_by(0) && ratio.interval->low < std::min(threshold, 1.0))
       ++undecided_;
-    if (request_.fail_below && ratio.value < threshold && !row.regression) ++let_through_;
+    if (is_below && !row.regression) ++let_through_;
+    if (is_below && !row.regression && ratio.is_decided_by_floor && ratio.differs_by(0))
+      warn(explain_floor(candidate.column, row.clients, ratio));
     return row;
   }
 
@@ -192,17 +197,17 @@ class Comparer {
     warn_if_different("origins", before.origin, after.origin);
     warn_if_different("machines", before.machine, after.machine);
     warn_if_different("experiments", before.experiment, after.experiment);
-    const auto differs = [&](const char* path) {
-      const Json::json_pointer pointer(path);
-      return before.extra.contains(pointer) && after.extra.contains(pointer) &&
-             before.extra[pointer] != after.extra[pointer];
-    };
-    if (before.machine == after.machine && differs("/machine_profile"))
-      warn("the machines differ: their profiles have one name but other figures");
+    const EmbeddedJson& old_profile = before.provenance.machine_profile;
+    const EmbeddedJson& new_profile = after.provenance.machine_profile;
+    if (before.machine == after.machine && !old_profile.text.empty() && !new_profile.text.empty() &&
+        old_profile != new_profile)
+      warn("the machines differ: their profiles have the same name but different parameters");
     if (before.machine == after.machine && before.origin == after.origin)
-      warn_if_different("machines", before.hardware(), after.hardware());
-    if (differs("/stat")) warn("the figures are different statistics of their runs; use one --stat");
-    if (differs("/plan/duration")) warn("the settings differ: the runs have different durations");
+      warn_if_different("machines", before.provenance.hardware(), after.provenance.hardware());
+    if (!before.stat.empty() && !after.stat.empty() && before.stat != after.stat)
+      warn("the throughputs are different statistics of their runs; use one --stat");
+    if (before.plan && after.plan && before.plan->duration != after.plan->duration)
+      warn("the settings differ: the runs have different durations");
     if (old_counts_ != new_counts_) warn("the client counts differ; only those of both files are compared");
   }
 
@@ -256,7 +261,7 @@ class Comparer {
 
   const NamedResult& old_;
   const NamedResult& new_;
-  const PointIndex old_index_, new_index_;
+  const ResultRatios old_index_, new_index_;
   const std::vector<int> old_counts_, new_counts_;
   const ComparisonRequest& request_;
   Comparison comparison_;

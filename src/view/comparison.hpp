@@ -1,12 +1,7 @@
-// Is one column better than another, where, and can the runs tell?
+// What `contend compare` finds: at which client counts one column is faster or slower than another.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "result/result.hpp"
-#include "result/statistics.hpp"
+#include "result/verdicts.hpp"
 #include "view/text_table.hpp"
 
 namespace contend {
@@ -30,8 +25,8 @@ struct Curve {
 struct ComparedRow {
   int clients;
   std::optional<double> baseline, candidate;
-  std::optional<Ratio> ratio;
-  // Significantly slower and below the threshold, or failed where the baseline did not.
+  std::optional<JudgedRatio> ratio;  // with its interval corrected for the number of rows
+  // The candidate is slower and below the threshold, or it failed where the baseline did not.
   bool regression = false;
 };
 
@@ -51,7 +46,8 @@ struct Comparison {
   std::vector<std::string> regressions() const;
 };
 
-// Of one result, or of two whose first holds the baselines. Throws InputError if nothing can be compared.
+// Takes one result, or two of which the first has the baselines. Throws InputError if nothing can be
+// compared.
 Comparison compare(const std::vector<NamedResult>& results, const ComparisonRequest& request);
 
 std::string render_comparison(const Comparison& comparison, Format format);

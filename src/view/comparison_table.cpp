@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
-#include "view/comparison.hpp"
-#include "view/result_table.hpp"
 #include "support/json_text.hpp"
 #include "support/text.hpp"
+#include "view/comparison.hpp"
+#include "view/wording.hpp"
 
 namespace contend {
 namespace {
@@ -17,13 +17,11 @@ const Interval* interval_of(const ComparedRow& row) {
 
 std::string verdict_of(const ComparedRow& row) {
   if (row.regression) return "regression";
-  if (!row.ratio) return "no figure";
-  if (!row.ratio->interval) return "cannot tell";
-  return !row.ratio->is_significant() ? "within noise" : row.ratio->value > 1 ? "faster" : "slower";
+  return row.ratio ? name_of(row.ratio->verdict) : "no figure";
 }
 
 std::string describe_curve(const Curve& curve, const ThroughputFormat& format) {
-  if (curve.peak_clients == 0) return curve.name + " has no figures.";
+  if (curve.peak_clients == 0) return curve.name + " has no throughput.";
   std::string text = fmt::format("{} peaks at {} tps with {}", curve.name, format(curve.peak_tps),
                                  counted(curve.peak_clients, "client"));
   if (!curve.stops_scaling) return text + ", the most that were run.";
@@ -41,13 +39,11 @@ TextTable pair_table(const Comparison& comparison, const ComparedPair& pair) {
   }
   TextTable table{comparison.subject + ": transactions per second",
                   {"clients", pair.baseline.name, pair.candidate.name, "ratio", "verdict"}};
-  std::size_t width = 0;
   for (const ComparedRow& row : pair.rows) {
     table.rows.push_back({std::to_string(row.clients), format(row.baseline), format(row.candidate),
                           row.ratio ? format_ratio(*row.ratio) : "", verdict_of(row)});
-    width = std::max(width, table.rows.back()[3].size());
   }
-  for (auto& row : table.rows) row[3].resize(row[3].empty() ? 0 : width, ' ');
+  table.pad_column(3);
   table.footnotes = {describe_curve(pair.baseline, format), describe_curve(pair.candidate, format)};
   const auto tested = std::find_if(pair.rows.begin(), pair.rows.end(),
                                    [](auto& row) { return row.ratio && row.ratio->interval; });
@@ -56,6 +52,10 @@ TextTable pair_table(const Comparison& comparison, const ComparedPair& pair) {
         fmt::format("In brackets: 95% confidence intervals from {} runs, corrected for {}.",
                     tested->ratio->paired ? "paired" : "unpaired", counted(comparison.tests, "row")));
   }
+  for (const ComparedRow& row : pair.rows) {
+    if (row.ratio && row.ratio->is_decided_by_floor && row.ratio->differs_by(0))
+      table.footnotes.push_back(explain_floor(pair.candidate.name, row.clients, *row.ratio));
+  }
   return table;
 }
 
@@ -63,15 +63,14 @@ TextTable all_pairs_table(const Comparison& comparison) {
   TextTable table{.headings = {"clients", "baseline", "candidate", "baseline_tps", "candidate_tps", "ratio",
                                "low", "high", "verdict"},
                   .origin = comparison.simulated ? "simulated" : ""};
-  const auto exact = [](std::optional<double> figure) { return figure ? fmt::format("{}", *figure) : ""; };
   for (const ComparedPair& pair : comparison.pairs) {
     for (const ComparedRow& row : pair.rows) {
       const Interval* interval = interval_of(row);
       table.rows.push_back({std::to_string(row.clients), pair.baseline.name, pair.candidate.name,
-                            exact(row.baseline), exact(row.candidate),
-                            row.ratio ? exact(row.ratio->value) : "",
-                            interval != nullptr ? exact(interval->low) : "",
-                            interval != nullptr ? exact(interval->high) : "", verdict_of(row)});
+                            format_exact(row.baseline), format_exact(row.candidate),
+                            row.ratio ? format_exact(row.ratio->value) : "",
+                            interval != nullptr ? format_exact(interval->low) : "",
+                            interval != nullptr ? format_exact(interval->high) : "", verdict_of(row)});
     }
   }
   return table;
@@ -92,6 +91,7 @@ Json compared_row_json(const ComparedRow& row) {
           {"ci", interval != nullptr ? Json::array({interval->low, interval->high}) : Json()},
           {"paired", row.ratio && row.ratio->paired},
           {"significant", interval != nullptr ? Json(row.ratio->is_significant()) : Json()},
+          {"floor", row.ratio ? or_null(row.ratio->floor) : Json()},
           {"verdict", verdict_of(row)}};
 }
 
@@ -119,10 +119,9 @@ Json comparison_json(const Comparison& comparison) {
 std::string render_comparison(const Comparison& comparison, Format format) {
   if (format == Format::json) return json_page(comparison_json(comparison));
   if (format == Format::csv) return render(all_pairs_table(comparison), format);
-  std::string text;
-  for (const ComparedPair& pair : comparison.pairs)
-    text += (text.empty() ? "" : "\n") + render(pair_table(comparison, pair), format);
-  return text;
+  std::vector<TextTable> tables;
+  for (const ComparedPair& pair : comparison.pairs) tables.push_back(pair_table(comparison, pair));
+  return render(tables, format);
 }
 
 }  // namespace contend

@@ -1,5 +1,7 @@
 #include "view/text_table.hpp"
 
+#include <csv.h>
+
 #include <algorithm>
 #include <cctype>
 #include <stdexcept>
@@ -48,7 +50,7 @@ std::string escape_markdown(const std::string& text) {
 std::string escape_bars(const std::string& text) {
   const bool wrapped = text.size() > 2 && text.front() == text.back() && text.find_first_of("*_`") == 0;
   if (wrapped || text.find("**") != std::string::npos)
-    return escape_markdown(text);  // not to pass for emphasis
+    return escape_markdown(text);  // Otherwise import would take the marks for emphasis.
   std::string escaped;
   for (const char c : text) escaped += c == '|' ? "\\|" : c == '\\' ? "\\\\" : std::string(1, c);
   return without_controls(escaped);
@@ -59,23 +61,22 @@ std::string csv_cell(const std::string& text) {
   const bool number = cell.find_first_not_of("+-.0123456789e%") == std::string::npos;
   const std::string_view start = trim(cell).substr(0, 1);
   if (!number && start.find_first_of("=+-@'") == 0) cell.insert(0, "'");
-  if (cell.find_first_of(",;\"|") == std::string::npos) return cell;
-  std::string quoted = "\"";
-  for (const char c : cell) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
+  if (cell.find_first_of(",;\"|") == std::string::npos) return cell;  // libcsv would quote numbers too
+  std::string quoted(csv_write(nullptr, 0, cell.data(), cell.size()), '\0');
+  csv_write(quoted.data(), quoted.size(), cell.data(), cell.size());
+  return quoted;
 }
 
 // The headings and rows with their cells escaped, and how to lay out each column.
 struct TextGrid {
   TextGrid(const TextTable& table, std::string (*escape)(const std::string&))
-      : widths(table.headings.size(), 1), numeric(table.headings.size(), true) {
+      : widths(table.headings.size(), 1) {
+    for (std::size_t i = 0; i < widths.size(); ++i) numeric.push_back(table.is_numeric(i));
     lines.push_back(table.headings);
     lines.insert(lines.end(), table.rows.begin(), table.rows.end());
     for (TextRow& line : lines) {
       line.resize(widths.size());
       for (std::size_t i = 0; i < line.size(); ++i) {
-        const bool blank = line[i].empty() || line[i] == "-" || line[i] == "n/a" || line[i] == "failed";
-        if (&line != &lines.front() && !blank && !starts_like_number(line[i])) numeric[i] = false;
         line[i] = escape(line[i]);
         widths[i] = std::max(widths[i], display_width(line[i]));
       }
@@ -146,6 +147,21 @@ std::string render_csv(const TextTable& table) {
 
 }  // namespace
 
+void TextTable::pad_column(std::size_t column) {
+  std::size_t width = 0;
+  for (const TextRow& row : rows) width = std::max(width, row[column].size());
+  for (TextRow& row : rows) {
+    if (!row[column].empty()) row[column].resize(width, ' ');
+  }
+}
+
+bool TextTable::is_numeric(std::size_t column) const {
+  return std::ranges::all_of(rows, [&](const TextRow& row) {
+    const std::string_view cell = column < row.size() ? std::string_view(row[column]) : "";
+    return cell.empty() || cell == "-" || cell == "n/a" || cell == "failed" || starts_like_number(cell);
+  });
+}
+
 Format parse_format(std::string_view name) {
   return static_cast<Format>(choose_name("format", name, {"table", "markdown", "csv", "json"}));
 }
@@ -155,6 +171,12 @@ std::string render(const TextTable& table, Format format) {
   if (format == Format::markdown) return render_markdown(table);
   if (format == Format::csv) return render_csv(table);
   throw std::logic_error("a table of text has no JSON form");
+}
+
+std::string render(const std::vector<TextTable>& tables, Format format) {
+  std::string text;
+  for (const TextTable& table : tables) text += (text.empty() ? "" : "\n") + render(table, format);
+  return text;
 }
 
 }  // namespace contend

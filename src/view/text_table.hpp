@@ -20,10 +20,17 @@ struct TextTable {
 
   // CSV has no title or footnotes. If this is set, as to "simulated", it has a last column `origin` instead.
   std::string origin;
+
+  // Pads a column's cells on the right, so that the numbers at their starts line up whatever follows them.
+  void pad_column(std::size_t column);
+
+  // Whether every cell of the column is blank or starts with a number. Such a column is aligned to the right.
+  bool is_numeric(std::size_t column) const;
 };
 
-// Columns of numbers are aligned to the right. Cells stay text: Markdown's marks are escaped, and no CSV cell
-// can be taken for a formula. Not for JSON: each command has a document of its own.
+// Cells stay text: Markdown's marks are escaped, and no CSV cell can be taken for a formula. `format` must
+// not be JSON, because each command has a document of its own.
 std::string render(const TextTable& table, Format format);
+std::string render(const std::vector<TextTable>& tables, Format format);
 
 }  // namespace contend

@@ -3,13 +3,12 @@
 
 #include <cstdlib>
 
-#include "view/comparison.hpp"
 #include "commands/import/import.hpp"
-#include "view/result_table.hpp"
+#include "commands/result_output.hpp"
 #include "support/encoding.hpp"
 #include "support/errors.hpp"
 #include "support/random.hpp"
-#include "support/user_file.hpp"
+#include "view/comparison.hpp"
 
 namespace contend {
 namespace {
@@ -89,9 +88,9 @@ std::string damaged(std::string text, Random& random) {
 
 void use_every_way(const Result& result) {
   for (const Format format : {Format::table, Format::markdown, Format::csv})
-    EXPECT_FALSE(render_result(result, format, true).empty());
+    EXPECT_FALSE(cli::result_text(result, format, true).empty());
   const std::string text = to_json_text(result);
-  EXPECT_NO_THROW(result_from_json(parse_user_json(text, "f"), "f")) << text;
+  EXPECT_NO_THROW(parse_result(text, "f")) << text;
   render_comparison(compare({{"a", result}, {"b", result}}, {.fail_below = 0.9}), Format::json);
 }
 
@@ -105,7 +104,7 @@ TEST(Fuzz, ReadersReadOrRefuse) {
     const std::string text = decode_text(damaged(kSoundInputs[random.below(kSoundInputs.size())], random));
     SCOPED_TRACE(text);
     try {
-      use_every_way(text.starts_with('{') ? result_from_json(parse_user_json(text, "f"), "f")
+      use_every_way(text.starts_with('{') ? parse_result(text, "f")
                                           : import_sources({{"f", text}}, {.split = round % 2 == 0}).result);
       ++accepted;
     } catch (const InputError& error) {

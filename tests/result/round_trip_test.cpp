@@ -5,9 +5,9 @@
 #include <cmath>
 
 #include "commands/import/import.hpp"
-#include "view/result_table.hpp"
+#include "commands/result_output.hpp"
+#include "result/statistics.hpp"
 #include "support/text.hpp"
-#include "support/user_file.hpp"
 
 namespace contend {
 namespace {
@@ -62,13 +62,13 @@ Point pick_point(const std::string& column, int clients, double magnitude, int r
                           .tps = magnitude * pick_between(1000, 9999) / 1000,
                           .seconds = 0.1,
                           .details = {.latency_ms = {{"p99", 1.5}}, .per_transaction = {{"snapshots", 2}}},
-                          .extra = {{"own", 1}}});
+                          .unknown_keys = {R"({"own":1})"}});
   }
   if (pick_between(0, 19) == 0) point.runs = {{.failure = "a pin was left"}};
   if (!point.runs.empty() && pick_between(0, 19) == 0)
     point.runs[0].details.counters = {{"cycles", 5e4}, {"misses", std::nullopt}};
   summarize(point, Stat::median);
-  point.extra["own"] = {1, 2};
+  point.unknown_keys = {R"({"own":[1,2]})"};
   return point;
 }
 
@@ -88,20 +88,20 @@ Result pick_result() {
     for (const std::string& column : result.columns)
       result.points.push_back(pick_point(column, clients, magnitude, repeats));
   }
-  result.extra["notes"] = {"2 cores are too few to show the effect."};
+  result.notes = {"2 cores are too few to show the effect."};
   return result;
 }
 
 RC_GTEST_PROP(RoundTrip, TheDocumentKeepsEveryByte, ()) {
   const std::string text = to_json_text(pick_result());
-  RC_ASSERT(to_json_text(result_from_json(parse_user_json(text, "f"), "f")) == text);
+  RC_ASSERT(to_json_text(parse_result(text, "f")) == text);
 }
 
 void check_import_of(Format format) {
   const Result shown = pick_result();
   RC_PRE(std::any_of(shown.points.begin(), shown.points.end(),
                      [](const Point& point) { return point.tps.has_value(); }));
-  const std::string table = render_result(shown, format, pick_between(0, 1) == 1);
+  const std::string table = cli::result_text(shown, format, pick_between(0, 1) == 1);
   const std::string quoting = pick_from<std::string>({"", "> ", "> > "});
   std::string mail = quoting;
   for (const char c : table) mail += c == '\n' ? "\n" + quoting : std::string(1, c);

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "view/comparison.hpp"
 #include "support/random.hpp"
+#include "view/comparison.hpp"
 
 namespace contend {
 namespace {
@@ -43,7 +43,7 @@ class MadeUpRuns {
       const Ratio found = *ratio_of(candidate, baseline, paired);
       EXPECT_EQ(found.value, *candidate.tps / *baseline.tps);
       EXPECT_TRUE(found.interval->low <= found.value && found.value <= found.interval->high);
-      different += found.is_significant() ? 1 : 0;
+      different += found.differs_by(0) ? 1 : 0;
     }
     std::printf("%d repeats, ratio %.2f, %s: %.1f%% different\n", noise.repeats, ratio,
                 paired ? "paired" : "unpaired", 100.0 * different / kRows);
@@ -123,7 +123,7 @@ TEST(Statistics, OneRunOrOneTransactionProvesNothing) {
   EXPECT_FALSE(ratio_of(candidate, baseline, true)->interval);
   baseline.runs.emplace_back(hundred).repeat = 1;
   candidate.runs.emplace_back(one_more).repeat = 1;
-  EXPECT_FALSE(ratio_of(candidate, baseline, true)->is_significant());
+  EXPECT_FALSE(ratio_of(candidate, baseline, true)->differs_by(0));
 }
 
 TEST(Statistics, DetailsStayExactAndIgnoreFailedRuns) {

@@ -7,9 +7,9 @@
 #include <mutex>
 #include <set>
 
+#include "runs/merge.hpp"
 #include "support/random.hpp"
 #include "support/scratch.hpp"
-#include "runs/merge.hpp"
 
 namespace contend {
 namespace {
@@ -44,7 +44,7 @@ Plan made_up_plan(int repeats = 4) {
           .columns = cross_with_settings({{"a"}, {"bb"}}, {"scale=1"}),
           .clients = {1, 2, 4},
           .repeats = repeats,
-          .identity = {{"build", {{"id", "1"}}}}};
+          .provenance = {.build = ContendBuild{.id = "1"}}};
 }
 
 Result swept(const Plan& plan, Execution execution, MadeUpRunner&& runner = {}) {
@@ -84,7 +84,8 @@ TEST(Execution, JobsAndShardsLeaveTheBytesAlone) {
   for (const int count : {2, 5, 20}) {
     std::vector<NamedResult> shards;
     for (int shard = count; shard >= 1; --shard) {
-      shards.push_back({"f", result_from_json(to_json(swept(plan, {.shard = shard, .shards = count})), "f")});
+      shards.push_back(
+          {"f", parse_result(to_json_text(swept(plan, {.shard = shard, .shards = count})), "f")});
     }
     EXPECT_EQ(to_json_text(merge_shards(shards).result), whole);
     shards.pop_back();
@@ -121,7 +122,7 @@ TEST(Execution, ResumesWhereItWasInterrupted) {
   EXPECT_THAT(
       message_of<Error>([&] { execute(made_up_plan(), runner, {.out = scratch.path("r"), .quiet = true}); }),
       HasSubstr("--resume"));
-  EXPECT_EQ(read_result(scratch.path("r")).extra["missing_runs"], 24 - 7);
+  EXPECT_EQ(read_result(scratch.path("r")).missing_runs, 24U - 7);
   EXPECT_EQ(resume_to_the_end(made_up_plan(), scratch), 24U - 7);
 }
 
@@ -150,7 +151,7 @@ TEST(Execution, RefusesToMixPlansOrBuilds) {
               }),
               HasSubstr("another plan"));
   other = made_up_plan();
-  other.identity["build"]["id"] = "2";
+  other.provenance.build->id = "2";
   EXPECT_THAT(message_of([&] { swept(other, resuming); }), HasSubstr("another build"));
   EXPECT_THAT(message_of([&] { swept(other, {.out = resuming.out}); }), HasSubstr("--force"));
   EXPECT_EQ(scratch.read("r"), to_json_text(first));

@@ -1,9 +1,8 @@
 #include <fmt/format.h>
 
-#include "commands/command.hpp"
+#include "commands/option_types.hpp"
 #include "commands/result_output.hpp"
 #include "view/comparison.hpp"
-#include "support/units.hpp"
 
 namespace contend::cli {
 namespace {
@@ -15,13 +14,14 @@ class CompareCommand final : public Command {
             {"--baseline", "COLUMN", "The column to divide by", &request_.baseline},
             {"--candidate", "COLUMN", "The column to judge", &request_.candidate},
             {"--fail-below", "RATIO",
-             "Exit with 1 if a ratio is below this, such as 0.95, and significantly slower", &fail_below_},
+             "Exit with 1 if a column is significantly slower and its ratio is below this, such as 0.95",
+             number_in(&request_.fail_below, 0.01, 10)},
             format_option(&format_)};
   }
 
   std::string notes() const override {
     return "With one file, each column is compared with its baseline.\n"
-           "With two, each column of the second is compared with its namesake in the first.\n\n"
+           "With two, each column of the second is compared with the column of that name in the first.\n\n"
            "Example:\n"
            "  contend compare before.json after.json --fail-below 0.95";
   }
@@ -29,11 +29,9 @@ class CompareCommand final : public Command {
   ExitStatus run() override {
     if (files_.empty() || files_.size() > 2)
       throw InputError("give one or two files: contend compare FILE [FILE]");
-    const Format format = parse_format(format_);
-    if (fail_below_) request_.fail_below = parse_number("--fail-below", *fail_below_, 0.01, 10);
     const Comparison comparison = compare(read_named_results(files_), request_);
     print_warnings(comparison.warnings);
-    print_text(render_comparison(comparison, format));
+    print_text(render_comparison(comparison, format_));
     if (const std::vector<std::string> regressions = comparison.regressions(); !regressions.empty()) {
       throw Finding(
           fmt::format("regression below {}:\n  {}", *request_.fail_below, fmt::join(regressions, "\n  ")));
@@ -44,12 +42,11 @@ class CompareCommand final : public Command {
  private:
   std::vector<std::string> files_;
   ComparisonRequest request_;
-  std::optional<std::string> fail_below_;
-  std::string format_ = "table";
+  Format format_ = Format::table;
 };
 
 const RegisterCommand<CompareCommand> kCompareCommand("compare",
-                                                      "Ratios with confidence intervals; a regression gate");
+                                                      "Say which column is faster, or fail on a regression");
 
 }  // namespace
 }  // namespace contend::cli

@@ -51,7 +51,7 @@ class ImportCommand final : public Command {
     std::vector<ImportSource> sources;
     for (const std::string& argument : files_) sources.push_back(read_source(argument));
     Import imported = import_sources(sources, options_);
-    imported.result.extra["command"] = command_that_repeats(command_line);
+    imported.result.provenance.command = command_that_repeats(command_line);
     print_warnings(imported.warnings);
     output_.deliver(imported.result);
     return ExitStatus::done;

@@ -45,7 +45,7 @@ class ImportAssembler {
   ImportAssembler(const std::vector<ImportSource>& sources, const ImportOptions& options)
       : sources_(sources) {
     result_.origin = "imported";
-    result_.extra["stat"] = options.stat;
+    result_.stat = options.stat;
     stat_ = parse_stat(options.stat);
     for (const ImportSource& source : sources) {
       contents_.push_back(read_source(source, options));
@@ -62,7 +62,7 @@ class ImportAssembler {
     fill_points();
     share_settings();
     if (!rejections_.empty()) {
-      result_.extra["rejected_runs"] = rejections_;
+      result_.rejected_runs = rejections_;
       result_.add_note(fmt::format("Left out as aborted, partly failed or incomplete: {}.",
                                    counted(rejections_.size(), "run")));
     }
@@ -117,7 +117,7 @@ class ImportAssembler {
     if (result_.experiment.empty()) result_.experiment = contents.experiment;
     result_.machine =
         &source == &sources_.front() || result_.machine == contents.machine ? contents.machine : "";
-    if (contents.simulated) result_.extra["simulated"] = true;
+    if (contents.simulated) result_.imported_from_simulation = true;
     for (const std::string& note : contents.notes) result_.add_note(note);
     warnings_.insert(warnings_.end(), contents.warnings.begin(), contents.warnings.end());
     rejections_.insert(rejections_.end(), contents.rejections.begin(), contents.rejections.end());

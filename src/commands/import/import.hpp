@@ -33,4 +33,7 @@ struct Import {
 // Throws InputError for what is ambiguous or unreadable, and if no run is usable.
 Import import_sources(const std::vector<ImportSource>& sources, const ImportOptions& options);
 
+// Reads a JSON result, or else imports the file with the default options.
+Result read_or_import(const std::string& path);
+
 }  // namespace contend

@@ -28,11 +28,11 @@ std::optional<std::size_t> start_of_document(std::string_view text) {
 Result read_document(std::string_view text, std::size_t start, const std::string& source) {
   text.remove_prefix(start);
   if (start > 0) text = text.substr(0, text.find("\n```"));  // the end of a block of Markdown
-  return result_from_json(parse_user_json(text, source), source);
+  return parse_result(text, source);
 }
 
 SourceContents contents_of_result(const Result& result) {
-  SourceContents contents{.notes = result.notes(),
+  SourceContents contents{.notes = result.notes,
                           .experiment = result.experiment,
                           .machine = result.machine,
                           .simulated = result.is_simulated()};
@@ -65,7 +65,7 @@ SourceContents contents_of_result(const Result& result) {
 
 bool have_same_figures(const Series& a, const Series& b) {
   return std::equal(a.points.begin(), a.points.end(), b.points.begin(), b.points.end(), [](auto& x, auto& y) {
-    return x.first == y.first && figures_of(x.second.runs) == figures_of(y.second.runs);
+    return x.first == y.first && throughputs_of(x.second.runs) == throughputs_of(y.second.runs);
   });
 }
 
@@ -123,7 +123,7 @@ SourceContents read_source(const ImportSource& source, const ImportOptions& opti
   refuse_unreadable(lines, name);
 }
 
-Result read_result(const std::string& path) {
+Result read_or_import(const std::string& path) {
   std::vector<ImportSource> sources(1);
   sources[0] = {path, read_user_text(path)};  // An initializer list would copy the text.
   const std::string& text = sources[0].text;

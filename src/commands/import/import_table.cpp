@@ -7,7 +7,6 @@
 #include <set>
 
 #include "commands/import/decimal_mark.hpp"
-#include "result/detail_groups.hpp"
 #include "commands/import/import_series.hpp"
 #include "commands/import/table_headings.hpp"
 #include "support/errors.hpp"

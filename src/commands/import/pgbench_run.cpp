@@ -88,7 +88,7 @@ void take_figure_from_summary(PgbenchRun& judged, const PgbenchOutput& output) {
   run.seconds = std::min(output.seconds.value_or(seconds_lasted(output).value_or(0)), 1e9);
   double processed = output.processed.value_or(0);
   if (counts_skipped(output)) {
-    run.extra["printed_tps"] = *run.tps;
+    run.printed_tps = run.tps;
     *run.tps *= 1 - *output.skipped / processed;
     processed -= *output.skipped;
     judged.doubts.emplace_back(
@@ -120,11 +120,10 @@ PgbenchRun judge(const PgbenchOutput& output, bool others_have_summaries) {
     take_figure_from_progress(judged, output.progress);
   }
   if (!(*run.tps > 0 && *run.tps <= kMaxThroughput)) run.failure = "its tps is zero, absurd or not a number";
-  if (!output.version.empty()) run.extra["pgbench"] = output.version;
-  if (output.rate_limited) run.extra["rate_limited"] = true;
-  if (output.reconnects) run.extra["reconnecting"] = true;
-  for (const PgbenchProgress& sample : output.progress)
-    run.extra["progress"].push_back({sample.time, sample.tps});
+  run.pgbench = output.version;
+  run.rate_limited = output.rate_limited;
+  run.reconnecting = output.reconnects;
+  for (const PgbenchProgress& sample : output.progress) run.progress.push_back({sample.time, sample.tps});
   judged.kind = output.rate_limited ? "rate-limited" : output.reconnects ? "reconnecting" : "";
   if (!output.script.empty()) judged.settings["script"] = output.script;
   if (!output.query_mode.empty()) judged.settings["query_mode"] = output.query_mode;
@@ -178,7 +177,7 @@ std::optional<double> guess_clients(PgbenchRun& judged, const PgbenchOutput& out
     return clients;
   };
 
-  const Figures& latency = judged.run.details.latency_ms;
+  const Metrics& latency = judged.run.details.latency_ms;
   const std::optional<double> mean = latency.contains("mean") ? latency.at("mean") : std::nullopt;
   const double working = clients_at_work(output, mean, *judged.run.tps).value_or(0);
   const auto is_contradicted = [&](int clients) {

@@ -1,11 +1,12 @@
 #include <fmt/format.h>
 
-#include "commands/check/bugs.hpp"
-#include "commands/result_output.hpp"
 #include "catalog/columns.hpp"
 #include "catalog/settings.hpp"
-#include "host/counters.hpp"
+#include "commands/check/bugs.hpp"
+#include "commands/option_types.hpp"
 #include "commands/reproduce/published.hpp"
+#include "commands/result_output.hpp"
+#include "host/counters.hpp"
 #include "support/json_text.hpp"
 #include "support/names.hpp"
 
@@ -28,7 +29,7 @@ class ListCommand final : public Command {
   }
 
   ExitStatus run() override {
-    const Format format = parse_format(format_);
+    const Format format = format_;
     const std::vector<Topic> all{
         {"experiments", "Experiments", list_experiments},
         {"variants", "Variants", list_variants},
@@ -207,7 +208,7 @@ class ListCommand final : public Command {
 
   std::optional<std::string> topic_;
   std::optional<std::string> name_;
-  std::string format_ = "table";
+  Format format_ = Format::table;
 };
 
 const RegisterCommand<ListCommand> kListCommand(

@@ -2,20 +2,10 @@
 
 #include "commands/command.hpp"
 #include "commands/result_output.hpp"
-#include "commands/pg/findings.hpp"
 #include "runs/execution.hpp"
 
 namespace contend::cli {
 namespace {
-
-// What `pg` concludes from one shard's runs does not hold for all of them.
-Merged merge_with_findings(std::vector<NamedResult> shards) {
-  if (shards.front().result.origin != "postgres") return merge_shards(shards);
-  for (NamedResult& shard : shards) postgres::remove_findings(shard.result);
-  Merged merged = merge_shards(shards);
-  postgres::add_findings(merged.result);
-  return merged;
-}
 
 class MergeCommand final : public Command {
  public:
@@ -35,7 +25,7 @@ class MergeCommand final : public Command {
   ExitStatus run() override {
     if (files_.empty()) throw InputError("give the shards' files: contend merge FILE... [--out FILE]");
     output_.check();
-    const Merged merged = merge_with_findings(read_named_results(files_));
+    const Merged merged = merge_shards(read_named_results(files_));
     print_warnings(merged.warnings);
     if (!merged.gaps.empty() && !partial_) {
       throw InputError(merged.gaps +

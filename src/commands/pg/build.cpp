@@ -9,9 +9,7 @@
 #include <charconv>
 #include <fstream>
 
-#include "view/server_tables.hpp"
 #include "support/errors.hpp"
-#include "support/json_text.hpp"
 #include "support/random.hpp"
 #include "support/text.hpp"
 
@@ -101,10 +99,9 @@ Build describe_build(std::string name, const Path& bin, const Workspace& workspa
   if (build.name.empty()) {
     build.name = build.major == kOldestMajor ? "pg9.6" : fmt::format("pg{}", build.major / 100);
   }
-  build.facts = {
-      {"version", build.version}, {"bin", bin.string()}, {"checksum", checksum_of(bin / "postgres")}};
-  for (const std::string key : kBuildFlagKeys) {
-    build.facts[key] = or_null(ask_pg_config(bin, ("--" + key).c_str(), workspace));
+  build.facts = {build.version, bin.string(), checksum_of(bin / "postgres")};
+  for (const auto& [option, flags] : kServerBuildFlags) {
+    build.facts.*flags = ask_pg_config(bin, fmt::format("--{}", option).c_str(), workspace);
   }
   return build;
 }

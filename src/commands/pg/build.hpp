@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "commands/pg/workspace.hpp"
-#include "support/json.hpp"
+#include "result/provenance.hpp"
 
 namespace contend::postgres {
 
@@ -16,7 +16,7 @@ struct Build {
   Path bin;
   std::string version;  // as `postgres --version` prints it
   int major = 0;        // 906 for 9.6, 1500 for 15
-  Json facts;           // for the result: version, flags, and a checksum of the server's binary
+  ServerBuild facts;    // for the result: version, flags, and a checksum of the server's binary
 
   // Where the servers' account runs it from: `bin`, or a copy.
   Path runnable_bin;

@@ -4,15 +4,15 @@
 
 #include <algorithm>
 
-#include "host/host.hpp"
 #include "commands/pg/columns.hpp"
-#include "commands/pg/findings.hpp"
 #include "commands/pg/installation_copy.hpp"
 #include "commands/pg/server_runner.hpp"
-#include "support/interrupt.hpp"
-#include "support/user_file.hpp"
+#include "host/host.hpp"
+#include "measure/planning.hpp"
 #include "runs/checkpoint.hpp"
 #include "runs/ledger.hpp"
+#include "support/interrupt.hpp"
+#include "support/user_file.hpp"
 
 namespace contend::postgres {
 namespace {
@@ -21,12 +21,12 @@ constexpr int kDefaultRepeats = 10;
 
 void record_in_plan(Plan& plan, const std::vector<Build>& builds, const ClientPrograms& client,
                     const Workload& workload, const std::vector<Setup>& setups) {
-  for (const Build& build : builds) plan.identity["builds"][build.name] = build.facts;
-  plan.identity["pgbench"] = client.version;
-  plan.identity["scripts"] = workload.facts();
-  for (const Setup& setup : setups) plan.identity["server_settings"][setup.column] = setup.server;
-  plan.context["topology"] = topology_facts();
-  plan.context["host"] = host_facts();
+  Provenance& provenance = plan.provenance;
+  for (const Build& build : builds) provenance.builds.emplace_back(build.name, build.facts);
+  provenance.pgbench = client.version;
+  provenance.scripts = workload.facts();
+  for (const Setup& setup : setups) provenance.server_settings[setup.column] = setup.server;
+  record_host(provenance);
 }
 
 void warn_of_pitfalls(const Bench& bench, const std::vector<Build>& builds,
@@ -34,7 +34,7 @@ void warn_of_pitfalls(const Bench& bench, const std::vector<Build>& builds,
   const auto warn = [](const std::string& text) { fmt::print(stderr, "warning: {}\n", text); };
   if (const std::string missing = explain_missing_counters(bench.events); !missing.empty()) warn(missing);
   for (const Build& build : builds) {
-    if (build.facts["configure"].dump().find("cassert") == std::string::npos) continue;
+    if (build.facts.configure.value_or("").find("cassert") == std::string::npos) continue;
     warn(build.name + " seems to be built with assertions, which distort timings; rebuild it without them");
   }
   const int scale = std::ranges::min(setups, {}, &Setup::scale).scale;
@@ -91,10 +91,7 @@ Result compare_builds(const Request& request, Plan plan, Execution execution) {
     for (Build& build : builds) make_runnable(build, workspace);
     runner.start(setups);
   }
-  execution.before_saving = add_findings;
-  Result result = execute(plan, runner, execution);
-  add_findings(result);
-  return result;
+  return execute(plan, runner, execution);
 }
 
 }  // namespace contend::postgres

@@ -7,7 +7,6 @@
 
 #include "host/host_files.hpp"
 #include "support/errors.hpp"
-#include "support/json_text.hpp"
 #include "support/text.hpp"
 
 namespace contend::postgres {
@@ -79,7 +78,7 @@ class SliceInProgress {
                       Counters::Scope::with_later_children);
     let_run(order_.warmup);
     measure_window(activity, counters);
-    const Json waits = sample_waits();
+    const std::map<std::string, int> waits = sample_waits();
     const Verdict verdict = finish();
 
     const TransactionLog log = pgbench_.read_log(window_);
@@ -97,7 +96,8 @@ class SliceInProgress {
     CounterFigures figures = counters.figures(log.in_window());
     run.details.counters = std::move(figures.per_transaction);
     run.details.counter_coverage = std::move(figures.coverage);
-    run.extra = {{"pgbench_tps", or_null(verdict.tps)}, {"wait_samples", waits}};
+    run.pgbench_tps = verdict.tps;
+    run.wait_samples = waits;
     return {std::move(run), log.in_all()};
   }
 
@@ -151,7 +151,7 @@ class SliceInProgress {
     client_cpu_ = of_client.seconds();
   }
 
-  Json sample_waits() {
+  std::map<std::string, int> sample_waits() {
     std::map<std::string, int> counts;
     if (order_.sampling > 0s)
       repeat_for(order_.sampling, kSamplingPause, [&] { server_.sample_waits(counts); });

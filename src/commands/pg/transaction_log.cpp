@@ -45,7 +45,7 @@ void TransactionLog::read(std::istream& file) {
   }
 }
 
-Figures TransactionLog::latency_ms() const {
+Metrics TransactionLog::latency_ms() const {
   if (in_window_ == 0) return {};
   const auto total = static_cast<double>(in_window_);
   const auto percentile = [&](double share) {

@@ -29,7 +29,7 @@ class TransactionLog {
 
   // A transaction belongs to the window in which it ends.
   std::uint64_t in_window() const { return in_window_; }
-  Figures latency_ms() const;
+  Metrics latency_ms() const;
 
  private:
   Window window_;

@@ -110,8 +110,8 @@ std::vector<std::string> Workload::tidying() const {
   return statements;
 }
 
-Json Workload::facts() const {
-  Json texts = Json::object();
+Choices Workload::facts() const {
+  Choices texts;
   for (const Script& script : scripts) {
     if (script.builtin.empty()) texts[script.name] = script.text;
   }

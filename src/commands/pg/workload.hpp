@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "support/json.hpp"
+#include "result/provenance.hpp"
 
 namespace contend::postgres {
 
@@ -46,7 +46,7 @@ struct Workload {
   std::vector<std::string> tidying() const;
 
   // The user's texts, for the result.
-  Json facts() const;
+  Choices facts() const;
 };
 
 // `mix` is NAME[@WEIGHT],... where a name may also be a file; `files` are FILE[@WEIGHT].

@@ -100,13 +100,10 @@ Json run_json(const Profile& run, const Profiles& profiles) {
 
 std::string profile_document(const Profiles& profiles) {
   const Result& sweep = profiles.sweep;
-  Json document{{"format", "contend-profile"},
-                {"version", 1},
-                {"command", sweep.extra.value("command", "")},
-                {"experiment", sweep.experiment},
-                {"origin", sweep.origin},
-                {"machine", sweep.machine},
-                {"settings", sweep.settings}};
+  Json document{
+      {"format", "contend-profile"},    {"version", 1},           {"command", sweep.provenance.command},
+      {"experiment", sweep.experiment}, {"origin", sweep.origin}, {"machine", sweep.machine},
+      {"settings", sweep.settings}};
   Json runs = Json::array();
   for (const Profile& run : profiles.runs) {
     const Point& point = *sweep.find(run.variant, run.clients);
@@ -114,9 +111,9 @@ std::string profile_document(const Profiles& profiles) {
   }
   if (sweep.columns.size() == 1) document.update(runs.back());
   document["profiles"] = std::move(runs);
-  for (const char* key : {"seed", "notes", "build", "topology", "affinity", "host", "machine_profile"}) {
-    if (sweep.extra.contains(key)) document[key] = sweep.extra[key];
-  }
+  document["seed"] = or_null(sweep.seed);
+  document["notes"] = sweep.notes;
+  document.update(to_json(sweep.provenance));
   return json_page(document);
 }
 

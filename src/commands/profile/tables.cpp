@@ -205,8 +205,7 @@ std::string render_profiles(const Profiles& profiles, Format format) {
     text += '\n' + render(table, format);
   }
   text += "\nPercentages of time are of all the clients' time in the measured window.\n";
-  for (const Json& note : profiles.sweep.extra.value("notes", Json::array()))
-    text += note.get<std::string>() + '\n';
+  for (const std::string& note : profiles.sweep.notes) text += note + '\n';
   return text;
 }
 

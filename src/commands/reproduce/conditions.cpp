@@ -3,10 +3,11 @@
 #include <algorithm>
 
 #include "result/statistics.hpp"
+#include "runs/plan.hpp"
 #include "support/errors.hpp"
+#include "support/json.hpp"
 #include "support/names.hpp"
 #include "support/units.hpp"
-#include "runs/plan.hpp"
 
 namespace contend {
 namespace {
@@ -15,7 +16,7 @@ std::vector<int> client_counts_in(const Json& json) {
   std::vector<int> counts;
   for (const Json& count : json.is_array() ? json : Json::array({json})) {
     counts.push_back(
-        static_cast<int>(parse_integer("a condition's clients", count.dump(), 1, kMostSweepClients)));
+        static_cast<int>(parse_integer("a condition's clients", count.dump(), 1, kMaxSweepClients)));
   }
   return counts;
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "commands/reproduce/conditions.hpp"
+#include "support/json.hpp"
 
 namespace contend {
 

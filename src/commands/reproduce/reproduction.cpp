@@ -27,8 +27,8 @@ class TableSimulator {
     if (machine.empty()) throw InputError("it names no machine profile; give one with --machine");
     if (machine == "native")
       throw InputError("its machine is native, which is no profile; give one with --machine");
-    if (clients.empty() || clients.back() > kMostSweepClients)
-      throw InputError(fmt::format("it needs rows of 1 to {} clients", kMostSweepClients));
+    if (clients.empty() || clients.back() > kMaxSweepClients)
+      throw InputError(fmt::format("it needs rows of 1 to {} clients", kMaxSweepClients));
     Choices settings = table_.result.settings;
     if (work && where.machine.empty()) settings["work"] = format_duration(*work);
     for (const auto& [key, value] : where.settings) settings[key] = value;

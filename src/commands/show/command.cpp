@@ -1,4 +1,4 @@
-#include "commands/command.hpp"
+#include "commands/option_types.hpp"
 #include "commands/result_output.hpp"
 
 namespace contend::cli {
@@ -9,19 +9,18 @@ class ShowCommand final : public Command {
   std::vector<Option> options() override {
     return {{"FILE", "", "A result, or - for standard input", &file_},
             format_option(&format_),
-            {"--details", "", "Also print latency, counts per transaction, statistics and builds' flags",
+            {"--details", "", "Also print latency, counts per transaction, statistics and the builds' flags",
              &details_}};
   }
 
   ExitStatus run() override {
-    const Format format = parse_format(format_);
-    print_result(read_result(file_), format, details_);
+    print_result(read_named_results({file_}).front().result, format_, details_);
     return ExitStatus::done;
   }
 
  private:
   std::string file_;
-  std::string format_ = "table";
+  Format format_ = Format::table;
   bool details_ = false;
 };
 

@@ -51,8 +51,8 @@ class SweepCommand final : public Command {
     execution.quiet = run.progress_every.has_value();
     check_execution(plan, execution);
     Result result = execute(plan, runner, execution);
-    if (sensitivity_ && !result.extra.contains("sensitivity")) {
-      result.extra["sensitivity"] = measure_sensitivity(plan, run, result, execution.jobs);
+    if (sensitivity_ && !result.sensitivity) {
+      result.sensitivity = measure_sensitivity(plan, run, result, execution.jobs);
       if (execution.out) write_atomically(*execution.out, to_json_text(result));
     }
     return sweep_.finish(result);
@@ -79,7 +79,7 @@ class SweepCommand final : public Command {
         explain_missing_counters(run.counters.emplace(resolve_counters(*sweep_.counters)));
     if (missing.empty()) return;
     print_warnings({missing});
-    plan.context["counters_missing"] = missing;
+    plan.provenance.counters_missing = missing;
   }
 
   static void check_sensitivity(const Plan& plan, const RunOptions& run, const Execution& execution) {

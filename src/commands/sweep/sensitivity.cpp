@@ -5,15 +5,11 @@
 #include <algorithm>
 
 #include "result/statistics.hpp"
-#include "support/json_text.hpp"
 
 namespace contend {
 namespace {
 
 constexpr double kPerturbation = 1.25;
-
-// A ratio this close to 1 is below what the model resolves.
-constexpr double kResolution = 0.02;
 
 bool has_effect(const FigureSpec& spec, const Setup& setup) {
   using enum FigureSpec::Matters;
@@ -32,7 +28,7 @@ double perturbed_value(const FigureSpec& figure, double value, double factor) {
   return value * factor;
 }
 
-// Those that the user has set are what the question is about, and stay.
+// A parameter that the user has set is part of the question, so it is not varied.
 std::vector<const FigureSpec*> uncertain_figures(const Plan& plan, const MachineProfile& profile) {
   std::vector<const FigureSpec*> figures;
   for (const FigureSpec& spec : figure_specs()) {
@@ -77,52 +73,22 @@ std::optional<double> ratio_in(const Result& result, const std::string& column, 
   return quotient(throughput_at(result, column, clients), throughput_at(result, baseline, clients));
 }
 
-const char* verdict_on(double low, double high) {
-  if (low > 1 + kResolution) return "robust win";
-  if (high < 1 - kResolution) return "robust loss";
-  return low >= 1 - 2 * kResolution && high <= 1 + 2 * kResolution ? "no difference" : "fragile";
-}
-
-Json summarize_ratio(const Column& column, int clients, double ratio, const Result& perturbed,
-                     const std::vector<const FigureSpec*>& figures) {
-  double low = ratio;
-  double high = ratio;
-  double widest = 0;
-  Json most = nullptr;
-  const char* fails_with = nullptr;  // a figure under which a run has stalled or failed
-  Json by_figure = Json::object();
+PerturbedRatio collect_ratios(const Column& column, int clients, double ratio, const Result& perturbed,
+                              const std::vector<const FigureSpec*>& figures) {
+  PerturbedRatio collected{column.name, column.baseline, clients, ratio};
   for (const FigureSpec* figure : figures) {
     const auto with = [&](bool raised) {
       return ratio_in(perturbed, perturbed_name(column.name, *figure, raised),
                       perturbed_name(column.baseline, *figure, raised), clients);
     };
-    const std::optional<double> when_lowered = with(false);
-    const std::optional<double> when_raised = with(true);
-    by_figure[figure->name] = {or_null(when_lowered), or_null(when_raised)};
-    if (!when_lowered || !when_raised) fails_with = figure->name;
-    const double lowered = when_lowered.value_or(ratio);
-    const double raised = when_raised.value_or(ratio);
-    low = std::min({low, lowered, raised});
-    high = std::max({high, lowered, raised});
-    if (const double swing = std::abs(raised - lowered); swing > widest) {
-      widest = swing;
-      most = figure->name;
-    }
+    collected.by_parameter.push_back({figure->name, {with(false), with(true)}});
   }
-  return {{"column", column.name},
-          {"to", column.baseline},
-          {"clients", clients},
-          {"ratio", ratio},
-          {"low", low},
-          {"high", high},
-          {"verdict", fails_with != nullptr ? "fragile" : verdict_on(low, high)},
-          {"depends_most_on", fails_with != nullptr ? Json(fails_with) : most},
-          {"by_figure", by_figure}};
+  return collected;
 }
 
 }  // namespace
 
-Json measure_sensitivity(const Plan& plan, RunOptions options, const Result& result, int jobs) {
+Sensitivity measure_sensitivity(const Plan& plan, RunOptions options, const Result& result, int jobs) {
   const std::vector<const FigureSpec*> figures = uncertain_figures(plan, *options.profile);
   Result perturbed;
   if (!figures.empty()) {
@@ -130,14 +96,14 @@ Json measure_sensitivity(const Plan& plan, RunOptions options, const Result& res
     EngineRunner runner(wider, std::move(options));
     perturbed = execute(wider, runner, {.jobs = jobs, .progress_label = "sensitivity"});
   }
-  Json ratios = Json::array();
+  Sensitivity sensitivity{kPerturbation, static_cast<int>(figures.size())};
   for (const Column& column : plan.columns) {
     for (const int clients : plan.clients) {
       const std::optional<double> ratio = ratio_in(result, column.name, column.baseline, clients);
-      if (ratio) ratios.push_back(summarize_ratio(column, clients, *ratio, perturbed, figures));
+      if (ratio) sensitivity.ratios.push_back(collect_ratios(column, clients, *ratio, perturbed, figures));
     }
   }
-  return {{"factor", kPerturbation}, {"figures", figures.size()}, {"ratios", ratios}};
+  return sensitivity;
 }
 
 }  // namespace contend

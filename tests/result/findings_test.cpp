@@ -1,12 +1,12 @@
-#include "commands/pg/findings.hpp"
+#include "result/findings.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "view/server_tables.hpp"
-#include "result/statistics.hpp"
+#include "view/result_tables.hpp"
+#include "view/wording.hpp"
 
-namespace contend::postgres {
+namespace contend {
 namespace {
 
 // Ten runs of one client whose transactions take `nanoseconds`, on a host that slows by 5% with each repeat.
@@ -24,7 +24,7 @@ Point& add_drifting_point(Result& result, const std::string& column, double nano
 }
 
 TEST(Findings, TheSlopeOfIdleConnectionsSurvivesDriftAndAnOutlier) {
-  Result result;
+  Result result{.origin = "postgres"};
   for (const int idle : {0, 500, 2000}) {
     const std::string setting = std::to_string(idle);
     add_drifting_point(result, "old idle=" + setting, 40000 + 3.4 * idle).settings["idle"] = setting;
@@ -32,58 +32,54 @@ TEST(Findings, TheSlopeOfIdleConnectionsSurvivesDriftAndAnOutlier) {
   }
   result.points.back().runs[3].tps = 100;
   result.points.front().runs[5].tps.reset();
-  add_findings(result);
-  const Json& costs = result.extra["idle_cost"];
+  const std::vector<IdleCost> costs = idle_costs(result);
   ASSERT_EQ(costs.size(), 2);
-  EXPECT_EQ(costs[0]["series"], "new");
-  EXPECT_NEAR(costs[0]["latency_ns"]["slope"].get<double>(), 0, 1e-6);
-  EXPECT_NEAR(costs[1]["latency_ns"]["slope"].get<double>(), 3.4, 1e-6);
-  EXPECT_NEAR(costs[1]["server_cpu_ns"]["slope"].get<double>(), 1.7, 1e-6);
+  EXPECT_EQ(costs[0].series, "new");
+  EXPECT_NEAR(costs[0].latency_ns.value, 0, 1e-6);
+  EXPECT_NEAR(costs[1].latency_ns.value, 3.4, 1e-6);
+  EXPECT_NEAR(costs[1].server_cpu_ns.value, 1.7, 1e-6);
 }
 
 TEST(Findings, OneNumberOfIdleConnectionsHasNoSlope) {
-  Result result;
+  Result result{.origin = "postgres"};
   add_drifting_point(result, "old", 40000).settings["idle"] = "500";
-  add_findings(result);
-  EXPECT_FALSE(result.extra.contains("idle_cost"));
+  EXPECT_TRUE(idle_costs(result).empty());
 }
 
 TEST(Findings, OnlyADifferenceLargerThanTheControlsIsBeyondTheFloor) {
-  Result result;
+  Result result{.origin = "postgres"};
   add_drifting_point(result, "master", 40000);
   add_drifting_point(result, "same", 39000);
   add_drifting_point(result, "faster", 35000);
   add_drifting_point(result, "control", 41500);
-  add_findings(result);
-  EXPECT_NEAR(result.extra["control"]["floors"][0]["floor"].get<double>(), 0.03, 0.005);
-  ASSERT_EQ(result.extra["control"]["beyond"].size(), 1);
-  EXPECT_EQ(result.extra["control"]["beyond"][0]["column"], "faster");
+  const ResultRatios ratios(result);
+  EXPECT_NEAR(ratios.floors().at(1), 0.03, 0.005);
+  EXPECT_THAT(control_findings(result, ratios).beyond_floor, testing::ElementsAre(result.find("faster", 1)));
+  EXPECT_TRUE(ratios.of(*result.find("same", 1))->is_decided_by_floor);
 }
 
 TEST(Findings, ABuildThatFailedIsNotSaidToBeWithinTheFloor) {
-  Result result;
+  Result result{.origin = "postgres"};
   result.add_note("From elsewhere.");
   add_drifting_point(result, "master", 40000);
   add_drifting_point(result, "patched", 40000) = {
       .column = "patched", .clients = 1, .runs = {{.failure = "crashed"}}};
   add_drifting_point(result, "control", 41500);
-  add_findings(result);
-  EXPECT_THAT(result.notes(),
-              testing::ElementsAre("From elsewhere.", testing::StartsWith("The control's floor"),
-                                   "Could not be judged, for lack of sound runs: patched (clients: 1)."));
-  remove_findings(result);
-  EXPECT_EQ(result.extra, Json({{"notes", {"From elsewhere."}}}));
+  EXPECT_THAT(
+      notes_on(result),
+      testing::IsSupersetOf(
+          {"From elsewhere.", "Could not be judged, because too few runs succeeded: patched (clients: 1)."}));
+  EXPECT_THAT(notes_on(result), testing::Not(testing::Contains("No difference is beyond the floor.")));
 }
 
-TEST(Findings, WaitEventsAreSharesOfAllSamplesOfSoundRuns) {
+TEST(Findings, WaitEventsAreSharesOfAllSamplesOfSuccessfulRuns) {
   Result result{.origin = "postgres"};
   std::vector<contend::Run>& runs = add_drifting_point(result, "master", 40000).runs;
-  runs[0].extra["wait_samples"] = {{"CPU", 1}};
-  runs[1].extra["wait_samples"] = {{"CPU", 1}, {"LWLock:WALWrite", 6}};
-  runs[2] = {.failure = "crashed", .extra = {{"wait_samples", {{"CPU", 100}}}}};
-  add_findings(result);
+  runs[0].wait_samples.emplace() = {{"CPU", 1}};
+  runs[1].wait_samples.emplace() = {{"CPU", 1}, {"LWLock:WALWrite", 6}};
+  runs[2] = {.failure = "crashed", .wait_samples = runs[0].wait_samples};
   EXPECT_EQ(cost_table(result).rows[0].back(), "LWLock:WALWrite 75%, CPU 25%");
 }
 
 }  // namespace
-}  // namespace contend::postgres
+}  // namespace contend

@@ -1,17 +1,17 @@
-#include "view/detail_table.hpp"
-
+// The metrics of a result other than throughput.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 #include <set>
 
-#include "result/detail_groups.hpp"
+#include "view/result_tables.hpp"
+#include "view/wording.hpp"
 
 namespace contend {
 namespace {
 
-constexpr std::size_t kMostDetailsShown = 100;
+constexpr std::size_t kMaxDetailsShown = 100;
 
 struct ShownGroup {
   DetailGroup group;
@@ -19,14 +19,14 @@ struct ShownGroup {
   std::vector<std::string> names;
 };
 
-std::vector<std::string> figure_names(const Result& result, const DetailGroup& group) {
+std::vector<std::string> metric_names(const Result& result, const DetailGroup& group) {
   std::set<std::string> seen;
   for (const Point& point : result.points) {
-    for (const auto& entry : point.details.*group.figures) seen.insert(entry.first);
+    for (const auto& entry : point.details.*group.metrics) seen.insert(entry.first);
   }
   std::vector<std::string> names(seen.begin(), seen.end());
   std::stable_partition(names.begin(), names.end(), [](const std::string& name) { return name != "max"; });
-  names.resize(std::min(names.size(), kMostDetailsShown));
+  names.resize(std::min(names.size(), kMaxDetailsShown));
   return names;
 }
 
@@ -38,21 +38,16 @@ std::vector<ShownGroup> shown_groups(const Result& result, bool all) {
   std::vector<ShownGroup> shown;
   for (const DetailGroup& group : kDetailGroups) {
     const auto title = titles.find(std::string(group.name));
-    if (title == titles.end() || !(all || group.figures == &Details::counters)) continue;
-    std::vector<std::string> names = figure_names(result, group);
+    if (title == titles.end() || !(all || group.metrics == &Details::counters)) continue;
+    std::vector<std::string> names = metric_names(result, group);
     if (!names.empty()) shown.push_back({group, title->second, std::move(names)});
   }
   return shown;
 }
 
-std::optional<double> figure_named(const Figures& figures, const std::string& name) {
-  const auto found = figures.find(name);
-  return found == figures.end() ? std::nullopt : found->second;
-}
-
-// Four digits, or all those of the whole part.
-std::string format_detail(double figure) {
-  return std::abs(figure) >= 1000 ? fmt::format("{:.0f}", figure) : fmt::format("{:.4g}", figure);
+// Four significant digits, or the whole part if that is longer.
+std::string format_detail(double value) {
+  return std::abs(value) >= 1000 ? fmt::format("{:.0f}", value) : fmt::format("{:.4g}", value);
 }
 
 TextTable detail_table(const Result& result, const ShownGroup& shown) {
@@ -65,14 +60,14 @@ TextTable detail_table(const Result& result, const ShownGroup& shown) {
   for (const int clients : result.client_counts()) {
     for (const std::string& column : result.columns) {
       const Point* point = index.find(column, clients);
-      if (point == nullptr || (point->details.*shown.group.figures).empty()) continue;
+      if (point == nullptr || (point->details.*shown.group.metrics).empty()) continue;
       auto& row = table.rows.emplace_back(std::vector{std::to_string(clients), column});
       for (const std::string& name : shown.names) {
-        const std::optional<double> figure = figure_named(point->details.*shown.group.figures, name);
-        row.push_back(figure ? format_detail(*figure) : "n/a");
-        unmeasured = unmeasured || !figure;
-        if (figure && shown.group.figures == &Details::counters) {
-          coverage = std::min(coverage, figure_named(point->details.counter_coverage, name).value_or(1));
+        const std::optional<double> value = metric(point->details.*shown.group.metrics, name);
+        row.push_back(value ? format_detail(*value) : "n/a");
+        unmeasured = unmeasured || !value;
+        if (value && shown.group.metrics == &Details::counters) {
+          coverage = std::min(coverage, metric(point->details.counter_coverage, name).value_or(1));
         }
       }
     }
@@ -80,7 +75,8 @@ TextTable detail_table(const Result& result, const ShownGroup& shown) {
   if (unmeasured) table.footnotes.emplace_back("n/a: could not be measured.");
   if (coverage < 0.995) {
     table.footnotes.push_back(fmt::format(
-        "Counters took turns and are scaled up; the least covered ran {:.0f}% of the time.", coverage * 100));
+        "The counters had to share the hardware and are scaled up; one ran only {:.0f}% of the time.",
+        coverage * 100));
   }
   return table;
 }
@@ -102,9 +98,9 @@ void append_detail_columns(TextTable& table, const Result& result, bool all) {
         table.headings.push_back(fmt::format("{} {}.{}", column, shown.group.name, name));
         for (std::size_t row = 0; row < clients.size(); ++row) {
           const Point* point = index.find(column, clients[row]);
-          const auto figure =
-              point != nullptr ? figure_named(point->details.*shown.group.figures, name) : std::nullopt;
-          table.rows[row].push_back(figure ? fmt::format("{}", *figure) : "");
+          const auto value =
+              point != nullptr ? metric(point->details.*shown.group.metrics, name) : std::nullopt;
+          table.rows[row].push_back(format_exact(value));
         }
       }
     }

@@ -1,0 +1,72 @@
+#include "result/verdicts.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace contend {
+
+const char* name_of(RatioVerdict verdict) {
+  constexpr std::array kNames{"faster", "slower", "within noise", "cannot tell"};
+  return kNames.at(static_cast<std::size_t>(verdict));
+}
+
+std::optional<JudgedRatio> judge_ratio(const Point& point, const Point& baseline, bool paired,
+                                       std::optional<double> floor, std::size_t tests) {
+  const std::optional<Ratio> ratio = ratio_of(point, baseline, paired);
+  if (!ratio) return std::nullopt;
+  JudgedRatio judged{*ratio, RatioVerdict::cannot_tell, floor};
+  if (!ratio->interval) return judged;
+  judged.verdict = RatioVerdict::within_noise;
+  if (!ratio->differs_by(0)) return judged;
+  if (floor && !ratio->differs_by(*floor)) {
+    judged.is_decided_by_floor = true;
+    if (std::isinf(*floor)) judged.verdict = RatioVerdict::cannot_tell;
+  } else if (tests <= 1 || ratio_of(point, baseline, paired, tests)->differs_by(0)) {
+    judged.verdict = ratio->value > 1 ? RatioVerdict::faster : RatioVerdict::slower;
+  }
+  return judged;
+}
+
+bool is_control(const Point& point) { return point.variants.contains("role"); }
+
+// Two servers of one build differ for as long as they run, because their memory lies in different places,
+// and more repeats do not average that out. The floor at a client count is the distance from 1 to the far
+// end of a control's interval there, and at least the largest difference that a control showed anywhere.
+ResultRatios::ResultRatios(const Result& result)
+    : index_(result),
+      paired_(result.is_interleaved()),
+      has_control_(std::any_of(result.points.begin(), result.points.end(), is_control)) {
+  for (const std::string& column : result.columns) baselines_[column] = result.baseline_of(column);
+  if (!has_control_) return;
+  double largest = 0;
+  tests_ = 0;  // A result with a control is judged as strictly as `compare` judges it, so that they agree.
+  for (const Point& point : result.points) {
+    const Point* baseline = baseline_of(point);
+    if (baseline == nullptr || !is_repeated(point) || !is_repeated(*baseline)) continue;
+    ++tests_;
+    const std::optional<Ratio> ratio = is_control(point) ? ratio_of(point, *baseline, paired_) : std::nullopt;
+    if (!ratio || !ratio->interval) continue;
+    double& floor = floors_[point.clients];
+    floor = std::max({floor, ratio->interval->high - 1, 1 - ratio->interval->low});
+    largest = std::max(largest, std::abs(ratio->value - 1));
+  }
+  for (auto& entry : floors_) entry.second = std::max(entry.second, largest);
+}
+
+const Point* ResultRatios::baseline_of(const Point& point) const {
+  const auto baseline = baselines_.find(point.column);
+  return baseline == baselines_.end() ? nullptr : index_.find(baseline->second, point.clients);
+}
+
+std::optional<JudgedRatio> ResultRatios::of(const Point& point) const {
+  const Point* baseline = baseline_of(point);
+  if (baseline == nullptr) return std::nullopt;
+  return judge_ratio(point, *baseline, paired_, floor_at(point.clients), tests_);
+}
+
+std::optional<double> ResultRatios::floor_at(int clients) const {
+  if (!has_control_) return std::nullopt;
+  return floors_.contains(clients) ? floors_.at(clients) : HUGE_VAL;
+}
+
+}  // namespace contend

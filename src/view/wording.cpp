@@ -1,0 +1,157 @@
+#include "view/wording.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "result/findings.hpp"
+#include "support/text.hpp"
+
+namespace contend {
+namespace {
+
+constexpr std::size_t kMaxFailuresListed = 5;
+constexpr std::size_t kMaxSettingsListed = 6;
+
+void list_points(std::vector<std::string>& notes, const char* opening,
+                 const std::vector<const Point*>& points) {
+  std::map<std::string, std::vector<int>> clients_by_column;
+  for (const Point* point : points) clients_by_column[point->column].push_back(point->clients);
+  for (const auto& [column, clients] : clients_by_column) {
+    notes.push_back(fmt::format("{}: {} (clients: {}).", opening, column, fmt::join(clients, ", ")));
+  }
+}
+
+void add_control_notes(std::vector<std::string>& notes, const Result& result) {
+  const ResultRatios ratios(result);
+  if (!ratios.has_control()) return;
+  if (ratios.floors().empty()) {
+    notes.emplace_back(
+        "The control has too few successful runs to give a floor, so no difference can be judged.");
+    return;
+  }
+  std::vector<std::string> floors;
+  for (const auto& [clients, floor] : ratios.floors()) {
+    floors.push_back(fmt::format("{:.1f}% with {}", floor * 100, counted(clients, "client")));
+  }
+  notes.push_back(fmt::format("The control's floor, within which a build may differ from itself: {}.",
+                              fmt::join(floors, ", ")));
+  const ControlFindings findings = control_findings(result, ratios);
+  list_points(notes, "Beyond the floor", findings.beyond_floor);
+  list_points(notes, "Could not be judged, because too few runs succeeded", findings.unjudged);
+  if (findings.beyond_floor.empty() && findings.unjudged.empty())
+    notes.emplace_back("No difference is beyond the floor.");
+  for (const Point& point : result.points) {
+    const std::optional<JudgedRatio> ratio = ratios.of(point);
+    if (ratio && ratio->is_decided_by_floor)
+      notes.push_back(explain_floor(point.column, point.clients, *ratio));
+  }
+}
+
+std::string format_slope(const Mean& slope) {
+  return fmt::format("{:.2f} ns [{:.2f}, {:.2f}]", slope.value, slope.interval.low, slope.interval.high);
+}
+
+}  // namespace
+
+std::string describe_result(const Result& result) {
+  std::string subject = abbreviate(result.experiment);
+  if (!result.machine.empty() && result.machine != result.origin)
+    subject += (subject.empty() ? "" : " on ") + abbreviate(result.machine);
+  const std::string origin =
+      abbreviate(result.origin) + (result.imported_from_simulation ? ", simulated" : "");
+  return fmt::format("{} ({})", subject.empty() ? "Throughput" : subject, origin);
+}
+
+std::string describe_settings(const Result& result) {
+  const auto was_chosen = [&](const std::string& name) {
+    return std::ranges::count(result.provenance.overrides, name) > 0;
+  };
+  Choices variants = result.points.empty() ? Choices() : result.points.front().variants;
+  const bool has_few = variants.empty() && result.settings.size() <= kMaxSettingsListed;
+  std::vector<std::string> shown;
+  for (const auto& [name, value] : result.settings) {
+    if (has_few || name == "workload" || name == "scale" || name == "shared_buffers" || was_chosen(name))
+      shown.insert(name == "workload" ? shown.begin() : shown.end(), name + "=" + abbreviate(value));
+  }
+  for (const Point& point : result.points) keep_shared(variants, point.variants);
+  for (const auto& [axis, variant] : variants) {
+    if (was_chosen(axis)) shown.push_back(abbreviate(axis + "=" + variant));
+  }
+  return fmt::format("{}", fmt::join(shown, " "));
+}
+
+std::vector<std::string> caveats_of(const Result& result) {
+  std::vector<std::string> caveats;
+  std::size_t failures = 0;
+  for (const Point& point : result.points) {
+    const Run* failed = point.first_failure();
+    if (failed == nullptr || ++failures > kMaxFailuresListed) continue;
+    caveats.push_back(fmt::format("{} with {}: {} of {} runs failed: {}", point.column,
+                                  counted(point.clients, "client"),
+                                  point.runs.size() - throughputs_of(point.runs).size(), point.runs.size(),
+                                  abbreviate(failed->failure)));
+  }
+  if (failures > kMaxFailuresListed)
+    caveats.push_back(fmt::format("Runs failed at {} more points.", failures - kMaxFailuresListed));
+  if (!result.shard.empty())
+    caveats.push_back(
+        fmt::format("This is shard {} of a sweep; contend merge joins the shards.", result.shard));
+  if (result.missing_runs > 0) {
+    caveats.push_back(
+        fmt::format("Incomplete: {} runs are missing; the sweep's command with --out and --resume adds them.",
+                    result.missing_runs));
+  }
+  for (const std::string& note : result.notes) {
+    if (!is_saved_finding(note)) caveats.push_back(note);
+  }
+  return caveats;
+}
+
+std::vector<std::string> notes_on(const Result& result) {
+  std::vector<std::string> notes = caveats_of(result);
+  add_control_notes(notes, result);
+  for (const IdleCost& cost : idle_costs(result)) {
+    notes.push_back(fmt::format(
+        "{} with {}: an idle connection adds {} to a transaction, and {} of server CPU.", cost.series,
+        counted(cost.clients, "client"), format_slope(cost.latency_ns), format_slope(cost.server_cpu_ns)));
+  }
+  return notes;
+}
+
+std::string explain_floor(const std::string& column, int clients, const JudgedRatio& ratio) {
+  const std::string opening =
+      fmt::format("{} with {} is not called {} although its interval excludes 1", column,
+                  counted(clients, "client"), ratio.value > 1 ? "faster" : "slower");
+  if (std::isinf(ratio.floor.value()))
+    return opening + ": the control has too few runs there to give a floor.";
+  return fmt::format("{}: the interval reaches within the control's floor of {:.1f}%.", opening,
+                     *ratio.floor * 100);
+}
+
+std::string format_ratio(const JudgedRatio& ratio) {
+  if (!ratio.interval) return fmt::format("{:.3f}", ratio.value);
+  // The interval is rounded outwards, and gets more digits where three would make it touch 1.
+  const double gap = std::max(ratio.interval->low - 1, 1 - ratio.interval->high);
+  const int digits = gap > 0 && gap < 0.001 ? (gap < 0.0001 ? 5 : 4) : 3;
+  const double scale = std::pow(10, digits);
+  return fmt::format("{0:.{1}f} [{2:.{1}f}, {3:.{1}f}]{4}", ratio.value, digits,
+                     std::floor(ratio.interval->low * scale + 1e-4) / scale,
+                     std::ceil(ratio.interval->high * scale - 1e-4) / scale,
+                     ratio.is_significant() ? "" : " ~");
+}
+
+std::string format_exact(std::optional<double> value) { return value ? fmt::format("{}", *value) : ""; }
+
+void ThroughputFormat::include(std::optional<double> tps) {
+  if (!tps || *tps == std::floor(*tps)) return;
+  // Three decimals are never used, because some readers take them for thousands.
+  decimals_ = std::max(decimals_, *tps >= 1000 ? 0 : *tps >= 100 ? 1 : *tps >= 10 ? 2 : 4);
+}
+
+std::string ThroughputFormat::operator()(std::optional<double> tps) const {
+  return tps ? fmt::format("{:.{}f}", *tps, decimals_) : "";
+}
+
+}  // namespace contend

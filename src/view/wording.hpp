@@ -1,0 +1,39 @@
+// The titles, footnotes and number formats that all views of a result share.
+#pragma once
+
+#include "result/verdicts.hpp"
+
+namespace contend {
+
+// Such as "retag on xeon-8354h-2s (simulated)".
+std::string describe_result(const Result& result);
+
+// The settings that say what was run, and those that the user chose: "workload=tpcb scale=100 wal=slots:8".
+std::string describe_settings(const Result& result);
+
+// What a reader must know besides the numbers: failed and missing runs, and the result's own notes.
+std::vector<std::string> caveats_of(const Result& result);
+
+// The caveats, and then the findings on the control and on idle connections.
+std::vector<std::string> notes_on(const Result& result);
+
+// Says why a ratio whose interval excludes 1 is not called a difference.
+std::string explain_floor(const std::string& column, int clients, const JudgedRatio& ratio);
+
+// Such as "1.204 [1.190, 1.218]". A ~ follows unless the difference is significant.
+std::string format_ratio(const JudgedRatio& ratio);
+
+// Every digit, for CSV. A missing value is an empty cell.
+std::string format_exact(std::optional<double> value);
+
+// Writes all the throughputs of one table with the same number of decimals, enough for the smallest.
+class ThroughputFormat {
+ public:
+  void include(std::optional<double> tps);
+  std::string operator()(std::optional<double> tps) const;
+
+ private:
+  int decimals_ = 0;
+};
+
+}  // namespace contend
