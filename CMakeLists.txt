@@ -16,6 +16,8 @@ include(cmake/libraries.cmake)
 include(cmake/sanitizers.cmake)
 include(cmake/revision.cmake)
 include(cmake/parts.cmake)
+include(cmake/released_headers.cmake)
+include(cmake/machines.cmake)
 add_subdirectory(src)
 include(cmake/install.cmake)
 

@@ -7,12 +7,15 @@ target_compile_options(contend_options INTERFACE
   -Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-omit-frame-pointer -ffp-contract=off)
 target_link_libraries(contend_options INTERFACE Threads::Threads fmt::fmt)
 
+# CMake wants a source file even for a target that is made only of other things.
+set(CONTEND_EMPTY_SOURCE ${PROJECT_BINARY_DIR}/empty.cpp)
+file(CONFIGURE OUTPUT ${CONTEND_EMPTY_SOURCE} CONTENT "")
+
 # Parsing these headers would otherwise take most of the build's time.
-file(CONFIGURE OUTPUT library_headers.cpp CONTENT "")
-add_library(contend_library_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/library_headers.cpp)
+add_library(contend_library_headers OBJECT ${CONTEND_EMPTY_SOURCE})
 target_link_libraries(contend_library_headers PRIVATE contend_options)
 target_precompile_headers(contend_library_headers PRIVATE
-  <algorithm> <chrono> <filesystem> <functional> <map> <set> <fmt/format.h> <nlohmann/json.hpp>)
+  <algorithm> <chrono> <filesystem> <functional> <map> <set> <fmt/format.h>)
 
 # contend_objects(TARGET SOURCE...): an object library whose objects reach every program that depends on it.
 # An archive would not do, because variants and commands register themselves and nothing refers to them.
@@ -22,28 +25,16 @@ function(contend_objects target)
     INTERFACE "$<FILTER:$<TARGET_OBJECTS:${target}>,INCLUDE,[.]o$>")
 endfunction()
 
-# contend_part(FOLDER [USES part...] [LIBRARIES target...] [MACHINE name]): the target contend_NAME, made of the
-# .cpp files in FOLDER, where NAME is the folder's last component. With MACHINE, the files run on that machine.
+# contend_part(FOLDER [USES part...] [LIBRARIES target...]): the target contend_NAME, made of the
+# .cpp files in FOLDER, where NAME is the folder's last component.
 function(contend_part folder)
-  cmake_parse_arguments(PART "" "MACHINE" "USES;LIBRARIES" ${ARGN})
+  cmake_parse_arguments(PART "" "" "USES;LIBRARIES" ${ARGN})
   get_filename_component(name ${folder} NAME)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   contend_objects(contend_${name} ${sources})
   list(TRANSFORM PART_USES REPLACE "^(.*/)?(.+)$" "contend_\\2")
   target_link_libraries(contend_${name} PUBLIC ${PART_USES} ${PART_LIBRARIES})
   target_precompile_headers(contend_${name} REUSE_FROM contend_library_headers)
-  if(PART_MACHINE)
-    contend_compile_for(contend_${name} ${PART_MACHINE})
-  endif()
-endfunction()
-
-# contend_compile_for(TARGET MACHINE): the target's sources see that machine through machine/machine.hpp.
-function(contend_compile_for target machine)
-  target_compile_definitions(${target} PRIVATE ON_MACHINE=${machine} MACHINE_PORT="machine/${machine}/port.hpp")
-  if(machine STREQUAL "native")
-    # GCC would move the two words of a LockRef through the stack as one vector, and stall on every lock.
-    target_compile_options(${target} PRIVATE -fno-tree-slp-vectorize)
-  endif()
 endfunction()
 
 # contend_embed(TARGET FUNCTION GLOB...): builds the files into TARGET, where
@@ -59,30 +50,6 @@ function(contend_embed target function)
   endforeach()
   configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.cpp.in ${function}.cpp @ONLY)
   target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
-endfunction()
-
-# contend_engine(FOLDER USES machine/NAME...): contend_engine_NAME is the engine with every variant and workload,
-# compiled for that machine into a namespace of its name. The files of common/ and storage/ are compiled only once.
-function(contend_engine folder)
-  cmake_parse_arguments(ENGINE "" "" "USES" ${ARGN})
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  file(GLOB plugins CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/variants/*/*.cpp ${PROJECT_SOURCE_DIR}/workloads/*.cpp)
-  set(common ${sources})
-  list(FILTER common INCLUDE REGEX "/(common|storage)/[^/]*$")
-  list(REMOVE_ITEM sources ${common})
-  contend_objects(contend_engine_common ${common})
-  target_link_libraries(contend_engine_common PUBLIC contend_machine)
-  target_precompile_headers(contend_engine_common REUSE_FROM contend_library_headers)
-
-  add_library(contend_engine INTERFACE)
-  foreach(part IN LISTS ENGINE_USES)
-    get_filename_component(machine ${part} NAME)
-    contend_objects(contend_engine_${machine} ${sources} ${plugins})
-    target_link_libraries(contend_engine_${machine} PUBLIC contend_engine_common contend_${machine})
-    target_precompile_headers(contend_engine_${machine} PRIVATE <engine/run/workload.hpp>)
-    contend_compile_for(contend_engine_${machine} ${machine})
-    target_link_libraries(contend_engine INTERFACE contend_engine_${machine})
-  endforeach()
 endfunction()
 
 # contend_link(PROGRAM part...): links parts into a program. Linked directly, a part would bring its objects twice.

@@ -1,4 +1,4 @@
-"""usage: check_includes.py [ROOT]: fails if an include between parts points the wrong way."""
+"""usage: check_includes.py [ROOT]: fails if an include goes against the order of the parts in src/CMakeLists.txt."""
 from __future__ import annotations
 
 import re
@@ -6,43 +6,35 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-# What each part may include directly. It may also include whatever those parts may.
-USES: dict[str, list[str]] = {
-    "support": [],
-    "results": ["support"],
-    "observe": ["support"],
-    "machine": ["observe"],
-    "engine": ["machine"],
-    "variants": ["engine"],
-    "workloads": ["engine"],
-    "sweep": ["variants", "workloads", "results"],
-    "postgres": ["sweep"],
-    "micro": ["profiler"],
-    "experiments": ["sweep"],
-    "check": ["experiments"],
-    "profiler": ["experiments"],
-    "reproduce": ["experiments"],
-    "calibrate": ["experiments"],
-    "cli": ["check", "postgres", "micro", "profiler", "reproduce", "calibrate"],
-}
 
-
-def below(part: str) -> set[str]:
-    return {part}.union(*map(below, USES[part]))
+def read_parts(root: Path) -> dict[str, set[str]]:
+    """For each part, the parts that it may include. Each is declared after those that it uses."""
+    allowed: dict[str, set[str]] = {}
+    declarations = re.findall(r"^contend_(?:part|machine|engine)\((\S+)(?: USES)?([^A-Z)]*)",
+                              (root / "src/CMakeLists.txt").read_text(), re.M)
+    for part, uses in declarations:
+        allowed[part] = {part}.union(*(allowed[used] for used in uses.split()))
+    return allowed
 
 
 def faults(root: Path) -> Iterator[str]:
-    folders = {folder.name: folder for folder in [*root.glob("src/*"), root / "variants", root / "workloads"]
-               if folder.is_dir()}
-    for part, folder in sorted(folders.items()):
-        if part not in USES:
-            yield f"{folder.relative_to(root)}: a new part; add it to USES in scripts/check_includes.py"
+    allowed = read_parts(root)
+
+    def part_of(path: str) -> str | None:
+        return max((part for part in allowed if path.startswith(part + "/")), key=len, default=None)
+
+    for file in sorted(file for folder in ("src/*", "variants", "workloads")
+                       for file in root.glob(f"{folder}/**/*.[ch]pp")):
+        name = file.relative_to(root).as_posix()
+        part = part_of(name.removeprefix("src/")) if name.startswith("src/") else "engine"
+        if part is None:
+            yield f"{name}: its folder is no part; add it to src/CMakeLists.txt"
             continue
-        for file in sorted(folder.rglob("*.[ch]pp")):
-            for number, line in enumerate(file.read_text().splitlines(), 1):
-                included = re.match(r'\s*#\s*include\s*["<](?:\.\./)*(?:src/)?(\w+)/', line)
-                if included and included[1] in folders and included[1] not in below(part):
-                    yield f"{file.relative_to(root)}:{number}: {part} may not depend on {included[1]}"
+        for number, line in enumerate(file.read_text().splitlines(), 1):
+            included = re.match(r'\s*#\s*include\s*["<](?:\.\./)*(?:src/)?([\w/]+)', line)
+            used = part_of(included[1]) if included else None
+            if used and used not in allowed[part]:
+                yield f"{name}:{number}: {part} may not depend on {used}"
 
 
 if __name__ == "__main__":

@@ -12,10 +12,11 @@
 namespace contend {
 namespace {
 
-void choose_once(Choices& chosen, Axis axis, const std::string& variant, const std::string& where) {
-  const auto [earlier, is_new] = chosen.emplace(name_of(axis), variant);
+void choose_once(Choices& chosen, const Axis& axis, const std::string& variant, const std::string& where) {
+  parse_variant(axis, variant, {});
+  const auto [earlier, is_new] = chosen.emplace(axis.name, variant);
   if (is_new) return;
-  throw InputError(fmt::format("{} chooses for {} twice, {} and {}; keep one", where, name_of(axis),
+  throw InputError(fmt::format("{} chooses for {} twice, {} and {}; keep one", where, axis.name,
                                abbreviate(earlier->second), abbreviate(variant)));
 }
 
@@ -28,32 +29,26 @@ void choose_pair(Choices& chosen, const std::string& pair, const std::string& wh
 
 }  // namespace
 
-Axis axis_named(const std::string& name) {
-  return static_cast<Axis>(choose_name("axis", name, {kAxisNames.begin(), kAxisNames.end()}));
+const VariantInfo& variant_info(const Axis& axis, const std::string& text) {
+  return find_named(axis.name + " variant", text.substr(0, text.find(':')), axis.variants);
 }
 
-std::optional<Axis> axis_of(const Experiment& experiment) {
-  if (std::ranges::count(kAxisNames, experiment.name) == 0) return std::nullopt;
-  return axis_named(experiment.name);
+std::string spelling_of(const VariantChoice& choice) {
+  return choice.parameter == 0 ? choice.name : fmt::format("{}:{}", choice.name, choice.parameter);
 }
 
-bool is_release(const std::string& name) { return std::ranges::count(releases(), name, &Release::name) > 0; }
-
-const VariantInfo& variant_info(const Catalog& catalog, Axis axis, const std::string& text) {
-  return find_named(fmt::format("{} variant", name_of(axis)), text.substr(0, text.find(':')),
-                    catalog.of(axis));
-}
-
-VariantChoice parse_variant(const VariantInfo& info, const std::string& text, const ParameterRules& rules) {
+VariantChoice parse_variant(const Axis& axis, const std::string& text, const ParameterRules& rules) {
+  const VariantInfo& info = variant_info(axis, text);
   if (text == info.name) return {info.name, info.default_parameter};
   if (info.default_parameter == 0)
     throw InputError(fmt::format("the variant {0} takes no number; write just {0}", info.name));
   const std::string parameter = text.substr(info.name.size() + 1);
   if (parameter == "cpus") return {info.name, rules.cpus};
+  if (parameter == "N") return {info.name, info.default_parameter};
   if (parameter == "clients") return {info.name, rules.clients};
   const std::string what = fmt::format("{0}:N (or {0}:cpus, {0}:clients)", info.name);
-  const int most = std::max(rules.most, info.default_parameter);
-  return {info.name, static_cast<int>(parse_integer(what, parameter, 1, most))};
+  const int max = std::max(rules.max, info.default_parameter);
+  return {info.name, static_cast<int>(parse_integer(what, parameter, 1, max))};
 }
 
 Choices parse_with(const std::vector<std::string>& pairs) {
@@ -63,22 +58,45 @@ Choices parse_with(const std::vector<std::string>& pairs) {
 }
 
 Choices Combination::variants(const Choices& with) const {
-  return changed(changed(release != nullptr ? release->variants : Choices(), with), named);
+  return changed(changed(release ? release->variants : Choices(), with), named);
 }
 
-Combination parse_combination(const std::string& text, std::optional<Axis> own_axis) {
+Combination parse_combination(const std::string& text, const Axis* own_axis) {
   const std::string where = fmt::format("'{}'", abbreviate(text));
   Combination combination;
   for (const std::string& part : split(text, '+')) {
-    if (part.find('=') != std::string::npos) {
+    std::string shown = part;
+    if (part.find('=') != std::string::npos && !is_release_path(part)) {
       choose_pair(combination.named, part, where);
-    } else if (own_axis && !is_release(part)) {
+    } else if (own_axis != nullptr && !names_a_release(part)) {
       choose_once(combination.named, *own_axis, part, where);
-    } else if (std::exchange(combination.release, &find_named("release", part, releases())) != nullptr) {
-      throw InputError(fmt::format("{} names two releases; keep one, or part them with a comma", where));
+    } else if (combination.release) {
+      throw InputError(fmt::format("{} names two releases; keep one, or separate them with a comma", where));
+    } else {
+      shown = combination.release.emplace(find_release(part)).name;
     }
+    combination.name += (combination.name.empty() ? "" : "+") + shown;
   }
   return combination;
+}
+
+std::vector<Column> columns_of(const Experiment& experiment, const std::vector<std::string>& combinations,
+                               const std::vector<std::string>& with) {
+  const Choices fixed = parse_with(with);
+  if (fixed.contains(experiment.name)) {
+    throw InputError(
+        fmt::format("--with {}={}: this experiment varies that axis; choose its columns with --variants",
+                    experiment.name, fixed.at(experiment.name)));
+  }
+  std::vector<Column> columns;
+  for (const std::string& text : combinations) {
+    Combination combination = parse_combination(text, experiment.axis);
+    if (!combination.release) combination.release = experiment.release;
+    columns.push_back({.name = combination.name,
+                       .variants = combination.variants(fixed),
+                       .settings = changed(experiment.settings, combination.release->settings)});
+  }
+  return columns;
 }
 
 }  // namespace contend

@@ -3,37 +3,38 @@
 
 #include <optional>
 
-#include "engine/common/catalog.hpp"
 #include "catalog/experiments.hpp"
 
 namespace contend {
 
-// What the words after the colon of NAME:N stand for.
+// What the words after the colon of NAME:N stand for, and the largest N.
 struct ParameterRules {
   int cpus = 1;
   int clients = 1;
-  int most = 16384;
+  int max = 16384;
 };
 
-Axis axis_named(const std::string& name);
-std::optional<Axis> axis_of(const Experiment& experiment);
-bool is_release(const std::string& name);
-
-const VariantInfo& variant_info(const Catalog& catalog, Axis axis, const std::string& text);
-VariantChoice parse_variant(const VariantInfo& info, const std::string& text, const ParameterRules& rules);
+const VariantInfo& variant_info(const Axis& axis, const std::string& text);
+VariantChoice parse_variant(const Axis& axis, const std::string& text, const ParameterRules& rules);
+std::string spelling_of(const VariantChoice& choice);
 
 // The arguments of --with, by axis.
 Choices parse_with(const std::vector<std::string>& pairs);
 
 struct Combination {
-  const Release* release = nullptr;
+  std::string name{};  // as it was typed, with a release's name in place of its path
+  std::optional<Release> release{};
   Choices named{};
 
-  // What is named goes before `with`, and that before the release.
+  // A combination overrides --with, and --with overrides the release.
   Choices variants(const Choices& with) const;
 };
 
-// Parts joined by "+", in any order: AXIS=VARIANT, a release, or a variant of `own_axis`.
-Combination parse_combination(const std::string& text, std::optional<Axis> own_axis);
+// Parts joined by "+", in any order: AXIS=VARIANT, a release, or a variant of `own_axis` if that is not null.
+Combination parse_combination(const std::string& text, const Axis* own_axis);
+
+// The columns that a sweep's --variants and --with stand for.
+std::vector<Column> columns_of(const Experiment& experiment, const std::vector<std::string>& combinations,
+                               const std::vector<std::string>& with);
 
 }  // namespace contend

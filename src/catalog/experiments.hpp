@@ -1,38 +1,23 @@
-// The experiments and the named configurations.
+// An experiment puts one axis under load, with the rest as PostgreSQL had it at the time. Each is one JSON
+// file.
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "runs/plan.hpp"
+#include "catalog/releases.hpp"
+#include "engine/common/axis.hpp"
 
 namespace contend {
 
-// One axis under load, with the others and the settings as PostgreSQL had them at the time.
 struct Experiment {
-  std::string name;  // that of its axis, if it has one
-  std::string summary;
-  std::vector<std::string> variants;  // the default columns; the first is the baseline
-  Choices fixed;
-  Choices settings;
-  std::string advice{};  // under a table of several simulated sockets, if the other axes are as `fixed`
-};
-
-// A variant for every axis, with the settings that went with them.
-struct Release {
   std::string name;
   std::string summary;
-  Choices variants;
-  Choices settings;
+  const Axis* axis = nullptr;         // the one of the same name; an experiment without one compares releases
+  std::vector<std::string> variants;  // the default columns; the first is the baseline
+  Release release;                    // for the columns that name none
+  Choices settings;                   // the load
+  std::string advice;  // shown under a table of several simulated sockets, if the release is unchanged
 };
 
+// An axis without a file gets an experiment too, which compares all its variants under the load of `release`.
 const std::vector<Experiment>& experiments();
-const std::vector<Release>& releases();
-
-// `changes`, and what they leave of `base`.
-inline Choices changed(const Choices& base, Choices changes) {
-  changes.insert(base.begin(), base.end());
-  return changes;
-}
 
 }  // namespace contend

@@ -6,11 +6,12 @@
 #include <cmath>
 #include <filesystem>
 
+#include "catalog/data_file.hpp"
 #include "support/embedded_file.hpp"
 #include "support/errors.hpp"
+#include "support/json.hpp"
 #include "support/names.hpp"
 #include "support/text.hpp"
-#include "support/units.hpp"
 #include "support/user_file.hpp"
 
 namespace contend {
@@ -21,85 +22,32 @@ namespace {
 
 constexpr const char* kProfileFormat = "contend-machine";
 constexpr int kProfileVersion = 1;
-constexpr int kMostThreads = 1024;
+constexpr int kMaxThreads = 1024;
 
 MachineProfile built_in_profile(const std::string& name) {
   const EmbeddedFile& file = find_named("machine", name, built_in_profile_files());
-  return profile_from_json(Json::parse(file.text), name);
+  return profile_from_json(parse_user_json(file.text, name), name);
 }
 
-// The object with its keys in lower case. Keys that are not `known` are refused, since a misspelt one would
-// otherwise be ignored in silence.
-Json checked_object(const Json& object, const std::string& what, const std::vector<std::string>& known) {
-  if (!object.is_object()) throw InputError(fmt::format("{} must be a JSON object, in braces", what));
-  Json checked = Json::object();
-  for (const auto& [typed, value] : object.items()) {
-    const std::string key = to_lower(trim(typed));
-    choose_name("key of " + what, key, known);
-    if (checked.contains(key)) throw InputError(fmt::format("{} has '{}' twice; keep one", what, key));
-    checked[key] = value;
-  }
-  return checked;
-}
-
-std::string text_at(const Json& object, const char* key, const std::string& otherwise) {
-  const auto found = object.find(key);
-  if (found == object.end() || found->is_null()) return otherwise;
-  if (!found->is_string()) throw InputError(fmt::format("'{}' must be text, in quotes", key));
-  return std::string(trim(found->get<std::string>()));
-}
-
-// A number may be in quotes, and then have a decimal comma unless that could be a separator of thousands.
-double number_in(const Json& value, const std::string& what) {
-  std::string text = value.is_string() ? value.get<std::string>() : value.dump();
-  const std::size_t comma = text.find(',');
-  if (comma != std::string::npos && (trim(text.substr(comma + 1)).size() != 3 || text.starts_with("0,")))
-    text[comma] = '.';
-  try {
-    return parse_number(what, text, -1e15, 1e15);
-  } catch (const InputError&) {
-    throw InputError(
-        fmt::format("{} is {}; give a number, such as 2 or 1.5", what, abbreviate(value.dump())));
-  }
-}
-
-void read_figure(MachineProfile& profile, const std::string& name, const Json& figure) {
-  if (!figure.is_object()) return profile.set(name, number_in(figure, name), {"guessed", ""});
-  const Json fields = checked_object(figure, name, {"value", "origin", "note"});
-  if (!fields.contains("value")) throw InputError(fmt::format("{} has no \"value\"; give it one", name));
-  const std::string origin = to_lower(text_at(fields, "origin", "guessed"));
+void read_figure(MachineProfile& profile, const DataObject& figures, const std::string& name) {
+  if (!figures.has_object(name)) return profile.set(name, figures.number(name, name), {"guessed", ""});
+  const DataObject fields = figures.object(name, {"value", "origin", "note"});
+  if (!fields.has("value")) throw InputError(fmt::format("{} has no \"value\"; give it one", name));
+  const std::string origin = to_lower(fields.text("origin", "guessed"));
   choose_name("origin of " + name, origin, {"measured", "published", "fitted", "guessed"});
-  profile.set(name, number_in(fields["value"], name), {origin, text_at(fields, "note", "")});
-}
-
-void check_format(const Json& document) {
-  if (!document.is_object()) return;
-  const std::string format = to_lower(text_at(document, "format", kProfileFormat));
-  if (format != kProfileFormat) {
-    throw InputError(fmt::format(
-        "this is a '{}', not a machine profile; `contend list machines NAME` prints one to start from",
-        abbreviate(format)));
-  }
-  if (document.contains("version") && number_in(document["version"], "version") > kProfileVersion) {
-    throw InputError(
-        fmt::format("the profile has version {}, and this contend reads up to {}; use a newer contend",
-                    document["version"].dump(), kProfileVersion));
-  }
+  profile.set(name, fields.number("value", name), {origin, fields.text("note")});
 }
 
 MachineProfile read_profile(const Json& typed, const std::string& source) {
-  check_format(typed);
-  const Json document = checked_object(
-      typed, "the profile", {"$schema", "format", "version", "name", "description", "base", "figures"});
-  check_format(document);
-  const std::string base = to_lower(text_at(document, "base", ""));
+  const DataObject document =
+      DataObject::document(typed, "machine", {"name", "description", "base", "figures"});
+  const std::string base = to_lower(document.text("base"));
   MachineProfile profile = base.empty() ? MachineProfile() : built_in_profile(base);
-  profile.name = text_at(document, "name", std::filesystem::path(source).stem());
-  profile.description = text_at(document, "description", "");
-  const Json figures =
-      checked_object(document.value("figures", Json::object()), "\"figures\"", names_of(figure_specs()));
-  for (const auto& [name, figure] : figures.items()) read_figure(profile, name, figure);
+  profile.name = document.text("name", std::filesystem::path(source).stem());
+  profile.description = document.text("description");
+  const DataObject figures = document.object("figures", names_of(figure_specs()));
   for (const FigureSpec& spec : figure_specs()) {
+    if (figures.has(spec.name)) read_figure(profile, figures, spec.name);
     if (spec.neutral && !profile.sources.contains(spec.name))
       profile.set(spec.name, *spec.neutral, {"guessed", ""});
   }
@@ -129,11 +77,11 @@ void MachineProfile::set(std::string_view figure, double value, Source source) {
 }
 
 void MachineProfile::check() const {
-  if (figures.total_threads() > kMostThreads) {
+  if (figures.total_threads() > kMaxThreads) {
     throw InputError(
         fmt::format("the machine has {} hardware threads, and at most {} can be simulated; lower sockets, "
                     "cores or threads",
-                    figures.total_threads(), kMostThreads));
+                    figures.total_threads(), kMaxThreads));
   }
   if (figures.dies > figures.cores) {
     throw InputError(fmt::format("the machine has {} dies in a socket but only {} cores; lower dies",

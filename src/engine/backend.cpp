@@ -1,23 +1,48 @@
 #include "engine/backend.hpp"
 
-#include "engine/locks/lwlock.hpp"
+#include <map>
+
+#include "engine/audit.hpp"
+#include "engine/lwlock/lwlock.hpp"
 
 namespace contend::ON_MACHINE {
+namespace {
+
+std::string backend_name(const EngineConfig& config, ProcNo number) {
+  if (number == config.wal_writer()) return "WAL writer";
+  return number == config.checkpointer() ? "checkpointer" : fmt::format("client {}", number);
+}
+
+std::string abridged(const std::vector<std::string>& names) {
+  constexpr std::size_t kShown = 8;
+  std::string text;
+  for (std::size_t i = 0; i < std::min(names.size(), kShown); ++i) text += (i > 0 ? ", " : "") + names[i];
+  return names.size() > kShown ? fmt::format("{} and {} more", text, names.size() - kShown) : text;
+}
+
+std::string_view bytes_in(const Plugin& variant) {
+  return {static_cast<const char*>(dynamic_cast<const void*>(&variant)), variant.object_size};
+}
+
+}  // namespace
 
 Backend::Backend(Core& engine_core, ProcNo procno)
-    : core(engine_core),
+    : Waiter{procno},
+      core(engine_core),
       lwlocks(core.lwlocks()),
       lwlock_calls(lwlocks.calls()),
       costs(core.config.costs),
-      number(procno),
-      proc(core.proc(procno)) {}
+
+      proc(core.proc(procno)) {
+  backoffs = &counts[Count::spin_delays];
+}
 
 Core::Core(Machine& running_machine, EngineConfig configuration)
     : machine(running_machine),
       arena(machine.arena()),
       config(std::move(configuration)),
       procs_(arena.array<Proc>("PGPROC", config.procs())),
-      lwlocks_(Registry<LWLockVariant>::make(config.variant(Axis::lwlock), *this)),
+      lwlocks_(make_variant<LWLockVariant>(*this)),
       backends_(reinterpret_cast<Backend*>(arena.allocate_private(config.backends() * sizeof(Backend)))) {
   for (ProcNo number = 0; number < config.backends(); ++number)
     new (&backends_[number]) Backend(*this, number);
@@ -29,6 +54,66 @@ std::uint64_t Core::total(Count count) const {
   std::uint64_t sum = 0;
   for (ProcNo number = 0; number < config.backends(); ++number) sum += backend(number).counts[count];
   return sum;
+}
+
+void Core::watch(std::string_view axis, const Plugin& variant) {
+  watched_.push_back({axis, &variant, std::string(bytes_in(variant))});
+}
+
+void Core::audit_variants() const {
+  for (const Watched& watched : watched_) {
+    audit_that(
+        bytes_in(*watched.variant) == watched.bytes,
+        "the variant {}={} changed its own members during the run; keep shared state in the arena, and "
+        "private state in a PerBackend",
+        watched.axis, chosen_variant(config, watched.axis).name);
+  }
+}
+
+void audit_backends(const Core& core) {
+  core.audit_variants();
+  for (ProcNo number = 0; number < core.config.backends(); ++number) {
+    const Backend& backend = core.backend(number);
+    audit_that(backend.locks.empty() && backend.unlisted_locks == 0, "backend {} is left holding an LWLock",
+               number);
+    audit_that(backend.pins.empty(), "backend {} is left holding a pin", number);
+    audit_that(backend.proc.queue_state.load(Order::relaxed) == QueueState::idle &&
+                   !backend.proc.asleep.load(Order::relaxed),
+               "backend {} is left in a queue", number);
+  }
+}
+
+std::string describe_waits(const Core& core) {
+  struct Parties {
+    const char* name;
+    std::vector<std::string> holders;
+    std::vector<std::string> waiters;
+  };
+  std::map<const void*, Parties> locks;
+  const auto parties = [&](LockRef lock) -> Parties& {
+    return locks.try_emplace(lock.address, Parties{lock.name}).first->second;
+  };
+  for (ProcNo number = 0; number < core.config.backends(); ++number) {
+    const Backend& backend = core.backend(number);
+    const std::string name = backend_name(core.config, number);
+    for (const Backend::HeldLock& held : backend.locks) {
+      parties(held.lock).holders.push_back(name + (held.mode == Mode::shared ? " (shared)" : " (exclusive)"));
+    }
+    if (backend.awaited.address != nullptr) parties(backend.awaited).waiters.push_back(name);
+  }
+  std::string text;
+  for (const auto& [address, lock] : locks) {
+    std::string place = core.arena.describe(address);
+    // A lock that has a region of its own needs no more than its place in it.
+    place = place.starts_with(lock.name) ? place.substr(0, place.find('.'))
+                                         : fmt::format("{} at {}", lock.name, place);
+    text += fmt::format("  {}:", place);
+    if (!lock.holders.empty())
+      text += " held by " + abridged(lock.holders) + (lock.waiters.empty() ? "" : ";");
+    if (!lock.waiters.empty()) text += " awaited by " + abridged(lock.waiters);
+    text += '\n';
+  }
+  return text.empty() ? "  no backend holds or awaits a lock\n" : text;
 }
 
 }  // namespace contend::ON_MACHINE

@@ -7,7 +7,8 @@
 
 #include "engine/common/config.hpp"
 #include "engine/common/counts.hpp"
-#include "machine/machine.hpp"
+#include "engine/registry.hpp"
+#include "machine/waiting/waiter.hpp"
 
 namespace contend::ON_MACHINE {
 
@@ -24,7 +25,7 @@ struct alignas(kLineSize) Proc {
   Plain<ProcNo> queue_next{"lwWaitLink.next", kNoProc};
   Plain<ProcNo> queue_previous{"lwWaitLink.prev", kNoProc};
 
-  // Among any other sleepers: see locks/sleepers.hpp.
+  // Among any other sleepers: see sleepers.hpp.
   Atomic<bool> asleep{"asleep"};
   Atomic<ProcNo> next_sleeper{"nextSleeper", kNoProc};
 
@@ -87,8 +88,8 @@ struct LWLockCalls {
   void (*release)(LWLockVariant&, Backend&, LockRef, Mode);
 };
 
-// One thread of control. Only it touches this, so nothing here is shared data.
-struct alignas(2 * kLineSize) Backend {
+// A backend's private state. No other task touches it.
+struct alignas(2 * kLineSize) Backend : Waiter {
   struct HeldLock {
     LockRef lock;
     Mode mode;
@@ -107,14 +108,14 @@ struct alignas(2 * kLineSize) Backend {
   LWLockVariant& lwlocks;
   const LWLockCalls lwlock_calls;
   const Costs& costs;
-  const ProcNo number;
+
   Proc& proc;
 
   Counts counts;
-  int spins_per_delay = 100;
+
   Xid xid = Xid::none;
 
-  // Its last sight of the log's shared positions.
+  // Its cached copies of the WAL's shared positions.
   Lsn redo{};
   Lsn written{};
   Lsn flushed{};
@@ -122,22 +123,6 @@ struct alignas(2 * kLineSize) Backend {
   HeldList<Pin, 8> pins;
   HeldList<HeldLock, 16> locks;  // for reports: any more are only counted
   int unlisted_locks = 0;
-  LockRef awaited;
-};
-
-// Marks a wait for a lock, for the profile and for the report on a run that has stalled.
-class Awaiting {
- public:
-  Awaiting(Backend& me, Wait wait, LockRef lock)
-      : me_(me), outer_(std::exchange(me.awaited, lock)), waiting_(wait, lock) {}
-  Awaiting(const Awaiting&) = delete;
-  Awaiting& operator=(const Awaiting&) = delete;
-  ~Awaiting() { me_.awaited = outer_; }
-
- private:
-  Backend& me_;
-  LockRef outer_;
-  Waiting waiting_;
 };
 
 // The arena, the procs and the LWLock variant: all that a lock needs.
@@ -153,18 +138,43 @@ class Core {
   // The backend that builds and audits the engine, outside any task.
   Backend& startup() const { return backend(config.startup()); }
 
-  // Of all backends, from the start.
+  // The sum over all backends since the start.
   std::uint64_t total(Count count) const;
+
+  // Builds the configuration's variant of an axis. It must outlive every audit.
+  template <class Interface>
+  std::unique_ptr<Interface> make_variant(typename Interface::Host& host,
+                                          std::string_view axis = Interface::kAxis) {
+    std::unique_ptr<Interface> made = Registry<Interface>::make(chosen_variant(config, axis), host, axis);
+    watch(axis, *made);
+    return made;
+  }
+  void audit_variants() const;
 
   Machine& machine;
   Arena& arena;
   const EngineConfig config;
 
  private:
+  struct Watched {
+    std::string_view axis;
+    const Plugin* variant;
+    std::string bytes;  // as it was built
+  };
+
+  void watch(std::string_view axis, const Plugin& variant);
+
+  std::vector<Watched> watched_;
   Strided<Proc> procs_;
   std::unique_ptr<LWLockVariant> lwlocks_;
   Backend* backends_;
 };
+
+// Who holds and who awaits each lock, a line for each. The machine must have halted.
+std::string describe_waits(const Core& core);
+
+// Checks that no backend holds a lock or a pin, or is in a queue, and that no variant has changed itself.
+void audit_backends(const Core& core);
 
 // A private T for each backend, for a variant that remembers something between calls.
 template <class T>

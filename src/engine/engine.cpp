@@ -16,18 +16,6 @@ EngineConfig fitted_to(EngineConfig config, const Needs& needs) {
   return config;
 }
 
-std::string backend_name(const EngineConfig& config, ProcNo number) {
-  if (number == config.wal_writer()) return "WAL writer";
-  return number == config.checkpointer() ? "checkpointer" : fmt::format("client {}", number);
-}
-
-std::string abridged(const std::vector<std::string>& names) {
-  constexpr std::size_t kShown = 8;
-  std::string text;
-  for (std::size_t i = 0; i < std::min(names.size(), kShown); ++i) text += (i > 0 ? ", " : "") + names[i];
-  return names.size() > kShown ? fmt::format("{} and {} more", text, names.size() - kShown) : text;
-}
-
 }  // namespace
 
 Engine::Engine(Machine& machine, const EngineConfig& config, const Schema& tables, const Needs& needs,
@@ -43,6 +31,9 @@ Engine::Engine(Machine& machine, const EngineConfig& config, const Schema& table
       sizes_(core.arena.zeroed_array<RelationSize>("relation sizes", schema.relations() + 1)) {
   for (ProcNo client = 0; client < config.clients; ++client) procs.connect(core.startup(), client);
   for (int idle = 0; idle < config.idle; ++idle) procs.connect(core.startup(), config.backends() + idle);
+  for (const Axis& axis : axes()) {
+    if (axis.is_extension) extensions.push_back(core.make_variant<Extension>(*this, axis.name));
+  }
 }
 
 void Engine::checkpoint(Backend& me) {
@@ -56,6 +47,7 @@ void Engine::audit() {
   audit_backends(core);
   pool.audit();
   locks.audit();
+  for (const auto& extension : extensions) extension->audit();
   const std::size_t connected = procs.audit();
   const std::size_t expected = core.config.clients + core.config.idle;
   audit_that(connected == expected, "the proc array has {} connections, not {}", connected, expected);
@@ -86,51 +78,6 @@ void Engine::audit_commits(const LogContents& log) const {
                                : in_log.commits <= total.commits;
   audit_that(agree, "the log's {} commits are not the {} that were acknowledged", in_log.commits,
              total.commits);
-}
-
-void audit_backends(const Core& core) {
-  for (ProcNo number = 0; number < core.config.backends(); ++number) {
-    const Backend& backend = core.backend(number);
-    audit_that(backend.locks.empty() && backend.unlisted_locks == 0, "backend {} is left holding an LWLock",
-               number);
-    audit_that(backend.pins.empty(), "backend {} is left holding a pin", number);
-    audit_that(backend.proc.queue_state.load(Order::relaxed) == QueueState::idle &&
-                   !backend.proc.asleep.load(Order::relaxed),
-               "backend {} is left in a queue", number);
-  }
-}
-
-std::string describe_waits(const Core& core) {
-  struct Parties {
-    const char* name;
-    std::vector<std::string> holders;
-    std::vector<std::string> waiters;
-  };
-  std::map<const void*, Parties> locks;
-  const auto parties = [&](LockRef lock) -> Parties& {
-    return locks.try_emplace(lock.address, Parties{lock.name}).first->second;
-  };
-  for (ProcNo number = 0; number < core.config.backends(); ++number) {
-    const Backend& backend = core.backend(number);
-    const std::string name = backend_name(core.config, number);
-    for (const Backend::HeldLock& held : backend.locks) {
-      parties(held.lock).holders.push_back(name + (held.mode == Mode::shared ? " (shared)" : " (exclusive)"));
-    }
-    if (backend.awaited.address != nullptr) parties(backend.awaited).waiters.push_back(name);
-  }
-  std::string text;
-  for (const auto& [address, lock] : locks) {
-    std::string place = core.arena.describe(address);
-    // A lock that has a region of its own needs no more than its place in it.
-    place = place.starts_with(lock.name) ? place.substr(0, place.find('.'))
-                                         : fmt::format("{} at {}", lock.name, place);
-    text += fmt::format("  {}:", place);
-    if (!lock.holders.empty())
-      text += " held by " + abridged(lock.holders) + (lock.waiters.empty() ? "" : ";");
-    if (!lock.waiters.empty()) text += " awaited by " + abridged(lock.waiters);
-    text += '\n';
-  }
-  return text.empty() ? "  no backend holds or awaits a lock\n" : text;
 }
 
 }  // namespace contend::ON_MACHINE

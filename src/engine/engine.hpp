@@ -3,9 +3,10 @@
 
 #include <string>
 
-#include "engine/buffers/buffer_pool.hpp"
+#include "engine/extension.hpp"
 #include "engine/locks/lock_manager.hpp"
-#include "engine/transactions/proc_array.hpp"
+#include "engine/retag/buffer_pool.hpp"
+#include "engine/snapshot/proc_array.hpp"
 #include "engine/wal/wal.hpp"
 
 namespace contend::ON_MACHINE {
@@ -39,6 +40,7 @@ class Engine {
   BufferPool pool;
   LockManager locks;
   PerBackend<Acknowledged> acknowledged;
+  std::vector<std::unique_ptr<Extension>> extensions;
 
  private:
   struct RelationSize {
@@ -49,11 +51,5 @@ class Engine {
 
   Strided<RelationSize> sizes_;
 };
-
-// Who holds and who awaits each lock, a line for each. The machine must have halted.
-std::string describe_waits(const Core& core);
-
-// Checks that no backend holds a lock or a pin, or is in a queue.
-void audit_backends(const Core& core);
 
 }  // namespace contend::ON_MACHINE

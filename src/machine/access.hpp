@@ -20,10 +20,14 @@ enum class Bulk : std::uint8_t {
   checksum,  // of private memory
 };
 
+// The types that can be added to or masked atomically. An enum or a bool can only be exchanged.
+template <class T>
+concept Arithmetic = std::is_integral_v<T> && !std::is_same_v<T, bool>;
+
 // The value that a read-modify-write leaves, for the machines that carry it out themselves.
 template <class T>
 T modified(T old, Modify how, T operand) {
-  if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+  if constexpr (Arithmetic<T>) {
     if (how == Modify::add) return static_cast<T>(old + operand);
     if (how == Modify::bit_or) return static_cast<T>(old | operand);
     if (how == Modify::bit_and) return static_cast<T>(old & operand);

@@ -13,10 +13,9 @@ Strided<std::byte> Arena::allocate(const char* name, std::size_t count, std::siz
   const std::size_t offset = used_;
   const std::size_t size = round_up(std::max<std::size_t>(1, count * stride), 2 * kLineSize);
   if (size > capacity() - offset) {
-    throw HostError(
-        fmt::format("the shared arena of {} MB has no room for {} ({} x {} bytes); raise the bound in "
-                    "EngineConfig::arena_bytes",
-                    capacity() >> 20, name, count, stride));
+    throw HostError(fmt::format(
+        "the shared arena of {} MB has no room for {} ({} x {} bytes); allocate less shared memory",
+        capacity() >> 20, name, count, stride));
   }
   used_ += size;
   regions_.push_back({name, offset, count, stride, {}});

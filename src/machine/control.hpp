@@ -30,6 +30,9 @@ class Machine {
 
   virtual Arena& arena() = 0;
 
+  // Memory outside the arena that may keep its contents from one run to the next.
+  virtual std::byte* lasting_memory(std::size_t size) { return arena().allocate_private(size); }
+
   // Before the first run_for, which starts all tasks together. Tasks with the same `client` work for one
   // client, and start on or are pinned to the same CPU.
   virtual TaskId spawn(std::function<void()> body, int client, Observer* observer) = 0;

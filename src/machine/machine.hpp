@@ -35,10 +35,26 @@ class Atomic {
 
   // These return the old value.
   T exchange(T value, Site site = Site::current()) { return modify(Modify::exchange, value, site); }
-  T fetch_add(T amount, Site site = Site::current()) { return modify(Modify::add, amount, site); }
-  T fetch_sub(T amount, Site site = Site::current()) { return modify(Modify::add, T{} - amount, site); }
-  T fetch_or(T bits, Site site = Site::current()) { return modify(Modify::bit_or, bits, site); }
-  T fetch_and(T bits, Site site = Site::current()) { return modify(Modify::bit_and, bits, site); }
+  T fetch_add(T amount, Site site = Site::current())
+    requires Arithmetic<T>
+  {
+    return modify(Modify::add, amount, site);
+  }
+  T fetch_sub(T amount, Site site = Site::current())
+    requires Arithmetic<T>
+  {
+    return modify(Modify::add, T{} - amount, site);
+  }
+  T fetch_or(T bits, Site site = Site::current())
+    requires Arithmetic<T>
+  {
+    return modify(Modify::bit_or, bits, site);
+  }
+  T fetch_and(T bits, Site site = Site::current())
+    requires Arithmetic<T>
+  {
+    return modify(Modify::bit_and, bits, site);
+  }
 
   // On failure `expected` gets the value that was found. Never fails spuriously.
   bool compare_exchange(T& expected, T desired, Site site = Site::current()) {

@@ -17,10 +17,9 @@ Mapping::Mapping(std::size_t size, Pages pages) {
   void* start = mmap(nullptr, size_ + slack, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (start == MAP_FAILED) {
-    throw HostError(
-        fmt::format("cannot map {} MB of address space; raise `ulimit -v`, or lower shared_buffers, "
-                    "scale or --clients",
-                    size_ >> 20));
+    throw HostError(fmt::format(
+        "cannot map {} MB of address space; raise `ulimit -v`, or lower --clients or the size of the data",
+        size_ >> 20));
   }
   data_ = static_cast<std::byte*>(start);
   if (slack > 0) {

@@ -8,7 +8,7 @@
 
 namespace contend {
 
-// One lock: PostgreSQL's name for its kind, and which of them it is.
+// One lock: the name of its kind, and the address that tells it from the others of that kind.
 struct LockRef {
   const char* name = nullptr;
   const void* address = nullptr;
@@ -19,7 +19,7 @@ struct LockRef {
 enum class Wait : std::uint8_t {
   spinning,    // on a spinlock or a lock bit
   asleep,      // on a lock's queue, or backing off inside a spin
-  io,          // for the log device, or for another client's read of a page
+  io,          // for a device, or for another task's I/O
   for_client,  // between round trips
 };
 

@@ -18,24 +18,24 @@ namespace contend::ON_MACHINE::machine {
 
 Duration now();
 
-// Computing that touches nothing shared. Only workloads and the common engine may ask for it.
+// Computes for this long without touching shared memory. A variant must not call it.
 inline void work(Duration duration);
 
-// Where LWLock has run half of its own instructions for a lock, for a machine that does not time them.
-inline void lwlock_bookkeeping();
+// Charges half of the parameter `lwlock_ns`, on a machine that does not time a lock's own instructions. A
+// lock calls it once on acquire and once on release.
+inline void lock_overhead();
 
 void sleep_for(Duration duration);
 void wait_for_io(Duration duration);
 
-// The sleep of a background task. False when the run is ending.
+// Sleeps in a background task. Returns false, early if need be, when the run is ending.
 bool rest(Duration duration);
 
 void yield();
 
-// The pause of a spin loop whose last read found `word` not to its liking. Returns how many pauses were
-// spent, from 1 to `most`: a machine may spend several at once if it knows that the word's line has not
-// changed.
-inline int pause(const void* word, int most = 1, Site site = Site::current());
+// Pauses in a spin loop that is waiting for `word` to change. Returns how many pauses were spent, from 1 to
+// `max`: a machine may spend several at once if it knows that the word's cache line has not changed.
+inline int pause(const void* word, int max = 1, Site site = Site::current());
 
 // ---- Tasks
 
@@ -48,7 +48,7 @@ Random& random();
 void semaphore_wait(Site site = Site::current());
 void semaphore_post(TaskId task, Site site = Site::current());
 
-// The same, as a backend's socket: the sender is about to block, which the scheduler may use.
+// A second semaphore, which stands for a socket. The scheduler may assume that the sender is about to block.
 void receive();
 void send(TaskId task);
 
@@ -79,6 +79,12 @@ inline void fence(Order order, Site site);
 inline void touch_plain(const void* address, std::size_t size, Touch touch, Site site);
 inline void touch_scanned(const void* address, std::size_t size, Site site);
 inline void touch_bulk(Bulk bulk, const void* address, std::size_t size, std::size_t entries, Site site);
+
+// One cache line can stand in for a block of memory whose contents are not kept. `touch_block` announces an
+// access that would read `lines` lines of the block one after another, and `copy_block` a copy of the whole
+// block to or from the kernel's cache.
+inline void touch_block(const void* stand_in, int lines, Touch touch, Site site);
+inline void copy_block(const void* stand_in, std::size_t size, Touch touch, Site site);
 
 inline void name_field(const void* address, std::size_t size, const char* name);
 inline void count_held_locks(int change);

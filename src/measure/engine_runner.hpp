@@ -4,10 +4,10 @@
 #include <map>
 #include <mutex>
 
-#include "measure/measurement.hpp"
-#include "catalog/settings.hpp"
-#include "machine/native/host.hpp"
+#include "catalog/run_config.hpp"
 #include "host/counters.hpp"
+#include "machine/native/host.hpp"
+#include "measure/measurement.hpp"
 #include "runs/execution.hpp"
 
 namespace contend {
@@ -18,7 +18,8 @@ class Probe {
   virtual ~Probe() = default;
 
   // Before the engine is built. Returns an observer for each client, or none.
-  virtual std::vector<Observer*> attach(Machine& machine, const Setup& setup) = 0;
+  virtual std::vector<Observer*> attach(Machine& machine, const RunConfig& run,
+                                        const EngineConfig& engine) = 0;
 
   // At the two ends of the measured window, from outside the tasks.
   virtual void start() = 0;
@@ -29,11 +30,12 @@ class Probe {
 };
 
 struct RunOptions {
-  std::optional<MachineProfile> profile;  // none: the native machine
+  std::optional<MachineProfile> profile;     // none: the native machine
+  std::map<std::string, RunConfig> columns;  // by name
   native::Affinity affinity = native::Affinity::none;
   std::optional<std::vector<CounterEvent>> counters;  // an empty list for a simulated machine's own
   std::optional<Duration> progress_every;
-  std::uint64_t most_effort = 6'000'000;  // in accesses, for a simulated run of no stated duration
+  std::uint64_t max_effort = 6'000'000;  // in accesses, for a simulated run of no stated duration
 };
 
 class EngineRunner final : public Runner {
@@ -45,25 +47,25 @@ class EngineRunner final : public Runner {
   Run run(const Task& task, Probe* probe);
 
   // How many simulated runs fit in memory together.
-  int most_jobs() const { return most_jobs_; }
+  int most_jobs() const { return max_jobs_; }
 
  private:
   const EngineBuild& build() const {
     return options_.profile ? simulated::engine_build() : native::engine_build();
   }
-  void check_resources(const Setup& setup);
-  const WarmPool& warm_pool_for(const Column& column, const EngineConfig& config);
-  Run run_on(Machine& machine, const Task& task, const Setup& setup, Schedule schedule, Probe* probe);
-  Run run_native(const Task& task, const Setup& setup, std::size_t arena_bytes, Probe* probe);
+  void check_resources(const EngineConfig& engine);
+  const WarmPool& warm_pool_for(const EngineConfig& engine);
+  Run run_on(Machine& machine, const Task& task, const EngineConfig& engine, RunTiming timing, Probe* probe);
+  Run run_native(const Task& task, const EngineConfig& engine, std::size_t arena_bytes, Probe* probe);
 
   Plan plan_;
   RunOptions options_;
   std::optional<native::Host> host_;
   int max_connections_ = 0;
-  int most_jobs_ = 1024;
+  int max_jobs_ = 1024;
 
   std::mutex warming_;
-  std::map<std::string, WarmPool> warm_pools_;
+  std::map<Choices, WarmPool> warm_pools_;  // by all settings, since a workload may read any of them
 };
 
 }  // namespace contend

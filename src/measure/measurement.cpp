@@ -57,8 +57,8 @@ class Steadiness {
 
 class Measurement {
  public:
-  Measurement(Machine& machine, Trial& trial, const Schedule& schedule)
-      : machine_(machine), trial_(trial), schedule_(schedule) {}
+  Measurement(Machine& machine, Trial& trial, const RunTiming& timing)
+      : machine_(machine), trial_(trial), timing_(timing) {}
   Measurement(const Measurement&) = delete;
   Measurement& operator=(const Measurement&) = delete;
   ~Measurement() { machine_.halt(); }
@@ -69,15 +69,15 @@ class Measurement {
     warm_up();
 
     const auto events_before = machine_.event_counts();
-    if (schedule_.on_start) schedule_.on_start();
+    if (timing_.on_start) timing_.on_start();
     const Duration start = machine_.now();
     trial_.set_phase(Phase::measuring);
     const std::uint64_t before = trial_.transactions();
-    schedule_.duration ? pass_reporting(*schedule_.duration) : pass_until_steady();
+    timing_.duration ? pass_reporting(*timing_.duration) : pass_until_steady();
     for (Duration more = 100us; trial_.transactions() == before; more += more / 4) pass(more);
     trial_.set_phase(Phase::stopping);
     const Duration window = machine_.now() - start;
-    if (schedule_.on_end) schedule_.on_end();
+    if (timing_.on_end) timing_.on_end();
     auto events = machine_.event_counts();
 
     machine_.end_rests();
@@ -95,16 +95,16 @@ class Measurement {
   }
 
  private:
-  std::uint64_t effort() const { return schedule_.effort ? schedule_.effort() : 0; }
+  std::uint64_t effort() const { return timing_.effort ? timing_.effort() : 0; }
 
   // Lets time pass, in slices between which it looks for Ctrl-C and for a stall.
   void pass(Duration duration) {
     const Duration end = machine_.now() + duration;
-    for (Duration slice = schedule_.effort ? 1ms : 100ms;
+    for (Duration slice = timing_.effort ? 1ms : 100ms;
          state_ == Machine::State::running && machine_.now() < end;) {
       const std::uint64_t effort_before = effort();
       state_ = machine_.run_for(std::min(slice, end - machine_.now()));
-      if (schedule_.effort && effort() - effort_before < 100000) slice *= 2;
+      if (timing_.effort && effort() - effort_before < 100000) slice *= 2;
       throw_if_interrupted();
       check_progress();
     }
@@ -112,7 +112,7 @@ class Measurement {
 
   void check_progress() {
     // On the simulated machine a livelock burns the host's time, not virtual time.
-    constexpr std::uint64_t kMostIdleEffort = 2'000'000'000;
+    constexpr std::uint64_t kMaxIdleEffort = 2'000'000'000;
     if (state_ == Machine::State::failed) abandon(machine_.failure());
     if (state_ == Machine::State::stuck)
       abandon("deadlock: every task is asleep and nobody is left to wake them");
@@ -122,11 +122,11 @@ class Measurement {
       last_progress_ = machine_.now();
       effort_at_progress_ = effort();
     } else if (state_ == Machine::State::running &&
-               (machine_.now() - last_progress_ > schedule_.stall_timeout ||
-                effort() - effort_at_progress_ > kMostIdleEffort)) {
+               (machine_.now() - last_progress_ > timing_.stall_timeout ||
+                effort() - effort_at_progress_ > kMaxIdleEffort)) {
       abandon(fmt::format("stalled: no client has made progress for {:.1f} s (stall_timeout is {})",
                           to_seconds(machine_.now() - last_progress_),
-                          format_duration(schedule_.stall_timeout)));
+                          format_duration(timing_.stall_timeout)));
     }
   }
 
@@ -139,13 +139,13 @@ class Measurement {
 
   // The pool is warm already. This is for the caches, the run queues, and the queues of the locks.
   void warm_up() {
-    if (schedule_.warmup) return pass(*schedule_.warmup);
-    const bool simulated = static_cast<bool>(schedule_.effort);
+    if (timing_.warmup) return pass(*timing_.warmup);
+    const bool simulated = static_cast<bool>(timing_.effort);
     const Duration start = machine_.now();
-    const std::uint64_t turns = std::uint64_t{simulated ? 3U : 1U} * schedule_.clients;
+    const std::uint64_t turns = std::uint64_t{simulated ? 3U : 1U} * timing_.clients;
     pass(simulated ? 4ms : 10ms);
     while (trial_.transactions() < turns &&
-           (simulated ? effort() < 2 * schedule_.most_effort : machine_.now() - start < 5s)) {
+           (simulated ? effort() < 2 * timing_.max_effort : machine_.now() - start < 5s)) {
       pass((machine_.now() - start) / 4);
     }
   }
@@ -153,24 +153,23 @@ class Measurement {
   void pass_until_steady() {
     const std::uint64_t before = trial_.transactions();
     const std::uint64_t effort_before = effort();
-    const std::uint64_t turns =
-        std::max<std::uint64_t>(2 * static_cast<std::uint64_t>(schedule_.clients), 40);
+    const std::uint64_t turns = std::max<std::uint64_t>(2 * static_cast<std::uint64_t>(timing_.clients), 40);
     for (Steadiness steadiness(before);;) {
       pass(steadiness.step());
       const bool steady = steadiness.add(trial_.transactions());
       const std::uint64_t spent = effort() - effort_before;
       const bool enough_turns = trial_.transactions() - before >= turns;
-      if (enough_turns ? spent > schedule_.most_effort || (steady && spent > schedule_.most_effort / 16)
-                       : spent > 8 * schedule_.most_effort) {
+      if (enough_turns ? spent > timing_.max_effort || (steady && spent > timing_.max_effort / 16)
+                       : spent > 8 * timing_.max_effort) {
         return;
       }
     }
   }
 
   void pass_reporting(Duration duration) {
-    if (!schedule_.progress_every) return pass(duration);
+    if (!timing_.progress_every) return pass(duration);
     const Duration start = machine_.now();
-    for (Duration due = *schedule_.progress_every; due <= duration; due += *schedule_.progress_every) {
+    for (Duration due = *timing_.progress_every; due <= duration; due += *timing_.progress_every) {
       const Duration since = machine_.now();
       const std::uint64_t before = trial_.transactions();
       const LatencySums sums_before = trial_.latency_sums();
@@ -181,7 +180,7 @@ class Measurement {
       const double variance =
           count > 0 ? (sums.squared_ms - sums_before.squared_ms) / count - mean * mean : 0;
       fmt::print(stderr, "progress: {:.{}f} s, {:.1f} tps, lat {:.3f} ms stddev {:.3f}\n", to_seconds(due),
-                 *schedule_.progress_every % 100ms == 0ns ? 1 : 3, count / to_seconds(machine_.now() - since),
+                 *timing_.progress_every % 100ms == 0ns ? 1 : 3, count / to_seconds(machine_.now() - since),
                  mean, std::sqrt(std::max(0.0, variance)));
     }
     pass(start + duration - machine_.now());
@@ -212,7 +211,7 @@ class Measurement {
 
   Machine& machine_;
   Trial& trial_;
-  const Schedule& schedule_;
+  const RunTiming& timing_;
   Machine::State state_ = Machine::State::running;
   bool stopping_ = false;
   std::uint64_t round_trips_ = 0;
@@ -222,9 +221,9 @@ class Measurement {
 
 }  // namespace
 
-Run measure(Machine& machine, Trial& trial, const Schedule& schedule) {
+Run measure(Machine& machine, Trial& trial, const RunTiming& timing) {
   try {
-    return Measurement(machine, trial, schedule).run();
+    return Measurement(machine, trial, timing).run();
   } catch (const Finding& finding) {
     return {.failure = finding.what()};
   }

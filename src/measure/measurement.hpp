@@ -9,16 +9,16 @@
 
 namespace contend {
 
-struct Schedule {
+struct RunTiming {
   int clients = 1;
   std::optional<Duration> warmup;    // empty: until every client has had a few turns
-  std::optional<Duration> duration;  // empty: until the figure is steady, or has cost `most_effort`
+  std::optional<Duration> duration;  // empty: until the figure is steady, or has cost `max_effort`
   Duration stall_timeout = 10s;
   std::optional<Duration> progress_every;  // pgbench-style lines on standard error
 
   // Only a simulated machine has an effort.
   std::function<std::uint64_t()> effort;
-  std::uint64_t most_effort = 0;
+  std::uint64_t max_effort = 0;
 
   // Called at the two ends of the measured window.
   std::function<void()> on_start;
@@ -27,6 +27,6 @@ struct Schedule {
 
 // A stall, a broken invariant or a failed audit gives a run with no figure, and the reason. The machine's
 // event counts become the run's counters. The machine has halted when this returns or throws.
-Run measure(Machine& machine, Trial& trial, const Schedule& schedule);
+Run measure(Machine& machine, Trial& trial, const RunTiming& timing);
 
 }  // namespace contend

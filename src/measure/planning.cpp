@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "catalog/columns.hpp"
 #include "catalog/combination.hpp"
+#include "engine/storage/page.hpp"
 #include "host/host.hpp"
 #include "host/topology.hpp"
 #include "support/errors.hpp"
@@ -37,34 +37,31 @@ bool assigns(const std::vector<std::string>& assignments, std::string_view key) 
 
 // Halves the experiment's own data and pool together, which keeps the miss rate, until the host can hold
 // them.
-void shrink_to_memory(Experiment& experiment, const std::vector<std::string>& assignments,
-                      std::vector<std::string>& notes) {
-  if (assigns(assignments, "scale") || assigns(assignments, "shared_buffers")) return;
-  std::uint64_t pool = parse_bytes("shared_buffers", experiment.settings.at("shared_buffers"), 0, ~0ULL >> 1);
-  int scale = std::stoi(experiment.settings.at("scale"));
-  const std::uint64_t room = std::max<std::uint64_t>(available_memory() / 2, 128 << 20);
-  if (pool <= room) return;
-  for (; pool > room; pool /= 2) scale = std::max(1, scale / 2);
-  experiment.settings["shared_buffers"] = format_bytes(pool);
-  experiment.settings["scale"] = std::to_string(scale);
-  notes.push_back(
-      "The experiment's scale and shared_buffers were lowered together to fit this host's memory.");
+bool shrink_to_memory(Settings& settings) {
+  const std::uint64_t room = std::max<std::uint64_t>(available_memory() / 2, 128 << 20) / kPageSize;
+  if (settings[kSharedBuffers] <= room) return false;
+  while (settings[kSharedBuffers] > room) {
+    settings.set(kSharedBuffers, settings[kSharedBuffers] / 2);
+    settings.set(kScale, std::max(1, settings[kScale] / 2));
+  }
+  return true;
 }
 
 // Many short runs tell more than a few long ones on a noisy host, but each has its pool restored and audited.
-void fit_native_runs(Plan& plan) {
+void fit_native_runs(Plan& plan, const RunOptions& options) {
   constexpr Duration kBudget = 25s;
   constexpr Duration kShortest = 40ms;
   constexpr Duration kLongest = 200ms;
   constexpr Duration kPerBuffer = 500ns;
-  constexpr int kMostRepeats = 30;
-  const Setup setup = make_setup(plan.columns.front(), 1, std::nullopt);
-  const Duration overhead = plan.warmup.value_or(12ms) + 10ms + kPerBuffer * setup.engine.buffers;
+  constexpr int kMaxRepeats = 30;
+  const auto buffers =
+      static_cast<int>(options.columns.at(plan.columns.front().name).settings[kSharedBuffers]);
+  const Duration overhead = plan.warmup.value_or(12ms) + 10ms + kPerBuffer * buffers;
   const Duration for_a_point = kBudget / std::ssize(plan.columns) / std::ssize(plan.clients);
   if (plan.repeats == 0) {
     const auto affordable = static_cast<int>(
         for_a_point / (overhead + plan.duration.value_or(std::max(kShortest, overhead / 2))));
-    plan.repeats = std::clamp(affordable, plan.duration ? 3 : 5, plan.duration ? 10 : kMostRepeats);
+    plan.repeats = std::clamp(affordable, plan.duration ? 3 : 5, plan.duration ? 10 : kMaxRepeats);
   }
   if (!plan.duration)
     plan.duration =
@@ -73,7 +70,7 @@ void fit_native_runs(Plan& plan) {
 
 bool keeps_other_axes(const Plan& plan, const Experiment& experiment) {
   for (const Column& column : plan.columns) {
-    for (const auto& [axis, variant] : experiment.fixed) {
+    for (const auto& [axis, variant] : experiment.release.variants) {
       if (axis != experiment.name && column.variants.at(axis) != variant) return false;
     }
   }
@@ -83,9 +80,8 @@ bool keeps_other_axes(const Plan& plan, const Experiment& experiment) {
 void note_unsafe_variants(Plan& plan) {
   std::set<std::string> notes;
   for (const Column& column : plan.columns) {
-    for (std::size_t axis = 0; axis < kAxisNames.size(); ++axis) {
-      const VariantInfo& info =
-          variant_info(catalog(), static_cast<Axis>(axis), column.variants.at(kAxisNames[axis]));
+    for (const auto& [axis, variant] : column.variants) {
+      const VariantInfo& info = variant_info(axis_named(axis), variant);
       if (!info.unsafe.empty()) notes.insert(fmt::format("{} is unsafe: {}.", info.name, info.unsafe));
     }
   }
@@ -95,7 +91,7 @@ void note_unsafe_variants(Plan& plan) {
 }  // namespace
 
 Plan draft_plan(const Request& request, RunOptions& options) {
-  Experiment experiment = find_named("experiment", request.experiment, experiments());
+  const Experiment& experiment = find_named("experiment", request.experiment, experiments());
   const bool simulated = request.machine != "native";
   Plan plan{.experiment = experiment.name,
             .origin = simulated ? "simulated" : "native",
@@ -110,17 +106,30 @@ Plan draft_plan(const Request& request, RunOptions& options) {
   } else {
     const int cpus = usable_cpus();
     plan.clients = default_clients(std::min(cpus, host_topology().cores), cpus, false);
-    shrink_to_memory(experiment, request.assignments, plan.notes);
   }
+  Choices settings = request.settings;
   if (request.workload) {
     if (assigns(request.assignments, "workload"))
       throw InputError("--workload and --set workload both choose the workload; give one of them");
-    experiment.settings["workload"] = *request.workload;
+    settings[kWorkload.name] = *request.workload;
   }
   const std::vector<std::string>& names = request.variants.empty() ? experiment.variants : request.variants;
-  plan.columns = cross_with_settings(contenders(experiment, names, request.with), request.assignments);
+  std::vector<Column> columns = columns_of(experiment, names, request.with);
+  for (Column& column : columns) column.settings = changed(column.settings, settings);
+  plan.columns = cross_with_settings(columns, request.assignments);
   for (const auto& fixed : parse_with(request.with)) plan.provenance.overrides.push_back(fixed.first);
-  for (Column& column : plan.columns) complete_settings(column.settings, simulated);
+ const bool may_shrink = !simulated && !assigns(request.assignments, kScale.name) &&
+                          !assigns(request.assignments, kSharedBuffers.name);
+  bool shrunk = false;
+  for (const Column& column : plan.columns) {
+    RunConfig& run =
+        options.columns.try_emplace(column.name, column.variants, column.settings, options.profile)
+            .first->second;
+    if (may_shrink) shrunk |= shrink_to_memory(run.settings);
+  }
+  if (shrunk)
+    plan.notes.push_back(
+        "The experiment's scale and shared_buffers were lowered together to fit this host's memory.");
   if (simulated && options.profile->figures.sockets > 1 && !experiment.advice.empty() &&
       keeps_other_axes(plan, experiment))
     plan.notes.push_back(experiment.advice);
@@ -134,18 +143,19 @@ void record_host(Provenance& provenance) {
 }
 
 void finish_plan(Plan& plan, const RunOptions& options) {
-  note_unsafe_variants(plan);
+  for (Column& column : plan.columns) column.settings = options.columns.at(column.name).stated_settings();
+ note_unsafe_variants(plan);
   if (options.profile) {
     if (plan.repeats == 0) plan.repeats = 3;
     std::set<Topology> topologies;
     for (const Column& column : plan.columns) {
-      const MachineFigures figures = make_setup(column, 1, options.profile).profile->figures;
+      const MachineFigures& figures = options.columns.at(column.name).profile->figures;
       topologies.insert({static_cast<int>(figures.sockets), figures.total_cores(), figures.total_threads()});
     }
     if (topologies.size() == 1) plan.provenance.topology = *topologies.begin();
     return;
   }
-  fit_native_runs(plan);
+  fit_native_runs(plan, options);
   record_host(plan.provenance);
   if (const int cpus = usable_cpus(); cpus < kThreadsToShowContention) {
     plan.notes.push_back(fmt::format(

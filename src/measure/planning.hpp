@@ -11,11 +11,12 @@ struct Request {
   std::vector<std::string> variants;  // empty: the experiment's
   std::vector<std::string> with;
   std::optional<std::string> workload;
-  std::vector<std::string> assignments;
+  std::vector<std::string> assignments;  // the arguments of --set
+  Choices settings{};  // override the experiment's and the release's, and are overridden by --set
 };
 
-// The plan has its columns, and its default clients. Its repeats are 0 until finish_plan. Sets
-// options.profile.
+// The plan has its columns, and its default clients. Its repeats are 0 until finish_plan. Sets the profile
+// and the columns of `options`.
 Plan draft_plan(const Request& request, RunOptions& options);
 
 // Records this host's topology and facts. It takes about 50 ms.

@@ -35,12 +35,13 @@ class Litmus final : public Scenario {
   static inline const Program* program = nullptr;
   static inline std::set<Results> seen;
 
-  explicit Litmus(Stage& stage)
-      : core_(stage.machine, stage.config_for(static_cast<int>(program->size()))),
+  explicit Litmus(Harness& harness)
+      : core_(harness.machine, harness.config_for(static_cast<int>(program->size()))),
         shared_(core_.arena.make<Shared>("Shared")),
         results_(program->size()) {
     for (const auto& body : *program)
-      stage.cast(core_, "task", [this, &body](Backend& me, Plot&) { results_[me.number] = body(shared_); });
+      harness.spawn(core_, "task",
+                    [this, &body](Backend& me, Inputs&) { results_[me.number] = body(shared_); });
   }
 
   void audit() override { seen.insert(results_); }
@@ -52,15 +53,17 @@ class Litmus final : public Scenario {
 };
 
 Explored run_litmus(const Program& program, const CheckRequest& request) {
-  const auto make = [](Stage& stage) -> std::unique_ptr<Scenario> { return std::make_unique<Litmus>(stage); };
+  const auto make = [](Harness& harness) -> std::unique_ptr<Scenario> {
+    return std::make_unique<Litmus>(harness);
+  };
   const ScenarioInfo scenario{"litmus", "", {}, {}, 1, make};
   Litmus::program = &program;
   Litmus::seen.clear();
-  const Case checked{Axis::lwlock, &scenario, {Pick{"cas"}}};
+  const Case checked{"lwlock", &scenario, {{"lwlock", Pick{"cas"}}}};
   const SearchResult result = search({checked}, request, {});
   Explored explored{{}, Litmus::seen, result.tallies[0].schedules};
   if (result.hit) {
-    explored.outcome = Runner().replay(checked, result.hit->witness);
+    explored.outcome = ScheduleRunner().replay(checked, result.hit->witness);
     EXPECT_NE(explored.outcome.verdict, Verdict::ok) << "a finding did not replay";
   }
   return explored;

@@ -3,8 +3,8 @@
 
 #include "../../variants/snapshot/cached.hpp"
 #include "commands/check/check.hpp"
-#include "engine/buffers/clock.hpp"
-#include "engine/locks/wait_queue.hpp"
+#include "engine/clock/clock.hpp"
+#include "engine/lwlock/wait_queue.hpp"
 
 namespace contend::checking {
 namespace {

@@ -13,7 +13,7 @@ def binary():
     return Path(os.environ.get("CONTEND", ROOT / "build" / "contend")).resolve()
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def contend(binary):
     def run(*args, status=0, input=None, cwd=None, env=None, timeout=120):
         done = subprocess.run([binary, *map(str, args)], input=input or "", cwd=cwd, timeout=timeout,

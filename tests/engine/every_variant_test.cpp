@@ -17,7 +17,7 @@ namespace contend {
 namespace {
 
 struct VariantCase {
-  Axis axis;
+  std::string axis;
   VariantInfo info;
 };
 
@@ -27,16 +27,15 @@ std::ostream& operator<<(std::ostream& stream, const VariantCase& tested) {
 
 std::vector<VariantCase> every_variant() {
   std::vector<VariantCase> cases;
-  for (std::size_t axis = 0; axis < kAxisNames.size(); ++axis) {
-    for (const VariantInfo& info : native::engine_build().catalog().variants.at(axis))
-      cases.push_back({static_cast<Axis>(axis), info});
+  for (const Axis& axis : axes()) {
+    for (const VariantInfo& info : axis.variants) cases.push_back({axis.name, info});
   }
   return cases;
 }
 
 EngineConfig config_with(const VariantCase& tested) {
   EngineConfig config = small_config();
-  config.variant(tested.axis) = {tested.info.name, std::min(tested.info.default_parameter, 3)};
+  config.variants[tested.axis] = {tested.info.name, std::min(tested.info.default_parameter, 3)};
   // An unsafe variant may rightly fail among writers.
   if (!tested.info.unsafe.empty()) config.workloads = {{"select-only", 6}, {"partition-scan", 1}};
   return config;
@@ -87,8 +86,7 @@ TEST_P(EveryVariant, PassesTheAuditSimulated) {
 #endif
 
 INSTANTIATE_TEST_SUITE_P(Registry, EveryVariant, testing::ValuesIn(every_variant()), [](const auto& tested) {
-  std::string name =
-      std::string(kAxisNames.at(static_cast<std::size_t>(tested.param.axis))) + '_' + tested.param.info.name;
+  std::string name = tested.param.axis + '_' + tested.param.info.name;
   std::replace_if(
       name.begin(), name.end(), [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
   return name;

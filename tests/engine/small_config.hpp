@@ -8,7 +8,8 @@ namespace contend {
 // once.
 inline EngineConfig small_config() {
   EngineConfig config;
-  config.variants = {{{"cas"}, {"cas"}, {"atomic"}, {"two-lock"}, {"partitioned"}, {"slots", 3}, {"cached"}}};
+  config.variants = {{"lwlock", {"cas"}},           {"pin", {"cas"}},      {"clock", {"atomic"}},
+                     {"freelist", {"partitioned"}}, {"wal", {"slots", 3}}, {"snapshot", {"cached"}}};
   config.workloads = {{"select-only", 6}, {"tpcb", 6}, {"insert-10", 3}, {"partition-scan", 1}};
   config.clients = 6;
   config.idle = 3;

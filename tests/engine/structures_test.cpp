@@ -110,9 +110,9 @@ TEST(HashTable, FollowsAMapWithEveryFreeList) {
     Plain<int> number;
   };
   constexpr std::uint32_t kCapacity = 100;
-  for (const VariantInfo& variant : Registry<FreelistVariant>::all()) {
+  for (const VariantInfo& variant : axis_named("freelist").variants) {
     EngineConfig config = small_config();
-    config.variant(Axis::freelist) = {variant.name, variant.default_parameter};
+    config.variants["freelist"] = {variant.name, variant.default_parameter};
     config.hash_growth = !variant.unsafe.empty();
     NativeMachine machine(test_host(), 8 << 20, 1);
     Core core(machine, config);

@@ -1,5 +1,4 @@
 """scripts/contend and the lint helpers, on a toy project that builds in a second."""
-import json
 import os
 import shutil
 import subprocess
@@ -106,19 +105,10 @@ def helper(name, *args):
 
 
 def test_an_include_that_points_up_is_found(tmp_path):
+    write(tmp_path / "src/CMakeLists.txt", (ROOT / "src/CMakeLists.txt").read_text())
     write(tmp_path / "src/support/a.hpp", "#include <sys/wait.h>\n")
     write(tmp_path / "src/engine/b.hpp", '#include "support/a.hpp"\n')
     assert helper("check_includes.py", tmp_path).returncode == 0
-    write(tmp_path / "src/results/c.cpp", '\n#include "../engine/b.hpp"\n')
+    write(tmp_path / "src/result/c.cpp", '\n#include "../engine/b.hpp"\n')
     done = helper("check_includes.py", tmp_path)
-    assert (done.returncode, done.stderr) == (1, "src/results/c.cpp:2: results may not depend on engine\n")
-
-
-def test_sources_compiled_for_each_machine_are_checked_once(tmp_path):
-    units = {"native": ["engine", "pool"], "simulated": ["engine", "pool"], "cli": ["show"], "data": []}
-    for unit, sources in units.items():
-        write(tmp_path / f"build/{unit}.cxx", "".join(f'#include "/src/{name}.cpp"\n' for name in sources))
-    database = tmp_path / "build/compile_commands.json"
-    database.write_text(json.dumps([{"file": f"{tmp_path}/build/{unit}.cxx"} for unit in [*units, "later"]]))
-    chosen = helper("tidy_units.py", database, tmp_path).stdout.split()
-    assert [Path(unit).stem for unit in chosen] == ["native", "cli"]
+    assert (done.returncode, done.stderr) == (1, "src/result/c.cpp:2: result may not depend on engine\n")

@@ -3,7 +3,7 @@
 // The hand runs past the end of the pool, and each backend takes its tick modulo the size. The one that draws
 // the first tick of a new lap folds the hand back. It must use compare-and-swap, since others keep ticking,
 // and it holds the spinlock so that a reader sees hand and lap count change together. Nobody waits for
-// anybody. The price: the line still visits every backend for every tick.
+// anybody. The price: the cache line still visits every backend for every tick.
 #include "peeked_free_list.hpp"
 
 namespace contend::ON_MACHINE {

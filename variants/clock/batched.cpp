@@ -1,8 +1,8 @@
 // A backend claims N ticks with one fetch-and-add, and uses them up over its next searches.
 //
-// The hand's line travels once in N ticks, and the count of allocations goes with it. The hand has 64 bits,
-// so it is never folded. The price: buffers are visited slightly out of order, and those of a backend that
-// falls idle are passed over for one lap.
+// The hand's cache line travels once in N ticks, and the count of allocations goes with it. The hand has 64
+// bits, so it is never folded. The price: buffers are visited slightly out of order, and those of a backend
+// that falls idle are passed over for one lap.
 #include "peeked_free_list.hpp"
 
 namespace contend::ON_MACHINE {

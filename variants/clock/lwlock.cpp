@@ -2,7 +2,7 @@
 //
 // Nothing can race, and waiters sleep instead of spinning. The price: one backend at a time evicts, however
 // many buffers it has to pass.
-#include "engine/buffers/clock.hpp"
+#include "engine/clock/clock.hpp"
 
 namespace contend::ON_MACHINE {
 namespace {

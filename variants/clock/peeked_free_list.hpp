@@ -4,7 +4,7 @@
 // that way stays listed for the next backend.
 #pragma once
 
-#include "engine/buffers/clock.hpp"
+#include "engine/clock/clock.hpp"
 
 namespace contend::ON_MACHINE {
 

@@ -1,4 +1,4 @@
-// A hand for each socket, so that the line which every tick needs stays inside one.
+// A hand for each socket, so that the cache line which every tick needs stays inside one.
 //
 // Giving each socket a fixed share of the pool would waste the shares of idle sockets. So a socket's hand
 // passes over a stretch of N buffers that it has claimed from a common hand. The backend that draws the first

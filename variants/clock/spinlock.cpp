@@ -2,7 +2,7 @@
 //
 // It is dropped before the buffer's header is locked, so backends examine different buffers at once. The
 // price: every tick is a turn on one spinlock, and when its holder loses its CPU, all who need a buffer spin.
-#include "engine/buffers/clock.hpp"
+#include "engine/clock/clock.hpp"
 
 namespace contend::ON_MACHINE {
 namespace {

@@ -1,12 +1,12 @@
 // Each backend keeps a few unused entries of its own, and trades them with a depot in bundles.
 //
-// A backend mostly takes back the entries that it has just given, from a line that nobody else touches, and
-// the entries themselves are still in its cache. It has one open bundle and one full one, so that going back
-// and forth over a bundle's edge does not reach the depot each time. A cache has a spinlock all the same:
-// when the depot and the spare memory are empty, a backend takes from the caches of others, so every entry
-// can be used. The price: up to 64 idle entries for each backend, and a slow search when the table is nearly
-// full.
-#include "engine/hash/freelist.hpp"
+// A backend mostly takes back the entries that it has just given, from a cache line that nobody else touches,
+// and the entries themselves are still in its cache. It has one open bundle and one full one, so that going
+// back and forth over a bundle's edge does not reach the depot each time. A cache has a spinlock all the
+// same: when the depot and the spare memory are empty, a backend takes from the caches of others, so every
+// entry can be used. The price: up to 64 idle entries for each backend, and a slow search when the table is
+// nearly full.
+#include "engine/freelist/freelist.hpp"
 
 namespace contend::ON_MACHINE {
 namespace {
@@ -34,13 +34,14 @@ class ClientCache final : public FreelistVariant {
         depot_(store.core.arena.make<Depot>(store.shape.freelists_name)),
         caches_(store.core.arena.array<Cache>(store.shape.freelists_name, store.core.config.backends())) {
     const std::uint32_t bundles = store.shape.capacity / kBundle + 1;
-    for (std::uint32_t i = 0; i < bundles; ++i) deposit(store.core.startup(), store.deal(i, bundles).first);
+    for (std::uint32_t i = 0; i < bundles; ++i)
+      deposit(store.core.startup(), store.distribute(i, bundles).first);
   }
 
   EntryId take(Backend& me, std::uint32_t /*hash*/) override {
     Cache& own = caches_[me.number];
     if (const EntryId entry = take_from(me, own); entry != EntryId::none) return entry;
-    if (const EntryStore::Batch grown = store_.carve(me); grown.first != EntryId::none) {
+    if (const EntryStore::Batch grown = store_.allocate(me); grown.first != EntryId::none) {
       const SpinGuard guard(me, own.mutex);
       own.open.push(store_, grown);
       own.open_size.set(kBundle);

@@ -2,7 +2,7 @@
 // `unused`, the count `in_use`, and `recounted`, an atomic correction to that count.
 #pragma once
 
-#include "engine/hash/freelist.hpp"
+#include "engine/freelist/freelist.hpp"
 
 namespace contend::ON_MACHINE {
 
@@ -11,7 +11,7 @@ class HomeLists : public FreelistVariant {
  public:
   HomeLists(EntryStore& store, std::uint32_t count, std::size_t stride = sizeof(List))
       : store_(store), lists_(store.core.arena.array<List>(store.shape.freelists_name, count, stride)) {
-    for (std::uint32_t i = 0; i < count; ++i) lists_[i].unused.push(store, store.deal(i, count));
+    for (std::uint32_t i = 0; i < count; ++i) lists_[i].unused.push(store, store.distribute(i, count));
   }
 
   void recount(Backend& /*me*/, std::uint32_t from, std::uint32_t to) final {

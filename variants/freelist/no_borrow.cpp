@@ -22,7 +22,7 @@ class NoBorrow final : public HomeLists<List> {
     List& list = home(hash);
     EntryId entry = list.unused.pop(store_);
     if (entry == EntryId::none) {
-      list.unused.push(store_, store_.carve(me));
+      list.unused.push(store_, store_.allocate(me));
       entry = list.unused.pop(store_);
     }
     if (entry != EntryId::none) list.in_use.add(1);

@@ -1,7 +1,8 @@
 // `partitioned`, with each of the 32 lists on a pair of lines of its own.
 //
-// Unpadded, they lie on 12 lines, so backends that use different lists still take lines from each other. A
-// pair, because Intel's processors fetch a line's neighbour with it. The price: 4 kB for each table.
+// Unpadded, they lie on 12 cache lines, so backends that use different lists still take cache lines from each
+// other. A pair, because Intel's processors fetch a cache line's neighbour with it. The price: 4 kB for each
+// table.
 #include "spinlocked_lists.hpp"
 
 namespace contend::ON_MACHINE {

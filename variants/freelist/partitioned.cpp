@@ -1,7 +1,7 @@
 // 32 free lists, whatever the number of partitions: PostgreSQL from 9.6.
 //
 // Backends meet only when their hashes agree in five bits. The lists are 24 bytes each and not padded, so
-// neighbours still share a line.
+// neighbours still share a cache line.
 #include "spinlocked_lists.hpp"
 
 namespace contend::ON_MACHINE {

@@ -32,7 +32,7 @@ class SpinlockedLists : public HomeLists<SpinlockedList> {
           return entry;
         }
       }
-      grown = store_.carve(me);
+      grown = store_.allocate(me);
       if (grown.first == EntryId::none) return fault("HASH-2") ? EntryId::none : borrow(me, hash);
     }
   }

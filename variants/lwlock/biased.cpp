@@ -5,12 +5,12 @@
 //  1. A reader puts the lock's name into a slot of its own, fences, and checks that the lock is still biased.
 //  2. A writer takes the lock as usual, ends the bias, fences, and waits until no slot names the lock.
 //
-// One of the two sees the other. The lock's line then stays in every reader's cache, which is what the root
-// of an index and ProcArrayLock need when nobody writes. Backends remember which locks they found biased,
-// because looking first would cost the other locks a transfer. The price: the writer that ends a bias reads a
-// line for each backend, and waits for readers by spinning.
-#include "engine/locks/lwlock.hpp"
-#include "engine/locks/spinlock.hpp"
+// One of the two sees the other. The lock's cache line then stays in every reader's cache, which is what the
+// root of an index and ProcArrayLock need when nobody writes. Backends remember which locks they found
+// biased, because looking first would cost the other locks a transfer. The price: the writer that ends a bias
+// reads a cache line for each backend, and waits for readers by spinning.
+#include "engine/lwlock/lwlock.hpp"
+#include "machine/waiting/spinlock.hpp"
 
 namespace contend::ON_MACHINE {
 namespace {

@@ -2,7 +2,7 @@
 // queue.
 //
 // A reader never disturbs the word unless it gets the lock, so nothing has to be undone. The price: under
-// contention the swap fails and is repeated, and each try pulls the line across. retrying.hpp has the
+// contention the CAS fails and is repeated, and each try pulls the cache line across. retrying.hpp has the
 // waiting.
 #include "retrying.hpp"
 
@@ -45,8 +45,8 @@ class Cas final : public RetryingLWLock<Cas, State> {
       if ((word & obstacles) == 0) [[likely]] {
         if (state.compare_exchange(word, word + weight_of(mode))) return true;
       } else {
-        // A refusal swaps too, without a change, so that it rests on the current value and not on a stale
-        // one.
+        // A refusal makes a CAS too, without a change, so that it rests on the current value and not on a
+        // stale one.
         if (state.compare_exchange(word, word)) return false;
       }
     }

@@ -11,9 +11,9 @@
 // RELEASE_OK is down from waking a contender until that one has had its turn.
 #pragma once
 
-#include "engine/locks/lwlock.hpp"
-#include "engine/locks/spinlock.hpp"
-#include "engine/locks/wait_queue.hpp"
+#include "engine/lwlock/lwlock.hpp"
+#include "engine/lwlock/wait_queue.hpp"
+#include "machine/waiting/spinlock.hpp"
 
 namespace contend::ON_MACHINE {
 

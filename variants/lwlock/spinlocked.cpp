@@ -3,9 +3,9 @@
 // Testing the lock and joining its queue are one critical section, so no wake-up can be lost between them.
 // `release_ok` is down from waking a waiter until that one has had its turn, which spares the others a
 // pointless wake-up. The price: readers that never conflict still take the spinlock twice for each use.
-#include "engine/locks/lwlock.hpp"
-#include "engine/locks/spinlock.hpp"
-#include "engine/locks/wait_queue.hpp"
+#include "engine/lwlock/lwlock.hpp"
+#include "engine/lwlock/wait_queue.hpp"
+#include "machine/waiting/spinlock.hpp"
 
 namespace contend::ON_MACHINE {
 namespace {

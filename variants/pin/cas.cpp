@@ -3,8 +3,8 @@
 // The header lock is a bit of that word, and its holder ends with a plain store of the whole word. So nobody
 // else may change a locked word: the change would be overwritten. That is why unpinning is a loop and not the
 // tempting fetch-and-subtract. Pinners never hold a lock, so one that loses its CPU stops nobody.
-#include "engine/buffers/pin.hpp"
-#include "engine/locks/spinlock.hpp"
+#include "engine/pin/pin.hpp"
+#include "machine/waiting/spinlock.hpp"
 
 namespace contend::ON_MACHINE {
 namespace {

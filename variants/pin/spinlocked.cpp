@@ -2,8 +2,8 @@
 //
 // Simple, and cheap while buffers differ. But all clients pin the root of an index, and there they queue on
 // one spinlock twice for each visit, behind any holder that has lost its CPU.
-#include "engine/buffers/pin.hpp"
-#include "engine/locks/spinlock.hpp"
+#include "engine/pin/pin.hpp"
+#include "machine/waiting/spinlock.hpp"
 
 namespace contend::ON_MACHINE {
 namespace {

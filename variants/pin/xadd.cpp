@@ -5,8 +5,8 @@
 // header counts as taken just after the unlock, and waits to see the flags that the holder leaves. A popular
 // buffer is seldom locked and has the highest usage count already, so it takes no second step. The price: an
 // atomic instruction to unlock, and another to raise a low usage count.
-#include "engine/buffers/pin.hpp"
-#include "engine/locks/spinlock.hpp"
+#include "engine/pin/pin.hpp"
+#include "machine/waiting/spinlock.hpp"
 
 namespace contend::ON_MACHINE {
 namespace {
@@ -22,7 +22,7 @@ class Xadd final : public PinWithState<Header> {
 
   BufferState pin(Backend& me, void* header) override {
     const BufferState state{state_of(header).word.fetch_add(BufferState::kOnePin) + BufferState::kOnePin};
-    if (state.usage() == kMostUsage && !state.has(BufferState::kLocked)) return state;
+    if (state.usage() == kMaxUsage && !state.has(BufferState::kLocked)) return state;
     return change_unlocked(me, header, state, [](BufferState old) { return old.used().unpinned(); });
   }
 

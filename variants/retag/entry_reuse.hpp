@@ -5,7 +5,7 @@
 // two, so neither spinlock is taken. The price: the lists' counts need an atomic correction.
 #pragma once
 
-#include "engine/buffers/buffer_pool.hpp"
+#include "engine/retag/buffer_pool.hpp"
 
 namespace contend::ON_MACHINE {
 

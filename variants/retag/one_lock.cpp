@@ -1,12 +1,14 @@
 // Retags a victim while holding one mapping partition lock at a time: the patch of February 2022.
 //
 //  1. Under the old partition's lock: confirm that ours is the only pin, clear the tag, drop the entry.
-//  2. Under the new partition's lock: add the entry, set the tag.
+//  2. Under the new partition's lock: add the entry and set the tag. Nobody else can find the buffer yet, so
+//  one
+//     atomic OR marks the tag valid, without the header lock.
 //
 // Between the steps the buffer has no entry, so no lookup finds it, and it is pinned, so no sweep takes it. A
 // client asleep in step 2 therefore blocks nobody. The price: when another client loads the same page first,
 // the old page has been evicted for nothing.
-#include "engine/buffers/buffer_pool.hpp"
+#include "engine/retag/buffer_pool.hpp"
 
 namespace contend::ON_MACHINE {
 namespace {

@@ -16,7 +16,7 @@ namespace {
 // A page keeps its place only if it is asked for more often than all others that share the place.
 struct Guess {
   static constexpr int kTrusted = 2;
-  static constexpr int kMostTrust = 8;
+  static constexpr int kMaxTrust = 8;
 
   PageId page;
   BufferId buffer = BufferId::none;
@@ -32,7 +32,7 @@ class Recent final : public EntryReuse {
     if (guess.page != wanted.key.page || guess.trust < Guess::kTrusted) return BufferId::none;
     const Descriptors& buffers = pool_.buffers();
     if (buffers.pin(me, guess.buffer) && buffers[guess.buffer].tag.get() == wanted.key) {
-      guess.trust = Guess::kMostTrust;
+      guess.trust = Guess::kMaxTrust;
       return guess.buffer;
     }
     buffers.unpin(me, guess.buffer);

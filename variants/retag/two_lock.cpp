@@ -6,10 +6,25 @@
 // Nobody can see the buffer between its two pages, and when another client loads the same page first, the
 // victim keeps its old one. The price: a client asleep on the second lock still holds the first, so waits
 // chain across partitions and stall plain lookups too.
-#include "engine/buffers/buffer_pool.hpp"
+#include "engine/retag/buffer_pool.hpp"
 
 namespace contend::ON_MACHINE {
 namespace {
+
+// Locks the partitions of two pages, the lower first.
+struct BothPartitions {
+  BothPartitions(Backend& me, const BufferPool& pool, const PageKey& old_page, const PageKey& new_page)
+      : old(me, LWLock(), Mode::exclusive), wanted(me, LWLock(), Mode::exclusive) {
+    const std::uint32_t from = pool.partition_of(old_page);
+    const std::uint32_t to = pool.partition_of(new_page);
+    if (from < to || (from > to && fault("BUF-1"))) old.switch_to(pool.partition_lock(old_page));
+    wanted.switch_to(pool.partition_lock(new_page));
+    if (from > to) old.switch_to(pool.partition_lock(old_page));
+  }
+
+  HeldLock old;  // holds nothing if both pages are in one partition
+  HeldLock wanted;
+};
 
 class TwoLock final : public RetagVariant {
  public:
@@ -18,18 +33,11 @@ class TwoLock final : public RetagVariant {
   BufferId install(Backend& me, const PageKey& wanted) override {
     for (;;) {
       const Victim victim = pool_.clean_victim(me);
-      const PageKey& old = victim.page ? *victim.page : wanted;
-      const bool old_first = pool_.partition_of(old) < pool_.partition_of(wanted) || fault("BUF-1");
-      const LWLock other =
-          pool_.partition_of(old) == pool_.partition_of(wanted) ? LWLock() : pool_.partition_lock(old);
-
-      HeldLock old_partition(me, old_first ? other : LWLock(), Mode::exclusive);
-      const HeldLock new_partition(me, pool_.partition_lock(wanted), Mode::exclusive);
-      old_partition.switch_to(other);
+      BothPartitions partitions(me, pool_, victim.page.value_or(wanted), wanted);
 
       if (const std::optional<BufferId> rival = pool_.map(me, wanted, victim.buffer)) {
         pool_.buffers().unpin(me, victim.buffer);
-        old_partition.release();
+        partitions.old.release();
         pool_.buffers().pin(me, *rival);
         return *rival;
       }
@@ -39,7 +47,7 @@ class TwoLock final : public RetagVariant {
         continue;
       }
       if (victim.page) pool_.unmap(me, *victim.page);
-      old_partition.release();
+      partitions.old.release();
       return victim.buffer;
     }
   }

@@ -6,7 +6,7 @@
 //
 // It is `one-lock` without the short cuts: the old partition is released even if it is also the new one. That
 // makes getting a victim a step of its own, which PostgreSQL uses to extend relations without holding locks.
-#include "engine/buffers/buffer_pool.hpp"
+#include "engine/retag/buffer_pool.hpp"
 
 namespace contend::ON_MACHINE {
 namespace {

@@ -2,7 +2,7 @@
 // the protocol.
 //
 // While nothing commits, a snapshot costs the same for any number of connections. The price: it still takes
-// ProcArrayLock, and that is two read-modify-writes on a line that every backend wants.
+// ProcArrayLock, and that is two read-modify-writes on a cache line that every backend wants.
 #include "cached.hpp"
 
 namespace contend::ON_MACHINE {

@@ -1,6 +1,6 @@
 // Reuses the last snapshot without taking the lock: the prototype of March 2020.
 //
-// While nothing commits, a snapshot writes no line that another backend reads.
+// While nothing commits, a snapshot writes no cache line that another backend reads.
 //
 // Unsafe: between the look at the counter and the store of xmin, a transaction in the snapshot's list can
 // commit and a horizon can be computed that knows nothing of us. A version that the snapshot must see is then

@@ -1,12 +1,12 @@
 // The XIDs of all connections in an array without gaps, and xmin in each backend's own proc: PostgreSQL 14.
 //
-// A snapshot reads only the XIDs, 16 to a line, and a read-only workload never writes those. It no longer
-// yields the horizon, so a backend keeps the last one that it computed, and computes another only for a
-// version that this one cannot decide. Connecting shifts the array, under both locks so that either keeps a
+// A snapshot reads only the XIDs, 16 to a cache line, and a read-only workload never writes those. It no
+// longer yields the horizon, so a backend keeps the last one that it computed, and computes another only for
+// a version that this one cannot decide. Connecting shifts the array, under both locks so that either keeps a
 // backend's offset still.
 #pragma once
 
-#include "engine/transactions/snapshot.hpp"
+#include "engine/snapshot/snapshot.hpp"
 
 namespace contend::ON_MACHINE {
 

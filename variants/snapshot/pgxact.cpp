@@ -2,9 +2,9 @@
 // PostgreSQL 9.2 to 13.
 //
 // The scan yields the horizon for nothing. The price: even a read-only transaction writes its xmin, five
-// records share a line, and every scanner has that line. So snapshots keep missing in the cache although
-// their result never changes, and idle connections cost as much to pass as busy ones.
-#include "engine/transactions/snapshot.hpp"
+// records share a cache line, and every scanner has that cache line. So snapshots keep missing in the cache
+// although their result never changes, and idle connections cost as much to pass as busy ones.
+#include "engine/snapshot/snapshot.hpp"
 
 namespace contend::ON_MACHINE {
 namespace {

@@ -20,9 +20,9 @@ struct InUse {
 
 class Adaptive final : public SlottedWal<> {
  public:
-  Adaptive(Wal& wal, int most_slots)
-      : SlottedWal(wal, most_slots, Progress::atomic),
-        most_(most_slots),
+  Adaptive(Wal& wal, int max_slots)
+      : SlottedWal(wal, max_slots, Progress::atomic),
+        max_(max_slots),
         in_use_(wal.core.arena.make<InUse>("XLogCtlSlots")),
         moves_(wal.core) {}
 
@@ -41,7 +41,7 @@ class Adaptive final : public SlottedWal<> {
       if (slot_lock(slot).acquire(me, Mode::exclusive)) {
         ++moves_[me];
         if (!in_use_.slept.load(Order::relaxed)) in_use_.slept.store(true, Order::relaxed);
-        if (open < most_) in_use_.slots.compare_exchange(open, open + 1);
+        if (open < max_) in_use_.slots.compare_exchange(open, open + 1);
       }
       if (slot < slots_to_visit()) return slot;
       slot_lock(slot).release(me, Mode::exclusive);
@@ -59,7 +59,7 @@ class Adaptive final : public SlottedWal<> {
     last.release(me, Mode::exclusive);
   }
 
-  std::uint32_t most_;
+  std::uint32_t max_;
   InUse& in_use_;
   PerBackend<std::size_t> moves_;
 };

@@ -2,9 +2,9 @@
 
 #include "commands/calibrate/probes.hpp"
 #include "commands/calibrate/sampling.hpp"
+#include "engine/storage/page.hpp"
 #include "machine/crc32c.hpp"
 #include "machine/native/work.hpp"
-#include "machine/page.hpp"
 
 namespace contend::calibrate {
 namespace {

@@ -8,9 +8,12 @@
 #include <cmath>
 #include <deque>
 
+#include "catalog/releases.hpp"
 #include "commands/calibrate/probes.hpp"
 #include "commands/calibrate/sampling.hpp"
-#include "measure/planning.hpp"
+#include "engine/storage/page.hpp"
+#include "engine/wal/axis.hpp"
+#include "measure/engine_runner.hpp"
 #include "support/errors.hpp"
 
 namespace contend::calibrate {
@@ -19,7 +22,9 @@ namespace {
 struct Unknown {
   const char* figure;
   const char* workload;
-  std::vector<std::string> settings;
+  std::uint64_t pool_mb;
+  int scale = 1;
+  int idle = 0;
   const char* release = "pg16";
 };
 
@@ -27,7 +32,7 @@ struct Unknown {
 class OneClient {
  public:
   OneClient(const Unknown& unknown, const std::optional<MachineProfile>& profile)
-      : plan_(plan_for(unknown)), runner_(plan_, {.profile = profile}) {}
+      : runner_(plan_, {.profile = profile, .columns = {{"", config_for(unknown, profile)}}}) {}
 
   double transaction_ns() {
     const Run run = runner_.run({plan_.columns.front(), 1, 0, 1});
@@ -36,18 +41,20 @@ class OneClient {
   }
 
  private:
-  static Plan plan_for(const Unknown& unknown) {
-    Request request{"release", "native", {unknown.release}, {}, unknown.workload, unknown.settings};
-    request.assignments.emplace_back("work=0");
-    RunOptions unused;
-    Plan plan = draft_plan(request, unused);
-    plan.clients = {1};
-    plan.warmup = 5ms;
-    plan.duration = 10ms;
-    return plan;
+  static RunConfig config_for(const Unknown& unknown, const std::optional<MachineProfile>& profile) {
+    const Release release = find_release(unknown.release);
+    RunConfig run(release.variants, release.settings, profile);
+    run.settings.set(kWorkload, {{unknown.workload}});
+    run.settings.set(kSharedBuffers, (unknown.pool_mb << 20) / kPageSize);
+    run.settings.set(kScale, unknown.scale);
+    run.settings.set(kIdle, unknown.idle);
+    run.settings.set(kChildren, 100);
+    run.settings.set(kWork, 0s);
+    run.settings.set(kWalSink, WalSink::memory);
+    return run;
   }
 
-  Plan plan_;
+  Plan plan_{.columns = {Column()}, .clients = {1}, .duration = 10ms, .warmup = 5ms};
   EngineRunner runner_;
 };
 
@@ -81,10 +88,10 @@ void probe_engine(Draft& draft) {
   // Each run depends a little on the other figures, and each round shrinks that error severalfold.
   constexpr int kRounds = 4;
   const std::array<Unknown, 4> unknowns{{
-      {"lwlock_ns", "insert-10", {"shared_buffers=16MB"}},
-      {"access_ns", "partition-scan", {"shared_buffers=16MB", "children=100"}},
-      {"memory_latency_ns", "select-only", {"shared_buffers=320MB", "scale=20"}},
-      {"scan_entry_ns", "select-only", {"shared_buffers=32MB", "scale=1", "idle=1500"}, "pg9.6"},
+      {"lwlock_ns", "insert-10", 16},
+      {"access_ns", "partition-scan", 16},
+      {"memory_latency_ns", "select-only", 320, 20},
+      {"scan_entry_ns", "select-only", 32, 1, 1500, "pg9.6"},
   }};
   const std::vector<double> wanted = native_ns(unknowns);
   const double streamed = streamed_line_ns();

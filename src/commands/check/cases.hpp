@@ -3,8 +3,9 @@
 
 #include <optional>
 
+#include "catalog/combination.hpp"
 #include "commands/check/check.hpp"
-#include "commands/check/scenario.hpp"
+#include "engine/testing/scenario.hpp"
 
 namespace contend::checking {
 
@@ -20,16 +21,16 @@ struct Pick {
 };
 
 struct Case {
-  Axis axis;
+  std::string axis;
   const ScenarioInfo* scenario;
-  std::array<std::optional<Pick>, kAxisNames.size()> picks;  // for the other axes, if the user chose
-  Sabotage sabotage;
+  std::map<std::string, Pick> picks;  // for that axis, and for the others that the user chose
+  InjectedFaults faults;
   double share = 1;  // of its variant's work
 
-  const Pick& subject() const { return *picks[static_cast<std::size_t>(axis)]; }
+  const Pick& subject() const { return picks.at(axis); }
 
-  // A tiny engine. The plot draws what the user has left open.
-  EngineConfig config(std::uint32_t plot) const;
+  // A tiny engine. The input seed draws what the user has left open.
+  EngineConfig config(std::uint32_t input_seed) const;
 };
 
 struct Selection {
@@ -40,8 +41,11 @@ struct Selection {
 Selection select_cases(const CheckRequest& request);
 
 // From FILE:LINE.
-void weaken_line(Sabotage& sabotage, const std::string& source);
+void weaken_line(InjectedFaults& faults, const std::string& source);
 
-std::string spelling_of(const VariantChoice& choice);
+// The bug of this name, and its axis.
+std::pair<const Axis*, const Bug*> find_bug(const std::string& name);
+
+std::uint64_t hash_of(const std::string& text, std::uint64_t seed);
 
 }  // namespace contend::checking

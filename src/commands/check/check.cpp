@@ -5,9 +5,9 @@
 #include <map>
 
 #include "commands/check/choosers.hpp"
+#include "commands/check/explanation.hpp"
 #include "commands/check/replay.hpp"
 #include "commands/check/search.hpp"
-#include "commands/check/story.hpp"
 #include "support/errors.hpp"
 
 namespace contend {
@@ -32,29 +32,29 @@ Effort shared_out(double rounds, double sharers) {
   return {static_cast<std::uint64_t>(std::max(1L, std::lround(rounds / sharers)))};
 }
 
-std::string assignment_of(const EngineConfig& config, Axis axis) {
-  return fmt::format("{}={}", name_of(axis), spelling_of(config.variant(axis)));
+std::string assignment_of(const EngineConfig& config, const std::string& axis) {
+  return fmt::format("{}={}", axis, spelling_of(chosen_variant(config, axis)));
 }
 
 // Runs the witness once more, with a trace.
 void explain(CheckReport& report, const Case& checked, const Witness& witness, bool whole_trace) {
-  Runner runner;
+  ScheduleRunner runner;
   Trace trace;
   Scripted chooser(witness.schedule);
-  const Outcome outcome = runner.run(checked, witness.plot, chooser, &trace);
+  const Outcome outcome = runner.run(checked, witness.input_seed, chooser, &trace);
   report.verdict = kVerdictNames[static_cast<std::size_t>(outcome.verdict)];
   if (!chooser.is_used_up())
     report.remarks.emplace_back("The run strayed from the token: the code has changed since it was printed.");
   if (outcome.verdict == Verdict::ok) return;
 
-  CheckFinding& finding = report.finding.emplace(tell_story(runner, trace, outcome, whole_trace));
-  const EngineConfig& config = runner.stage().config;
+  CheckFinding& finding = report.finding.emplace(explain_finding(runner, trace, outcome, whole_trace));
+  const EngineConfig& config = runner.harness().config;
   const ScenarioInfo& scenario = *checked.scenario;
   finding.variant = assignment_of(config, checked.axis);
-  for (const std::vector<Axis>* axes : {&scenario.axes, &scenario.touches}) {
-    for (const Axis axis : *axes) {
-      if (axis != checked.axis) finding.beside.push_back(assignment_of(config, axis));
-    }
+  for (const Axis& axis : axes()) {
+    if (axis.name != checked.axis &&
+        (scenario.is_for(axis.name) || std::ranges::count(scenario.touches, axis.name) > 0))
+      finding.beside.push_back(assignment_of(config, axis.name));
   }
   finding.scenario = scenario.name;
   finding.scenario_summary = scenario.summary;
@@ -68,27 +68,27 @@ CheckReport report_on(const std::vector<Case>& cases, const SearchResult& result
     const Tally& tally = result.tallies[i];
     report.schedules += tally.schedules;
     report.exhaustive = report.exhaustive && tally.exhausted == *request.preemptions;
-    report.rows.push_back({name_of(cases[i].axis), cases[i].subject().label(), cases[i].scenario->name,
+    report.rows.push_back({cases[i].axis, cases[i].subject().label(), cases[i].scenario->name,
                            tally.schedules, tally.exhausted});
   }
   if (!result.hit) return report;
   const Case& checked = cases[result.hit->checked];
-  Runner runner;
+  ScheduleRunner runner;
   // Of many dropped fences, only the verdicts are shown.
-  const bool is_shown = checked.sabotage.weakened_line == 0 || request.weakened;
+  const bool is_shown = checked.faults.weakened_line == 0 || request.weakened;
   explain(report, checked, (is_shown ? simplest_like : shrink)(runner, checked, result.hit->witness),
           request.whole_trace);
   if (!report.finding) {
     throw Finding(
         fmt::format("a schedule of {} {} failed once and not again; does the variant keep state outside "
                     "the arena, or read a real clock?",
-                    name_of(checked.axis), checked.subject().label()));
+                    checked.axis, checked.subject().label()));
   }
   return report;
 }
 
 // A pass means little if what was broken on purpose never ran.
-void remark_on_sabotage(CheckReport& report, const SearchResult& result, const CheckRequest& request) {
+void remark_on_faults(CheckReport& report, const SearchResult& result, const CheckRequest& request) {
   const auto anywhere = [&](auto holds) {
     return std::any_of(result.tallies.begin(), result.tallies.end(), holds);
   };
@@ -112,10 +112,12 @@ CheckReport replay(CheckRequest request) {
     throw InputError(
         "--replay needs one experiment and one variant; copy the whole command that a finding prints");
   CheckReport report{.schedules = 1};
-  report.rows.push_back({name_of(cases[0].axis), cases[0].subject().label(), token.scenario, 1, -1});
+  report.rows.push_back({cases[0].axis, cases[0].subject().label(), token.scenario, 1, -1});
   explain(report, cases[0], token.witness, request.whole_trace);
   return report;
 }
+
+bool is_in_scenario(const std::string& source) { return source.find("/scenario") != std::string::npos; }
 
 // For each line that orders memory, the cases that reach it.
 std::map<std::string, std::vector<Case>> meet_fences(CheckRequest request) {
@@ -132,8 +134,7 @@ std::map<std::string, std::vector<Case>> meet_fences(CheckRequest request) {
   std::map<std::string, std::vector<Case>> reaching;
   for (std::size_t i = 0; i < cases.size(); ++i) {
     for (const std::string& source : result.tallies[i].fences) {
-      if (!source.starts_with("scenarios/"))
-        weaken_line(reaching[source].emplace_back(cases[i]).sabotage, source);
+      if (!is_in_scenario(source)) weaken_line(reaching[source].emplace_back(cases[i]).faults, source);
     }
   }
   return reaching;
@@ -152,7 +153,7 @@ CheckReport check(const CheckRequest& request) {
   CheckReport report = report_on(selection.cases, result, request);
   if (report.finding) return report;
   report.remarks = selection.remarks;
-  remark_on_sabotage(report, result, request);
+  remark_on_faults(report, result, request);
   return report;
 }
 

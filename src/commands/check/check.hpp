@@ -25,7 +25,7 @@ struct CheckRequest {
   std::optional<Duration> budget;
   std::optional<std::uint64_t> schedules;  // for each variant in each scenario
   std::optional<int> preemptions;          // makes the search exhaustive
-  int plots = 4;                           // of each scenario, in an exhaustive search
+  int plots = 4;                           // how many inputs of each scenario an exhaustive search covers
   std::uint64_t seed = 1;
   int jobs = 1;
   bool whole_trace = false;

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "commands/check/bugs.hpp"
+#include "commands/check/cases.hpp"
 #include "commands/result_output.hpp"
 #include "support/json.hpp"
 #include "support/json_text.hpp"
@@ -61,7 +61,7 @@ std::string finding_text(const CheckReport& report, const CheckRequest& request)
       fmt::format("{}: {}\n\n  variant   {}\n", report.verdict, finding.message, finding.variant);
   if (!finding.beside.empty()) text += fmt::format("  beside    {}\n", fmt::join(finding.beside, " "));
   if (request.bug) {
-    const Bug& bug = find_named("bug", *request.bug, bugs());
+    const Bug& bug = *checking::find_bug(*request.bug).second;
     text += fmt::format("  bug       {} ({}): {}\n", bug.name, bug.origin, bug.summary);
   }
   if (request.weakened) text += fmt::format("  weakened  {}\n", *request.weakened);

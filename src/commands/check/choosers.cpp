@@ -12,11 +12,11 @@ RandomPriorities::RandomPriorities(Random& random, int length)
       drops_to_floor_(random.below(2) == 0),
       between_locks_(random.below(3) == 0),
       stale_eighths_(std::array{0, 1, 4, 7}[random.below(4)]),
-      lingering_eighths_(std::array{0, 0, 4, 7}[random.below(4)]),
+      long_step_eighths_(std::array{0, 0, 4, 7}[random.below(4)]),
       gives_up_(random.below(32) == 0) {
-  std::iota(priorities_.begin(), priorities_.end(), kMostChanges + 1);
+  std::iota(priorities_.begin(), priorities_.end(), kMaxChanges + 1);
   random.shuffle(priorities_);
-  constexpr std::array kChanges{1, 1, 2, 2, 3, 3, 4, 5, 6, 8, 11, kMostChanges};
+  constexpr std::array kChanges{1, 1, 2, 2, 3, 3, 4, 5, 6, 8, 11, kMaxChanges};
   if (length > 0) changes_ = kChanges[random.below(kChanges.size())];
   const auto end = change_points_.begin() + changes_;
   std::generate(change_points_.begin(), end, [&] { return static_cast<int>(random.below(length)); });
@@ -28,9 +28,9 @@ TaskId RandomPriorities::highest(const Choice& choice, const Answers& answers) {
   int& own = priorities_[choice.task];
   if (changes_ > 0 && change_points_[changes_ - 1] <= choices_ && (answers.unlocked || !between_locks_)) {
     --changes_;
-    own = drops_to_floor_ ? --floor_ : static_cast<int>(random_.below(kMostChanges));
+    own = drops_to_floor_ ? --floor_ : static_cast<int>(random_.below(kMaxChanges));
   }
-  if (answers.yielding || (answers.lingering && random_.below(8) < lingering_eighths_)) own = --floor_;
+  if (answers.yielding || (answers.in_long_step && random_.below(8) < long_step_eighths_)) own = --floor_;
   ++choices_;
   TaskId best = answers.usual;
   for (Bits left = answers.possible; left != 0; left &= left - 1) {

@@ -25,49 +25,49 @@ class RandomPriorities final : public Chooser {
   int length() const { return choices_; }
 
  private:
-  static constexpr int kMostChanges = 16;
+  static constexpr int kMaxChanges = 16;
 
   TaskId highest(const Choice& choice, const Answers& answers);
 
   Random& random_;
-  std::array<int, kMostTasks> priorities_{};
-  std::array<int, kMostChanges> change_points_{};  // the next one last
+  std::array<int, kMaxTasks> priorities_{};
+  std::array<int, kMaxChanges> change_points_{};  // the next one last
   int changes_ = 0;
   int choices_ = 0;
   int floor_ = 0;
   bool drops_to_floor_;
   bool between_locks_;
   std::uint64_t stale_eighths_;
-  std::uint64_t lingering_eighths_;
+  std::uint64_t long_step_eighths_;
   bool gives_up_;
 };
 
-// Random schedules of random plots. The first schedule of a plot tells the next few how long it is.
+// Random schedules of random plots. The first schedule of an input seed tells the next few how long it is.
 class Sampler {
  public:
   explicit Sampler(Random random) : random_(random) {}
 
-  // Returns what run(plot, chooser) does.
+  // Returns what run(input_seed, chooser) does.
   template <class Run>
   auto next(Run run) {
-    if (drawn_++ % kSchedulesOfAPlot == 0) {
-      plot_ = static_cast<std::uint32_t>(random_.below(kPlots));
+    if (drawn_++ % kSchedulesPerInput == 0) {
+      input_seed_ = static_cast<std::uint32_t>(random_.below(kInputSeeds));
       length_ = 0;
     }
     RandomPriorities chooser(random_, length_);
-    auto result = run(plot_, chooser);
+    auto result = run(input_seed_, chooser);
     length_ = std::max(length_, chooser.length());
     return result;
   }
 
-  static constexpr std::uint32_t kPlots = 100000;
+  static constexpr std::uint32_t kInputSeeds = 100000;
 
  private:
-  static constexpr std::uint64_t kSchedulesOfAPlot = 8;
+  static constexpr std::uint64_t kSchedulesPerInput = 8;
 
   Random random_;
   std::uint64_t drawn_ = 0;
-  std::uint32_t plot_ = 0;
+  std::uint32_t input_seed_ = 0;
   int length_ = 0;
 };
 

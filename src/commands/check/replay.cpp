@@ -16,7 +16,7 @@ constexpr std::uint64_t kWorkToShrink = 30000000;
 constexpr std::uint64_t kWorkToSimplify = 4000000;
 
 char letter_of(int task) { return static_cast<char>('a' + task); }
-bool is_task_letter(char letter) { return letter >= letter_of(0) && letter < letter_of(kMostTasks); }
+bool is_task_letter(char letter) { return letter >= letter_of(0) && letter < letter_of(kMaxTasks); }
 
 // Takes a number off the front of the text.
 template <class Number>
@@ -41,7 +41,7 @@ std::optional<Deviation> parse_deviation(std::string_view text) {
 }
 
 std::string token_text(const Token& token) {
-  std::string text = fmt::format("{}:{}", token.scenario, token.witness.plot);
+  std::string text = fmt::format("{}:{}", token.scenario, token.witness.input_seed);
   char separator = ':';
   for (const auto& [choice, answer] : token.witness.schedule) {
     text += fmt::format("{}{}{}", std::exchange(separator, '.'), letter_of(choice.task), choice.moment);
@@ -54,9 +54,9 @@ std::string token_text(const Token& token) {
 
 }  // namespace
 
-Witness shrink(Runner& runner, const Case& checked, const Witness& found) {
+Witness shrink(ScheduleRunner& runner, const Case& checked, const Witness& found) {
   const auto verdict_of = [&](const Schedule& script) {
-    const Outcome outcome = runner.replay(checked, {found.plot, script});
+    const Outcome outcome = runner.replay(checked, {found.input_seed, script});
     return std::pair(outcome.verdict, outcome.at_rest);
   };
   const std::uint64_t end = runner.work() + kWorkToShrink;
@@ -77,10 +77,10 @@ Witness shrink(Runner& runner, const Case& checked, const Witness& found) {
       }
     }
   }
-  return {found.plot, best};
+  return {found.input_seed, best};
 }
 
-Witness simplest_like(Runner& runner, const Case& checked, const Witness& first) {
+Witness simplest_like(ScheduleRunner& runner, const Case& checked, const Witness& first) {
   constexpr std::size_t kStepsPerDeviation = 5;
   const Verdict verdict = runner.replay(checked, first).verdict;
   const auto rank = [&](const Witness& witness) {
@@ -93,10 +93,11 @@ Witness simplest_like(Runner& runner, const Case& checked, const Witness& first)
                       runner.machine().steps() + kStepsPerDeviation * witness.schedule.size());
   };
   Witness best = shrink(runner, checked, first);
-  Sampler sampler{Random(first.plot)};
+  Sampler sampler{Random(first.input_seed)};
   for (const std::uint64_t end = runner.work() + kWorkToSimplify; runner.work() < end;) {
-    const std::optional<Witness> other = sampler.next(
-        [&](std::uint32_t plot, Chooser& chooser) { return runner.attempt(checked, plot, chooser); });
+    const std::optional<Witness> other = sampler.next([&](std::uint32_t input_seed, Chooser& chooser) {
+      return runner.attempt(checked, input_seed, chooser);
+    });
     if (!other) continue;
     if (const Witness shrunk = shrink(runner, checked, *other); rank(shrunk) < rank(best)) best = shrunk;
   }
@@ -110,8 +111,8 @@ Token parse_token(const std::string& text) {
   const std::vector<std::string> parts = split(text, ':');
   if (text.size() > kLongestToken || parts.size() < 2 || parts.size() > 3) throw InputError(malformed);
   Token token{parts[0], {}};
-  std::string_view plot = parts[1];
-  if (!take_number(plot, token.witness.plot) || !plot.empty()) throw InputError(malformed);
+  std::string_view input_seed = parts[1];
+  if (!take_number(input_seed, token.witness.input_seed) || !input_seed.empty()) throw InputError(malformed);
   if (parts.size() == 2) return token;
   for (const std::string& part : split(parts[2], '.')) {
     const std::optional<Deviation> deviation = parse_deviation(part);
@@ -122,18 +123,18 @@ Token parse_token(const std::string& text) {
 }
 
 std::string replay_command(const Case& checked, const Witness& witness) {
-  const EngineConfig config = checked.config(witness.plot);
-  std::vector<std::string> words{"contend", "check", name_of(checked.axis), "--variants",
-                                 spelling_of(config.variant(checked.axis))};
-  for (std::size_t i = 0; i < checked.picks.size(); ++i) {
-    if (checked.picks[i] && static_cast<Axis>(i) != checked.axis)
+  const EngineConfig config = checked.config(witness.input_seed);
+  std::vector<std::string> words{"contend", "check", checked.axis, "--variants",
+                                 spelling_of(chosen_variant(config, checked.axis))};
+  for (const auto& [axis, pick] : checked.picks) {
+    if (axis != checked.axis)
       words.insert(words.end(),
-                   {"--with", fmt::format("{}={}", kAxisNames[i], spelling_of(config.variants[i]))});
+                   {"--with", fmt::format("{}={}", axis, spelling_of(chosen_variant(config, axis)))});
   }
-  const Sabotage& sabotage = checked.sabotage;
-  if (!sabotage.bug.empty()) words.insert(words.end(), {"--bug", sabotage.bug});
-  if (sabotage.weakened_line != 0)
-    words.push_back(fmt::format("--weaken={}:{}", sabotage.weakened_file.substr(1), sabotage.weakened_line));
+  const InjectedFaults& faults = checked.faults;
+  if (!faults.bug.empty()) words.insert(words.end(), {"--bug", faults.bug});
+  if (faults.weakened_line != 0)
+    words.push_back(fmt::format("--weaken={}:{}", faults.weakened_file.substr(1), faults.weakened_line));
   words.insert(words.end(), {"--replay", token_text({checked.scenario->name, witness})});
   return shell_line(words);
 }

@@ -10,11 +10,11 @@
 namespace contend::checking {
 
 // Leaves out the deviations without which the verdict is the same.
-Witness shrink(Runner& runner, const Case& checked, const Witness& found);
+Witness shrink(ScheduleRunner& runner, const Case& checked, const Witness& found);
 
 // Searches the case a little further for a failure that is easier to understand, and shrinks the best: one
 // that does harm during the run, one that needs no stale load, or one with fewer steps.
-Witness simplest_like(Runner& runner, const Case& checked, const Witness& first);
+Witness simplest_like(ScheduleRunner& runner, const Case& checked, const Witness& first);
 
 struct Token {
   std::string scenario;

@@ -5,36 +5,37 @@
 
 namespace contend::checking {
 
-Outcome Runner::run(const Case& checked, std::uint32_t plot, Chooser& chooser, Trace* trace) {
+Outcome ScheduleRunner::run(const Case& checked, std::uint32_t input_seed, Chooser& chooser, Trace* trace) {
   scenario_.reset();
-  machine_.begin(chooser, checked.sabotage, trace);
-  stage_.emplace(machine_, checked.config(plot), plot);
+  machine_.begin(chooser, checked.faults, trace);
+  harness_.emplace(machine_, checked.config(input_seed), input_seed);
   Outcome outcome = play(*checked.scenario);
   constexpr std::uint64_t kBuilding = 100;
   work_ += kBuilding + machine_.steps() + machine_.plain_accesses() / 4 + machine_.arena().used() / 512;
   return outcome;
 }
 
-Outcome Runner::replay(const Case& checked, const Witness& witness) {
+Outcome ScheduleRunner::replay(const Case& checked, const Witness& witness) {
   Scripted chooser(witness.schedule);
-  return run(checked, witness.plot, chooser);
+  return run(checked, witness.input_seed, chooser);
 }
 
-std::optional<Witness> Runner::attempt(const Case& checked, std::uint32_t plot, Chooser& chooser) {
-  if (run(checked, plot, chooser).verdict == Verdict::ok) return std::nullopt;
-  return Witness{plot, machine_.schedule()};
+std::optional<Witness> ScheduleRunner::attempt(const Case& checked, std::uint32_t input_seed,
+                                               Chooser& chooser) {
+  if (run(checked, input_seed, chooser).verdict == Verdict::ok) return std::nullopt;
+  return Witness{input_seed, machine_.schedule()};
 }
 
-Outcome Runner::play(const ScenarioInfo& scenario) {
+Outcome ScheduleRunner::play(const ScenarioInfo& scenario) {
   try {
-    scenario_ = scenario.make(*stage_);
+    scenario_ = scenario.make(*harness_);
   } catch (const Finding& finding) {
-    stage_->cast_size = 0;
+    harness_->task_count = 0;
     return {Verdict::invariant, fmt::format("while the engine was built: {}", finding.what())};
   }
   if (machine_.run_for(Duration::max()) != Machine::State::finished) return machine_.outcome();
   try {
-    const int surplus = machine_.unconsumed_posts() - stage_->stray_posts;
+    const int surplus = machine_.unconsumed_posts() - harness_->stray_posts;
     audit_that(surplus == 0, "the semaphores are out of balance by {:+} posts", surplus);
     scenario_->audit();
   } catch (const Finding& finding) {

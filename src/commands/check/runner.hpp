@@ -9,20 +9,20 @@ namespace contend::checking {
 
 // All that is needed to run a schedule of a case again.
 struct Witness {
-  std::uint32_t plot;
+  std::uint32_t input_seed;
   Schedule schedule;
 };
 
-class Runner {
+class ScheduleRunner {
  public:
-  Outcome run(const Case& checked, std::uint32_t plot, Chooser& chooser, Trace* trace = nullptr);
+  Outcome run(const Case& checked, std::uint32_t input_seed, Chooser& chooser, Trace* trace = nullptr);
   Outcome replay(const Case& checked, const Witness& witness);
 
   // Nothing if the run passes.
-  std::optional<Witness> attempt(const Case& checked, std::uint32_t plot, Chooser& chooser);
+  std::optional<Witness> attempt(const Case& checked, std::uint32_t input_seed, Chooser& chooser);
 
   // Of the last run, and valid until the next.
-  const Stage& stage() const { return *stage_; }
+  const Harness& harness() const { return *harness_; }
   CheckingMachine& machine() { return machine_; }
 
   // Of all runs so far: roughly in proportion to the time that they took, and the same on every host.
@@ -33,7 +33,7 @@ class Runner {
 
   std::uint64_t work_ = 0;
   CheckingMachine machine_;
-  std::optional<Stage> stage_;
+  std::optional<Harness> harness_;
   std::unique_ptr<Scenario> scenario_;
 };
 

@@ -19,11 +19,6 @@ constexpr std::uint64_t kWorkInARound = 250000;  // of one variant, in all its s
 constexpr std::uint64_t kSchedulesInATurn = 256;
 constexpr std::uint64_t kEndless = std::numeric_limits<std::uint64_t>::max() >> 20;
 
-std::uint64_t hash_of(const std::string& text, std::uint64_t hash) {
-  for (const char c : text) hash = mix(hash + static_cast<unsigned char>(c));
-  return hash;
-}
-
 class Search {
  public:
   Search(const std::vector<Case>& cases, const CheckRequest& request, Effort effort)
@@ -66,7 +61,7 @@ class Search {
 
   void take_turns() {
     try {
-      Runner runner;
+      ScheduleRunner runner;
       while (!is_out_of_time()) {
         const std::uint64_t number = next_++;
         if (number >= end_) return;
@@ -83,13 +78,13 @@ class Search {
   }
 
   // False if the turn is over.
-  bool attempt(Runner& runner, Turn& turn, std::uint32_t plot, Chooser& chooser) const {
-    turn.witness = runner.attempt(cases_[turn.checked], plot, chooser);
+  bool attempt(ScheduleRunner& runner, Turn& turn, std::uint32_t input_seed, Chooser& chooser) const {
+    turn.witness = runner.attempt(cases_[turn.checked], input_seed, chooser);
     turn.met_bug = turn.met_bug || runner.machine().met_bug();
     return !turn.witness;
   }
 
-  void search_at_random(Runner& runner, Turn& turn) const {
+  void search_at_random(ScheduleRunner& runner, Turn& turn) const {
     const Case& checked = cases_[turn.checked];
     Sampler sampler(
         Random(hash_of(checked.scenario->name + checked.subject().label(), request_.seed), turn.round));
@@ -100,29 +95,31 @@ class Search {
     };
     for (const std::uint64_t before = runner.work(); has_more(runner.work() - before);) {
       ++turn.schedules;
-      if (!sampler.next(
-              [&](std::uint32_t plot, Chooser& chooser) { return attempt(runner, turn, plot, chooser); }))
+      if (!sampler.next([&](std::uint32_t input_seed, Chooser& chooser) {
+            return attempt(runner, turn, input_seed, chooser);
+          }))
         return;
     }
   }
 
-  void search_exhaustively(Runner& runner, Turn& turn) const {
-    const auto plot =
-        static_cast<std::uint32_t>(Random(request_.seed, turn.round % request_.plots).below(Sampler::kPlots));
+  void search_exhaustively(ScheduleRunner& runner, Turn& turn) const {
+    const auto input_seed = static_cast<std::uint32_t>(
+        Random(request_.seed, turn.round % request_.plots).below(Sampler::kInputSeeds));
     Schedule script;
-    turn.completed = explore(runner, turn, plot, script, static_cast<int>(turn.round / request_.plots));
+    turn.completed = explore(runner, turn, input_seed, script, static_cast<int>(turn.round / request_.plots));
   }
 
   // Tries every schedule that begins as `script` does and forces up to `allowed` more deviations. Those that
   // force fewer were counted in an earlier round.
-  bool explore(Runner& runner, Turn& turn, std::uint32_t plot, Schedule& script, int allowed) const {
+  bool explore(ScheduleRunner& runner, Turn& turn, std::uint32_t input_seed, Schedule& script,
+               int allowed) const {
     if (turn.number >= end_ || is_out_of_time()) return false;
     Exploring chooser(script, allowed > 0);
     if (allowed == 0) ++turn.schedules;
-    if (!attempt(runner, turn, plot, chooser)) return false;
+    if (!attempt(runner, turn, input_seed, chooser)) return false;
     for (const Exploring::Branch& branch : chooser.branches) {
       script.push_back(branch.deviation);
-      if (!explore(runner, turn, plot, script, allowed - (branch.forced ? 1 : 0))) return false;
+      if (!explore(runner, turn, input_seed, script, allowed - (branch.forced ? 1 : 0))) return false;
       script.pop_back();
     }
     return true;

@@ -1,8 +1,7 @@
 #include <fmt/format.h>
 
-#include "catalog/columns.hpp"
-#include "catalog/settings.hpp"
-#include "commands/check/bugs.hpp"
+#include "catalog/combination.hpp"
+#include "catalog/run_config.hpp"
 #include "commands/option_types.hpp"
 #include "commands/reproduce/published.hpp"
 #include "commands/result_output.hpp"
@@ -20,7 +19,7 @@ class ListCommand final : public Command {
         {"TOPIC", "",
          "experiments, variants, releases, workloads, settings, machines, figures, tables, bugs or counters",
          &topic_},
-        {"NAME", "", "After `machines`: print that profile whole, to copy and edit", &name_},
+        {"NAME", "", "After `machines` or `releases`: print that one as a file, to copy and edit", &name_},
         format_option(&format_)};
   }
 
@@ -43,8 +42,7 @@ class ListCommand final : public Command {
         {"counters", "Counters that this host offers, for --counters", list_counters}};
     const std::vector<Topic> topics = topic_ ? std::vector{find_named("topic", *topic_, all)} : all;
     if (name_) {
-      if (*topic_ != "machines") throw InputError("only `list machines` takes a name; drop it");
-      print_text(json_page(to_json(load_profile(*name_))));
+      print_text(json_page(file_of(*topic_, *name_)));
     } else if (format == Format::json) {
       Json document = Json::object();
       for (const Topic& topic : topics) document[topic.name] = topic.items();
@@ -85,6 +83,16 @@ class ListCommand final : public Command {
     return table;
   }
 
+  static Json file_of(const std::string& topic, const std::string& name) {
+    if (topic == "machines") return to_json(load_profile(name));
+    if (topic != "releases")
+      throw InputError("only `list machines` and `list releases` take a name; drop it");
+    const Release release = find_release(name);
+    return {{"format", "contend-release"},  {"version", 1},
+            {"name", release.name},         {"summary", release.summary},
+            {"variants", release.variants}, {"settings", release.settings}};
+  }
+
   static std::string cell_of(const Json& value) {
     if (value.is_array()) return fmt::format("{}", fmt::join(value.get<std::vector<std::string>>(), ", "));
     if (value.is_boolean()) return value ? "yes" : "";
@@ -95,11 +103,9 @@ class ListCommand final : public Command {
     Json items = Json::array();
     for (const Experiment& experiment : experiments()) {
       std::vector<std::string> variants = experiment.variants;
-      if (const std::optional<Axis> axis = axis_of(experiment)) {
-        for (const VariantInfo& info : catalog().of(*axis)) {
-          const auto is_it = [&](const std::string& listed) {
-            return &variant_info(catalog(), *axis, listed) == &info;
-          };
+      if (const Axis* axis = experiment.axis) {
+        for (const VariantInfo& info : axis->variants) {
+          const auto is_it = [&](const std::string& listed) { return &variant_info(*axis, listed) == &info; };
           if (std::none_of(variants.begin(), variants.end(), is_it)) variants.push_back(info.name);
         }
       }
@@ -107,18 +113,18 @@ class ListCommand final : public Command {
                        {"default_variants", experiment.variants},
                        {"summary", experiment.summary},
                        {"variants", variants},
-                       {"fixed", experiment.fixed},
-                       {"settings", experiment.settings}});
+                       {"fixed", experiment.release.variants},
+                       {"settings", changed(experiment.settings, experiment.release.settings)}});
     }
     return items;
   }
 
   static Json list_variants() {
     Json items = Json::array();
-    for (std::size_t axis = 0; axis < kAxisNames.size(); ++axis) {
-      for (const VariantInfo& info : catalog().variants[axis]) {
+    for (const Axis& axis : axes()) {
+      for (const VariantInfo& info : axis.variants) {
         items.push_back(
-            {{"axis", kAxisNames[axis]},
+            {{"axis", axis.name},
              {"name", info.name},
              {"default_n", info.default_parameter > 0 ? Json(info.default_parameter) : Json()},
              {"summary",
@@ -133,7 +139,7 @@ class ListCommand final : public Command {
     Json items = Json::array();
     for (const Release& release : releases()) {
       Json& item = items.emplace_back(Json{{"name", release.name}});
-      for (const char* axis : kAxisNames) item[axis] = release.variants.at(axis);
+      for (const auto& [axis, variant] : release.variants) item[axis] = variant;
       item["summary"] = release.summary;
       item["settings"] = release.settings;
     }
@@ -142,17 +148,19 @@ class ListCommand final : public Command {
 
   static Json list_workloads() {
     Json items = Json::array();
-    for (const WorkloadInfo& workload : catalog().workloads)
+    for (const WorkloadInfo& workload : workloads())
       items.push_back({{"name", workload.name}, {"summary", workload.summary}});
     return items;
   }
 
   static Json list_settings() {
     Json items = Json::array();
-    for (const SettingSpec& setting : setting_specs()) {
-      items.push_back({{"name", setting.name},
-                       {"default", setting.fallback.empty() ? Json() : Json(setting.fallback)},
-                       {"meaning", setting.meaning}});
+    for (const auto& [name, setting] : all_settings()) {
+      items.push_back(
+          {{"name", name},
+           {"default",
+            setting->kind_of_default == Default::derived ? Json() : Json(setting->format_default())},
+           {"meaning", setting->meaning}});
     }
     return items;
   }
@@ -185,12 +193,14 @@ class ListCommand final : public Command {
 
   static Json list_bugs() {
     Json items = Json::array();
-    for (const Bug& bug : bugs()) {
-      items.push_back({{"name", bug.name},
-                       {"axis", bug.axis},
-                       {"variant", bug.variant},
-                       {"origin", bug.origin},
-                       {"summary", bug.summary}});
+    for (const Axis& axis : axes()) {
+      for (const Bug& bug : axis.bugs) {
+        items.push_back({{"name", bug.name},
+                         {"axis", axis.name},
+                         {"variant", bug.variant},
+                         {"origin", bug.origin},
+                         {"summary", bug.summary}});
+      }
     }
     return items;
   }

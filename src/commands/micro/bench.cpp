@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalog/combination.hpp"
 #include "engine/common/trial.hpp"
 #include "host/host.hpp"
 
@@ -13,8 +14,9 @@ Host& the_host() {
 }
 
 EngineConfig bare_config() {
-  EngineConfig config{
-      .variants{{{"cas"}, {"cas"}, {"atomic"}, {"victim-first"}, {"partitioned"}, {"slots", 8}, {"cached"}}}};
+  EngineConfig config;
+  for (const auto& [axis, text] : find_release("pg16").variants)
+    config.variants[axis] = parse_variant(axis_named(axis), text, {});
   config.work = 0ns;
   config.costs = Costs::none();
   config.buffers = 1024;
@@ -30,9 +32,9 @@ Bench::Bench(const EngineConfig& configuration)
 }
 
 void add_threaded(const std::string& name, std::function<void(benchmark::State&)> body) {
-  constexpr int kMostThreads = 512;  // each may pin a buffer
+  constexpr int kMaxThreads = 512;  // each may pin a buffer
   benchmark::RegisterBenchmark(name.c_str(), std::move(body))
-      ->ThreadRange(1, std::clamp(usable_cpus(), 2, kMostThreads));
+      ->ThreadRange(1, std::clamp(usable_cpus(), 2, kMaxThreads));
 }
 
 }  // namespace contend::native::micro

@@ -8,7 +8,7 @@
 #include <mutex>
 #include <string>
 
-#include "engine/run/workload.hpp"
+#include "engine/run/workload_mix.hpp"
 #include "machine/native/native_machine.hpp"
 
 namespace contend::native::micro {

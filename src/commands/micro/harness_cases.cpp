@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "engine/run/tally.hpp"
 #include "commands/micro/bench.hpp"
 #include "commands/profile/recorder.hpp"
+#include "engine/run/tally.hpp"
 
 namespace contend::native::micro {
 namespace {
@@ -94,7 +94,7 @@ void add_harness_cases() {
 
   config.work = kRoundTripWork;
   config.costs = {};
-  for (const WorkloadInfo& workload : engine_build().catalog().workloads) {
+  for (const WorkloadInfo& workload : workloads()) {
     config.workloads = {{workload.name}};
     add_case<ProfilerCost>("profiler/" + workload.name, config);
   }

@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "catalog/combination.hpp"
-#include "machine/native/native_machine.hpp"
-#include "machine/simulated/simulated_machine.hpp"
-#include "host/host.hpp"
 #include "commands/profile/line_recorder.hpp"
 #include "commands/profile/summary.hpp"
+#include "host/host.hpp"
+#include "machine/native/native_machine.hpp"
+#include "machine/simulated/simulated_machine.hpp"
 #include "support/errors.hpp"
 #include "support/names.hpp"
 
@@ -26,12 +26,11 @@ class ProfilingProbe final : public Probe {
  public:
   ProfilingProbe(Profile& profile, std::size_t most_slices) : profile_(profile), most_slices_(most_slices) {}
 
-  std::vector<Observer*> attach(Machine& machine, const Setup& setup) override {
+  std::vector<Observer*> attach(Machine& machine, const RunConfig& run, const EngineConfig& engine) override {
     constexpr int kMostSetsOfTimes = 128;
     machine_ = &machine;
-    setup.profile ? attach_simulated(setup.profile->figures)
-                  : recording_.sample_natively(machine, setup.engine);
-    const int clients = setup.engine.clients;
+    run.profile ? attach_simulated(run.profile->figures) : recording_.sample_natively(machine, engine);
+    const int clients = engine.clients;
     const int traced = std::min(clients, kMostTracedClients);
     times_.resize(recording_.exact ? 1 : std::min(clients, kMostSetsOfTimes));
     std::vector<Observer*> observers;
@@ -112,15 +111,15 @@ class ProfilingRunner final : public Runner {
 }  // namespace
 
 void default_to_profiling(Plan& plan, const RunOptions& options) {
-  const Setup setup = make_setup(plan.columns.front(), 1, options.profile);
-  plan.clients = {2 * (setup.profile ? setup.profile->figures.total_threads() : usable_cpus())};
+  const RunConfig& run = options.columns.at(plan.columns.front().name);
+  plan.clients = {2 * (run.profile ? run.profile->figures.total_threads() : usable_cpus())};
   plan.repeats = 1;
   if (!options.profile) plan.duration = 1s;
 }
 
 std::vector<std::string> default_pair(const std::string& experiment_name) {
   const Experiment& experiment = find_named("experiment", experiment_name, experiments());
-  const auto first = axis_of(experiment) ? experiment.variants.begin() : experiment.variants.end() - 2;
+  const auto first = experiment.axis != nullptr ? experiment.variants.begin() : experiment.variants.end() - 2;
   return {first, first + 2};
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "catalog/releases.hpp"
 #include "measure/planning.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
@@ -29,20 +30,19 @@ class TableSimulator {
       throw InputError("its machine is native, which is no profile; give one with --machine");
     if (clients.empty() || clients.back() > kMaxSweepClients)
       throw InputError(fmt::format("it needs rows of 1 to {} clients", kMaxSweepClients));
-    Choices settings = table_.result.settings;
-    if (work && where.machine.empty()) settings["work"] = format_duration(*work);
-    for (const auto& [key, value] : where.settings) settings[key] = value;
-    Request request{table_.result.experiment, machine, columns};
-    for (const std::string& given : options_.assignments) settings.erase(split(given, '=').front());
-    if (const auto workload = settings.extract("workload")) request.workload = workload.mapped();
-    for (const auto& [key, value] : settings) request.assignments.push_back(fmt::format("{}={}", key, value));
-    request.assignments.insert(request.assignments.end(), options_.assignments.begin(),
-                               options_.assignments.end());
+    const Request request{.experiment = table_.result.experiment,
+                          .machine = machine,
+                          .variants = columns,
+                          .assignments = options_.assignments,
+                          .settings = changed(table_.result.settings, where.settings)};
 
-    run.most_effort *= 2;  // a cell is one run, where a sweep has three
+    run.max_effort *= 2;  // a cell is one run, where a sweep has three
     Plan plan = draft_plan(request, run);
     if (plan.columns.size() != columns.size())
       throw InputError("a setting has a list of values; give each one value");
+    if (work && where.machine.empty() && !where.settings.contains(kWork.name)) {
+      for (auto& [name, column] : run.columns) column.settings.set(kWork, *work);
+    }
     plan.clients = clients;
     plan.repeats = options_.repeats;
     plan.seed = options_.seed;

@@ -11,10 +11,12 @@ namespace {
 
 constexpr double kPerturbation = 1.25;
 
-bool has_effect(const FigureSpec& spec, const Setup& setup) {
+
+
+bool has_effect(const FigureSpec& spec, const RunConfig& run) {
   using enum FigureSpec::Matters;
-  const MachineFigures& figures = setup.profile->figures;
-  const bool writes = simulated::engine_build().needs(setup.engine).writes;
+  const MachineFigures& figures = run.profile->figures;
+  const bool writes = simulated::engine_build().needs(run.engine(1)).writes;
   return spec.matters == always || (spec.matters == with_sockets && figures.sockets > 1) ||
          (spec.matters == with_dies && figures.dies > 1) ||
          (spec.matters == with_siblings && figures.threads > 1) || (spec.matters == with_writes && writes);
@@ -29,13 +31,14 @@ double perturbed_value(const FigureSpec& figure, double value, double factor) {
 }
 
 // A parameter that the user has set is part of the question, so it is not varied.
-std::vector<const FigureSpec*> uncertain_figures(const Plan& plan, const MachineProfile& profile) {
+std::vector<const FigureSpec*> uncertain_figures(const Plan& plan, const RunOptions& options) {
+  const MachineProfile& profile = *options.profile;
   std::vector<const FigureSpec*> figures;
   for (const FigureSpec& spec : figure_specs()) {
     const std::string& origin = profile.sources.at(spec.name).origin;
     const auto varies = [&](const Column& column) {
       return !column.settings.contains(fmt::format("machine.{}", spec.name)) &&
-             has_effect(spec, make_setup(column, 1, profile));
+             has_effect(spec, options.columns.at(column.name));
     };
     const double value = profile.figures.*spec.member;
     if ((origin == "fitted" || origin == "guessed") && perturbed_value(spec, value, kPerturbation) != value &&
@@ -50,18 +53,19 @@ std::string perturbed_name(const std::string& column, const FigureSpec& figure, 
   return fmt::format("{} {}{}", column, figure.name, raised ? '+' : '-');
 }
 
-Plan perturbed_plan(Plan plan, const MachineProfile& profile, const std::vector<const FigureSpec*>& figures) {
+Plan perturbed_plan(Plan plan, RunOptions& options, const std::vector<const FigureSpec*>& figures) {
   plan.repeats = 1;
   for (const Column& column : std::exchange(plan.columns, {})) {
     for (const FigureSpec* figure : figures) {
       for (const bool raised : {false, true}) {
-        const double value = perturbed_value(*figure, profile.figures.*figure->member,
+        const double value = perturbed_value(*figure, options.profile->figures.*figure->member,
                                              raised ? kPerturbation : 1 / kPerturbation);
         Column& copy = plan.columns.emplace_back(column);
         copy.name = perturbed_name(column.name, *figure, raised);
         copy.baseline = column.baseline.empty() ? "" : perturbed_name(column.baseline, *figure, raised);
-        copy.settings.try_emplace(fmt::format("machine.{}", figure->name),
-                                  fmt::format("{}", std::clamp(value, figure->least, figure->most)));
+        RunConfig& run = options.columns.emplace(copy.name, options.columns.at(column.name)).first->second;
+        if (!column.settings.contains(fmt::format("machine.{}", figure->name)))
+          run.profile->figures.*figure->member = std::clamp(value, figure->least, figure->most);
       }
     }
   }
@@ -89,10 +93,10 @@ PerturbedRatio collect_ratios(const Column& column, int clients, double ratio, c
 }  // namespace
 
 Sensitivity measure_sensitivity(const Plan& plan, RunOptions options, const Result& result, int jobs) {
-  const std::vector<const FigureSpec*> figures = uncertain_figures(plan, *options.profile);
+  const std::vector<const FigureSpec*> figures = uncertain_figures(plan, options);
   Result perturbed;
   if (!figures.empty()) {
-    const Plan wider = perturbed_plan(plan, *options.profile, figures);
+    const Plan wider = perturbed_plan(plan, options, figures);
     EngineRunner runner(wider, std::move(options));
     perturbed = execute(wider, runner, {.jobs = jobs, .progress_label = "sensitivity"});
   }

@@ -1,24 +1,23 @@
-// Everything that decides how an engine is built. The sweep's settings fill it and check its values.
+// Everything that decides how an engine is built. Most fields have a setting, which checks their values.
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "engine/common/costs.hpp"
 #include "engine/common/ids.hpp"
+#include "engine/common/setting_values.hpp"
 
 namespace contend {
-
-enum class Axis { lwlock, pin, clock, retag, freelist, wal, snapshot };
-inline constexpr std::array kAxisNames{"lwlock", "pin", "clock", "retag", "freelist", "wal", "snapshot"};
-constexpr const char* name_of(Axis axis) { return kAxisNames[static_cast<std::size_t>(axis)]; }
 
 struct VariantChoice {
   std::string name;
   int parameter = 0;  // the N of slots:N
+
+  bool operator==(const VariantChoice&) const = default;
 };
 
 struct WorkloadShare {
@@ -57,7 +56,8 @@ struct Needs {
 };
 
 struct EngineConfig {
-  std::array<VariantChoice, kAxisNames.size()> variants;
+  // By axis. One that is left out gets its oldest variant.
+  std::map<std::string, VariantChoice, std::less<>> variants;
   std::vector<WorkloadShare> workloads{{"select-only"}};
 
   int clients = 1;
@@ -83,8 +83,13 @@ struct EngineConfig {
   Xid first_xid = Xid::first;
   std::uint32_t status_log_xids = 1 << 22;  // a power of two, at least 128
 
-  const VariantChoice& variant(Axis axis) const { return variants[static_cast<std::size_t>(axis)]; }
-  VariantChoice& variant(Axis axis) { return variants[static_cast<std::size_t>(axis)]; }
+  // For the settings that have no field above. Read one as `config[kSetting]`.
+  Settings settings;
+
+  template <class Type>
+  typename Type::Value operator[](const Setting<Type>& setting) const {
+    return settings[setting];
+  }
 
   // Procs are numbered: clients, the WAL writer, the checkpointer, the one that builds and audits, idle
   // connections.

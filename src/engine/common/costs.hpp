@@ -4,6 +4,9 @@
 // from.
 #pragma once
 
+#include <array>
+#include <bit>
+
 #include "support/duration.hpp"
 
 namespace contend {
@@ -21,7 +24,8 @@ struct Costs {
   Duration wal_copy = 150ns;        // while the insertion lock or slot is held
   Duration connection = 2ms;        // starting and ending a backend
 
-  static Costs none() { return {0ns, 0ns, 0ns, 0ns, 0ns, 0ns, 0ns, 0ns, 0ns}; }
+  // No local work at all.
+  static Costs none() { return std::bit_cast<Costs>(std::array<std::byte, sizeof(Costs)>{}); }
 };
 
 }  // namespace contend

@@ -21,13 +21,14 @@ enum class Count {
   wal_bytes,
   wal_image_bytes,
   wal_flushes,
+  end,
 };
 
 inline constexpr std::array kCountNames{
     "snapshots",           "buffer_accesses", "buffer_misses",   "buffer_writes",  "clock_ticks",
     "lwlock_acquisitions", "lwlock_sleeps",   "spin_delays",     "relation_locks", "fast_path_locks",
     "wal_records",         "wal_bytes",       "wal_image_bytes", "wal_flushes"};
-static_assert(kCountNames.size() == static_cast<std::size_t>(Count::wal_flushes) + 1);
+static_assert(kCountNames.size() == static_cast<std::size_t>(Count::end));
 
 struct Counts {
   std::array<std::uint64_t, kCountNames.size()> values{};

@@ -5,10 +5,10 @@
 #include <span>
 #include <string>
 
-#include "engine/common/catalog.hpp"
+#include "engine/common/axis.hpp"
 #include "engine/common/counts.hpp"
 #include "engine/common/histogram.hpp"
-#include "engine/common/warm_pool.hpp"
+#include "engine/storage/warm_pool.hpp"
 #include "machine/control.hpp"
 
 namespace contend {
@@ -52,7 +52,6 @@ class EngineBuild {
  public:
   virtual ~EngineBuild() = default;
 
-  virtual const Catalog& catalog() const = 0;
   virtual Needs needs(const EngineConfig& config) const = 0;
   virtual WarmPool warm(const EngineConfig& config) const = 0;
 

@@ -14,14 +14,14 @@ constexpr std::uint32_t kOtherLocks = 3;
 
 LockManager::LockManager(Core& core, std::uint32_t relations, std::uint32_t locks_per_transaction)
     : core_(core),
-      most_locks_(locks_per_transaction + 1),
-      index_size_(std::bit_ceil(most_locks_ * 3 / 2)),
+      max_locks_(locks_per_transaction + 1),
+      index_size_(std::bit_ceil(max_locks_ * 3 / 2)),
       table_(core, relations + kOtherLocks * core.config.backends(),
              (locks_per_transaction + kOtherLocks) * core.config.backends()),
       fast_paths_(core, "LockFastPath", core.config.backends()),
       strong_(core.arena.zeroed_array<StrongCount>("FastPathStrongRelationLocks", kStrongCounters)),
       local_(core) {
-  const std::size_t locks_size = round_up(most_locks_ * sizeof(LocalLock), 8);
+  const std::size_t locks_size = round_up(max_locks_ * sizeof(LocalLock), 8);
   const std::size_t size = round_up(locks_size + index_size_ * sizeof(LocalLocks::IndexEntry), 2 * kLineSize);
   std::byte* memory = core.arena.allocate_private(size * core.config.backends());
   for (ProcNo number = 0; number < core.config.backends(); ++number, memory += size) {
@@ -37,8 +37,7 @@ LockManager::LocalLock* LockManager::add_local(Backend& me, const LockKey& key, 
     const LocalLock& held = local.locks[local.index[place].lock];
     if (held.key.key == key.key && held.mode == mode) return nullptr;
   }
-  expect(local.count < most_locks_,
-         "a transaction took more locks than its workload's locks_per_transaction");
+  expect(local.count < max_locks_, "a transaction took more locks than its workload's locks_per_transaction");
   local.index[place] = {local.transaction, local.count};
   return &(local.locks[local.count++] = {key, mode, -1});
 }

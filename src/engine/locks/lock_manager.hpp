@@ -4,8 +4,8 @@
 // a counter, which closes the fast path for that relation, and then moves every such note into the tables.
 #pragma once
 
-#include "engine/common/schema.hpp"
 #include "engine/locks/lock_table.hpp"
+#include "engine/storage/schema.hpp"
 
 namespace contend::ON_MACHINE {
 
@@ -20,7 +20,7 @@ class LockManager {
   void lock_own_xid(Backend& me);
   void wait_for_transaction(Backend& me, Xid xid);
 
-  // Releases all that those took.
+  // Releases every lock of the transaction.
   void end_transaction(Backend& me);
 
   LockTable& table() { return table_; }
@@ -67,7 +67,7 @@ class LockManager {
     std::int8_t slots_used;
   };
 
-  // Null if it is held already.
+  // Returns null if the lock is held already.
   LocalLock* add_local(Backend& me, const LockKey& key, LockMode mode) const;
   Atomic<std::uint32_t>& strong_count(const LockKey& key) const {
     return strong_[key.hash % kStrongCounters].holders;
@@ -78,7 +78,7 @@ class LockManager {
   void release_shared(Backend& me, std::span<LocalLock> locks);
 
   Core& core_;
-  std::uint32_t most_locks_;
+  std::uint32_t max_locks_;
   std::uint32_t index_size_;
   LockTable table_;
   LockedRecords<FastPath> fast_paths_;

@@ -1,21 +1,31 @@
 #include "engine/locks/lock_table.hpp"
 
 #include "engine/audit.hpp"
-#include "engine/locks/sleepers.hpp"
+#include "engine/sleepers.hpp"
 
 namespace contend::ON_MACHINE {
 namespace {
 
 // A bit for each mode that a mode conflicts with, access_share in the lowest.
 std::uint8_t conflicts_of(LockMode mode) {
-  constexpr std::array<std::uint8_t, kLockModes> kConflicts{0b100000, 0b110000, 0b111000,
-                                                            0b110100, 0b111110, 0b111111};
+  constexpr auto kConflicts =
+      std::to_array<std::uint8_t>({0b100000, 0b110000, 0b111000, 0b110100, 0b111110, 0b111111});
+  static_assert(kConflicts.size() == kLockModes);
   return kConflicts[static_cast<std::size_t>(mode)];
 }
 
 const char* wait_name(LockTag::Kind kind) {
-  constexpr std::array kNames{"Lock/relation", "Lock/extend", "Lock/tuple", "Lock/transactionid"};
-  return kNames[static_cast<std::size_t>(kind)];
+  switch (kind) {
+    case LockTag::Kind::relation:
+      return "Lock/relation";
+    case LockTag::Kind::extension:
+      return "Lock/extend";
+    case LockTag::Kind::tuple:
+      return "Lock/tuple";
+    case LockTag::Kind::transaction:
+      break;
+  }
+  return "Lock/transactionid";
 }
 
 TableShape lock_table_shape(const Core& core, const char* name, const char* buckets_name,

@@ -2,8 +2,8 @@
 // backend that holds or awaits it. Both entries of a request lie in the same partition.
 #pragma once
 
-#include "engine/hash/hash_table.hpp"
-#include "engine/locks/lwlock.hpp"
+#include "engine/freelist/hash_table.hpp"
+#include "engine/lwlock/lwlock.hpp"
 
 namespace contend::ON_MACHINE {
 

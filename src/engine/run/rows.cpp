@@ -28,7 +28,7 @@ PageId Session::find_heap_page(const Table& table, std::uint32_t key) {
   return {table.heap, block};
 }
 
-// Nothing if the row has changed twice since the snapshot.
+// Returns nothing if the row has changed twice since the snapshot.
 std::optional<std::int64_t> Session::read_visible(const PinnedPage& page, std::uint32_t key) {
   const HeldLock content = page.lock(Mode::shared);
   machine::work(me.costs.page_search);

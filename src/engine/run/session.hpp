@@ -39,6 +39,7 @@ class Session {
       machine::work(work / 10);
     });
     machine::work(work / 10);
+    for (const auto& extension : engine_.extensions) extension->statement_ended(me);
     if (!in_block_) end_transaction();
     machine::work(work * 3 / 10);
     connection.turn_around();
@@ -64,6 +65,15 @@ class Session {
   void work(Duration nominal) const { machine::work(connection.draw(nominal)); }
   static std::uint32_t random_below(std::uint32_t bound) {
     return static_cast<std::uint32_t>(machine::random().below(bound));
+  }
+
+  // The variant of an axis whose interface derives from Extension.
+  template <class Interface>
+  Interface& extension() const {
+    for (const auto& candidate : engine_.extensions) {
+      if (auto* found = dynamic_cast<Interface*>(candidate.get())) return *found;
+    }
+    machine::fail("a workload needs an axis that has no variants");
   }
 
   // ---- Between transactions
@@ -96,7 +106,7 @@ class Session {
                   const Row& row);
 
   Engine& engine_;
-  machine::PageStore& pages_;
+  PageStore& pages_;
   Snapshot snapshot_;
   Changes* changes_;
   bool in_block_ = false;

@@ -1,14 +1,14 @@
-// The harness: clients that run transactions and keep their own figures, and the background tasks.
+// The harness: clients that run transactions and keep their own metrics, and the background tasks.
 #include "engine/common/trial.hpp"
 
 #include "engine/audit.hpp"
 #include "engine/run/tally.hpp"
-#include "engine/run/workload.hpp"
+#include "engine/run/workload_mix.hpp"
 
 namespace contend::ON_MACHINE {
 namespace {
 
-// Only its own tasks write it, so clients share no line.
+// Only its own tasks write it, so clients share no cache line.
 struct alignas(2 * kLineSize) Client {
   Session session;
   ClientTally tally;
@@ -137,10 +137,10 @@ class EngineTrial final : public Trial {
     }
   }
 
-  template <class Figure>
-  std::invoke_result_t<Figure, Client> sum(Figure figure) const {
-    std::invoke_result_t<Figure, Client> total = 0;
-    for (const Client& client : clients_) total += figure(client);
+  template <class Value>
+  std::invoke_result_t<Value, Client> sum(Value value) const {
+    std::invoke_result_t<Value, Client> total = 0;
+    for (const Client& client : clients_) total += value(client);
     return total;
   }
 
@@ -162,8 +162,6 @@ class EngineTrial final : public Trial {
 
 class Build final : public EngineBuild {
  public:
-  const Catalog& catalog() const override { return catalog_; }
-
   Needs needs(const EngineConfig& config) const override { return WorkloadMix(config).needs(); }
 
   WarmPool warm(const EngineConfig& config) const override {
@@ -177,14 +175,6 @@ class Build final : public EngineBuild {
                                std::span<Observer* const> observers) const override {
     return std::make_unique<EngineTrial>(machine, config, pool, observers);
   }
-
- private:
-  // In the order of Axis.
-  Catalog catalog_{
-      {Registry<LWLockVariant>::all(), Registry<PinVariant>::all(), Registry<ClockVariant>::all(),
-       Registry<RetagVariant>::all(), Registry<FreelistVariant>::all(), Registry<WalVariant>::all(),
-       Registry<SnapshotVariant>::all()},
-      Registry<Workload>::all()};
 };
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "engine/common/wal_format.hpp"
+#include "engine/storage/wal_format.hpp"
 #include "machine/crc32c.hpp"
 
 namespace contend {

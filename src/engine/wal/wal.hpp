@@ -3,10 +3,10 @@
 // Always: flushed <= written <= fully copied <= reserved, and none of them goes back.
 #pragma once
 
-#include "engine/common/wal_reader.hpp"
-#include "engine/locks/lwlock.hpp"
-#include "engine/locks/spinlock.hpp"
+#include "engine/lwlock/lwlock.hpp"
+#include "engine/storage/wal_reader.hpp"
 #include "engine/wal/ring.hpp"
+#include "machine/waiting/spinlock.hpp"
 
 namespace contend::ON_MACHINE {
 
@@ -14,10 +14,14 @@ class Wal;
 
 class WalVariant : public Pluggable<WalVariant, Wal> {
  public:
-  // Nothing, if Wal::needs_image says so under the variant's lock.
+  static constexpr const char* kAxis = "wal";
+
+  // Copies the record into the log. Returns nothing, and inserts nothing, if Wal::needs_image is true under
+  // the variant's lock.
   virtual std::optional<Reservation> insert(Backend& me, const WalRecord& record) = 0;
 
-  // Logs `record` and leaves the rest of the segment unused. Nothing, if the log is at a segment's start.
+  // Logs `record` and leaves the rest of the segment unused. Returns nothing if the log is at a segment's
+  // start.
   virtual std::optional<Reservation> switch_segment(Backend& me, const WalRecord& record) = 0;
 
   // Calls Wal::set_redo with the end of the log, while nobody inserts.
@@ -84,7 +88,7 @@ class Wal {
   // Group commit: returns once the log is durable up to `lsn`, whoever wrote it.
   void flush(Backend& me, Lsn lsn);
 
-  // Leaves it to the WAL writer.
+  // Asks the WAL writer to write up to `lsn`.
   void request_write(Backend& me, Lsn lsn);
 
   void switch_segment(Backend& me);
@@ -110,8 +114,8 @@ class Wal {
 
   void set_redo(Lsn lsn) { redo_.lsn.set(lsn); }
 
-  // Whether the log is written up to `lsn`, by the backend's last sight of it or else by a fresh one. If not,
-  // asks for it.
+  // Returns whether the log is written up to `lsn`, refreshing the backend's cached position if need be. If
+  // it is not, requests the write.
   bool check_written(Backend& me, Lsn lsn);
 
   // Writes without syncing, to free a cell. Everything below `lsn` must be fully copied.
@@ -142,7 +146,7 @@ class Wal {
                             std::span<const std::byte> image);
   void account(Backend& me, const WalRecord& record, const Reservation& space);
 
-  // Refreshes the backend's sight of the positions. Returns the request, raised to `wanted` first.
+  // Refreshes the backend's cached positions. Returns the request, raised to `wanted` first.
   Lsn exchange_positions(Backend& me, Lsn wanted);
 
   void look_at_results(Backend& me) const;

@@ -13,7 +13,7 @@ Wal::Wal(Core& engine_core, std::function<int(Backend&)> count_writers)
       redo_(core.arena.make<Redo>("XLogCtlInsert")),
       write_lock_(make_lwlock(core, "WALWrite")),
       store_(core.arena, config_.retained_bytes, config_.directory),
-      variant_(Registry<WalVariant>::make(core.config.variant(Axis::wal), *this)) {
+      variant_(core.make_variant<WalVariant>(*this)) {
   positions_.requested.set(first_lsn());
   positions_.written.set(first_lsn());
   positions_.flushed.set(first_lsn());

@@ -31,13 +31,13 @@ Order CheckingMachine::in_effect(Order order, Site site) {
     return other.line() == site.line() && other.file_name() == site.file_name();
   };
   if (fences_ != nullptr && std::none_of(fences_->begin(), fences_->end(), is_here)) fences_->push_back(site);
-  const bool weakened = site.line() == sabotage_->weakened_line &&
-                        std::string_view(site.file_name()).ends_with(sabotage_->weakened_file);
+  const bool weakened = site.line() == faults_->weakened_line &&
+                        std::string_view(site.file_name()).ends_with(faults_->weakened_file);
   return weakened ? Order::relaxed : order;
 }
 
 bool CheckingMachine::is_planted(const char* bug) {
-  if (sabotage_->bug.empty() || sabotage_->bug != bug) return false;
+  if (faults_->bug.empty() || faults_->bug != bug) return false;
   met_bug_ = true;
   return true;
 }

@@ -13,12 +13,14 @@
 #include "machine/checking/memory_model.hpp"
 #include "machine/checking/trace.hpp"
 #include "machine/fiber.hpp"
+#include "machine/stacks.hpp"
 #include "support/random.hpp"
 
 namespace contend::checking {
 
-enum class Verdict { ok, deadlock, livelock, race, invariant };
+enum class Verdict { ok, deadlock, livelock, race, invariant, end };
 inline constexpr std::array kVerdictNames{"ok", "deadlock", "livelock", "race", "invariant"};
+static_assert(kVerdictNames.size() == static_cast<std::size_t>(Verdict::end));
 
 struct Outcome {
   Verdict verdict = Verdict::ok;
@@ -28,7 +30,7 @@ struct Outcome {
 };
 
 // What is wrong on purpose in a run.
-struct Sabotage {
+struct InjectedFaults {
   std::string bug{};
 
   // The fences, acquiring loads and releasing stores of this line order nothing.
@@ -44,7 +46,7 @@ class CheckingMachine final : public Machine {
   // From here on no Chooser is asked and tasks take turns, so that a run that still does not end cannot
   // blame an unfair scheduler.
   static constexpr int kFairFromStep = 10000;
-  static constexpr int kMostSteps = 30000;
+  static constexpr int kMaxSteps = 30000;
 
   CheckingMachine();
   ~CheckingMachine() override;
@@ -53,7 +55,7 @@ class CheckingMachine final : public Machine {
   static CheckingMachine& current();
 
   // Empties the arena and forgets the tasks. The arguments must outlive the run.
-  void begin(Chooser& chooser, const Sabotage& sabotage, Trace* trace);
+  void begin(Chooser& chooser, const InjectedFaults& faults, Trace* trace);
 
   Arena& arena() override { return arena_; }
   TaskId spawn(std::function<void()> body, int client, Observer* observer) override;
@@ -82,10 +84,10 @@ class CheckingMachine final : public Machine {
   // ---- For scenarios
 
   // Stands for a stretch of computing or an I/O, during which others may well run.
-  void linger(Site site);
+  void take_long_step(Site site);
 
   // As when a message arrives from outside: the task sees the stores of all who have passed a full fence.
-  void hear_news() { memory_.see_fenced(running_->id); }
+  void see_fenced_stores() { memory_.see_fenced(running_->id); }
 
   bool keeps_trace() const { return trace_ != nullptr; }
   void note(std::string text) { record({.kind = Event::Kind::note, .text = std::move(text)}); }
@@ -101,7 +103,7 @@ class CheckingMachine final : public Machine {
   void fence(Order order, Site site);
   void touch(const void* address, Touch touch, Site site);
   void touch_range(const void* address, std::size_t size, Touch touch, Site site);
-  int pause(const void* word, int most, Site site);
+  int pause(const void* word, int max, Site site);
   void yield();
   void wait(Channel channel, Site site);
   void post(Channel channel, TaskId task, Site site);
@@ -115,7 +117,7 @@ class CheckingMachine final : public Machine {
   struct Semaphore {
     int count = 0;
     bool awaited = false;
-    Knowledge posted;
+    VectorClocks posted;
   };
 
   struct Task {
@@ -128,7 +130,7 @@ class CheckingMachine final : public Machine {
     bool just_resumed = true;  // it has been chosen, and has done nothing since
     const void* last_word = nullptr;
     bool read_stale = false;  // since its last pause
-    bool lingering = false;
+    bool in_long_step = false;
     bool unlocked = false;
     bool has_given_up = false;
     int skipped_pauses = 0;
@@ -155,9 +157,9 @@ class CheckingMachine final : public Machine {
 
   Arena arena_;
   MemoryModel memory_;
-  Mapping stacks_;
+  Stacks stacks_;
   Fiber driver_;
-  std::array<Task, kMostTasks> tasks_;
+  std::array<Task, kMaxTasks> tasks_;
   int task_count_ = 0;
   Task* running_ = nullptr;
 
@@ -167,7 +169,7 @@ class CheckingMachine final : public Machine {
   Bits finished_ = 0;
 
   Chooser* chooser_ = nullptr;
-  const Sabotage* sabotage_ = nullptr;
+  const InjectedFaults* faults_ = nullptr;
   Trace* trace_ = nullptr;
   std::vector<Site>* fences_ = nullptr;
 

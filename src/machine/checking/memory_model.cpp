@@ -42,7 +42,7 @@ MemoryModel::MemoryModel(std::size_t arena_bytes)
 
 void MemoryModel::reset() {
   tasks_ = {};
-  for (TaskId task = 0; task < kMostTasks; ++task) begin_epoch(task);
+  for (TaskId task = 0; task < kMaxTasks; ++task) begin_epoch(task);
   fenced_ = Epochs{};
   words_.clear();
   plain_.clear();
@@ -50,7 +50,7 @@ void MemoryModel::reset() {
 }
 
 void MemoryModel::begin_epoch(TaskId task) {
-  Knowledge& now = tasks_[task].now;
+  VectorClocks& now = tasks_[task].now;
   const Epochs one = (Epochs{0, 1, 2, 3, 4, 5, 6, 7} == static_cast<std::int16_t>(task)) & 1;
   now.ordered += one;
   now.visible += one;
@@ -62,7 +62,7 @@ MemoryModel::History& MemoryModel::history(std::size_t word, std::uint64_t newes
   return found;
 }
 
-void MemoryModel::append(TaskId task, History& history, std::uint64_t value, const Knowledge& published) {
+void MemoryModel::append(TaskId task, History& history, std::uint64_t value, const VectorClocks& published) {
   ++history.count;
   Store& added = history.aged(0);
   added = {published, kNeverSeen, value};
@@ -122,7 +122,7 @@ void MemoryModel::meet_full_fences(TaskId task) {
   fenced_ = tasks_[task].now.visible;
 }
 
-void MemoryModel::release(TaskId task, Knowledge& channel) {
+void MemoryModel::release(TaskId task, VectorClocks& channel) {
   channel.join(tasks_[task].now);
   begin_epoch(task);
 }
@@ -132,7 +132,7 @@ void MemoryModel::see_fenced(TaskId task) {
 }
 
 void MemoryModel::see_all(TaskId task) {
-  for (TaskId other = 0; other < kMostTasks; ++other) {
+  for (TaskId other = 0; other < kMaxTasks; ++other) {
     if (other == task) continue;
     tasks_[task].now.visible[other] = tasks_[other].now.visible[other];
     begin_epoch(other);

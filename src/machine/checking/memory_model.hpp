@@ -15,13 +15,13 @@
 namespace contend::checking {
 
 // For each task, a count of the times that it has published what it did.
-using Epochs [[gnu::vector_size(2 * kMostTasks)]] = std::int16_t;
+using Epochs [[gnu::vector_size(2 * kMaxTasks)]] = std::int16_t;
 
-struct Knowledge {
+struct VectorClocks {
   Epochs ordered{};
   Epochs visible{};
 
-  void join(const Knowledge& other) {
+  void join(const VectorClocks& other) {
     ordered = ordered > other.ordered ? ordered : other.ordered;
     visible = visible > other.visible ? visible : other.visible;
   }
@@ -46,8 +46,8 @@ class MemoryModel {
   void fence(TaskId task, Order order);
 
   // Through a semaphore.
-  void release(TaskId task, Knowledge& channel);
-  void acquire(TaskId task, const Knowledge& channel) { tasks_[task].now.join(channel); }
+  void release(TaskId task, VectorClocks& channel);
+  void acquire(TaskId task, const VectorClocks& channel) { tasks_[task].now.join(channel); }
 
   // The task's loads no longer miss any store made so far, or any that a full fence has followed. Neither
   // orders plain data.
@@ -62,13 +62,13 @@ class MemoryModel {
   static constexpr int kKeptStores = 4;
 
   struct Clocks {
-    Knowledge now;
-    Knowledge at_release_fence;  // what a relaxed store publishes
-    Knowledge unacquired;        // what relaxed loads have read, for the next acquire fence
+    VectorClocks now;
+    VectorClocks at_release_fence;  // what a relaxed store publishes
+    VectorClocks unacquired;        // what relaxed loads have read, for the next acquire fence
   };
 
   struct Store {
-    Knowledge published;
+    VectorClocks published;
     Epochs first_seen;  // when each task wrote or read it: whoever knows of that cannot read an older store
     std::uint64_t value;
   };
@@ -104,11 +104,11 @@ class MemoryModel {
   };
 
   History& history(std::size_t word, std::uint64_t newest);
-  void append(TaskId task, History& history, std::uint64_t value, const Knowledge& published);
+  void append(TaskId task, History& history, std::uint64_t value, const VectorClocks& published);
   void meet_full_fences(TaskId task);
   void begin_epoch(TaskId task);
 
-  std::array<Clocks, kMostTasks> tasks_;
+  std::array<Clocks, kMaxTasks> tasks_;
   Epochs fenced_{};
   Shadows<History> words_;
   Shadows<Accesses> plain_;

@@ -14,7 +14,7 @@ CheckingMachine& self() { return CheckingMachine::current(); }
 
 Duration now() { return self().now(); }
 void sleep_for(Duration /*duration*/) { self().yield(); }
-void wait_for_io(Duration /*duration*/) { self().linger(Site::current()); }
+void wait_for_io(Duration /*duration*/) { self().take_long_step(Site::current()); }
 void yield() { self().yield(); }
 
 // A scenario says itself how many rounds a background task makes.
@@ -43,7 +43,7 @@ void stored(const void* word, std::uint64_t before, std::uint64_t after, Order o
   self().store(word, before, after, order, site);
 }
 
-void swapped(const void* word, std::uint64_t before, std::uint64_t after, Site site) {
+void modified_word(const void* word, std::uint64_t before, std::uint64_t after, Site site) {
   self().swap(word, before, after, site);
 }
 
@@ -54,7 +54,7 @@ void touched_range(const void* address, std::size_t size, Touch touch, Site site
   self().touch_range(address, size, touch, site);
 }
 
-int paused(const void* word, int most, Site site) { return self().pause(word, most, site); }
+int paused(const void* word, int max, Site site) { return self().pause(word, max, site); }
 bool is_planted(const char* bug) { return self().is_planted(bug); }
 void unlocked() { self().note_unlocked(); }
 

@@ -2,7 +2,8 @@
 // machine decides who runs before each access, and whether a load sees an older one.
 #pragma once
 
-#include "machine/sparse_page_store.hpp"
+#include "machine/access.hpp"
+#include "machine/control.hpp"
 
 namespace contend::checking::machine {
 namespace port {
@@ -13,11 +14,11 @@ void approach(const void* word, Site site);
 // What a load returns, given the newest value.
 std::uint64_t loaded(const void* word, std::uint64_t newest, Order order, Site site);
 void stored(const void* word, std::uint64_t before, std::uint64_t after, Order order, Site site);
-void swapped(const void* word, std::uint64_t before, std::uint64_t after, Site site);
+void modified_word(const void* word, std::uint64_t before, std::uint64_t after, Site site);
 void fenced(Order order, Site site);
 void touched(const void* address, Touch touch, Site site);
 void touched_range(const void* address, std::size_t size, Touch touch, Site site);
-int paused(const void* word, int most, Site site);
+int paused(const void* word, int max, Site site);
 void named(const void* address, std::size_t size, const char* name);
 bool is_planted(const char* bug);
 void unlocked();
@@ -47,7 +48,7 @@ T modify(T& word, Modify how, T operand, Site site) {
   approach(&word, site);
   const T old = word;
   word = modified(old, how, operand);
-  swapped(&word, static_cast<std::uint64_t>(old), static_cast<std::uint64_t>(word), site);
+  modified_word(&word, static_cast<std::uint64_t>(old), static_cast<std::uint64_t>(word), site);
   return old;
 }
 
@@ -58,7 +59,7 @@ bool compare_exchange(T& word, T& expected, T desired, Site site) {
   const bool matches = old == expected;
   if (matches) word = desired;
   expected = old;
-  swapped(&word, static_cast<std::uint64_t>(old), static_cast<std::uint64_t>(word), site);
+  modified_word(&word, static_cast<std::uint64_t>(old), static_cast<std::uint64_t>(word), site);
   return matches;
 }
 
@@ -78,11 +79,12 @@ inline void touch_bulk(Bulk bulk, const void* address, std::size_t size, std::si
   if (bulk == Bulk::write) touched_range(address, size, Touch::write, site);
 }
 
-inline void touch_page(const void* frame, int /*lines*/, Touch touch, Site site) {
-  touched(frame, touch, site);
+inline void touch_block(const void* stand_in, int /*lines*/, Touch touch, Site site) {
+  touched(stand_in, touch, site);
 }
-
-inline void copy_page(const void* frame, Touch touch, Site site) { touched(frame, touch, site); }
+inline void copy_block(const void* stand_in, std::size_t /*size*/, Touch touch, Site site) {
+  touched(stand_in, touch, site);
+}
 inline void name_field(const void* address, std::size_t size, const char* name) {
   named(address, size, name);
 }
@@ -93,9 +95,12 @@ inline Observer* observer() { return task_observer; }
 
 }  // namespace port
 
+inline constexpr const char* kName = "checking";
+inline constexpr bool kNeedsRealBlocks = false;
+
 inline void work(Duration /*duration*/) {}
-inline void lwlock_bookkeeping() {}
-inline int pause(const void* word, int most, Site site) { return port::paused(word, most, site); }
+inline void lock_overhead() {}
+inline int pause(const void* word, int max, Site site) { return port::paused(word, max, site); }
 inline bool fault(const char* name) { return port::is_planted(name); }
 
 }  // namespace contend::checking::machine

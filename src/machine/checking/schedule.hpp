@@ -10,7 +10,7 @@
 
 namespace contend::checking {
 
-inline constexpr int kMostTasks = 8;
+inline constexpr int kMaxTasks = 8;
 
 // A bit for each task, or for each answer to a choice.
 using Bits = std::uint32_t;
@@ -35,10 +35,10 @@ struct Choice {
 struct Answers {
   int usual;
   Bits possible;
-  Bits unforced;           // those that preempt nobody and read nothing stale
-  bool yielding = false;   // the task could go on, but has asked that others run
-  bool lingering = false;  // it is where a real one would spend most of its time
-  bool unlocked = false;   // it has let go of a lock since its last step
+  Bits unforced;              // those that preempt nobody and read nothing stale
+  bool yielding = false;      // the task could go on, but has asked that others run
+  bool in_long_step = false;  // it is where a real one would spend most of its time
+  bool unlocked = false;      // it has let go of a lock since its last step
 };
 
 class Chooser {

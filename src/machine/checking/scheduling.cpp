@@ -10,8 +10,8 @@ namespace contend::checking {
 namespace {
 
 constexpr std::size_t kArenaBytes = 8 << 20;
-constexpr std::size_t kStackBytes = 256 << 10;
-constexpr int kMostPlainAccesses = 1 << 19;
+
+constexpr int kMaxPlainAccesses = 1 << 19;
 
 // More than most bounded spins make, and fewer than the sleeps after which a spinlock counts as stuck.
 constexpr int kPausesOfGivingUp = 200;
@@ -26,10 +26,9 @@ TaskId next_in_turn(Bits tasks, TaskId task) {
 
 }  // namespace
 
-CheckingMachine::CheckingMachine()
-    : arena_(kArenaBytes),
-      memory_(arena_.capacity()),
-      stacks_(kMostTasks * kStackBytes, Mapping::Pages::small) {}
+CheckingMachine::CheckingMachine() : arena_(kArenaBytes), memory_(arena_.capacity()), stacks_(kMaxTasks) {
+  stacks_.watch_on_this_thread();
+}
 
 CheckingMachine::~CheckingMachine() {
   if (this_machine == this) this_machine = nullptr;
@@ -37,10 +36,10 @@ CheckingMachine::~CheckingMachine() {
 
 CheckingMachine& CheckingMachine::current() { return *this_machine; }
 
-void CheckingMachine::begin(Chooser& chooser, const Sabotage& sabotage, Trace* trace) {
+void CheckingMachine::begin(Chooser& chooser, const InjectedFaults& faults, Trace* trace) {
   this_machine = this;
   chooser_ = &chooser;
-  sabotage_ = &sabotage;
+  faults_ = &faults;
   trace_ = trace;
   arena_.reset();
   memory_.reset();
@@ -52,10 +51,10 @@ void CheckingMachine::begin(Chooser& chooser, const Sabotage& sabotage, Trace* t
 }
 
 TaskId CheckingMachine::spawn(std::function<void()> body, int /*client*/, Observer* /*observer*/) {
-  if (task_count_ == kMostTasks) throw std::length_error("the checking machine runs at most 8 tasks");
+  if (task_count_ == kMaxTasks) throw std::length_error("the checking machine runs at most 8 tasks");
   const TaskId id = task_count_++;
   tasks_[id] = {.id = id, .body = std::move(body), .random = Random(0, id)};
-  tasks_[id].fiber.prepare({stacks_.data() + id * kStackBytes, kStackBytes}, run_task);
+  tasks_[id].fiber.prepare(stacks_[id], run_task);
   ready_ |= only(id);
   return id;
 }
@@ -102,7 +101,7 @@ void CheckingMachine::fail(const std::string& message, Site site) {
 
 void CheckingMachine::count_step(Site site) {
   running_->site = site;
-  if (++steps_ < kMostSteps) return;
+  if (++steps_ < kMaxSteps) return;
   if (steps_ - last_change_ > kFairFromStep)
     end_run({Verdict::deadlock, "every task that is left spins or sleeps, and nothing changes any more"});
   end_run({Verdict::livelock, "the tasks keep running and do not finish, even when they take fair turns"});
@@ -110,8 +109,8 @@ void CheckingMachine::count_step(Site site) {
 
 // This ends a walk round a list that has become a cycle, in a task or in an audit.
 void CheckingMachine::count_plain_access(Site site) {
-  if (++plain_accesses_ != kMostPlainAccesses) return;
-  if (running_ == nullptr) throw Finding("building or auditing the engine does not come to an end");
+  if (++plain_accesses_ != kMaxPlainAccesses) return;
+  if (running_ == nullptr) throw Finding("building or auditing the scenario does not come to an end");
   running_->site = site;
   end_run({Verdict::livelock, "a task keeps going over plain data and does not finish"});
 }
@@ -126,12 +125,12 @@ void CheckingMachine::step(Site site) {
   running_->unlocked = false;
 }
 
-void CheckingMachine::linger(Site site) {
+void CheckingMachine::take_long_step(Site site) {
   if (running_ == nullptr) return;
   running_->just_resumed = false;
-  running_->lingering = true;
+  running_->in_long_step = true;
   step(site);
-  running_->lingering = false;
+  running_->in_long_step = false;
 }
 
 void CheckingMachine::block() {
@@ -160,7 +159,7 @@ TaskId CheckingMachine::choose_task(TaskId me) {
   const TaskId usual = goes_on ? me : next_in_turn(eager, me);
   if (ready_ == only(usual)) return usual;
   return ask(Choice::Kind::who_runs, {usual, ready_, goes_on ? only(me) : eager, (yielded_ & only(me)) != 0,
-                                      running_->lingering, running_->unlocked});
+                                      running_->in_long_step, running_->unlocked});
 }
 
 int CheckingMachine::ask(Choice::Kind kind, const Answers& answers) {
@@ -186,10 +185,10 @@ bool CheckingMachine::gives_up() {
   return me.has_given_up && me.skipped_pauses++ < kPausesOfGivingUp;
 }
 
-int CheckingMachine::pause(const void* word, int most, Site site) {
+int CheckingMachine::pause(const void* word, int max, Site site) {
   if (running_ == nullptr) {
     count_plain_access(site);
-    return most;
+    return max;
   }
   count_step(site);
   Task& me = *running_;
@@ -198,7 +197,7 @@ int CheckingMachine::pause(const void* word, int most, Site site) {
     memory_.see_all(me.id);
     return 1;
   }
-  if (gives_up()) return most;
+  if (gives_up()) return max;
   if (me.last_word != word) {
     yield();
     return 1;
@@ -234,7 +233,7 @@ void CheckingMachine::wait(Channel channel, Site site) {
 
 void CheckingMachine::post(Channel channel, TaskId task, Site site) {
   if (running_ == nullptr || task < 0 || task >= task_count_)
-    fail("a backend that is not running was woken", site);
+    fail("a task that is not running was woken", site);
   step(site);
   Semaphore& semaphore = tasks_[task].channels[static_cast<std::size_t>(channel)];
   memory_.release(running_->id, semaphore.posted);

@@ -65,7 +65,7 @@ class TaskTrace final : public Observer {
 
 struct Trace {
   std::vector<Event> events;
-  std::array<TaskTrace, kMostTasks> tasks;
+  std::array<TaskTrace, kMaxTasks> tasks;
 };
 
 }  // namespace contend::checking

@@ -40,14 +40,14 @@ void Host::place(int client) const {
   if (affinity_ != Affinity::none) pin_thread(cpus_[client % cpus_.size()].number);
 }
 
-std::byte* Host::page_memory(std::size_t size) {
-  if (pages_.size() < size) {
-    pages_ = {};
-    pages_ = Mapping(size, Mapping::Pages::huge);
-    // Touched now, or the first run to fill a free buffer would pay for the page faults.
-    for (std::size_t offset = 0; offset < size; offset += 4096) pages_.data()[offset] = std::byte{};
+std::byte* Host::lasting_memory(std::size_t size) {
+  if (lasting_.size() < size) {
+    lasting_ = {};
+    lasting_ = Mapping(size, Mapping::Pages::huge);
+    // Touched now, or the first run to use it would pay for the page faults.
+    for (std::size_t offset = 0; offset < size; offset += 4096) lasting_.data()[offset] = std::byte{};
   }
-  return pages_.data();
+  return lasting_.data();
 }
 
 bool allow_cpus(const std::vector<int>& cpu_numbers) {

@@ -1,10 +1,10 @@
-// What native runs share and keep: the host's CPUs, and the memory of the buffer pool's pages.
+// What native runs share and keep: the host's CPUs, and memory that is too large to fill again for each run.
 #pragma once
 
 #include <vector>
 
-#include "machine/mapping.hpp"
 #include "host/topology.hpp"
+#include "machine/mapping.hpp"
 
 namespace contend::native {
 
@@ -27,14 +27,14 @@ class Host {
   void place(int client) const;
 
   // The same memory, with its contents, for as long as it is large enough.
-  std::byte* page_memory(std::size_t size);
+  std::byte* lasting_memory(std::size_t size);
 
  private:
   Affinity affinity_;
   std::vector<HostCpu> cpus_;
   std::vector<int> socket_by_number_;
   int sockets_ = 1;
-  Mapping pages_;
+  Mapping lasting_;
 };
 
 // These confine the calling thread, and return false if the host refuses.

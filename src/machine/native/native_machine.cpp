@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <csetjmp>
+#include <csignal>
 #include <cstring>
 #include <optional>
 #include <thread>
@@ -29,14 +30,15 @@ struct alignas(2 * kLineSize) Thread {
   Gauge<Duration> final_cpu_time{};
   Duration waited_after_waking{};
   std::jmp_buf exit{};
+  volatile std::sig_atomic_t in_body = 0;
   alignas(kLineSize) Semaphore semaphore{};
   Semaphore socket{};
   Gauge<Duration> posted_at{};  // if it has an observer
 
   static void* main(void* argument);
 
-  // A halted thread leaves without unwinding: destructors would try to release locks in a broken engine, and
-  // the engine owns nothing outside its arena. Every wait passes here, since every spin ends in a sleep.
+  // A halted thread leaves without unwinding, because destructors would try to release locks whose state may
+  // be broken. Tasks own nothing outside the arena.
   void leave_if_halted() {
     if (machine.halted_) std::longjmp(exit, 1);
   }
@@ -70,13 +72,22 @@ struct alignas(2 * kLineSize) Thread {
 
 namespace {
 
-#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
-constexpr std::size_t kStackSize = 2 << 20;
-#else
-constexpr std::size_t kStackSize = 128 << 10;
-#endif
-
 constinit thread_local Thread* this_thread = nullptr;
+
+// A task that spins without ever sleeping does not notice that its machine has halted, so a signal ends it.
+// Joins the last of the threads, and signals them all if that takes a second.
+void join_last(std::span<const std::unique_ptr<Thread>> threads) {
+  const auto leave = [](int /*signal*/) {
+    if (this_thread != nullptr && this_thread->in_body != 0) std::longjmp(this_thread->exit, 1);
+  };
+  timespec deadline{};
+  clock_gettime(CLOCK_REALTIME, &deadline);
+  for (++deadline.tv_sec; pthread_timedjoin_np(threads.back()->handle, nullptr, &deadline) != 0;
+       ++deadline.tv_sec) {
+    std::signal(SIGUSR2, leave);
+    for (const auto& other : threads) pthread_kill(other->handle, SIGUSR2);
+  }
+}
 
 std::optional<Duration> read_clock(clockid_t clock) {
   timespec time{};
@@ -89,6 +100,7 @@ std::optional<Duration> read_clock(clockid_t clock) {
 void* Thread::main(void* argument) {
   auto& self = *static_cast<Thread*>(argument);
   this_thread = &self;
+  self.machine.stacks_.watch_on_this_thread();
   machine::port::task_observer = self.observer;
   self.kernel_id = gettid();
   pthread_getcpuclockid(pthread_self(), &self.cpu_clock);
@@ -96,7 +108,11 @@ void* Thread::main(void* argument) {
   prctl(PR_SET_TIMERSLACK, 1);  // or every short sleep would be 50 µs longer
   self.machine.arrivals_.post();
   self.machine.start_.wait();
-  if (setjmp(self.exit) == 0 && !self.machine.halted_) self.body();
+  if (setjmp(self.exit) == 0 && !self.machine.halted_) {
+    self.in_body = 1;
+    self.body();
+  }
+  self.in_body = 0;
   self.final_cpu_time.set(read_clock(self.cpu_clock).value_or(0ns));
   if (--self.machine.unfinished_ == 0) self.machine.over_.open();
   return nullptr;
@@ -116,13 +132,12 @@ TaskId NativeMachine::spawn(std::function<void()> body, int client, Observer* ob
 }
 
 void NativeMachine::start_threads() {
-  // One mapping for all stacks: one each, with a guard page, would pass the kernel's limit on mappings.
-  stacks_ = Mapping(threads_.size() * kStackSize, Mapping::Pages::small);
+  stacks_ = Stacks(threads_.size());
   unfinished_ = static_cast<int>(threads_.size());
   for (const auto& thread : threads_) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstack(&attributes, stacks_.data() + started_ * kStackSize, kStackSize);
+    pthread_attr_setstack(&attributes, stacks_[started_].data(), stacks_[started_].size());
     const int error = pthread_create(&thread->handle, &attributes, Thread::main, thread.get());
     pthread_attr_destroy(&attributes);
     if (error != 0) {
@@ -141,6 +156,7 @@ void NativeMachine::start_threads() {
 Machine::State NativeMachine::run_for(Duration duration) {
   if (!start_.is_open()) start_threads();
   if (!over_.wait_for(duration)) return State::running;
+  if (failure_ == nullptr && !stacks_.canaries_are_intact()) failure_ = Stacks::kOverflow;
   return failure_ != nullptr ? State::failed : State::finished;
 }
 
@@ -154,7 +170,7 @@ void NativeMachine::halt() {
     thread->semaphore.post();
     thread->socket.post();
   }
-  for (; started_ > 0; --started_) pthread_join(threads_[started_ - 1]->handle, nullptr);
+  for (; started_ > 0; --started_) join_last(std::span(threads_).first(started_));
 }
 
 std::string NativeMachine::failure() const { return failure_ != nullptr ? failure_.load() : ""; }

@@ -10,6 +10,7 @@
 #include "machine/control.hpp"
 #include "machine/native/futex.hpp"
 #include "machine/native/host.hpp"
+#include "machine/stacks.hpp"
 
 namespace contend::native {
 
@@ -21,6 +22,7 @@ class NativeMachine final : public Machine {
   ~NativeMachine() override;
 
   Arena& arena() override { return arena_; }
+  std::byte* lasting_memory(std::size_t size) override { return host_.lasting_memory(size); }
   TaskId spawn(std::function<void()> body, int client, Observer* observer) override;
   State run_for(Duration duration) override;
   Duration now() const override;
@@ -57,7 +59,7 @@ class NativeMachine final : public Machine {
   Host& host_;
   Arena arena_;
   std::uint64_t seed_;
-  Mapping stacks_;
+  Stacks stacks_;
   std::vector<std::unique_ptr<Thread>> threads_;
   std::size_t started_ = 0;
 

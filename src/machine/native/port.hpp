@@ -1,16 +1,22 @@
 // The native machine's side of machine/port.hpp: the processor's own instructions, and nothing else.
 #pragma once
 
-#include "machine/native/page_store.hpp"
+#include "machine/access.hpp"
 #include "machine/native/work.hpp"
+#include "machine/observer.hpp"
 
 namespace contend::native::machine {
+
+inline constexpr const char* kName = "native";
+
+// Memory is really read and written here, so a stand-in for a block would not cost what the block does.
+inline constexpr bool kNeedsRealBlocks = true;
 
 inline void work(Duration duration) {
   if (duration.count() > 0) compute_for(duration);
 }
 
-inline void lwlock_bookkeeping() {}
+inline void lock_overhead() {}
 
 inline int pause(const void* /*word*/, int /*most*/, Site /*site*/) {
   pause_once();
@@ -68,7 +74,7 @@ template <class T>
 [[gnu::always_inline]] inline T modify(T& word, Modify how, T operand, Site site) {
   T old{};
   if (how == Modify::exchange) __atomic_exchange(&word, &operand, &old, __ATOMIC_SEQ_CST);
-  if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+  if constexpr (Arithmetic<T>) {
     if (how == Modify::add) old = __atomic_fetch_add(&word, operand, __ATOMIC_SEQ_CST);
     if (how == Modify::bit_or) old = __atomic_fetch_or(&word, operand, __ATOMIC_SEQ_CST);
     if (how == Modify::bit_and) old = __atomic_fetch_and(&word, operand, __ATOMIC_SEQ_CST);
@@ -89,6 +95,8 @@ inline void touch_plain(const void* /*address*/, std::size_t /*size*/, Touch /*t
 inline void touch_scanned(const void* /*address*/, std::size_t /*size*/, Site /*site*/) {}
 inline void touch_bulk(Bulk /*bulk*/, const void* /*address*/, std::size_t /*size*/, std::size_t /*entries*/,
                        Site /*site*/) {}
+inline void touch_block(const void* /*stand_in*/, int /*lines*/, Touch /*touch*/, Site /*site*/) {}
+inline void copy_block(const void* /*stand_in*/, std::size_t /*size*/, Touch /*touch*/, Site /*site*/) {}
 inline void name_field(const void* /*address*/, std::size_t /*size*/, const char* /*name*/) {}
 inline void count_held_locks(int /*change*/) {}
 

@@ -64,7 +64,7 @@ bool Cpus::wake(Task& task, Ticks time, Cpu* sender) {
   Cpu& cpu = timing_.idle_search.covers(search_random_.next()) ? idlest_near(target) : target;
   task.runnable_since = time;
   if (cpu.running == nullptr) {
-    rouse(cpu, task, time);
+    wake_cpu(cpu, task, time);
     return true;
   }
   const bool preempts = cpu.slice_end > time && timing_.wake_preemption.covers(random_.next());
@@ -125,10 +125,10 @@ void Cpus::rotate(Cpu& cpu, Ticks time) {
 
 void Cpus::balance(Cpu& cpu, Ticks time) {
   if (cpu.queue_length == 0 || time / timing_.time_slice <= cpu.queued_since / timing_.time_slice) return;
-  if (Cpu& other = idlest_near(cpu); other.running == nullptr) rouse(other, *dequeue(cpu), time);
+  if (Cpu& other = idlest_near(cpu); other.running == nullptr) wake_cpu(other, *dequeue(cpu), time);
 }
 
-void Cpus::rouse(Cpu& cpu, Task& task, Ticks time) {
+void Cpus::wake_cpu(Cpu& cpu, Task& task, Ticks time) {
   count_busy(cpu, +1);
   start(cpu, task, time + timing_.wake_up);
 }

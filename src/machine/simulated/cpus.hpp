@@ -12,10 +12,10 @@ struct alignas(kLineSize) Cpu {
   Task* running = nullptr;
   Ticks slice_end = 0;
 
-  // A line that the running task wants when its time comes: see Memory::request.
+  // A cache line that the running task wants when its time comes: see Memory::request.
   Line* wanted_line = nullptr;
   bool wants_to_write = false;
-  bool is_queued = false;  // for that line
+  bool is_queued = false;  // for that cache line
 
   std::int16_t number = 0;
   std::int16_t core = 0;
@@ -68,7 +68,7 @@ class Cpus {
   Task* dequeue(Cpu& cpu);
   Task* steal_for(const Cpu& cpu);
   void count_busy(const Cpu& cpu, int change);
-  void rouse(Cpu& cpu, Task& task, Ticks time);
+  void wake_cpu(Cpu& cpu, Task& task, Ticks time);
   void start(Cpu& cpu, Task& task, Ticks time);
 
   const Timing& timing_;

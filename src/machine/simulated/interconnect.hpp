@@ -1,4 +1,4 @@
-// What the sockets share: one link for all lines that cross, and one queue for wide invalidations.
+// What the sockets share: one link for all cache lines that cross, and one queue for wide invalidations.
 #pragma once
 
 #include "machine/simulated/timing.hpp"
@@ -28,11 +28,11 @@ class Interconnect {
 
   void close_window(Ticks time) {
     constexpr double kWeight = 0.1;
-    constexpr double kMostUtilization = 0.97;
+    constexpr double kMaxUtilization = 0.97;
     const double latest =
         static_cast<double>(timing_.interconnect_lines * lines_) / static_cast<double>(time - window_start_);
     utilization_ += kWeight * (latest - utilization_);
-    stretch_ = Factor(1 / (1 - std::min(utilization_, kMostUtilization)));
+    stretch_ = Factor(1 / (1 - std::min(utilization_, kMaxUtilization)));
     lines_ = 0;
     window_start_ = time;
   }

@@ -16,7 +16,7 @@ class LineObserver {
     bool transferred;  // the line came from another core
     bool crossed;      // from another socket
     Duration stalled;
-    bool bulk;  // of the whole line, or of a page
+    bool bulk;  // part of a scan, a copy or an access to a block
   };
 
   virtual ~LineObserver() = default;

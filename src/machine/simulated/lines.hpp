@@ -9,7 +9,7 @@
 
 namespace contend::simulated {
 
-// All zeroes is a line that was never touched. A bit for each core that has it follows in memory.
+// All zeroes is a cache line that was never touched. A bit for each core that has it follows in memory.
 struct Line {
   Ticks busy_until;            // the end of the last transfer
   std::uint32_t touched;       // in coarse time
@@ -48,7 +48,7 @@ class Lines {
     return *reinterpret_cast<Line*>(reinterpret_cast<std::byte*>(&line) + stride_);
   }
 
-  // How many lines the range touches.
+  // How many cache lines the range touches.
   std::size_t spanned(const void* address, std::size_t size) const {
     return (offset_of(address) + size + kLineSize - 1) / kLineSize - offset_of(address) / kLineSize;
   }
@@ -106,7 +106,7 @@ class Lines {
   const std::uint64_t* die_mask(unsigned core) const { return &masks_[2 * words_ * core]; }
   const std::uint64_t* socket_mask(unsigned core) const { return die_mask(core) + words_; }
 
-  // Whether a core of the mask has the line; with `invert` all ones, whether one outside it has.
+  // Whether a core of the mask has the cache line; with `invert` all ones, whether one outside it has.
   bool meets(const Line& line, const std::uint64_t* mask, std::uint64_t invert) const {
     std::uint64_t common = line.cores()[0] & (mask[0] ^ invert);
     for (std::size_t word = 1; word < words_; ++word) common |= line.cores()[word] & (mask[word] ^ invert);

@@ -1,7 +1,5 @@
 #include "machine/simulated/memory.hpp"
 
-#include "machine/page.hpp"
-
 namespace contend::simulated {
 namespace {
 
@@ -28,8 +26,8 @@ void set_backlog(Line& line, Ticks reads_until) {
 [[gnu::always_inline]] inline void Memory::visit(Line& line) {
   const auto now = static_cast<std::uint32_t>(scheduler_.now() >> kCoarseBits);
   // Negative if the last user is a little ahead of us in time.
-  constexpr std::uint32_t kMostAhead = 1 << 16;
-  const Ticks age = (Ticks{now - line.touched + kMostAhead} - kMostAhead) * (1 << kCoarseBits);
+  constexpr std::uint32_t kMaxAhead = 1 << 16;
+  const Ticks age = (Ticks{now - line.touched + kMaxAhead} - kMaxAhead) * (1 << kCoarseBits);
   const auto task = static_cast<std::uint16_t>(scheduler_.task().id);
   if (line.last_task != task) {
     line.last_task = task;
@@ -39,7 +37,8 @@ void set_backlog(Line& line, Ticks reads_until) {
   if (age > timing_.cache_lifetime && line.pending == 0) lines_.evict(line);
 }
 
-// The swap after its load, or the unlocking store after its swap, on a line that nobody is queued for.
+// True if this access may skip time ordering: it directly follows the task's last access to an uncontended
+// cache line.
 inline bool Memory::follows_on(const Line& line, Access kind) const {
   const Task& task = scheduler_.task();
   return task.seen_line == &line && task.seen_by != kind && line.pending == 0 &&
@@ -273,30 +272,32 @@ void Memory::bulk(Bulk kind, const void* address, std::size_t size, std::size_t 
                                         : timing_.copy_bytes * bytes);
 }
 
-void Memory::touch_page(const void* frame, int lines, Touch touch) {
+void Memory::touch_block(const void* stand_in, int lines, Touch touch) {
   ++scheduler_.counts.accesses;
-  scheduler_.spend(lines * (take_at_once(frame, lines_.of(frame), touch == Touch::write) + timing_.access));
+  scheduler_.spend(lines *
+                   (take_at_once(stand_in, lines_.of(stand_in), touch == Touch::write) + timing_.access));
 }
 
-// The kernel's copy of the page and the frame each lie in the memory of any socket.
-void Memory::copy_page(const void* frame, Touch touch) {
-  constexpr auto kLines = static_cast<Ticks>(2 * kPageSize / kLineSize);
+// The block and the kernel's copy of it each lie in the memory of any socket.
+void Memory::copy_block(const void* stand_in, std::size_t size, Touch touch) {
+  const auto lines = static_cast<Ticks>(2 * size / kLineSize);
   const auto sockets = static_cast<Ticks>(timing_.figures.sockets);
-  const Ticks crossing = kLines * (sockets - 1) / sockets;
+  const Ticks crossing = lines * (sockets - 1) / sockets;
   interconnect_.carry(crossing, scheduler_.settled());
   const Ticks further =
       interconnect_.stretch(timing_.latency[from_remote_memory]) - timing_.latency[from_memory];
-  const Ticks stalls = kLines / 2 * timing_.latency[from_memory] + crossing / 2 * further;
-  scheduler_.spend(take_at_once(frame, lines_.of(frame), touch == Touch::write) + timing_.overlap * stalls);
-  scheduler_.compute(timing_.copy_bytes * Ticks{kPageSize});
+  const Ticks stalls = lines / 2 * timing_.latency[from_memory] + crossing / 2 * further;
+  scheduler_.spend(take_at_once(stand_in, lines_.of(stand_in), touch == Touch::write) +
+                   timing_.overlap * stalls);
+  scheduler_.compute(timing_.copy_bytes * static_cast<Ticks>(size));
 }
 
 // Reading a line again that has not changed tells nothing new, so the spinner is parked until it does.
-int Memory::pause(const void* word, int most) {
+int Memory::pause(const void* word, int max) {
   scheduler_.synchronize();
   Line& line = lines_.of(word);
   const Task& task = scheduler_.task();
-  if (most <= 1 || task.seen_line != &line || task.seen_version != line.version) {
+  if (max <= 1 || task.seen_line != &line || task.seen_version != line.version) {
     scheduler_.spend(timing_.pause);
     return 1;
   }
@@ -304,9 +305,9 @@ int Memory::pause(const void* word, int most) {
   const Ticks since = scheduler_.now();
   line.watched = true;
   spinners_.push_back({&line, cpu, since});
-  scheduler_.spin(most * timing_.pause);
+  scheduler_.spin(max * timing_.pause);
   const auto pauses = static_cast<int>((scheduler_.now() - since) / timing_.pause);
-  if (pauses == most) std::erase_if(spinners_, [&](const Spinner& spinner) { return spinner.cpu == cpu; });
+  if (pauses == max) std::erase_if(spinners_, [&](const Spinner& spinner) { return spinner.cpu == cpu; });
   return pauses;
 }
 

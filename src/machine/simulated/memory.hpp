@@ -1,10 +1,10 @@
 // What an access to shared memory costs. docs/accuracy.md has the rules and the reasons for them.
 //
-// A miss has two phases: the core queues for the line, and takes it and makes the access only when it
+// A miss has two phases: the core queues for the cache line, and takes it and makes the access only when it
 // arrives. Doing the access at the request would send every retried compare-and-swap to the back of the
-// queue, and throughput would collapse as it does not on hardware. For speed, the phases are merged on a line
-// that nobody else is waiting for, and a line that no other task has used lately needs no synchronizing at
-// all.
+// queue, and throughput would collapse as it does not on hardware. For speed, the phases are merged on a
+// cache line that nobody else is waiting for, and a cache line that no other task has used lately needs no
+// synchronizing at all.
 #pragma once
 
 #include "machine/access.hpp"
@@ -34,16 +34,16 @@ class Memory {
   // One event for the whole range.
   void bulk(Bulk kind, const void* address, std::size_t size, std::size_t entries);
 
-  // See sparse_page_store.hpp.
-  void touch_page(const void* frame, int lines, Touch touch);
-  void copy_page(const void* frame, Touch touch);
+  // machine/port.hpp describes these two.
+  void touch_block(const void* stand_in, int lines, Touch touch);
+  void copy_block(const void* stand_in, std::size_t size, Touch touch);
 
   // Waits for the running task's buffered stores.
   void drain_stores();
 
-  int pause(const void* word, int most);
+  int pause(const void* word, int max);
 
-  // When a core gets a line. The scheduler calls it in the order of time, which saves switching
+  // When a core gets a cache line. The scheduler calls it in the order of time, which saves switching
   // to a task that would only be told to wait.
   Ticks request(Line& line, unsigned core, bool writes, Ticks time);
 
@@ -59,7 +59,7 @@ class Memory {
     Distance distance;
   };
 
-  // Notes the use, and evicts a line that has lain untouched for long.
+  // Notes the use, and evicts a cache line that has lain untouched for long.
   void visit(Line& line);
 
   bool follows_on(const Line& line, Access kind) const;

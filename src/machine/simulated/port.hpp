@@ -2,7 +2,8 @@
 // take place, and is then made directly: only one fiber runs at a time.
 #pragma once
 
-#include "machine/sparse_page_store.hpp"
+#include "machine/access.hpp"
+#include "machine/control.hpp"
 
 namespace contend::simulated {
 
@@ -14,14 +15,14 @@ void load(const void* address);
 void plain_write(const void* address);
 void store(const void* address);
 void modify(const void* address);
-void failed_swap();
+void failed_cas();
 void fence();
 void bulk(Bulk bulk, const void* address, std::size_t size, std::size_t entries);
-void page(const void* frame, int lines, Touch touch);
-void page_copy(const void* frame, Touch touch);
+void block(const void* stand_in, int lines, Touch touch);
+void block_copy(const void* stand_in, std::size_t size, Touch touch);
 void work(Duration duration);
-void lwlock_bookkeeping();
-int pause(const void* word, int most);
+void lock_overhead();
+int pause(const void* word, int max);
 void held_locks(int change);
 
 }  // namespace charge
@@ -33,12 +34,15 @@ Observer* observer_of_running_task();
 
 namespace machine {
 
+inline constexpr const char* kName = "simulated";
+inline constexpr bool kNeedsRealBlocks = false;
+
 inline void work(Duration duration) {
   if (duration.count() > 0) charge::work(duration);
 }
 
-inline void lwlock_bookkeeping() { charge::lwlock_bookkeeping(); }
-inline int pause(const void* word, int most, Site /*site*/) { return charge::pause(word, most); }
+inline void lock_overhead() { charge::lock_overhead(); }
+inline int pause(const void* word, int max, Site /*site*/) { return charge::pause(word, max); }
 inline bool fault(const char* /*name*/) { return false; }
 
 namespace port {
@@ -76,7 +80,7 @@ bool compare_exchange(T& word, T& expected, T desired, Site /*site*/) {
     return true;
   }
   expected = word;
-  charge::failed_swap();
+  charge::failed_cas();
   return false;
 }
 
@@ -94,10 +98,12 @@ inline void touch_bulk(Bulk bulk, const void* address, std::size_t size, std::si
   charge::bulk(bulk, address, size, entries);
 }
 
-inline void touch_page(const void* frame, int lines, Touch touch, Site /*site*/) {
-  charge::page(frame, lines, touch);
+inline void touch_block(const void* stand_in, int lines, Touch touch, Site /*site*/) {
+  charge::block(stand_in, lines, touch);
 }
-inline void copy_page(const void* frame, Touch touch, Site /*site*/) { charge::page_copy(frame, touch); }
+inline void copy_block(const void* stand_in, std::size_t size, Touch touch, Site /*site*/) {
+  charge::block_copy(stand_in, size, touch);
+}
 
 inline void name_field(const void* address, std::size_t size, const char* name) {
   if (arena_being_built != nullptr) arena_being_built->name_field(address, size, name);

@@ -30,23 +30,17 @@ TaskId Scheduler::spawn(std::function<void()> body, int client, Observer* observ
 }
 
 void Scheduler::prepare_fibers(void (*entry)()) {
-#ifdef __SANITIZE_ADDRESS__
-  constexpr std::size_t kStackSize = 256 << 10;
-#else
-  constexpr std::size_t kStackSize = 32 << 10;
-#endif
-  // Few stacks go on huge pages, for the TLB's sake; many must take memory only where they are touched.
-  const std::size_t size = tasks_.size() * kStackSize;
-  stacks_ = Mapping(size, size <= (32 << 20) ? Mapping::Pages::huge : Mapping::Pages::small);
+  stacks_ = Stacks(tasks_.size());
+  stacks_.watch_on_this_thread();
   for (Task& task : tasks_) {
     // Stacks that all end at the same offset in a page would compete for a few sets of the host's cache.
     const std::size_t stagger = static_cast<std::size_t>(task.id) * 23 % 64 * kLineSize;
-    task.fiber.prepare({stacks_.data() + task.id * kStackSize, kStackSize - stagger}, entry);
+    task.fiber.prepare(stacks_[task.id].first(stacks_[task.id].size() - stagger), entry);
   }
 }
 
 Machine::State Scheduler::run_until(Ticks time, void (*entry)()) {
-  if (stacks_.data() == nullptr) prepare_fibers(entry);
+  if (stacks_.empty()) prepare_fibers(entry);
   limit_ = std::min(time, Agenda::kNever - 1);
   if (!failed_) dispatch(outside_);
   if (failed_) return Machine::State::failed;
@@ -58,7 +52,7 @@ Machine::State Scheduler::run_until(Ticks time, void (*entry)()) {
 
 // Moves on to the earliest task that has something to do, and returns its fiber.
 Fiber& Scheduler::advance() {
-  constexpr Ticks kMostAhead = ticks_of(50us);
+  constexpr Ticks kMaxAhead = ticks_of(50us);
   for (;;) {
     const Ticks time = agenda_.first_time();
     if (time > limit_) [[unlikely]]
@@ -87,7 +81,7 @@ Fiber& Scheduler::advance() {
       }
       cpu.wanted_line = nullptr;
     }
-    horizon_ = std::min({cpu.slice_end, time + kMostAhead, limit_ + 1});
+    horizon_ = std::min({cpu.slice_end, time + kMaxAhead, limit_ + 1});
     cpu_ = &cpu;
     task_ = cpu.running;
     return task_->fiber;

@@ -8,6 +8,7 @@
 #include <queue>
 
 #include "machine/simulated/cpus.hpp"
+#include "machine/stacks.hpp"
 
 namespace contend::simulated {
 
@@ -15,7 +16,7 @@ class Memory;
 
 class Scheduler {
  public:
-  // The clock starts late enough for every line to be long untouched.
+  // The clock starts late enough for every cache line to be long untouched.
   static constexpr Ticks kStart = ticks_of(2s);
 
   Scheduler(const Timing& timing, Memory& memory, std::uint64_t seed);
@@ -27,6 +28,7 @@ class Scheduler {
   // `entry` is where a fiber begins. It must call run_task.
   Machine::State run_until(Ticks time, void (*entry)());
   void end_rests();
+  const Stacks& stacks() const { return stacks_; }
 
   // ---- From the running task
 
@@ -63,7 +65,7 @@ class Scheduler {
       synchronize();
   }
 
-  // Returns when the line has arrived.
+  // Returns when the cache line has arrived.
   void await_line(Line& line, bool to_write);
 
   // Keeps the CPU busy for `ticks`, or until cut_short.
@@ -116,7 +118,7 @@ class Scheduler {
   Cpus cpus_;
   std::priority_queue<Timer, std::vector<Timer>, std::greater<>> timers_;
   std::deque<Task> tasks_;
-  Mapping stacks_;
+  Stacks stacks_;
   Fiber outside_;
   std::size_t unfinished_ = 0;
   bool rests_ended_ = false;

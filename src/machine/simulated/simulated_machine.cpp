@@ -66,7 +66,9 @@ Machine::State SimulatedMachine::run_for(Duration duration) {
       scheduler.run_until(scheduler.now() + ticks_of(duration), [] { running->scheduler.run_task(); });
   tasks_are_observed = false;
   running = nullptr;
-  return state;
+  if (state != State::finished || scheduler.stacks().canaries_are_intact()) return state;
+  simulation_->failure = Stacks::kOverflow;
+  return State::failed;
 }
 
 Duration SimulatedMachine::now() const {
@@ -84,7 +86,7 @@ std::map<std::string, std::uint64_t> SimulatedMachine::event_counts() const {
   const EventCounts& counts = simulation_->scheduler.counts;
   return {{"simulated.line_transfers_in_socket", counts.local_transfers},
           {"simulated.line_transfers_across_sockets", counts.remote_transfers},
-          {"simulated.failed_cas", counts.failed_swaps},
+          {"simulated.failed_cas", counts.failed_cas},
           {"simulated.sleeps", counts.sleeps},
           {"simulated.preemptions", counts.preemptions},
           {"simulated.preemptions_holding_lock", counts.lock_holder_preemptions}};
@@ -100,8 +102,8 @@ void plain_write(const void* address) { charge_access<Access::plain_write>(addre
 void store(const void* address) { charge_access<Access::store>(address); }
 void modify(const void* address) { charge_access<Access::modify>(address); }
 
-void failed_swap() {
-  if (running != nullptr) ++running->scheduler.counts.failed_swaps;
+void failed_cas() {
+  if (running != nullptr) ++running->scheduler.counts.failed_cas;
 }
 
 void fence() {
@@ -116,26 +118,26 @@ void bulk(Bulk bulk, const void* address, std::size_t size, std::size_t entries)
   running->memory.bulk(bulk, address, size, entries);
 }
 
-void page(const void* frame, int lines, Touch touch) {
-  if (running != nullptr) running->memory.touch_page(frame, lines, touch);
+void block(const void* stand_in, int lines, Touch touch) {
+  if (running != nullptr) running->memory.touch_block(stand_in, lines, touch);
 }
 
-void page_copy(const void* frame, Touch touch) {
-  if (running != nullptr) running->memory.copy_page(frame, touch);
+void block_copy(const void* stand_in, std::size_t size, Touch touch) {
+  if (running != nullptr) running->memory.copy_block(stand_in, size, touch);
 }
 
 void work(Duration duration) {
   if (running != nullptr) running->scheduler.work(running->timing.work * ticks_of(duration));
 }
 
-void lwlock_bookkeeping() {
-  if (running != nullptr) running->scheduler.spend(running->timing.half_lwlock);
+void lock_overhead() {
+  if (running != nullptr) running->scheduler.spend(running->timing.half_lock_overhead);
 }
 
-int pause(const void* word, int most) {
+int pause(const void* word, int max) {
   if (running == nullptr) machine::fail("a spinlock is left held");
   require_in_arena(word);
-  return running->memory.pause(word, most);
+  return running->memory.pause(word, max);
 }
 
 void held_locks(int change) {

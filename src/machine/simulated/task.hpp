@@ -25,12 +25,12 @@ struct alignas(kLineSize) Task {
   int held_locks = 0;
   Random random;
 
-  // The line of its last atomic access, as it left it: what a spin loop is waiting to see change.
+  // The cache line of its last atomic access, as it left it: what a spin loop is waiting to see change.
   const Line* seen_line = nullptr;
   std::uint8_t seen_version = 0;
   Access seen_by{};
 
-  Ticks stores_done = 0;  // when the last of its buffered stores will have its line
+  Ticks stores_done = 0;  // when the last of its buffered stores will have its cache line
 
   bool resting = false;
   int cpu = 0;
@@ -50,7 +50,7 @@ struct EventCounts {
   std::uint64_t accesses = 0;
   std::uint64_t local_transfers = 0;
   std::uint64_t remote_transfers = 0;
-  std::uint64_t failed_swaps = 0;
+  std::uint64_t failed_cas = 0;
   std::uint64_t sleeps = 0;
   std::uint64_t preemptions = 0;
   std::uint64_t lock_holder_preemptions = 0;

@@ -1,4 +1,5 @@
-// A profile's figures as integers. Virtual time is integral, so that a simulation is the same on every host.
+// A profile's parameters as integers. Virtual time is integral, so that a simulation is the same on every
+// host.
 #pragma once
 
 #include <algorithm>
@@ -34,7 +35,7 @@ class Factor {
   std::int64_t units_;
 };
 
-// How far a line has to come.
+// How far a cache line has to come.
 enum Distance : std::uint8_t { near, far, remote, from_memory, from_remote_memory };
 
 struct Timing {
@@ -47,20 +48,20 @@ struct Timing {
 
   Ticks access = ns(figures.access_ns);
   Ticks atomic = ns(figures.atomic_ns);
-  Ticks half_lwlock = ns(figures.lwlock_ns / 2);
+  Ticks half_lock_overhead = ns(figures.lwlock_ns / 2);
   Ticks pause = ns(figures.pause_ns);
   Factor scan_entries{figures.scan_entry_ns * kTicksPerNs};
   Factor copy_bytes{figures.copy_line_ns * kTicksPerNs / 64};
   Factor overlap{1 / figures.overlapped_misses};
 
-  // By Distance.
-  std::array<Ticks, 5> latency{
+  using ByDistance = std::array<Ticks, from_remote_memory + 1>;
+  ByDistance latency = std::array{
       ns(figures.near_latency_ns), ns(figures.far_latency_ns), ns(figures.remote_latency_ns),
       ns(figures.memory_latency_ns),
       ns(figures.memory_latency_ns + std::max(0.0, figures.remote_latency_ns - figures.near_latency_ns))};
-  std::array<Ticks, 5> occupancy{ns(figures.near_occupancy_ns), ns(figures.far_occupancy_ns),
-                                 ns(figures.remote_occupancy_ns), ns(figures.near_occupancy_ns),
-                                 ns(figures.remote_occupancy_ns)};
+  ByDistance occupancy =
+      std::array{ns(figures.near_occupancy_ns), ns(figures.far_occupancy_ns), ns(figures.remote_occupancy_ns),
+                 ns(figures.near_occupancy_ns), ns(figures.remote_occupancy_ns)};
   Ticks read_occupancy = ns(figures.read_occupancy_ns);
   Factor steal{figures.steal_chance};
   Factor migration{figures.migration_chance};

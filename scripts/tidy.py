@@ -1,0 +1,74 @@
+"""usage: tidy.py BUILD_FOLDER JOBS: runs clang-tidy once on every source file of a configured build.
+
+Nearly all of clang-tidy's time goes into the standard library's headers, so files with the same flags are
+checked in batches. Files whose private names might clash go into different batches, and a batch that still
+does not compile is split.
+"""
+from __future__ import annotations
+
+import json
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+MAX_BATCH = 30
+PRIVATE_PART = re.compile(r"^namespace \{$.*?^\}  // namespace$", re.M | re.S)
+DECLARED_NAME = re.compile(r"^(?!TEST|INSTANTIATE|namespace|template)\w[^=({\n]*?(\w+)(?: final)?(?: :|\[|\(| ?\{| =|;)",
+                           re.M)
+
+
+def private_names(source: Path) -> set[str]:
+    return set(DECLARED_NAME.findall("".join(PRIVATE_PART.findall(source.read_text())))) - {"registration"}
+
+
+def batches_of(sources: list[Path]) -> list[list[Path]]:
+    names = {source: private_names(source) for source in sources}
+    batches: list[list[Path]] = []
+    for source in sources:
+        for batch in batches:
+            if len(batch) < MAX_BATCH and not any(names[source] & names[other] for other in batch):
+                batch.append(source)
+                break
+        else:
+            batches.append([source])
+    return batches
+
+
+def sources_by_flags(build: Path) -> dict[tuple[str, ...], list[Path]]:
+    """A file that is compiled for several machines is checked for the first of them."""
+    flags_of: dict[Path, tuple[str, ...]] = {}
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        if build not in Path(entry["file"]).parents:
+            flags = [word for word in shlex.split(entry["command"]) if word.startswith(("-D", "-I", "-std"))]
+            flags_of.setdefault(Path(entry["file"]), tuple(flags))
+    groups: dict[tuple[str, ...], list[Path]] = {}
+    for source, shared in flags_of.items():
+        groups.setdefault(shared, []).append(source)
+    return groups
+
+
+def findings_in(flags: tuple[str, ...], batch: list[Path]) -> str:
+    with tempfile.NamedTemporaryFile("w", suffix=".cpp") as unit:
+        for number, source in enumerate(batch):
+            unit.write(f'#undef registration\n#define registration registration{number}\n#include "{source}"\n')
+        unit.flush()
+        done = subprocess.run(["clang-tidy-16", "--quiet", f"--config-file={ROOT}/.clang-tidy", unit.name, "--",
+                               *flags], capture_output=True, text=True)
+    if "clang-diagnostic-error" in done.stdout and len(batch) > 1:
+        return findings_in(flags, batch[:len(batch) // 2]) + findings_in(flags, batch[len(batch) // 2:])
+    return (done.stdout or done.stderr) if done.returncode != 0 else ""
+
+
+def main(build: Path, jobs: int) -> str:
+    work = [(flags, batch) for flags, sources in sources_by_flags(build).items() for batch in batches_of(sources)]
+    with ThreadPoolExecutor(jobs) as pool:
+        return "".join(pool.map(lambda job: findings_in(*job), sorted(work, key=lambda job: -len(job[1]))))
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1]).resolve(), int(sys.argv[2])) or 0)

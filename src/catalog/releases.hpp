@@ -1,0 +1,41 @@
+// A release: a variant for every axis, with the settings that went with them. Each is one JSON file.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "catalog/data_file.hpp"
+#include "runs/plan.hpp"
+
+namespace contend {
+
+struct Release {
+  std::string name;
+  std::string summary;
+  Choices variants;
+  Choices settings;
+  int ancestors = 0;  // its base, that one's base, and so on
+};
+
+// The built-in ones, each after its base.
+const std::vector<Release>& releases();
+
+bool names_a_release(const std::string& text);
+bool is_release_path(const std::string& text);
+
+// Takes a built-in release's name, or a file's path. Throws InputError.
+Release find_release(const std::string& name_or_path);
+
+// Reads an object with the keys "base", "variants" and "settings" that stands inside another file.
+Release read_inline_release(const DataObject& file, const std::string& key);
+
+// Reads and checks the object "settings" of a file.
+Choices read_settings(const DataObject& file);
+
+// Returns `changes`, and what they leave of `base`.
+inline Choices changed(const Choices& base, Choices changes) {
+  changes.insert(base.begin(), base.end());
+  return changes;
+}
+
+}  // namespace contend

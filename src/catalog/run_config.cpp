@@ -1,0 +1,95 @@
+#include "catalog/run_config.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "catalog/combination.hpp"
+#include "engine/storage/page.hpp"
+#include "engine/wal/axis.hpp"
+#include "host/topology.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
+
+namespace contend {
+namespace {
+
+constexpr std::string_view kMachinePrefix = "machine.";
+constexpr int kOnePerClient = -1;  // stands for the N of NAME:clients until the clients are known
+
+const HostTopology& this_host() {
+  static const HostTopology host = host_topology();
+  return host;
+}
+
+WalSink sink_of(const RunConfig& run) {
+  return wal_sink_of(run.settings, run.profile ? WalSink::device : WalSink::memory);
+}
+
+// A client pins two buffers at once. Of many clients, few hold pins at the same time, so one each is enough.
+void check_pool(const EngineConfig& engine) {
+  const std::uint64_t clients = engine.clients;
+  const std::uint64_t needed = std::min(2 * clients + 8, clients + 1024);
+  if (engine.buffers >= needed) return;
+  throw InputError(fmt::format(
+      "shared_buffers={} is {} buffers, too few for {} clients to pin; raise it to {}MB or lower --clients",
+      kSharedBuffers.type.format(engine.buffers), engine.buffers, engine.clients,
+      (needed * kPageSize >> 20) + 1));
+}
+
+}  // namespace
+
+RunConfig::RunConfig(const Choices& variant_texts, const Choices& setting_texts,
+                     std::optional<MachineProfile> machine)
+    : profile(std::move(machine)) {
+  for (const auto& [name, text] : setting_texts) {
+    if (!name.starts_with(kMachinePrefix)) {
+      settings.parse(name, text);
+      continue;
+    }
+    if (!profile)
+      throw InputError(fmt::format("{} is for a simulated machine; add --machine NAME", abbreviate(name)));
+    profile->set(name.substr(kMachinePrefix.size()), parse_number(name, text, -1e15, 1e15),
+                 {"guessed", "from --set"});
+    machine_settings_[name] = text;
+  }
+  if (profile) profile->check();
+  const int cpus = profile ? profile->figures.total_threads() : this_host().threads;
+  for (const auto& [axis, text] : variant_texts)
+    variants[axis] = parse_variant(axis_named(axis), text, {cpus, kOnePerClient});
+}
+
+Handoff RunConfig::handoff() const {
+  if (settings.has(kHandoff)) return settings[kHandoff];
+  if (settings[kWork] == 0s) return Handoff::none;
+  return profile ? Handoff::wake : Handoff::yield;
+}
+
+EngineConfig RunConfig::engine(int clients) const {
+  EngineConfig config{.variants = variants, .clients = clients};
+  for (auto& [axis, choice] : config.variants) {
+    if (choice.parameter == kOnePerClient) choice.parameter = clients;
+  }
+  if (settings[kWork] == 0s) config.costs = Costs::none();
+  settings.apply_to(config);
+  config.handoff = handoff();
+  config.sockets = profile ? static_cast<int>(profile->figures.sockets) : this_host().sockets;
+  if (profile && sink_of(*this) == WalSink::file)
+    throw InputError("wal_sink=file needs the native machine; on a simulated one use wal_sink=device");
+  const double latency_us = profile ? profile->figures.wal_latency_us : 100;
+  const double mb_per_s = profile ? profile->figures.wal_mb_per_s : 1000;
+  complete_wal_config(config, sink_of(*this), Duration(static_cast<std::int64_t>(latency_us * 1000)),
+                      static_cast<std::uint64_t>(mb_per_s * 1e6));
+  check_pool(config);
+  return config;
+}
+
+Choices RunConfig::stated_settings() const {
+  Settings defaults;
+  defaults.set(kWork, settings[kWork]);
+  defaults.set(kHandoff, handoff());
+  defaults.set(kWalSink, sink_of(*this));
+  return changed(changed(defaults.texts(), settings.texts()), machine_settings_);
+}
+
+}  // namespace contend

@@ -1,0 +1,11 @@
+// Tells a finding in words: who holds and who awaits what, and the steps that led there.
+#pragma once
+
+#include "commands/check/runner.hpp"
+
+namespace contend::checking {
+
+// Describes the runner's last run, which kept `trace`. Fills in the message, the tasks and the steps.
+CheckFinding explain_finding(ScheduleRunner& runner, const Trace& trace, const Outcome& outcome, bool whole);
+
+}  // namespace contend::checking

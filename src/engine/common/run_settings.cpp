@@ -1,0 +1,73 @@
+#include "engine/common/run_settings.hpp"
+
+#include <fmt/core.h>
+
+#include "engine/common/axis.hpp"
+#include "engine/storage/page.hpp"
+#include "support/names.hpp"
+#include "support/text.hpp"
+
+namespace contend {
+
+WorkloadList::Value WorkloadList::parse(const std::string& /*name*/, const std::string& text) {
+  Value shares;
+  for (const std::string& share : split(text, ',')) {
+    const std::size_t at = share.find('@');
+    const std::string& name = find_named("workload", share.substr(0, at), workloads()).name;
+    shares.push_back({name});
+    if (at != std::string::npos)
+      shares.back().weight = Integer{1, 1000000}.parse("the weight of " + name, share.substr(at + 1));
+  }
+  return shares;
+}
+
+std::string WorkloadList::format(const Value& shares) {
+  if (shares.size() == 1) return shares.front().name;
+  std::string text;
+  for (const WorkloadShare& share : shares)
+    text += fmt::format("{}{}@{}", text.empty() ? "" : ",", share.name, share.weight);
+  return text;
+}
+
+const Setting<WorkloadList> kWorkload("workload", {}, &EngineConfig::workloads,
+                                      "a workload or a mix, as for --workload");
+const Setting<Integer> kScale("scale", {1, 20000}, &EngineConfig::scale,
+                              "pgbench's scale factor, in units of 100,000 accounts, up to 20,000");
+const Setting<Integer> kChildren("children", {1, 10000}, &EngineConfig::children,
+                                 "the number of partitions of a partitioned table, up to 10,000");
+const Setting<Integer> kIdle("idle", {0, 100000}, &EngineConfig::idle,
+                             "the number of idle connections, up to 100,000");
+const Setting<Time> kWork(
+    "work", {0s, 100ms}, &EngineConfig::work,
+    "CPU time of a round trip; the time for rows and relations scales with it, and 0 also turns cost.* off");
+const Setting<OneOf<Handoff>> kHandoff("handoff", {{"wake", "yield", "none"}}, &EngineConfig::handoff,
+                                       "how a backend waits for its client: wake (simulated default), yield "
+                                       "(native default) or none (with work=0)",
+                                       Default::derived);
+const Setting<Time> kStallTimeout("stall_timeout", {1ms, 1h}, 10s,
+                                  "a run ends as stalled if no client makes a round trip for this long");
+const Setting<Size> kSharedBuffers("shared_buffers", {128 << 10, 256ULL << 30, kPageSize},
+                                   &EngineConfig::buffers,
+                                   "the size of the buffer pool, from 128kB to 256GB");
+
+namespace {
+
+const Setting kReconnect("reconnect", OnOff(), &EngineConfig::reconnect,
+                         "whether each transaction makes a new connection, as with pgbench -C");
+
+constexpr Time kCost{0s, 100ms};
+const Setting<Time> kCosts[]{
+    {"cost.mapping_lookup", kCost, &Costs::mapping_lookup, "CPU time of a search of the buffer mapping"},
+    {"cost.mapping_change", kCost, &Costs::mapping_change,
+     "CPU time of an insert or a delete in the buffer mapping"},
+    {"cost.lock_table_step", kCost, &Costs::lock_table_step,
+     "CPU time of an insert or a delete in the lock manager's tables"},
+    {"cost.page_search", kCost, &Costs::page_search, "CPU time of a search of a page"},
+    {"cost.page_change", kCost, &Costs::page_change, "CPU time of a change to a page"},
+    {"cost.file_call", kCost, &Costs::file_call, "CPU time of a call that reads or writes a file"},
+    {"cost.wal_assembly", kCost, &Costs::wal_assembly, "CPU time of assembling a WAL record"},
+    {"cost.wal_copy", kCost, &Costs::wal_copy, "CPU time of copying a WAL record, under its insertion lock"},
+    {"cost.connection", kCost, &Costs::connection, "CPU time of starting and ending a backend"}};
+
+}  // namespace
+}  // namespace contend

@@ -1,0 +1,23 @@
+#include "engine/common/axis.hpp"
+#include "engine/common/setting.hpp"
+
+namespace contend {
+namespace {
+
+const RegisterAxis registration(
+    {.name = "freelist",
+     .summary = "where a shared hash table keeps its unused entries",
+     .oldest = {"single"},
+     .companions = {{"single"}, {"per-partition"}},
+     .bugs = {{"HASH-1", "partitioned", "review", "distributing entries to the lists drops the remainder"},
+              {"HASH-2", "partitioned", "review", "an empty free list does not borrow"},
+              {"HASH-3", "partitioned", "constructed", "a borrower does not lock the lender's list"},
+              {"HASH-4", "partitioned", "constructed", "a borrowed entry is counted at the lender"}}});
+
+const Setting kGrowth("hash_growth", OnOff(), &EngineConfig::hash_growth,
+                      "whether an empty free list takes spare shared memory before it borrows");
+const Setting kLockPartitions("lock_partitions", PowerOfTwo{{1, 1024}}, &EngineConfig::lock_partitions,
+                              "the number of lock manager partitions, a power of two");
+
+}  // namespace
+}  // namespace contend

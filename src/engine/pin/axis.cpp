@@ -1,0 +1,21 @@
+#include "engine/common/axis.hpp"
+#include "engine/common/setting.hpp"
+
+namespace contend {
+namespace {
+
+const RegisterAxis registration(
+    {.name = "pin",
+     .summary = "how a buffer's pin count and flags are changed",
+     .oldest = {"spinlocked"},
+     .companions = {{"cas"}, {"spinlocked"}},
+     .bugs = {{"SPIN-1", "spinlocked", "constructed", "a spinlock is taken by a load and then a store"},
+              {"BUF-5", "cas", "constructed", "TAG_VALID is set once, even on a locked header"},
+              {"BUF-6", "cas", "constructed", "unpinning subtracts, even from a locked header"}}});
+
+const Setting kContentLock(
+    "content_lock", OneOf<bool>{{"separate", "inside"}}, &EngineConfig::content_lock_inside,
+    "whether a buffer's content lock is inside its descriptor, or in a separate array");
+
+}  // namespace
+}  // namespace contend

@@ -1,0 +1,148 @@
+// The buffer pool, and the `retag` axis: how a victim goes from holding one page to holding another.
+#pragma once
+
+#include "engine/clock/clock.hpp"
+#include "engine/freelist/hash_table.hpp"
+#include "engine/storage/full_page_store.hpp"
+#include "engine/storage/schema.hpp"
+#include "engine/storage/sparse_page_store.hpp"
+
+namespace contend::ON_MACHINE {
+
+class BufferPool;
+class Wal;
+
+using PageStore = std::conditional_t<machine::kNeedsRealBlocks, FullPageStore, SparsePageStore>;
+
+using PageKey = Hashed<BufferTag>;
+
+inline PageKey key_of(PageId page) {
+  return {{.page = page}, static_cast<std::uint32_t>(mix(page.packed()))};
+}
+
+// A clean buffer that the caller has pinned. Others can still find it under its old tag, pin it and dirty it.
+struct Victim {
+  BufferId buffer;
+  std::optional<PageKey> page;
+};
+
+class RetagVariant : public Pluggable<RetagVariant, BufferPool> {
+ public:
+  static constexpr const char* kAxis = "retag";
+
+  // After a lookup has missed, and with no lock held. Returns a pinned buffer that is mapped to the page: a
+  // victim, or the buffer of another backend that was quicker. The caller sees to its contents.
+  virtual BufferId install(Backend& me, const PageKey& wanted) = 0;
+
+  // For a variant that can spare a lookup: pins the buffer with the valid page, if it knows which that is.
+  virtual BufferId pin_without_lookup(Backend& /*me*/, const PageKey& /*wanted*/) { return BufferId::none; }
+  virtual void looked_up(Backend& /*me*/, const PageKey& /*page*/, BufferId /*buffer*/) {}
+};
+
+class BufferPool {
+ public:
+  // The pool starts with the pages of `warm`, and its other buffers free.
+  BufferPool(Core& core, const Schema& schema, Disk& disk, Wal& wal, const WarmPool& warm);
+
+  // These return a pinned buffer with a valid page. `extend` is for a block that has never existed.
+  BufferId read(Backend& me, PageId page) { return get(me, page, Contents::from_disk); }
+  BufferId extend(Backend& me, PageId page) { return get(me, page, Contents::empty); }
+
+  // Writes every page that is dirty now.
+  void checkpoint(Backend& me);
+
+  Core& core() const { return core_; }
+  const Descriptors& buffers() const { return buffers_; }
+  PageStore& pages() { return pages_; }
+
+  void audit() const;
+
+  // ---- The steps that the retag variants put in order
+
+  Victim clean_victim(Backend& me);
+
+  // For a victim that has lost its page and got no other. Unpins it.
+  void give_back(Backend& me, BufferId buffer);
+
+  std::uint32_t partition_of(const PageKey& page) const { return mapping_.partition_of(page.hash); }
+  LWLock partition_lock(const PageKey& page) const { return partitions_[partition_of(page)]; }
+
+  // The rest need the exclusive lock of each partition whose page they touch.
+
+  // Adds the entry, in `spare` if there is one. If the page has an entry already, returns that one's buffer.
+  std::optional<BufferId> map(Backend& me, const PageKey& page, BufferId buffer, UnlinkedEntry spare = {});
+  void unmap(Backend& me, const PageKey& page) { mapping_.erase(me, page); }
+  UnlinkedEntry unmap_keeping_entry(const PageKey& page) { return mapping_.unlink(page); }
+
+  // Gives the victim a new tag, or none, unless somebody else has pinned or dirtied it.
+  bool retag_if_unused(Backend& me, BufferId victim, const std::optional<PageKey>& page);
+
+  // These two tag a victim that has no tag.
+  void tag_under_header_lock(Backend& me, BufferId victim, const PageKey& page);
+  void tag_without_header_lock(Backend& me, BufferId victim, const PageKey& page);
+
+ private:
+  enum class Contents { from_disk, empty };
+  enum class Io { input, output };
+
+  struct Mapped {
+    Plain<BufferId> buffer{"id"};
+  };
+
+  // Under the header lock, and valid only with BufferState::kIoAwaited.
+  struct IoSleepers {
+    Plain<ProcNo> first{"first"};
+  };
+
+  void restore(const WarmPool& warm);
+  BufferId get(Backend& me, PageId page, Contents contents);
+  void fill(Backend& me, BufferId buffer, PageId page, Contents contents);
+  void write_back(Backend& me, BufferId buffer);
+  bool start_io(Backend& me, BufferId buffer, Io io);
+  void finish_io(Backend& me, BufferId buffer, Io io);
+
+  Core& core_;
+  const Schema& schema_;
+  Wal& wal_;
+  Descriptors buffers_;
+  Strided<IoSleepers> io_sleepers_;
+  PageStore pages_;
+  LWLockArray partitions_;
+  HashTable<BufferTag, Mapped> mapping_;
+  VictimSearch search_;
+  std::unique_ptr<ClockVariant> clock_;
+  std::unique_ptr<RetagVariant> retag_;
+};
+
+// A pin that ends with its scope.
+class PinnedPage {
+ public:
+  struct New {};
+
+  PinnedPage(Backend& me, BufferPool& pool, PageId page)
+      : me_(me), pool_(pool), page_(page), buffer_(pool.read(me, page)) {}
+  PinnedPage(Backend& me, BufferPool& pool, PageId page, New /*unused*/)
+      : me_(me), pool_(pool), page_(page), buffer_(pool.extend(me, page)) {}
+  PinnedPage(const PinnedPage&) = delete;
+  PinnedPage& operator=(const PinnedPage&) = delete;
+  ~PinnedPage() { pool_.buffers().unpin(me_, buffer_); }
+
+  BufferId buffer() const { return buffer_; }
+  [[nodiscard]] HeldLock lock(Mode mode) const { return {me_, pool_.buffers().content_lock(buffer_), mode}; }
+  void mark_dirty() const { pool_.buffers().mark_dirty(me_, buffer_); }
+
+  // Its place in the page store.
+  std::size_t frame() const {
+    expect(pool_.pages().page(index_of(buffer_)) == page_,
+           "a pinned buffer holds another page than the one asked for");
+    return index_of(buffer_);
+  }
+
+ private:
+  Backend& me_;
+  BufferPool& pool_;
+  PageId page_;
+  BufferId buffer_;
+};
+
+}  // namespace contend::ON_MACHINE

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "engine/run/workload.hpp"
+
+namespace contend::ON_MACHINE {
+
+// The workloads of a configuration, drawn by weight.
+class WorkloadMix {
+ public:
+  explicit WorkloadMix(const EngineConfig& config) : setup_{config} {
+    for (const WorkloadShare& share : config.workloads) {
+      total_weight_ += share.weight;
+      parts_.push_back({Registry<Workload>::make({share.name}, setup_), total_weight_});
+    }
+  }
+
+  const Schema& schema() const { return setup_.schema; }
+  const Needs& needs() const { return setup_.needs; }
+
+  const Workload& draw(Random& random) const {
+    if (parts_.size() == 1) return *parts_.front().workload;
+    const std::uint64_t ticket = random.below(total_weight_);
+    return *std::find_if(parts_.begin(), parts_.end(), [&](const Part& part) {
+              return ticket < part.below;
+            })->workload;
+  }
+
+  void audit(const Disk& disk) const {
+    for (const Part& part : parts_) part.workload->audit(disk);
+  }
+
+ private:
+  struct Part {
+    std::unique_ptr<Workload> workload;
+    std::uint64_t below;
+  };
+
+  WorkloadSetup setup_;
+  std::vector<Part> parts_;
+  std::uint64_t total_weight_ = 0;
+};
+
+}  // namespace contend::ON_MACHINE

@@ -1,0 +1,46 @@
+// What a task keeps in order to wait for others, by spinning (spinlock.hpp) or by sleeping.
+#pragma once
+
+#include <utility>
+
+#include "machine/machine.hpp"
+
+namespace contend::ON_MACHINE {
+
+// Only its own task touches it.
+struct Waiter {
+  const TaskId number;
+  std::uint64_t* backoffs = nullptr;  // where to count the sleeps of its spin loops
+  int spins_per_delay = 100;
+  LockRef awaited{};
+};
+
+// Marks a wait for a lock, for the profile and for the report on a run that has stalled.
+class Awaiting {
+ public:
+  Awaiting(Waiter& me, Wait wait, LockRef lock)
+      : me_(me), outer_(std::exchange(me.awaited, lock)), waiting_(wait, lock) {}
+  Awaiting(const Awaiting&) = delete;
+  Awaiting& operator=(const Awaiting&) = delete;
+  ~Awaiting() { me_.awaited = outer_; }
+
+ private:
+  Waiter& me_;
+  LockRef outer_;
+  Waiting waiting_;
+};
+
+// Sleeps until another task lowers the flag and posts. The flag decides and not the post, because one
+// semaphore serves every kind of wait. This always consumes the waker's post, and gives back any others that
+// it meets. If one of those wakes it, only the flag orders it after the waker.
+template <class Flag>
+void sleep_until_lowered(const Waiter& me, const Atomic<Flag>& flag, Site site = Site::current()) {
+  int surplus = -1;
+  do {
+    machine::semaphore_wait(site);
+    ++surplus;
+  } while (flag.load(Order::acquire) != Flag{});
+  for (; surplus > 0; --surplus) machine::semaphore_post(me.number, site);
+}
+
+}  // namespace contend::ON_MACHINE
