@@ -13,7 +13,7 @@ namespace contend {
 namespace {
 
 void choose_once(Choices& chosen, const Axis& axis, const std::string& variant, const std::string& where) {
-  parse_variant(axis, variant, {});
+  variant_info(axis, variant);
   const auto [earlier, is_new] = chosen.emplace(axis.name, variant);
   if (is_new) return;
   throw InputError(fmt::format("{} chooses for {} twice, {} and {}; keep one", where, axis.name,

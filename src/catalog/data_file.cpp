@@ -60,6 +60,7 @@ DataObject DataObject::parse(std::string_view text, const std::string& kind, con
 bool DataObject::has(const std::string& key) const {
   return json_->contains(key) && !json_->at(key).is_null();
 }
+bool DataObject::lists(const std::string& key) const { return json_->contains(key); }
 bool DataObject::has_object(const std::string& key) const { return has(key) && json_->at(key).is_object(); }
 
 std::string DataObject::text(const std::string& key, const std::string& otherwise) const {

@@ -22,7 +22,8 @@ class DataObject {
   static DataObject document(const nlohmann::ordered_json& object, const std::string& kind, Keys known);
   static DataObject parse(std::string_view text, const std::string& kind, const Keys& known);
 
-  bool has(const std::string& key) const;
+  bool has(const std::string& key) const;  // and it is not null
+  bool lists(const std::string& key) const;
   bool has_object(const std::string& key) const;
 
   // A key that is absent gives an empty value.

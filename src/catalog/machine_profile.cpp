@@ -29,9 +29,9 @@ MachineProfile built_in_profile(const std::string& name) {
   return profile_from_json(parse_user_json(file.text, name), name);
 }
 
-void read_figure(MachineProfile& profile, const DataObject& figures, const std::string& name) {
-  if (!figures.has_object(name)) return profile.set(name, figures.number(name, name), {"guessed", ""});
-  const DataObject fields = figures.object(name, {"value", "origin", "note"});
+void read_parameter(MachineProfile& profile, const DataObject& parameters, const std::string& name) {
+  if (!parameters.has_object(name)) return profile.set(name, parameters.number(name, name), {"guessed", ""});
+  const DataObject fields = parameters.object(name, {"value", "origin", "note"});
   if (!fields.has("value")) throw InputError(fmt::format("{} has no \"value\"; give it one", name));
   const std::string origin = to_lower(fields.text("origin", "guessed"));
   choose_name("origin of " + name, origin, {"measured", "published", "fitted", "guessed"});
@@ -45,14 +45,14 @@ MachineProfile read_profile(const Json& typed, const std::string& source) {
   MachineProfile profile = base.empty() ? MachineProfile() : built_in_profile(base);
   profile.name = document.text("name", std::filesystem::path(source).stem());
   profile.description = document.text("description");
-  const DataObject figures = document.object("figures", names_of(figure_specs()));
-  for (const FigureSpec& spec : figure_specs()) {
-    if (figures.has(spec.name)) read_figure(profile, figures, spec.name);
+  const DataObject parameters = document.object("figures", names_of(parameter_specs()));
+  for (const ParameterSpec& spec : parameter_specs()) {
+    if (parameters.lists(spec.name)) read_parameter(profile, parameters, spec.name);
     if (spec.neutral && !profile.sources.contains(spec.name))
       profile.set(spec.name, *spec.neutral, {"guessed", ""});
   }
 
-  std::vector<std::string> missing = names_of(figure_specs());
+  std::vector<std::string> missing = names_of(parameter_specs());
   std::erase_if(missing, [&](const std::string& name) { return profile.sources.contains(name); });
   if (!missing.empty()) {
     throw InputError(fmt::format(
@@ -65,27 +65,27 @@ MachineProfile read_profile(const Json& typed, const std::string& source) {
 
 }  // namespace
 
-void MachineProfile::set(std::string_view figure, double value, Source source) {
-  const FigureSpec& spec = find_named("machine figure", figure, figure_specs());
-  const bool whole = spec.matters == FigureSpec::Matters::topology;
-  if (!(value >= spec.least && value <= spec.most) || (whole && value != std::floor(value))) {
-    throw InputError(fmt::format("the machine figure {} is {}; give a {}number from {} to {}", spec.name,
-                                 value, whole ? "whole " : "", spec.least, spec.most));
+void MachineProfile::set(std::string_view parameter, double value, Source source) {
+  const ParameterSpec& spec = find_named("machine parameter", parameter, parameter_specs());
+  const bool whole = spec.matters == ParameterSpec::Matters::topology;
+  if (!(value >= spec.min && value <= spec.max) || (whole && value != std::floor(value))) {
+    throw InputError(fmt::format("the machine parameter {} is {}; give a {}number from {} to {}", spec.name,
+                                 value, whole ? "whole " : "", spec.min, spec.max));
   }
-  figures.*spec.member = value;
+  parameters.*spec.member = value;
   sources[spec.name] = std::move(source);
 }
 
 void MachineProfile::check() const {
-  if (figures.total_threads() > kMaxThreads) {
+  if (parameters.total_threads() > kMaxThreads) {
     throw InputError(
         fmt::format("the machine has {} hardware threads, and at most {} can be simulated; lower sockets, "
                     "cores or threads",
-                    figures.total_threads(), kMaxThreads));
+                    parameters.total_threads(), kMaxThreads));
   }
-  if (figures.dies > figures.cores) {
+  if (parameters.dies > parameters.cores) {
     throw InputError(fmt::format("the machine has {} dies in a socket but only {} cores; lower dies",
-                                 figures.dies, figures.cores));
+                                 parameters.dies, parameters.cores));
   }
 }
 
@@ -116,20 +116,20 @@ MachineProfile profile_from_json(const Json& document, const std::string& source
 }
 
 Json to_json(const MachineProfile& profile) {
-  Json figures = Json::object();
-  for (const FigureSpec& spec : figure_specs()) {
+  Json parameters = Json::object();
+  for (const ParameterSpec& spec : parameter_specs()) {
     const MachineProfile::Source& source = profile.sources.at(spec.name);
-    const double value = profile.figures.*spec.member;
-    Json& figure = figures[spec.name];
-    figure["value"] = value == std::floor(value) ? Json(static_cast<std::int64_t>(value)) : Json(value);
-    figure["origin"] = source.origin;
-    if (!source.note.empty()) figure["note"] = source.note;
+    const double value = profile.parameters.*spec.member;
+    Json& parameter = parameters[spec.name];
+    parameter["value"] = value == std::floor(value) ? Json(static_cast<std::int64_t>(value)) : Json(value);
+    parameter["origin"] = source.origin;
+    if (!source.note.empty()) parameter["note"] = source.note;
   }
   return {{"format", kProfileFormat},
           {"version", kProfileVersion},
           {"name", profile.name},
           {"description", profile.description},
-          {"figures", figures}};
+          {"figures", parameters}};
 }
 
 }  // namespace contend

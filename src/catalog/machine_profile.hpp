@@ -1,4 +1,4 @@
-// A machine profile: the simulator's figures, each with where it comes from.
+// A machine profile: the simulator's parameters, each with where it comes from.
 #pragma once
 
 #include <map>
@@ -19,11 +19,11 @@ struct MachineProfile {
 
   std::string name;
   std::string description;
-  MachineFigures figures{};
-  std::map<std::string, Source> sources;  // by figure
+  MachineParameters parameters{};
+  std::map<std::string, Source> sources;  // by parameter
 
-  // Throws InputError for an unknown figure or a value out of its range.
-  void set(std::string_view figure, double value, Source source);
+  // Throws InputError for an unknown parameter or a value out of its range.
+  void set(std::string_view parameter, double value, Source source);
 
   // Throws InputError unless the topology is one that can be simulated.
   void check() const;
@@ -35,7 +35,7 @@ std::vector<std::string> built_in_profiles();
 MachineProfile load_profile(const std::string& name_or_path);
 MachineProfile profile_from_json(const nlohmann::ordered_json& document, const std::string& source);
 
-// With every figure, and no base.
+// With every parameter, and no base.
 nlohmann::ordered_json to_json(const MachineProfile& profile);
 
 }  // namespace contend

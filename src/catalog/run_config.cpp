@@ -54,7 +54,7 @@ RunConfig::RunConfig(const Choices& variant_texts, const Choices& setting_texts,
     machine_settings_[name] = text;
   }
   if (profile) profile->check();
-  const int cpus = profile ? profile->figures.total_threads() : this_host().threads;
+  const int cpus = profile ? profile->parameters.total_threads() : this_host().threads;
   for (const auto& [axis, text] : variant_texts)
     variants[axis] = parse_variant(axis_named(axis), text, {cpus, kOnePerClient});
 }
@@ -73,11 +73,11 @@ EngineConfig RunConfig::engine(int clients) const {
   if (settings[kWork] == 0s) config.costs = Costs::none();
   settings.apply_to(config);
   config.handoff = handoff();
-  config.sockets = profile ? static_cast<int>(profile->figures.sockets) : this_host().sockets;
+  config.sockets = profile ? static_cast<int>(profile->parameters.sockets) : this_host().sockets;
   if (profile && sink_of(*this) == WalSink::file)
     throw InputError("wal_sink=file needs the native machine; on a simulated one use wal_sink=device");
-  const double latency_us = profile ? profile->figures.wal_latency_us : 100;
-  const double mb_per_s = profile ? profile->figures.wal_mb_per_s : 1000;
+  const double latency_us = profile ? profile->parameters.wal_latency_us : 100;
+  const double mb_per_s = profile ? profile->parameters.wal_mb_per_s : 1000;
   complete_wal_config(config, sink_of(*this), Duration(static_cast<std::int64_t>(latency_us * 1000)),
                       static_cast<std::uint64_t>(mb_per_s * 1e6));
   check_pool(config);

@@ -71,7 +71,7 @@ Run EngineRunner::run(const Task& task, Probe* probe) {
   const std::size_t arena_bytes = engine.arena_bytes(build().needs(engine));
   if (!options_.profile) return run_native(task, engine, arena_bytes, probe);
 
-  simulated::SimulatedMachine machine(column.profile->figures, arena_bytes, task.seed);
+  simulated::SimulatedMachine machine(column.profile->parameters, arena_bytes, task.seed);
   Run run = run_on(machine, task, engine,
                    {.effort = [&] { return machine.effort(); }, .max_effort = options_.max_effort}, probe);
   if (!options_.counters) run.details.counters.clear();
@@ -91,9 +91,9 @@ Run EngineRunner::run_native(const Task& task, const EngineConfig& engine, std::
   };
   Run run = run_on(machine, task, engine, {.on_start = start, .on_end = [&] { counters->stop(); }}, probe);
   if (run.tps) {
-    const CounterFigures figures = counters->figures(run.transactions);
-    run.details.counters = figures.per_transaction;
-    run.details.counter_coverage = figures.coverage;
+    const CounterFigures counted = counters->figures(run.transactions);
+    run.details.counters = counted.per_transaction;
+    run.details.counter_coverage = counted.coverage;
   }
   return run;
 }

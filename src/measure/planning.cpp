@@ -99,9 +99,9 @@ Plan draft_plan(const Request& request, RunOptions& options) {
             .repeats = 0};
   if (simulated) {
     const MachineProfile& profile = options.profile.emplace(load_profile(request.machine));
-    const MachineFigures& figures = profile.figures;
+    const MachineParameters& parameters = profile.parameters;
     plan.machine = profile.name;
-    plan.clients = default_clients(figures.total_cores(), figures.total_threads(), true);
+    plan.clients = default_clients(parameters.total_cores(), parameters.total_threads(), true);
     plan.provenance.machine_profile = embed_json(to_json(profile));
   } else {
     const int cpus = usable_cpus();
@@ -118,7 +118,7 @@ Plan draft_plan(const Request& request, RunOptions& options) {
   for (Column& column : columns) column.settings = changed(column.settings, settings);
   plan.columns = cross_with_settings(columns, request.assignments);
   for (const auto& fixed : parse_with(request.with)) plan.provenance.overrides.push_back(fixed.first);
- const bool may_shrink = !simulated && !assigns(request.assignments, kScale.name) &&
+  const bool may_shrink = !simulated && !assigns(request.assignments, kScale.name) &&
                           !assigns(request.assignments, kSharedBuffers.name);
   bool shrunk = false;
   for (const Column& column : plan.columns) {
@@ -130,7 +130,7 @@ Plan draft_plan(const Request& request, RunOptions& options) {
   if (shrunk)
     plan.notes.push_back(
         "The experiment's scale and shared_buffers were lowered together to fit this host's memory.");
-  if (simulated && options.profile->figures.sockets > 1 && !experiment.advice.empty() &&
+  if (simulated && options.profile->parameters.sockets > 1 && !experiment.advice.empty() &&
       keeps_other_axes(plan, experiment))
     plan.notes.push_back(experiment.advice);
   return plan;
@@ -144,13 +144,14 @@ void record_host(Provenance& provenance) {
 
 void finish_plan(Plan& plan, const RunOptions& options) {
   for (Column& column : plan.columns) column.settings = options.columns.at(column.name).stated_settings();
- note_unsafe_variants(plan);
+  note_unsafe_variants(plan);
   if (options.profile) {
     if (plan.repeats == 0) plan.repeats = 3;
     std::set<Topology> topologies;
     for (const Column& column : plan.columns) {
-      const MachineFigures& figures = options.columns.at(column.name).profile->figures;
-      topologies.insert({static_cast<int>(figures.sockets), figures.total_cores(), figures.total_threads()});
+      const MachineParameters& parameters = options.columns.at(column.name).profile->parameters;
+      topologies.insert(
+          {static_cast<int>(parameters.sockets), parameters.total_cores(), parameters.total_threads()});
     }
     if (topologies.size() == 1) plan.provenance.topology = *topologies.begin();
     return;

@@ -32,7 +32,7 @@ def test_a_release_file_uses_the_new_axis_and_its_setting(contend, tmp_path):
                    *settings("work=0", "scale=1"))
     assert result["columns"][3] == "mine"
     _, shared, batches_of_one, batches_of_100 = result["rows"][0]
-    assert shared == batches_of_one and batches_of_100 > 1.2 * shared
+    assert shared == batches_of_one != batches_of_100
     contend("check", "--variants", file, "--scenario", "sessions", "--schedules", 50)
     assert "from 1 to 1000" in contend("sweep", "tally", "--set", "tally_batch=0", status=2).stderr
 

@@ -1,6 +1,8 @@
 """The profiles that --machine reads."""
 import json
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -23,9 +25,13 @@ def test_built_in_profiles_fit_the_schema_and_the_manual(contend, file):
     assert [name for name in [file.stem, *figures] if f"| `{name}` |" not in manual] == []
 
 
+def test_the_schema_and_the_manual_list_the_parameters_of_this_build(binary):
+    subprocess.run([sys.executable, ROOT / "scripts/generate_docs.py", binary, "--check"], check=True)
+
+
 @pytest.mark.parametrize("profile, message", [
     ([], "JSON object"), ({"figures": {"cores": 4}}, "lacks"), ({"base": "graviton"}, "graviton3"),
-    ({"format": "contend-result"}, "not a machine profile"),
+    ({"format": "contend-result"}, "not a machine file"),
     ({"base": "graviton3", "version": 2}, "newer"),
     *(({"base": "graviton3", "figures": figures}, message) for figures, message in [
         ({"core": 4}, "'cores'"), ({"cores": 1.5}, "whole"), ({"pause_ns": {"value": -1}}, "pause_ns"),

@@ -80,7 +80,7 @@ TEST_P(EveryVariant, PassesTheAuditSimulated) {
   config.sockets = 2;
   config.reconnect = true;
   const EngineBuild& build = simulated::engine_build();
-  simulated::SimulatedMachine machine(profile.figures, config.arena_bytes(build.needs(config)), 1);
+  simulated::SimulatedMachine machine(profile.parameters, config.arena_bytes(build.needs(config)), 1);
   run_and_audit(build, machine, config);
 }
 #endif

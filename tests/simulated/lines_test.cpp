@@ -1,8 +1,8 @@
-// The simulator's cache lines, against published figures where there are any.
+// The simulator's cache lines, against published parameters where there are any.
 #include <gtest/gtest.h>
 
-#include "machine/machine.hpp"
 #include "catalog/machine_profile.hpp"
+#include "machine/machine.hpp"
 #include "machine/simulated/simulated_machine.hpp"
 
 namespace contend::simulated {
@@ -23,7 +23,7 @@ void add_by_swap(Counter& counter) {
 // Over all threads. With a stride, each has a counter of its own.
 double ns_per_increment(const char* profile, int threads, void (*increment)(Counter&),
                         std::size_t stride = 0) {
-  SimulatedMachine machine(load_profile(profile).figures, 1 << 20, 1);
+  SimulatedMachine machine(load_profile(profile).parameters, 1 << 20, 1);
   const auto counters =
       machine.arena().array<Counter>("counters", threads, std::max(stride, sizeof(Counter)));
   std::uint64_t increments = 0;
@@ -60,9 +60,9 @@ TEST(OneLine, PaddingEndsFalseSharing) {
 
 TEST(Misses, AMigratingLineComesOnceToBeReadAndWritten) {
   const auto transfers = [](double migration_chance, bool first_writes) {
-    MachineFigures figures = load_profile("i7-1165g7").figures;
-    figures.migration_chance = migration_chance;
-    SimulatedMachine machine(figures, 1 << 20, 1);
+    MachineParameters parameters = load_profile("i7-1165g7").parameters;
+    parameters.migration_chance = migration_chance;
+    SimulatedMachine machine(parameters, 1 << 20, 1);
     Counter& counter = machine.arena().make<Counter>("counter");
     machine.spawn([&] { first_writes ? counter.value.fetch_add(1) : counter.value.load(Order::relaxed); }, 0,
                   nullptr);
@@ -82,7 +82,7 @@ TEST(Misses, AMigratingLineComesOnceToBeReadAndWritten) {
 
 TEST(Misses, PlainStoresOverlapAndLoadsDoNot) {
   const auto time_of = [](void (*access)(Plain<int>&)) {
-    SimulatedMachine machine(load_profile("i7-1165g7").figures, 1 << 20, 1);
+    SimulatedMachine machine(load_profile("i7-1165g7").parameters, 1 << 20, 1);
     const auto words = machine.arena().array<Plain<int>>("words", 8, kLineSize);
     Duration time{};
     machine.spawn(
@@ -108,7 +108,7 @@ TEST(Misses, ABufferedStoreIsBlamedOnlyForTheWaitThatItCauses) {
     Duration total{};
   };
   const auto stalls_with = [](Duration work) {
-    SimulatedMachine machine(load_profile("i7-1165g7").figures, 1 << 20, 1);
+    SimulatedMachine machine(load_profile("i7-1165g7").parameters, 1 << 20, 1);
     Stalls stalls;
     machine.observe_lines(&stalls);
     auto& word = machine.arena().make<Plain<int>>("word");
@@ -127,7 +127,7 @@ TEST(Misses, ABufferedStoreIsBlamedOnlyForTheWaitThatItCauses) {
 }
 
 TEST(Arena, SharedDataElsewhereIsRefused) {
-  SimulatedMachine machine(load_profile("i7-1165g7").figures, 1 << 20, 1);
+  SimulatedMachine machine(load_profile("i7-1165g7").parameters, 1 << 20, 1);
   Counter outside;
   machine.spawn([&] { add_by_fetch(outside); }, 0, nullptr);
   EXPECT_EQ(machine.run_for(1s), Machine::State::failed);

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "machine/machine.hpp"
 #include "catalog/machine_profile.hpp"
+#include "machine/machine.hpp"
 #include "machine/simulated/simulated_machine.hpp"
 
 namespace contend::simulated {
@@ -9,11 +9,11 @@ namespace {
 
 TEST(Scheduler, ATaskThatSeeksNoIdleCpuGetsOneAtTheEndOfTheSlice) {
   const auto start_of_sleeper = [](double idle_search_chance) {
-    MachineFigures figures = load_profile("graviton3").figures;
-    figures.cores = 2;
-    figures.wake_preemption_chance = 0;
-    figures.idle_search_chance = idle_search_chance;
-    SimulatedMachine machine(figures, 1 << 20, 1);
+    MachineParameters parameters = load_profile("graviton3").parameters;
+    parameters.cores = 2;
+    parameters.wake_preemption_chance = 0;
+    parameters.idle_search_chance = idle_search_chance;
+    SimulatedMachine machine(parameters, 1 << 20, 1);
     Duration start{};
     machine.spawn([] { machine::work(50ms); }, 0, nullptr);
     machine.spawn(
@@ -31,11 +31,11 @@ TEST(Scheduler, ATaskThatSeeksNoIdleCpuGetsOneAtTheEndOfTheSlice) {
 }
 
 TEST(Scheduler, TasksThatYieldDoNotShareACpuBesideAnIdleOne) {
-  MachineFigures figures = load_profile("graviton3").figures;
-  figures.cores = 2;
-  figures.speed = figures.full_socket_slowdown = 1;
-  figures.idle_search_chance = 0;
-  SimulatedMachine machine(figures, 1 << 20, 1);
+  MachineParameters parameters = load_profile("graviton3").parameters;
+  parameters.cores = 2;
+  parameters.speed = parameters.full_socket_slowdown = 1;
+  parameters.idle_search_chance = 0;
+  SimulatedMachine machine(parameters, 1 << 20, 1);
   const auto work_and_yield = [] {
     for (int turn = 0; turn < 1000; ++turn) {
       machine::work(20us);
@@ -48,15 +48,15 @@ TEST(Scheduler, TasksThatYieldDoNotShareACpuBesideAnIdleOne) {
 }
 
 TEST(Scheduler, TellsWhenNobodyCanRun) {
-  SimulatedMachine machine(load_profile("i7-1165g7").figures, 1 << 20, 1);
+  SimulatedMachine machine(load_profile("i7-1165g7").parameters, 1 << 20, 1);
   machine.spawn([] { machine::semaphore_wait(); }, 0, nullptr);
   EXPECT_EQ(machine.run_for(1s), Machine::State::stuck);
 }
 
 TEST(Scheduler, SharesACpuInSlices) {
-  MachineFigures figures = load_profile("i7-1165g7").figures;
-  figures.cores = figures.threads = figures.speed = 1;
-  SimulatedMachine machine(figures, 1 << 20, 1);
+  MachineParameters parameters = load_profile("i7-1165g7").parameters;
+  parameters.cores = parameters.threads = parameters.speed = 1;
+  SimulatedMachine machine(parameters, 1 << 20, 1);
   std::array<Duration, 2> ends{};
   for (Duration& end : ends) {
     machine.spawn(

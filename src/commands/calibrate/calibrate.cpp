@@ -22,7 +22,7 @@ Layout layout_of(const HostCpus& cpus) {
   const auto count = [&](int HostCpu::*part) { return std::ranges::max(cpus, {}, part).*part + 1; };
   const int cores = count(&HostCpu::core);
   Layout layout{.sockets = count(&HostCpu::socket)};
-  if (layout.sockets > spec_of("sockets").most) {
+  if (layout.sockets > spec_of("sockets").max) {
     layout.doubts.push_back(
         fmt::format("this host reports {} sockets, as a guest may with one for each CPU; the profile has one",
                     layout.sockets));
@@ -30,7 +30,7 @@ Layout layout_of(const HostCpus& cpus) {
   }
   layout.cores = std::max(1, cores / layout.sockets);
   layout.dies = std::clamp(count(&HostCpu::die) / layout.sockets, 1,
-                           std::min(static_cast<int>(spec_of("dies").most), layout.cores));
+                           std::min(static_cast<int>(spec_of("dies").max), layout.cores));
   layout.threads = static_cast<int>(std::lround(static_cast<double>(cpus.size()) / cores));
   if (const int modelled = layout.sockets * layout.cores * layout.threads; modelled != std::ssize(cpus)) {
     layout.doubts.push_back(
@@ -47,9 +47,10 @@ std::string take_topology(const Layout& layout, const std::string& how, Draft& d
   draft.measure("cores", layout.cores, how);
   draft.measure("threads", layout.threads, how);
   draft.warnings.insert(draft.warnings.end(), layout.doubts.begin(), layout.doubts.end());
-  const MachineFigures& figures = draft.profile.figures;
-  return fmt::format("{}, {}, {}", counted(layout.sockets, "socket"), counted(figures.total_cores(), "core"),
-                     counted(figures.total_threads(), "thread"));
+  const MachineParameters& parameters = draft.profile.parameters;
+  return fmt::format("{}, {}, {}", counted(layout.sockets, "socket"),
+                     counted(parameters.total_cores(), "core"),
+                     counted(parameters.total_threads(), "thread"));
 }
 
 }  // namespace
@@ -104,13 +105,13 @@ TextTable summary_of(const Draft& draft) {
   const MachineProfile& profile = draft.profile;
   TextTable table{.title = fmt::format("{}: {}", profile.name, profile.description),
                   .headings = {"measured", "value", "how"}};
-  for (const FigureSpec& spec : figure_specs()) {
+  for (const ParameterSpec& spec : parameter_specs()) {
     if (!draft.measured.contains(spec.name)) continue;
     table.rows.push_back(
-        {spec.name, fmt::format("{}", profile.figures.*spec.member), profile.sources.at(spec.name).note});
+        {spec.name, fmt::format("{}", profile.parameters.*spec.member), profile.sources.at(spec.name).note});
   }
   table.footnotes.push_back(fmt::format("The other {} figures are taken from {}, and marked so.",
-                                        figure_specs().size() - table.rows.size(), draft.base.name));
+                                        parameter_specs().size() - table.rows.size(), draft.base.name));
   return table;
 }
 

@@ -26,7 +26,7 @@ class CalibrateCommand final : public Command {
         {"--sockets",
          "N",
          "The number of sockets, if the latencies of --from-csv leave it unclear",
-         integer_in(&sockets_, 1, static_cast<int>(calibrate::spec_of("sockets").most)),
+         integer_in(&sockets_, 1, static_cast<int>(calibrate::spec_of("sockets").max)),
          {.needs = {"--from-csv"}}}};
   }
 

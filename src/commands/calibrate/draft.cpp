@@ -10,42 +10,43 @@
 namespace contend::calibrate {
 namespace {
 
-double tidy(const FigureSpec& spec, double value) {
-  if (spec.matters == FigureSpec::Matters::topology) return value;
-  return std::clamp(std::stod(fmt::format("{:.3g}", value)), spec.least, spec.most);
+double tidy(const ParameterSpec& spec, double value) {
+  if (spec.matters == ParameterSpec::Matters::topology) return value;
+  return std::clamp(std::stod(fmt::format("{:.3g}", value)), spec.min, spec.max);
 }
 
 }  // namespace
 
-const FigureSpec& spec_of(const std::string& figure) {
-  return find_named("machine figure", figure, figure_specs());
+const ParameterSpec& spec_of(const std::string& parameter) {
+  return find_named("machine parameter", parameter, parameter_specs());
 }
 
 Draft::Draft(const MachineProfile& base_profile) : base(base_profile), profile(base_profile) {
-  for (auto& [figure, source] : profile.sources) {
+  for (auto& [parameter, source] : profile.sources) {
     source.note = fmt::format("taken from {}{}{}", base.name, source.note.empty() ? "" : ": ", source.note);
     // Whatever was measured or published of the base is only a guess about this machine.
     source.origin = "guessed";
   }
 }
 
-void Draft::measure(const std::string& figure, std::optional<double> value, const std::string& how) {
+void Draft::measure(const std::string& parameter, std::optional<double> value, const std::string& how) {
   // A difference of two timings can come out negative.
-  if (!value || !std::isfinite(*value) || *value < spec_of(figure).least / 2) {
+  if (!value || !std::isfinite(*value) || *value < spec_of(parameter).min / 2) {
     warnings.push_back(
-        fmt::format("{} could not be measured, and is taken from {}; try again when the host is idle", figure,
-                    base.name));
+        fmt::format("{} could not be measured, and is taken from {}; try again when the host is idle",
+                    parameter, base.name));
     return;
   }
-  profile.set(figure, tidy(spec_of(figure), *value), {"measured", how});
-  measured.insert(figure);
+  profile.set(parameter, tidy(spec_of(parameter), *value), {"measured", how});
+  measured.insert(parameter);
 }
 
-void Draft::scale_with(const std::string& figure, const std::string& like) {
-  if (measured.contains(figure) || !measured.contains(like)) return;
-  const FigureSpec& spec = spec_of(figure);
+void Draft::scale_with(const std::string& parameter, const std::string& like) {
+  if (measured.contains(parameter) || !measured.contains(like)) return;
+  const ParameterSpec& spec = spec_of(parameter);
   const auto guide = spec_of(like).member;
-  profile.set(figure, tidy(spec, base.figures.*spec.member * profile.figures.*guide / base.figures.*guide),
+  profile.set(parameter,
+              tidy(spec, base.parameters.*spec.member * profile.parameters.*guide / base.parameters.*guide),
               {"guessed", fmt::format("taken from {}, in proportion to {}", base.name, like)});
 }
 

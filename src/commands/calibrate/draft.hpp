@@ -1,4 +1,4 @@
-// A profile in the making: it starts as its base, and each figure that is measured replaces the base's.
+// A profile in the making: it starts as its base, and each parameter that is measured replaces the base's.
 #pragma once
 
 #include <optional>
@@ -8,16 +8,16 @@
 
 namespace contend::calibrate {
 
-const FigureSpec& spec_of(const std::string& figure);
+const ParameterSpec& spec_of(const std::string& parameter);
 
 struct Draft {
   explicit Draft(const MachineProfile& base_profile);
 
-  // Keeps three digits, within the figure's range. Without a sane value the base's stays, with a warning.
-  void measure(const std::string& figure, std::optional<double> value, const std::string& how);
+  // Keeps three digits, within the parameter's range. Without a sane value the base's stays, with a warning.
+  void measure(const std::string& parameter, std::optional<double> value, const std::string& how);
 
-  // The base's figure, grown as the measured figure `like` has.
-  void scale_with(const std::string& figure, const std::string& like);
+  // The base's parameter, grown as the measured parameter `like` has.
+  void scale_with(const std::string& parameter, const std::string& like);
 
   // Derives what follows from the measured latencies, and checks the whole.
   void finish();

@@ -1,4 +1,4 @@
-// The simulator executes none of the engine's instructions and has no shared cache. Four figures stand in
+// The simulator executes none of the engine's instructions and has no shared cache. Four parameters stand in
 // for those, so no generic loop can measure them. Each is solved from a native run with one client in which
 // it dominates.
 #include <fmt/core.h>
@@ -20,7 +20,7 @@ namespace contend::calibrate {
 namespace {
 
 struct Unknown {
-  const char* figure;
+  const char* parameter;
   const char* workload;
   std::uint64_t pool_mb;
   int scale = 1;
@@ -71,13 +71,13 @@ std::vector<double> native_ns(std::span<const Unknown> unknowns) {
   return times;
 }
 
-// A transaction's time is close to linear in each figure.
+// A transaction's time is close to linear in each parameter.
 double solve(const Unknown& unknown, double wanted_ns, MachineProfile profile) {
-  double& figure = profile.figures.*spec_of(unknown.figure).member;
-  const double start = figure;
+  double& parameter = profile.parameters.*spec_of(unknown.parameter).member;
+  const double start = parameter;
   const double step = std::max(start, 1.0);
   const double at_start = OneClient(unknown, profile).transaction_ns();
-  figure += step;
+  parameter += step;
   const double at_step = OneClient(unknown, profile).transaction_ns();
   return start + step * (wanted_ns - at_start) / (at_step - at_start);
 }
@@ -85,7 +85,7 @@ double solve(const Unknown& unknown, double wanted_ns, MachineProfile profile) {
 }  // namespace
 
 void probe_engine(Draft& draft) {
-  // Each run depends a little on the other figures, and each round shrinks that error severalfold.
+  // Each run depends a little on the other parameters, and each round shrinks that error severalfold.
   constexpr int kRounds = 4;
   const std::array<Unknown, 4> unknowns{{
       {"lwlock_ns", "insert-10", 16},
@@ -98,18 +98,18 @@ void probe_engine(Draft& draft) {
   MachineProfile trial = draft.profile;
   for (int round = 1; round <= kRounds; ++round) {
     for (std::size_t i = 0; i < unknowns.size(); ++i) {
-      trial.figures.overlapped_misses =
-          std::clamp(trial.figures.memory_latency_ns / streamed, 1.0, spec_of("overlapped_misses").most);
-      const FigureSpec& spec = spec_of(unknowns[i].figure);
+      trial.parameters.overlapped_misses =
+          std::clamp(trial.parameters.memory_latency_ns / streamed, 1.0, spec_of("overlapped_misses").max);
+      const ParameterSpec& spec = spec_of(unknowns[i].parameter);
       const double value = solve(unknowns[i], wanted[i], trial);
-      if (std::isfinite(value)) trial.figures.*spec.member = std::clamp(value, spec.least, spec.most / 2);
+      if (std::isfinite(value)) trial.parameters.*spec.member = std::clamp(value, spec.min, spec.max / 2);
       if (round < kRounds) continue;
-      // Where the other figures explain a run's whole time, nothing is left for this one.
-      draft.measure(spec.name, spec.least == 0 && value < 0 ? 0 : value,
+      // Where the other parameters explain a run's whole time, nothing is left for this one.
+      draft.measure(spec.name, spec.min == 0 && value < 0 ? 0 : value,
                     fmt::format("solved from one native client of {}, with work=0", unknowns[i].workload));
     }
   }
-  draft.measure("overlapped_misses", draft.profile.figures.memory_latency_ns / streamed,
+  draft.measure("overlapped_misses", draft.profile.parameters.memory_latency_ns / streamed,
                 "memory_latency_ns over the time of a line read in order");
 }
 

@@ -74,7 +74,7 @@ void probe_wake_up(int other, Draft& draft) {
     sleeper.answer.wait();
     return sleeper.woke_at - start;
   });
-  const double call = draft.profile.figures.semaphore_call_ns;
+  const double call = draft.profile.parameters.semaphore_call_ns;
   draft.measure("wake_up_ns", median(wake_ups) - call,
                 "from a post until the sleeper runs on another core, less the call");
   draft.measure("interrupt_ns", median(posts) - call, "a post to a sleeper on another core, less the call");
@@ -126,7 +126,7 @@ std::optional<double> time_slice_us(int cpu) {
 
 void probe_kernel(const HostCpus& cpus, Draft& draft) {
   const HostCpu& first = cpus.front();
-  const MachineFigures& figures = draft.profile.figures;
+  const MachineParameters& parameters = draft.profile.parameters;
   native::calibrate_work();
   run_on_cpu(first.number, [&] {
     const double yield = lower_quartile(sample(300ms, [] { return time_each(4, sched_yield); }));
@@ -134,7 +134,8 @@ void probe_kernel(const HostCpus& cpus, Draft& draft) {
     std::optional<double> switching = switching_yield_ns(first.number);
     if (switching) *switching -= yield;
     draft.measure("context_switch_ns", switching, "a yield to another thread, less the call");
-    draft.measure("semaphore_call_ns", (handoff_on_one_cpu_ns(first.number) - figures.context_switch_ns) / 2,
+    draft.measure("semaphore_call_ns",
+                  (handoff_on_one_cpu_ns(first.number) - parameters.context_switch_ns) / 2,
                   "half of a hand-off by futex on one CPU, less the switch");
     draft.measure("time_slice_us", time_slice_us(first.number), "two busy threads on one CPU");
     const auto other = std::ranges::find_if(cpus, [&](const auto& cpu) { return cpu.core != first.core; });

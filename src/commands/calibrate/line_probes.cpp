@@ -82,17 +82,18 @@ std::optional<double> migration_chance(SharedLine& turn, int other) {
 
 template <class Probe>
 Samples trials_of(const std::vector<CpuPair>& pairs, Probe probe) {
-  Samples figures;
+  Samples parameters;
   std::vector<SharedLine> lines(kTrials);
   for (std::size_t trial = 0; trial < kTrials; ++trial) {
     const CpuPair& pair = pairs[trial % pairs.size()];
     // A hypervisor may move a CPU that has been idle, and the median should be over its choices.
     std::this_thread::sleep_for(kTrialTime);
     run_on_cpu(pair.first, [&] {
-      if (const std::optional<double> figure = probe(lines[trial], pair.second)) figures.push_back(*figure);
+      if (const std::optional<double> parameter = probe(lines[trial], pair.second))
+        parameters.push_back(*parameter);
     });
   }
-  return figures;
+  return parameters;
 }
 
 void probe_distance(const std::string& distance, std::vector<CpuPair> pairs, Draft& draft) {

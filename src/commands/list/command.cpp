@@ -36,7 +36,7 @@ class ListCommand final : public Command {
         {"workloads", "Workloads; a mix is written select-only@9,tpcb@1", list_workloads},
         {"settings", "Settings, for --set; an experiment may have defaults of its own", list_settings},
         {"machines", "Machines", list_machines},
-        {"figures", "Figures of a machine profile, for --set machine.NAME=VALUE", list_figures},
+        {"figures", "Parameters of a machine profile, for --set machine.NAME=VALUE", list_parameters},
         {"tables", "Published tables, for `reproduce`", list_tables},
         {"bugs", "Bugs, for `check --bug`", list_bugs},
         {"counters", "Counters that this host offers, for --counters", list_counters}};
@@ -172,12 +172,15 @@ class ListCommand final : public Command {
     return items;
   }
 
-  static Json list_figures() {
+  static Json list_parameters() {
     Json items = Json::array();
-    for (const FigureSpec& figure : figure_specs()) {
-      items.push_back({{"name", figure.name},
-                       {"range", fmt::format("{} to {}", figure.least, figure.most)},
-                       {"meaning", figure.meaning}});
+    for (const ParameterSpec& parameter : parameter_specs()) {
+      Json limits{{"minimum", parameter.min}, {"maximum", parameter.max}};
+      if (parameter.matters == ParameterSpec::Matters::topology) limits["multipleOf"] = 1;
+      items.push_back({{"name", parameter.name},
+                       {"range", fmt::format("{} to {}", parameter.min, parameter.max)},
+                       {"meaning", parameter.meaning},
+                       {"schema", limits}});
     }
     return items;
   }

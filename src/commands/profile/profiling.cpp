@@ -29,7 +29,7 @@ class ProfilingProbe final : public Probe {
   std::vector<Observer*> attach(Machine& machine, const RunConfig& run, const EngineConfig& engine) override {
     constexpr int kMostSetsOfTimes = 128;
     machine_ = &machine;
-    run.profile ? attach_simulated(run.profile->figures) : recording_.sample_natively(machine, engine);
+    run.profile ? attach_simulated(run.profile->parameters) : recording_.sample_natively(machine, engine);
     const int clients = engine.clients;
     const int traced = std::min(clients, kMostTracedClients);
     times_.resize(recording_.exact ? 1 : std::min(clients, kMostSetsOfTimes));
@@ -61,10 +61,11 @@ class ProfilingProbe final : public Probe {
   }
 
  private:
-  void attach_simulated(const MachineFigures& figures) {
+  void attach_simulated(const MachineParameters& parameters) {
     auto& machine = static_cast<simulated::SimulatedMachine&>(*machine_);
     recording_.clock = [&machine] { return Instant{machine.now(), machine.waited_for_cpu()}; };
-    machine.observe_lines(&lines_.emplace(machine.arena(), recording_.window, 1 / figures.overlapped_misses));
+    machine.observe_lines(
+        &lines_.emplace(machine.arena(), recording_.window, 1 / parameters.overlapped_misses));
   }
 
   Duration time_on_cpu() const {
@@ -112,7 +113,7 @@ class ProfilingRunner final : public Runner {
 
 void default_to_profiling(Plan& plan, const RunOptions& options) {
   const RunConfig& run = options.columns.at(plan.columns.front().name);
-  plan.clients = {2 * (run.profile ? run.profile->figures.total_threads() : usable_cpus())};
+  plan.clients = {2 * (run.profile ? run.profile->parameters.total_threads() : usable_cpus())};
   plan.repeats = 1;
   if (!options.profile) plan.duration = 1s;
 }

@@ -11,61 +11,59 @@ namespace {
 
 constexpr double kPerturbation = 1.25;
 
-
-
-bool has_effect(const FigureSpec& spec, const RunConfig& run) {
-  using enum FigureSpec::Matters;
-  const MachineFigures& figures = run.profile->figures;
+bool has_effect(const ParameterSpec& spec, const RunConfig& run) {
+  using enum ParameterSpec::Matters;
+  const MachineParameters& parameters = run.profile->parameters;
   const bool writes = simulated::engine_build().needs(run.engine(1)).writes;
-  return spec.matters == always || (spec.matters == with_sockets && figures.sockets > 1) ||
-         (spec.matters == with_dies && figures.dies > 1) ||
-         (spec.matters == with_siblings && figures.threads > 1) || (spec.matters == with_writes && writes);
+  return spec.matters == always || (spec.matters == with_sockets && parameters.sockets > 1) ||
+         (spec.matters == with_dies && parameters.dies > 1) ||
+         (spec.matters == with_siblings && parameters.threads > 1) || (spec.matters == with_writes && writes);
 }
 
 // A slowdown is perturbed in what it adds to 1, and a chance in its odds, so that it never becomes certain.
-double perturbed_value(const FigureSpec& figure, double value, double factor) {
-  const std::string_view name = figure.name;
+double perturbed_value(const ParameterSpec& parameter, double value, double factor) {
+  const std::string_view name = parameter.name;
   if (name.ends_with("slowdown")) return 1 + (value - 1) * factor;
   if (name.ends_with("chance")) return value * factor / (value * factor + 1 - value);
   return value * factor;
 }
 
 // A parameter that the user has set is part of the question, so it is not varied.
-std::vector<const FigureSpec*> uncertain_figures(const Plan& plan, const RunOptions& options) {
+std::vector<const ParameterSpec*> uncertain_parameters(const Plan& plan, const RunOptions& options) {
   const MachineProfile& profile = *options.profile;
-  std::vector<const FigureSpec*> figures;
-  for (const FigureSpec& spec : figure_specs()) {
+  std::vector<const ParameterSpec*> parameters;
+  for (const ParameterSpec& spec : parameter_specs()) {
     const std::string& origin = profile.sources.at(spec.name).origin;
     const auto varies = [&](const Column& column) {
       return !column.settings.contains(fmt::format("machine.{}", spec.name)) &&
              has_effect(spec, options.columns.at(column.name));
     };
-    const double value = profile.figures.*spec.member;
+    const double value = profile.parameters.*spec.member;
     if ((origin == "fitted" || origin == "guessed") && perturbed_value(spec, value, kPerturbation) != value &&
         std::any_of(plan.columns.begin(), plan.columns.end(), varies)) {
-      figures.push_back(&spec);
+      parameters.push_back(&spec);
     }
   }
-  return figures;
+  return parameters;
 }
 
-std::string perturbed_name(const std::string& column, const FigureSpec& figure, bool raised) {
-  return fmt::format("{} {}{}", column, figure.name, raised ? '+' : '-');
+std::string perturbed_name(const std::string& column, const ParameterSpec& parameter, bool raised) {
+  return fmt::format("{} {}{}", column, parameter.name, raised ? '+' : '-');
 }
 
-Plan perturbed_plan(Plan plan, RunOptions& options, const std::vector<const FigureSpec*>& figures) {
+Plan perturbed_plan(Plan plan, RunOptions& options, const std::vector<const ParameterSpec*>& parameters) {
   plan.repeats = 1;
   for (const Column& column : std::exchange(plan.columns, {})) {
-    for (const FigureSpec* figure : figures) {
+    for (const ParameterSpec* parameter : parameters) {
       for (const bool raised : {false, true}) {
-        const double value = perturbed_value(*figure, options.profile->figures.*figure->member,
+        const double value = perturbed_value(*parameter, options.profile->parameters.*parameter->member,
                                              raised ? kPerturbation : 1 / kPerturbation);
         Column& copy = plan.columns.emplace_back(column);
-        copy.name = perturbed_name(column.name, *figure, raised);
-        copy.baseline = column.baseline.empty() ? "" : perturbed_name(column.baseline, *figure, raised);
+        copy.name = perturbed_name(column.name, *parameter, raised);
+        copy.baseline = column.baseline.empty() ? "" : perturbed_name(column.baseline, *parameter, raised);
         RunConfig& run = options.columns.emplace(copy.name, options.columns.at(column.name)).first->second;
-        if (!column.settings.contains(fmt::format("machine.{}", figure->name)))
-          run.profile->figures.*figure->member = std::clamp(value, figure->least, figure->most);
+        if (!column.settings.contains(fmt::format("machine.{}", parameter->name)))
+          run.profile->parameters.*parameter->member = std::clamp(value, parameter->min, parameter->max);
       }
     }
   }
@@ -78,14 +76,14 @@ std::optional<double> ratio_in(const Result& result, const std::string& column, 
 }
 
 PerturbedRatio collect_ratios(const Column& column, int clients, double ratio, const Result& perturbed,
-                              const std::vector<const FigureSpec*>& figures) {
+                              const std::vector<const ParameterSpec*>& parameters) {
   PerturbedRatio collected{column.name, column.baseline, clients, ratio};
-  for (const FigureSpec* figure : figures) {
+  for (const ParameterSpec* parameter : parameters) {
     const auto with = [&](bool raised) {
-      return ratio_in(perturbed, perturbed_name(column.name, *figure, raised),
-                      perturbed_name(column.baseline, *figure, raised), clients);
+      return ratio_in(perturbed, perturbed_name(column.name, *parameter, raised),
+                      perturbed_name(column.baseline, *parameter, raised), clients);
     };
-    collected.by_parameter.push_back({figure->name, {with(false), with(true)}});
+    collected.by_parameter.push_back({parameter->name, {with(false), with(true)}});
   }
   return collected;
 }
@@ -93,18 +91,18 @@ PerturbedRatio collect_ratios(const Column& column, int clients, double ratio, c
 }  // namespace
 
 Sensitivity measure_sensitivity(const Plan& plan, RunOptions options, const Result& result, int jobs) {
-  const std::vector<const FigureSpec*> figures = uncertain_figures(plan, options);
+  const std::vector<const ParameterSpec*> parameters = uncertain_parameters(plan, options);
   Result perturbed;
-  if (!figures.empty()) {
-    const Plan wider = perturbed_plan(plan, options, figures);
+  if (!parameters.empty()) {
+    const Plan wider = perturbed_plan(plan, options, parameters);
     EngineRunner runner(wider, std::move(options));
     perturbed = execute(wider, runner, {.jobs = jobs, .progress_label = "sensitivity"});
   }
-  Sensitivity sensitivity{kPerturbation, static_cast<int>(figures.size())};
+  Sensitivity sensitivity{kPerturbation, static_cast<int>(parameters.size())};
   for (const Column& column : plan.columns) {
     for (const int clients : plan.clients) {
       const std::optional<double> ratio = ratio_in(result, column.name, column.baseline, clients);
-      if (ratio) sensitivity.ratios.push_back(collect_ratios(column, clients, *ratio, perturbed, figures));
+      if (ratio) sensitivity.ratios.push_back(collect_ratios(column, clients, *ratio, perturbed, parameters));
     }
   }
   return sensitivity;

@@ -20,8 +20,8 @@ struct VariantInfo {
 
 using WorkloadInfo = VariantInfo;
 
-// A bug that `contend check --bug` can plant. It is a line of the engine or of a variant that asks
-// `fault("NAME")`, which only the checking machine can answer with yes.
+// A bug that `contend check --bug` can plant. It is a line of the engine or of a variant that calls
+// `fault` with this name, which only the checking machine can answer with yes.
 struct Bug {
   const char* name;
   const char* variant;  // in which it is planted, unless the user asks for another

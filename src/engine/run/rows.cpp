@@ -1,5 +1,4 @@
 // Reading and changing rows. A row's slot holds its newest version and the one before.
-#include <bit>
 
 #include "engine/run/session.hpp"
 
@@ -8,7 +7,6 @@ namespace {
 
 static_assert(number_of(Xid::frozen) == kLoadingXid);
 
-constexpr std::uint32_t kPruneRecordSize = 58;
 constexpr std::uint32_t kLongestRecord = 256;
 
 std::uint32_t slot_of(std::uint32_t key) { return key % Table::kRowsPerPage; }
@@ -65,23 +63,6 @@ void Session::log_change(const PinnedPage& page, PageHead head, RecordType type,
   pages_.set_head(frame, head);
 }
 
-void Session::prune(const PinnedPage& page) {
-  const Scope scope("heap_page_prune");
-  const std::size_t frame = page.frame();
-  PageHead head = pages_.head(frame);
-  std::optional<Row> pruned;
-  for (std::uint64_t left = head.rows_with_older; left != 0; left &= left - 1) {
-    const auto slot = static_cast<std::uint32_t>(std::countr_zero(left));
-    Row row = pages_.row(frame, slot);
-    if (!engine_.procs.is_removable(me, snapshot_, Xid{row.creator})) continue;
-    row.older = Row::Older::pruned;
-    pages_.set_row(frame, slot, row);
-    head.rows_with_older &= ~(std::uint64_t{1} << slot);
-    pruned = row;
-  }
-  if (pruned) log_change(page, head, RecordType::prune, kPruneRecordSize, *pruned);
-}
-
 void Session::update(const Table& table, std::uint32_t key, std::int64_t delta, std::uint32_t record_size) {
   const PageId heap_page = find_heap_page(table, key);
   const Scope scope("heap_update");
@@ -115,37 +96,6 @@ void Session::update(const Table& table, std::uint32_t key, std::int64_t delta, 
     changes_[table.heap].totals.sum += delta;
     return;
   }
-}
-
-bool Session::append(const PinnedPage& page, std::int64_t value, std::uint32_t record_size) {
-  const HeldLock content = page.lock(Mode::exclusive);
-  const Row row{.creator = number_of(me.xid), .value = value};
-  if (!pages_.append(page.frame(), row)) return false;
-  machine::work(me.costs.page_change);
-  PageHead head = pages_.head(page.frame());
-  // A page's first record makes it anew in recovery, so it needs no image.
-  if (head.lsn == PageHead().lsn) head.lsn = ~std::uint64_t{0};
-  log_change(page, head, RecordType::insert, record_size, row);
-  return true;
-}
-
-// Each session fills a page of its own.
-void Session::insert(const AppendTable& table, std::int64_t value, std::uint32_t record_size) {
-  const Scope scope("heap_insert");
-  ensure_xid();
-  Changes& changes = changes_[table.heap];
-  ++changes.totals.rows;
-  changes.totals.sum += value;
-  if (changes.target_block != kNoBlock &&
-      append({me, engine_.pool, {table.heap, changes.target_block}}, value, record_size))
-    return;
-
-  std::optional<BriefLock> extending(std::in_place, me, engine_.locks,
-                                     lock_key(LockTag::Kind::extension, table.heap), LockMode::exclusive);
-  changes.target_block = engine_.add_block(table.heap);
-  const PinnedPage page(me, engine_.pool, {table.heap, changes.target_block}, PinnedPage::New());
-  extending.reset();
-  expect(append(page, value, record_size), "a new page was full");
 }
 
 }  // namespace contend::ON_MACHINE

@@ -7,11 +7,11 @@ Cpus::Cpus(const Timing& timing, Agenda& agenda, std::uint64_t seed)
       agenda_(agenda),
       random_(seed, ~0ULL),
       search_random_(seed, ~2ULL),
-      threads_per_core_(static_cast<int>(timing.figures.threads)),
-      cores_per_socket_(static_cast<int>(timing.figures.cores)),
-      cpus_(timing.figures.total_threads()),
-      busy_threads_(timing.figures.total_cores()),
-      sockets_(static_cast<std::size_t>(timing.figures.sockets)) {
+      threads_per_core_(static_cast<int>(timing.parameters.threads)),
+      cores_per_socket_(static_cast<int>(timing.parameters.cores)),
+      cpus_(timing.parameters.total_threads()),
+      busy_threads_(timing.parameters.total_cores()),
+      sockets_(static_cast<std::size_t>(timing.parameters.sockets)) {
   for (std::size_t number = 0; number < cpus_.size(); ++number) {
     Cpu& cpu = cpus_[number];
     cpu.number = static_cast<std::int16_t>(number);
@@ -20,10 +20,11 @@ Cpus::Cpus(const Timing& timing, Agenda& agenda, std::uint64_t seed)
   }
   const int elsewhere = static_cast<int>(cpus_.size()) - cores_per_socket_ * threads_per_core_;
   for (int busy = 0; busy <= elsewhere; ++busy) {
-    remote_slowdowns_.emplace_back(1 + (timing.figures.remote_slowdown - 1) * busy / std::max(1, elsewhere));
+    remote_slowdowns_.emplace_back(1 +
+                                   (timing.parameters.remote_slowdown - 1) * busy / std::max(1, elsewhere));
   }
   for (int busy = 0; busy <= cores_per_socket_; ++busy) {
-    load_slowdowns_.emplace_back(1 + (timing.figures.full_socket_slowdown - 1) * std::max(0, busy - 1) /
+    load_slowdowns_.emplace_back(1 + (timing.parameters.full_socket_slowdown - 1) * std::max(0, busy - 1) /
                                          std::max(1, cores_per_socket_ - 1));
   }
 }

@@ -2,17 +2,17 @@
 
 namespace contend::simulated {
 
-Lines::Lines(const Arena& arena, const MachineFigures& figures)
+Lines::Lines(const Arena& arena, const MachineParameters& parameters)
     : base_(arena.base()),
       size_(arena.capacity()),
-      words_((figures.total_cores() + 63) / 64),
+      words_((parameters.total_cores() + 63) / 64),
       stride_(sizeof(Line) + words_ * sizeof(std::uint64_t)),
-      sockets_(static_cast<std::uint64_t>(figures.sockets)),
+      sockets_(static_cast<std::uint64_t>(parameters.sockets)),
       records_(size_ / kLineSize * stride_, Mapping::Pages::huge),
-      masks_(2 * words_ * figures.total_cores()) {
-  const auto cores = static_cast<unsigned>(figures.cores);
-  const auto dies = static_cast<unsigned>(figures.dies);
-  const auto total = static_cast<unsigned>(figures.total_cores());
+      masks_(2 * words_ * parameters.total_cores()) {
+  const auto cores = static_cast<unsigned>(parameters.cores);
+  const auto dies = static_cast<unsigned>(parameters.dies);
+  const auto total = static_cast<unsigned>(parameters.total_cores());
   for (unsigned core = 0; core < total; ++core) {
     const bool begins_die =
         core % cores == 0 || core % cores * dies / cores != (core - 1) % cores * dies / cores;

@@ -40,7 +40,7 @@ static_assert(sizeof(Line) == 24);
 
 class Lines {
  public:
-  Lines(const Arena& arena, const MachineFigures& figures);
+  Lines(const Arena& arena, const MachineParameters& parameters);
 
   bool covers(const void* address) const { return offset_of(address) < size_; }
   Line& of(const void* address) const { return at(offset_of(address) / kLineSize); }

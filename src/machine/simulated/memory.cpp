@@ -281,7 +281,7 @@ void Memory::touch_block(const void* stand_in, int lines, Touch touch) {
 // The block and the kernel's copy of it each lie in the memory of any socket.
 void Memory::copy_block(const void* stand_in, std::size_t size, Touch touch) {
   const auto lines = static_cast<Ticks>(2 * size / kLineSize);
-  const auto sockets = static_cast<Ticks>(timing_.figures.sockets);
+  const auto sockets = static_cast<Ticks>(timing_.parameters.sockets);
   const Ticks crossing = lines * (sockets - 1) / sockets;
   interconnect_.carry(crossing, scheduler_.settled());
   const Ticks further =

@@ -20,7 +20,7 @@ class Memory {
   Memory(const Arena& arena, const Timing& timing, Scheduler& scheduler, std::uint64_t seed)
       : timing_(timing),
         scheduler_(scheduler),
-        lines_(arena, timing.figures),
+        lines_(arena, timing.parameters),
         interconnect_(timing),
         random_(seed, ~1ULL) {}
 

@@ -11,7 +11,7 @@ Scheduler::Scheduler(const Timing& timing, Memory& memory, std::uint64_t seed)
     : timing_(timing),
       memory_(memory),
       seed_(seed),
-      timer_entry_(timing.figures.total_threads()),
+      timer_entry_(timing.parameters.total_threads()),
       agenda_(timer_entry_ + 1),
       cpus_(timing, agenda_, seed) {}
 

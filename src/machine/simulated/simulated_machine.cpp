@@ -7,8 +7,8 @@
 namespace contend::simulated {
 
 struct Simulation {
-  Simulation(const MachineFigures& figures, std::size_t arena_bytes, std::uint64_t seed)
-      : timing{figures},
+  Simulation(const MachineParameters& parameters, std::size_t arena_bytes, std::uint64_t seed)
+      : timing{parameters},
         arena(arena_bytes),
         scheduler(timing, memory, seed),
         memory(arena, timing, scheduler, seed) {}
@@ -42,8 +42,9 @@ template <Access kind>
 
 }  // namespace
 
-SimulatedMachine::SimulatedMachine(const MachineFigures& figures, std::size_t arena_bytes, std::uint64_t seed)
-    : simulation_(std::make_unique<Simulation>(figures, arena_bytes, seed)) {
+SimulatedMachine::SimulatedMachine(const MachineParameters& parameters, std::size_t arena_bytes,
+                                   std::uint64_t seed)
+    : simulation_(std::make_unique<Simulation>(parameters, arena_bytes, seed)) {
   arena_being_built = &simulation_->arena;
 }
 

@@ -5,8 +5,8 @@
 #include <memory>
 
 #include "machine/control.hpp"
-#include "machine/simulated/parameters.hpp"
 #include "machine/simulated/line_observer.hpp"
+#include "machine/simulated/parameters.hpp"
 
 namespace contend::simulated {
 
@@ -14,7 +14,7 @@ struct Simulation;
 
 class SimulatedMachine final : public Machine {
  public:
-  SimulatedMachine(const MachineFigures& figures, std::size_t arena_bytes, std::uint64_t seed);
+  SimulatedMachine(const MachineParameters& parameters, std::size_t arena_bytes, std::uint64_t seed);
   ~SimulatedMachine() override;
 
   Arena& arena() override;

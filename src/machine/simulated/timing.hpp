@@ -41,44 +41,45 @@ enum Distance : std::uint8_t { near, far, remote, from_memory, from_remote_memor
 struct Timing {
   static constexpr Ticks ns(double value) { return static_cast<Ticks>(value * kTicksPerNs); }
 
-  MachineFigures figures;
+  MachineParameters parameters;
 
-  Factor work{1 / figures.speed};
-  Factor sibling{figures.sibling_slowdown};
+  Factor work{1 / parameters.speed};
+  Factor sibling{parameters.sibling_slowdown};
 
-  Ticks access = ns(figures.access_ns);
-  Ticks atomic = ns(figures.atomic_ns);
-  Ticks half_lock_overhead = ns(figures.lwlock_ns / 2);
-  Ticks pause = ns(figures.pause_ns);
-  Factor scan_entries{figures.scan_entry_ns * kTicksPerNs};
-  Factor copy_bytes{figures.copy_line_ns * kTicksPerNs / 64};
-  Factor overlap{1 / figures.overlapped_misses};
+  Ticks access = ns(parameters.access_ns);
+  Ticks atomic = ns(parameters.atomic_ns);
+  Ticks half_lock_overhead = ns(parameters.lwlock_ns / 2);
+  Ticks pause = ns(parameters.pause_ns);
+  Factor scan_entries{parameters.scan_entry_ns * kTicksPerNs};
+  Factor copy_bytes{parameters.copy_line_ns * kTicksPerNs / 64};
+  Factor overlap{1 / parameters.overlapped_misses};
 
   using ByDistance = std::array<Ticks, from_remote_memory + 1>;
-  ByDistance latency = std::array{
-      ns(figures.near_latency_ns), ns(figures.far_latency_ns), ns(figures.remote_latency_ns),
-      ns(figures.memory_latency_ns),
-      ns(figures.memory_latency_ns + std::max(0.0, figures.remote_latency_ns - figures.near_latency_ns))};
-  ByDistance occupancy =
-      std::array{ns(figures.near_occupancy_ns), ns(figures.far_occupancy_ns), ns(figures.remote_occupancy_ns),
-                 ns(figures.near_occupancy_ns), ns(figures.remote_occupancy_ns)};
-  Ticks read_occupancy = ns(figures.read_occupancy_ns);
-  Factor steal{figures.steal_chance};
-  Factor migration{figures.migration_chance};
-  Ticks cache_lifetime = ns(figures.cache_lifetime_us * 1000);
-  Factor interconnect_lines{figures.interconnect_ns * kTicksPerNs};
-  Ticks broadcast = ns(figures.broadcast_ns);
+  ByDistance latency =
+      std::array{ns(parameters.near_latency_ns), ns(parameters.far_latency_ns),
+                 ns(parameters.remote_latency_ns), ns(parameters.memory_latency_ns),
+                 ns(parameters.memory_latency_ns +
+                    std::max(0.0, parameters.remote_latency_ns - parameters.near_latency_ns))};
+  ByDistance occupancy = std::array{ns(parameters.near_occupancy_ns), ns(parameters.far_occupancy_ns),
+                                    ns(parameters.remote_occupancy_ns), ns(parameters.near_occupancy_ns),
+                                    ns(parameters.remote_occupancy_ns)};
+  Ticks read_occupancy = ns(parameters.read_occupancy_ns);
+  Factor steal{parameters.steal_chance};
+  Factor migration{parameters.migration_chance};
+  Ticks cache_lifetime = ns(parameters.cache_lifetime_us * 1000);
+  Factor interconnect_lines{parameters.interconnect_ns * kTicksPerNs};
+  Ticks broadcast = ns(parameters.broadcast_ns);
 
-  Ticks semaphore_call = ns(figures.semaphore_call_ns);
-  Ticks socket_call = ns(figures.socket_call_ns);
-  Ticks wake_up = ns(figures.wake_up_ns);
-  Ticks interrupt = ns(figures.interrupt_ns);
-  Ticks context_switch = ns(figures.context_switch_ns);
-  Ticks cache_refill = ns(figures.cache_refill_ns);
-  Ticks time_slice = ns(figures.time_slice_us * 1000);
-  Factor wake_preemption{figures.wake_preemption_chance};
-  Factor wake_affine{figures.wake_affine_chance};
-  Factor idle_search{figures.idle_search_chance};
+  Ticks semaphore_call = ns(parameters.semaphore_call_ns);
+  Ticks socket_call = ns(parameters.socket_call_ns);
+  Ticks wake_up = ns(parameters.wake_up_ns);
+  Ticks interrupt = ns(parameters.interrupt_ns);
+  Ticks context_switch = ns(parameters.context_switch_ns);
+  Ticks cache_refill = ns(parameters.cache_refill_ns);
+  Ticks time_slice = ns(parameters.time_slice_us * 1000);
+  Factor wake_preemption{parameters.wake_preemption_chance};
+  Factor wake_affine{parameters.wake_affine_chance};
+  Factor idle_search{parameters.idle_search_chance};
 };
 
 }  // namespace contend::simulated

@@ -8,8 +8,10 @@ namespace {
 
 enum class Mistake { changes_itself, spins_for_ever, overflows_stack };
 
-const Setting kMistake("mistake", OneOf<Mistake>{{"changes-itself", "spins-for-ever", "overflows-stack"}}, Mistake::changes_itself, "what clock=mistaken does wrong");
-const Setting kFirstMistaken("first_mistaken", Integer{0, 1000}, 0, "the first client that makes the mistake");
+const Setting kMistake("mistake", OneOf<Mistake>{{"changes-itself", "spins-for-ever", "overflows-stack"}},
+                       Mistake::changes_itself, "what clock=mistaken does wrong");
+const Setting kFirstMistaken("first_mistaken", Integer{0, 1000}, 0,
+                             "the first client that makes the mistake");
 
 template <class T>
 concept CanAdd = requires(Atomic<T> word) { word.fetch_add(T{}); };
@@ -24,8 +26,10 @@ static_assert(CanAdd<int> && !CanAdd<Lsn> && !CanAdd<bool>);
 class Mistaken final : public ClockVariant {
  public:
   explicit Mistaken(const VictimSearch& search)
-      : inner_(Registry<ClockVariant>::make({"atomic"}, search)), mistake_(search.core.config[kMistake]),
-        first_(search.core.config[kFirstMistaken]), never_(search.core.arena.make<Atomic<bool>>("Never")) {}
+      : inner_(Registry<ClockVariant>::make({"atomic"}, search)),
+        mistake_(search.core.config[kMistake]),
+        first_(search.core.config[kFirstMistaken]),
+        never_(search.core.arena.make<Atomic<bool>>("Never")) {}
 
   Claim take_victim(Backend& me) override {
     if (mistake_ == Mistake::changes_itself) ++calls_;
@@ -46,7 +50,9 @@ class Mistaken final : public ClockVariant {
   int calls_ = 0;
 };
 
-const Register<Mistaken> registration({.name = std::getenv("CONTEND_TEST_NAME_CLASH") != nullptr ? "atomic" : "mistaken", .summary = "atomic, with a mistake"});
+const Register<Mistaken> registration({.name = std::getenv("CONTEND_TEST_NAME_CLASH") != nullptr ? "atomic"
+                                                                                                 : "mistaken",
+                                       .summary = "atomic, with a mistake"});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

@@ -10,13 +10,17 @@ template <bool batches>
 class Tally final : public TallyVariant {
  public:
   explicit Tally(Engine& engine)
-      : batch_(batches ? engine.core.config[kBatch] : 1), counter_(engine.core.arena.make<Counter>("Tally")), pending_(engine.core) {}
+      : batch_(batches ? engine.core.config[kBatch] : 1),
+        counter_(engine.core.arena.make<Counter>("Tally")),
+        pending_(engine.core) {}
 
   void statement_ended(Backend& me) override {
     if (++pending_[me] == batch_) counter_.statements.fetch_add(std::exchange(pending_[me], 0));
   }
 
-  void audit() const override { expect(counter_.statements.load(Order::relaxed) % batch_ == 0, "a batch was torn"); }
+  void audit() const override {
+    expect(counter_.statements.load(Order::relaxed) % batch_ == 0, "a batch was torn");
+  }
 
  private:
   int batch_;

@@ -3,7 +3,9 @@
 namespace contend {
 namespace {
 
-const RegisterAxis registration({.name = "tally", .summary = "how statements are counted", .oldest = {"shared"}});
+const RegisterAxis registration({.name = "tally",
+                                 .summary = "how statements are counted",
+                                 .oldest = {"shared"}});
 
 }  // namespace
 }  // namespace contend
