@@ -8,6 +8,7 @@
 
 #include "commands/command.hpp"
 #include "support/interrupt.hpp"
+#include "support/key_value.hpp"
 #include "support/names.hpp"
 #include "support/text.hpp"
 
@@ -80,7 +81,7 @@ std::string explain(const CLI::ParseError& error, const CLI::App& app, const std
   }
   for (const std::string& word : app.remaining()) {
     if (word == "--") break;
-    if (word.starts_with("--")) reject_name("option", word.substr(0, word.find('=')), known);
+    if (word.starts_with("--")) reject_name("option", split_key_value(word).key, known);
   }
   if (kind == "ExcludesError") return message + "; give only one of them";
   return fmt::format("{}; see `contend {} --help`", message, app.get_name());

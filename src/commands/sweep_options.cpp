@@ -5,6 +5,7 @@
 #include "commands/report/report_launcher.hpp"
 #include "commands/result_output.hpp"
 #include "runs/build_info.hpp"
+#include "support/key_value.hpp"
 
 namespace contend::cli {
 namespace {
@@ -74,7 +75,7 @@ void SweepOptions::apply(Plan& plan, const std::vector<std::string>& command_lin
   plan.provenance.build = build_info();
   plan.provenance.counter_events = counters;
   for (const std::string& assignment : assignments)
-    plan.provenance.overrides.push_back(split(assignment, '=').front());
+    plan.provenance.overrides.push_back(split_key_value(assignment).key);
   if (report) check_report_possible(*report);
 }
 

@@ -13,7 +13,7 @@
 namespace contend {
 namespace {
 
-// What the rest of the program may still open while counters are held.
+// The file descriptors that are left free for the rest of the program.
 constexpr std::int64_t kSpareDescriptors = 64;
 
 std::vector<pid_t> affordable_sample(const std::vector<pid_t>& tasks, std::size_t events) {
@@ -54,7 +54,7 @@ CounterTotal scale_readings(const std::vector<CounterReading>& readings, std::si
     estimated_time += own_enabled;
   }
   if (estimated_time == 0) return {std::nullopt, 0.0};
-  // A task that ran but never got the counter is taken to behave like those that did.
+  // A task that ran but never got the counter is assumed to behave like those that did.
   const double sampled = static_cast<double>(readings.size()) / static_cast<double>(tasks);
   return {estimate * (enabled / estimated_time) / sampled, std::min(1.0, running / enabled) * sampled};
 }
@@ -99,14 +99,14 @@ std::map<std::string, CounterTotal> Counters::totals() const {
   return totals;
 }
 
-CounterFigures Counters::figures(std::uint64_t transactions) const {
-  CounterFigures figures;
+CounterMetrics Counters::metrics(std::uint64_t transactions) const {
+  CounterMetrics metrics;
   for (const auto& [name, total] : totals()) {
-    std::optional<double>& figure = figures.per_transaction[name];
-    if (total.value && transactions > 0) figure = *total.value / static_cast<double>(transactions);
-    figures.coverage[name] = total.coverage;
+    std::optional<double>& metric = metrics.per_transaction[name];
+    if (total.value && transactions > 0) metric = *total.value / static_cast<double>(transactions);
+    metrics.coverage[name] = total.coverage;
   }
-  return figures;
+  return metrics;
 }
 
 }  // namespace contend

@@ -1,7 +1,7 @@
 // Hardware and software counters, named by libpfm4 and counted by perf_event_open.
 //
-// Counters are opened, started and read from outside the tasks that they watch, so the measured code holds no
-// trace of them. A figure that could not be measured is empty, never 0.
+// Counters are opened, started and read from outside the tasks that they watch, so they add nothing to the
+// measured code. A value that could not be measured is empty, never 0.
 #pragma once
 
 #include <sys/types.h>
@@ -31,11 +31,12 @@ struct CounterEvent {
   bool countable() const { return access == Access::full || access == Access::user_only; }
 };
 
-// The events of `--counters=TEXT`, each tried on this host; an empty text gives the default set. An unknown
-// name is an InputError. An event that this host lacks, such as `cycles` in many guests, is not.
+// The events of `--counters=TEXT`, each tried on this host. An empty text gives the default set. An unknown
+// name throws InputError, but an event that this host merely lacks, such as `cycles` in many guests, does
+// not.
 std::vector<CounterEvent> resolve_counters(std::string_view text);
 
-// One line on which of the events are missing or partial here, why, and the remedy; empty if all are whole.
+// One line that says which events cannot be fully counted here, why, and the remedy. Empty if all can be.
 std::string explain_missing_counters(const std::vector<CounterEvent>& events);
 
 struct OfferedCounter {
@@ -48,7 +49,7 @@ struct OfferedCounter {
 // The events that this user can count on this host.
 std::vector<OfferedCounter> offered_counters();
 
-// What the kernel tells of one event in one task. The times pass only while the task is on a CPU.
+// The kernel's reading of one event in one task. The times advance only while the task is on a CPU.
 struct CounterReading {
   std::uint64_t value = 0;
   std::uint64_t time_enabled = 0;
@@ -64,7 +65,7 @@ struct CounterTotal {
 CounterTotal scale_readings(const std::vector<CounterReading>& readings, std::size_t tasks);
 
 // The shape of Details::counters and Details::counter_coverage.
-struct CounterFigures {
+struct CounterMetrics {
   std::map<std::string, std::optional<double>> per_transaction;
   std::map<std::string, std::optional<double>> coverage;
 };
@@ -77,7 +78,7 @@ class Counters {
  public:
   enum class Scope { tasks_only, with_later_children };
 
-  // `tasks` are ids from gettid(). They must be alive now, and may end before the figures are read.
+  // `tasks` are ids from gettid(). They must be alive now, and may end before the counts are read.
   Counters(std::vector<CounterEvent> events, const std::vector<pid_t>& tasks,
            Scope scope = Scope::tasks_only);
   ~Counters();
@@ -89,7 +90,7 @@ class Counters {
   void stop();
 
   std::map<std::string, CounterTotal> totals() const;
-  CounterFigures figures(std::uint64_t transactions) const;
+  CounterMetrics metrics(std::uint64_t transactions) const;
 
  private:
   void control(unsigned long request);

@@ -1,4 +1,4 @@
-// From the names of events to what this host and user can count.
+// Resolves the names of events, and finds out which of them this user can count on this host.
 #include <fmt/format.h>
 #include <perfmon/pfmlib_perf_event.h>
 #include <unistd.h>
@@ -19,10 +19,10 @@ namespace {
 
 using Access = CounterEvent::Access;
 
-constexpr std::size_t kMostEvents = 64;
+constexpr std::size_t kMaxEvents = 64;
 
-// The names of `perf list`. libpfm4 forgets the hardware ones on a host that lacks them, and a script that is
-// right on one host must not be a usage error on the next.
+// The names of `perf list`. libpfm4 does not know the hardware events on a host that lacks them, but a
+// command that is valid on one host must not be a usage error on another.
 struct CommonEvent {
   const char* name;
   const char* pfm_name;
@@ -64,7 +64,7 @@ void initialize_pfm() {
   }
 }
 
-// Such an event opens without the right to watch the kernel, and then reads a false 0.
+// Such an event can be opened without permission to count in the kernel, but then wrongly reads 0.
 bool happens_only_in_kernel(const perf_event_attr& attributes) {
   if (attributes.exclude_user != 0 || attributes.type == PERF_TYPE_TRACEPOINT) return true;
   return attributes.type == PERF_TYPE_SOFTWARE && (attributes.config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
@@ -133,7 +133,7 @@ std::vector<OfferedCounter> pfm_events(pfm_pmu_type_t type) {
       fmt::format("unknown counter '{}'{} `contend list counters` shows what this host offers", shown, hint));
 }
 
-// Whether libpfm4 has the name among the kernel's generic hardware events on a host that has those.
+// Whether this is one of the kernel's generic hardware events, which libpfm4 knows only on a host with a PMU.
 bool is_generic_hardware_name(const std::string& lower) {
   constexpr std::array kPrefixes{"perf_count_hw_", "l1-dcache-", "l1-icache-", "llc-",
                                  "dtlb-",          "itlb-",      "node-"};
@@ -159,7 +159,7 @@ CounterEvent resolve_event(const std::string& name) {
 std::string names_with(const std::vector<CounterEvent>& events, Access access) {
   std::vector<std::string> names;
   for (const CounterEvent& event : events) {
-    // Clocks run whoever may watch the kernel.
+    // Clocks count in full even without permission to count in the kernel.
     const bool whole = access == Access::user_only && event.name.find("-clock") != std::string::npos;
     if (event.access == access && !whole) names.push_back(event.name);
   }
@@ -192,8 +192,8 @@ std::vector<CounterEvent> resolve_counters(std::string_view text) {
   } else {
     names = split(text, ',');
   }
-  if (names.size() > kMostEvents)
-    throw InputError(fmt::format("--counters takes at most {} events", kMostEvents));
+  if (names.size() > kMaxEvents)
+    throw InputError(fmt::format("--counters takes at most {} events", kMaxEvents));
   std::vector<CounterEvent> events;
   for (const std::string& name : names) {
     if (name.empty())

@@ -14,7 +14,7 @@
 namespace contend {
 namespace {
 
-constexpr int kMostCpus = 8192;
+constexpr int kMaxCpus = 8192;
 
 // A thread's stack and its guard page are two mappings; the program and its libraries need some as well.
 constexpr std::int64_t kMappingsPerThread = 2;
@@ -23,11 +23,11 @@ constexpr std::int64_t kSpareMappings = 1000;
 }  // namespace
 
 std::vector<int> allowed_cpus() {
-  std::vector<cpu_set_t> set(kMostCpus / CPU_SETSIZE);
+  std::vector<cpu_set_t> set(kMaxCpus / CPU_SETSIZE);
   const std::size_t bytes = set.size() * sizeof(cpu_set_t);
   if (sched_getaffinity(getpid(), bytes, set.data()) != 0) return {0};
   std::vector<int> cpus;
-  for (int cpu = 0; cpu < kMostCpus; ++cpu) {
+  for (int cpu = 0; cpu < kMaxCpus; ++cpu) {
     if (CPU_ISSET_S(cpu, bytes, set.data())) cpus.push_back(cpu);
   }
   return cpus;

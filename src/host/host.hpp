@@ -1,4 +1,4 @@
-// What this host offers a measurement, and the facts about it that a result records.
+// The resources and limits of this host, and the facts about it that a result records.
 #pragma once
 
 #include <cstdint>
@@ -14,12 +14,12 @@ std::vector<int> allowed_cpus();
 // How many of them it can keep busy under its control group's quota; at least 1.
 int usable_cpus();
 
-// The bytes that it can still take without swapping or passing its control group's limit.
+// The bytes that it can still allocate without swapping or exceeding its control group's limit.
 std::uint64_t available_memory();
 
 struct ThreadLimit {
-  std::int64_t threads;  // or processes, that can still be started
-  std::string remedy;    // how to raise the limit that binds, as in "raise `ulimit -u`"
+  std::int64_t threads;  // how many more threads or processes can be started
+  std::string remedy;    // how to raise the tightest limit, as in "raise `ulimit -u`"
 };
 ThreadLimit thread_limit();
 
@@ -29,10 +29,10 @@ std::int64_t free_descriptors();
 // {"sockets", "cores", "threads"}, for a result's key "topology".
 nlohmann::ordered_json topology_facts();
 
-// What `doctor` judges, for a result's key "host". It takes some 50 ms, of which 20 measure the noise.
+// The facts that `doctor` checks, for a result's key "host". Takes about 50 ms, 20 of them to measure noise.
 nlohmann::ordered_json host_facts();
 
-// Times one short computation `samples` times, for 0.1 ms each: the key "noise" of the facts.
+// Times a computation of about 0.1 ms `samples` times, for the key "noise" of the facts.
 nlohmann::ordered_json measure_noise(int samples);
 
 }  // namespace contend

@@ -1,4 +1,4 @@
-// Describes the host. A fact that the kernel does not tell is null.
+// Describes the host. A fact that the kernel does not report is null.
 #include <fmt/format.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
@@ -25,7 +25,7 @@ namespace {
 constexpr int kQuickNoiseSamples = 200;
 constexpr int kStepsPerNoiseSample = 20000;
 
-// 0-3,8 as in taskset.
+// Formats CPUs as taskset does, such as 0-3,8.
 std::string cpu_list(const std::vector<int>& cpus) {
   std::vector<std::string> ranges;
   for (std::size_t first = 0, last = 0; first < cpus.size(); first = ++last) {
@@ -51,7 +51,7 @@ Json turbo(const HostFiles& files) {
   return {};
 }
 
-// Only x86 has a flag for it; elsewhere the firmware gives a guest away.
+// Only x86 has a CPU flag for this. Elsewhere, the firmware's vendor and product names reveal a guest.
 bool is_virtual_machine(const HostFiles& files) {
   const std::vector<std::string> flags = split(files.field("/proc/cpuinfo", "flags").value_or(""), ' ');
   if (std::ranges::count(flags, "hypervisor") > 0 || files.text("/sys/hypervisor/type")) return true;
@@ -63,7 +63,7 @@ bool is_virtual_machine(const HostFiles& files) {
                              mentions);
 }
 
-// The kernel marks the choice in force: "always [madvise] never".
+// The kernel puts the current choice in brackets: "always [madvise] never".
 Json bracketed_choice(const std::optional<std::string>& choices) {
   const std::size_t open = choices ? choices->find('[') : std::string::npos;
   if (open == std::string::npos) return {};
@@ -103,8 +103,8 @@ Json topology_facts() {
   return {{"sockets", topology.sockets}, {"cores", topology.cores}, {"threads", topology.threads}};
 }
 
-// A changing clock rate or a busy sibling widens the spread; preemption and a hypervisor's theft make a few
-// samples very long, which only the lost share shows.
+// A changing clock rate or a busy sibling widens the spread. Preemption and steal time make a few samples
+// very long, which shows only in the share of time lost.
 Json measure_noise(int samples) {
   std::vector<double> seconds;
   volatile std::uint64_t kept = 1;

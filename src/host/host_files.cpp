@@ -10,7 +10,7 @@
 namespace contend {
 namespace {
 
-// Version 1 writes "no limit" as a number near 2^63.
+// cgroup v1 writes "no limit" as a number near 2^63.
 constexpr std::int64_t kNoMemoryLimit = std::int64_t{1} << 60;
 
 std::optional<std::int64_t> leading_number(const std::optional<std::string>& text) {
@@ -93,7 +93,7 @@ std::optional<std::int64_t> HostFiles::cgroup_free_memory() const {
         number(folder + (v2 ? "/memory.max" : "/memory.limit_in_bytes"));
     if (!limit || *limit >= kNoMemoryLimit) continue;
     std::int64_t used = number(folder + (v2 ? "/memory.current" : "/memory.usage_in_bytes")).value_or(0);
-    // Cached files count as used, but the kernel gives them up on demand.
+    // Cached files count as used, but the kernel reclaims them on demand.
     for (const std::string cache : {"active_file", "inactive_file"}) {
       used -= number_field(folder + "/memory.stat", v2 ? cache : "total_" + cache).value_or(0);
     }

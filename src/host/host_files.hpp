@@ -1,4 +1,4 @@
-// The kernel's files under /proc and /sys. Any of them may be missing, so every answer may be empty.
+// Reads the kernel's files under /proc and /sys. Any of them may be missing, so every result is optional.
 #pragma once
 
 #include <cstdint>
@@ -22,7 +22,7 @@ class HostFiles {
   std::optional<std::string> field(const std::string& path, std::string_view key) const;
   std::optional<std::int64_t> number_field(const std::string& path, std::string_view key) const;
 
-  // The tightest limits of this process's control groups and their ancestors, in either version.
+  // The tightest limits of this process's control groups and their ancestors, under cgroup v1 or v2.
   std::optional<double> cgroup_cpus() const;
   std::optional<std::int64_t> cgroup_free_memory() const;
   std::optional<std::int64_t> cgroup_free_tasks() const;

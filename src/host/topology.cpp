@@ -47,7 +47,8 @@ std::vector<HostCpu> host_cpus() {
 HostTopology host_topology() {
   static const HostTopology totals = [] {
     const std::vector<HostCpu> cpus = host_cpus();
-    return HostTopology{cpus.back().socket + 1, cpus.back().core + 1, static_cast<int>(cpus.size())};
+    const HostCpu& last = cpus.back();
+    return HostTopology{last.socket + 1, last.die + 1, last.core + 1, static_cast<int>(cpus.size())};
   }();
   return totals;
 }

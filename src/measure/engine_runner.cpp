@@ -91,9 +91,9 @@ Run EngineRunner::run_native(const Task& task, const EngineConfig& engine, std::
   };
   Run run = run_on(machine, task, engine, {.on_start = start, .on_end = [&] { counters->stop(); }}, probe);
   if (run.tps) {
-    const CounterFigures counted = counters->figures(run.transactions);
-    run.details.counters = counted.per_transaction;
-    run.details.counter_coverage = counted.coverage;
+    const CounterMetrics metrics = counters->metrics(run.transactions);
+    run.details.counters = metrics.per_transaction;
+    run.details.counter_coverage = metrics.coverage;
   }
   return run;
 }

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "support/errors.hpp"
+#include "support/key_value.hpp"
 #include "support/quoted_list.hpp"
 #include "support/text.hpp"
 
@@ -36,9 +37,8 @@ std::vector<SettingCombination> setting_combinations(const std::vector<std::stri
                                                      std::size_t contenders) {
   std::vector<SettingCombination> combinations(1);
   for (const std::string& assignment : assignments) {
-    const std::size_t equals = assignment.find('=');
-    const std::string key(trim(std::string_view(assignment).substr(0, equals)));
-    if (equals == std::string::npos || key.empty()) {
+    const auto [key, text] = split_key_value(assignment);
+    if (!text || key.empty()) {
       throw InputError(
           fmt::format("--set: '{}' is not KEY=VALUE, such as scale=100", abbreviate(assignment)));
     }
@@ -46,8 +46,7 @@ std::vector<SettingCombination> setting_combinations(const std::vector<std::stri
       throw InputError(
           fmt::format("--set {0} is given twice; give it once, or as {0}=A,B to compare values", key));
     }
-    const std::vector<std::string> values =
-        assigned_values(key, std::string_view(assignment).substr(equals + 1));
+    const std::vector<std::string> values = assigned_values(key, *text);
     if (combinations.size() * values.size() * contenders > kMaxResultColumns) {
       throw InputError(
           fmt::format("--set makes more columns than the limit of {}; list fewer values", kMaxResultColumns));

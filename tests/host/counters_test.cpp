@@ -89,7 +89,7 @@ TEST(CounterNames, HardwareEventsAreCountedOrExplained) {
   counters.start();
   fault_pages(100);
   counters.stop();
-  const std::optional<double> cycles = counters.figures(1).per_transaction.at("cycles");
+  const std::optional<double> cycles = counters.metrics(1).per_transaction.at("cycles");
   if (events[0].countable()) {
     EXPECT_NE(cycles, 0);
   } else {
@@ -112,12 +112,12 @@ TEST_F(SoftwareCounters, CountOnlyTheWindow) {
   fault_pages(1000);
   counters.stop();
   fault_pages(500);
-  const CounterFigures figures = counters.figures(10);
-  EXPECT_GE(figures.per_transaction.at("page-faults"), 100);
-  EXPECT_LT(figures.per_transaction.at("page-faults"), 150);
-  EXPECT_EQ(figures.coverage.at("page-faults"), 1);
-  EXPECT_GT(figures.per_transaction.at("perf::PERF_COUNT_SW_TASK_CLOCK"), 0);
-  EXPECT_EQ(counters.figures(0).per_transaction.at("page-faults"), std::nullopt);
+  const CounterMetrics metrics = counters.metrics(10);
+  EXPECT_GE(metrics.per_transaction.at("page-faults"), 100);
+  EXPECT_LT(metrics.per_transaction.at("page-faults"), 150);
+  EXPECT_EQ(metrics.coverage.at("page-faults"), 1);
+  EXPECT_GT(metrics.per_transaction.at("perf::PERF_COUNT_SW_TASK_CLOCK"), 0);
+  EXPECT_EQ(counters.metrics(0).per_transaction.at("page-faults"), std::nullopt);
 }
 
 TEST_F(SoftwareCounters, AddUpOverThreads) {

@@ -17,22 +17,23 @@ std::string summary_of_run(const std::string& further_lines) {
          further_lines + "tps = 1000.5 (without initial connection time)\n";
 }
 
-TEST(Verdict, NeedsBothAGoodStatusAndAGoodText) {
-  EXPECT_EQ(judge_pgbench({0, summary_of_run("")}).failure, "");
-  EXPECT_EQ(judge_pgbench({0, summary_of_run("")}).tps, 1000.5);
-  EXPECT_THAT(judge_pgbench({2, summary_of_run("")}).failure, HasSubstr("status 2"));
-  EXPECT_NE(judge_pgbench({0, "progress: 1.0 s, 900.0 tps, lat 1.000 ms stddev 0.100\n"}).failure, "");
-  EXPECT_THAT(judge_pgbench({0, summary_of_run("number of failed transactions: 500 (50.000%)\n")}).failure,
-              HasSubstr("transactions failed"));
+TEST(PgbenchSummary, NeedsBothAGoodStatusAndAGoodText) {
+  EXPECT_EQ(summarize_pgbench({0, summary_of_run("")}).failure, "");
+  EXPECT_EQ(summarize_pgbench({0, summary_of_run("")}).tps, 1000.5);
+  EXPECT_THAT(summarize_pgbench({2, summary_of_run("")}).failure, HasSubstr("status 2"));
+  EXPECT_NE(summarize_pgbench({0, "progress: 1.0 s, 900.0 tps, lat 1.000 ms stddev 0.100\n"}).failure, "");
+  EXPECT_THAT(
+      summarize_pgbench({0, summary_of_run("number of failed transactions: 500 (50.000%)\n")}).failure,
+      HasSubstr("transactions failed"));
   const std::string lost = "client 1 aborted in state 1; perhaps the backend died while processing\n";
-  EXPECT_THAT(judge_pgbench({0, lost + summary_of_run("")}).failure, HasSubstr("backend died"));
+  EXPECT_THAT(summarize_pgbench({0, lost + summary_of_run("")}).failure, HasSubstr("backend died"));
 }
 
-TEST(Verdict, GivesTheServersWords) {
+TEST(PgbenchSummary, GivesTheServersWords) {
   const std::string error =
       "pgbench: setting random seed to 7\n"
       "pgbench: error: client 0 script 0 aborted in command 0 query 0: ERROR:  no table\n";
-  EXPECT_EQ(judge_pgbench({2, error + summary_of_run("")}).failure, "ERROR:  no table");
+  EXPECT_EQ(summarize_pgbench({2, error + summary_of_run("")}).failure, "ERROR:  no table");
 }
 
 TEST(TransactionLog, CountsWhatEndedInTheWindow) {

@@ -19,9 +19,9 @@ namespace {
 constexpr std::uint64_t kLeastMemory = 512 << 20;
 
 Layout layout_of(const HostCpus& cpus) {
-  const auto count = [&](int HostCpu::*part) { return std::ranges::max(cpus, {}, part).*part + 1; };
-  const int cores = count(&HostCpu::core);
-  Layout layout{.sockets = count(&HostCpu::socket)};
+  const HostTopology host = host_topology();
+  const int cores = host.cores;
+  Layout layout{.sockets = host.sockets};
   if (layout.sockets > spec_of("sockets").max) {
     layout.doubts.push_back(
         fmt::format("this host reports {} sockets, as a guest may with one for each CPU; the profile has one",
@@ -29,7 +29,7 @@ Layout layout_of(const HostCpus& cpus) {
     layout.sockets = 1;
   }
   layout.cores = std::max(1, cores / layout.sockets);
-  layout.dies = std::clamp(count(&HostCpu::die) / layout.sockets, 1,
+  layout.dies = std::clamp(host.dies / layout.sockets, 1,
                            std::min(static_cast<int>(spec_of("dies").max), layout.cores));
   layout.threads = static_cast<int>(std::lround(static_cast<double>(cpus.size()) / cores));
   if (const int modelled = layout.sockets * layout.cores * layout.threads; modelled != std::ssize(cpus)) {

@@ -1,4 +1,4 @@
-// Judges the facts about a host: what would spoil a measurement, and what to do about it.
+// Checks the facts about a host for what would spoil a measurement, and suggests remedies.
 #pragma once
 
 #include <string>
@@ -12,7 +12,7 @@ struct HostCheck {
   std::string name;
   std::string found;
   std::string warning;  // empty if all is well
-  std::string remedy;   // for every warning
+  std::string remedy;   // set whenever there is a warning
 };
 
 // `facts` are those of host_facts().

@@ -10,15 +10,15 @@
 #include <fstream>
 
 #include "support/errors.hpp"
+#include "support/key_value.hpp"
 #include "support/random.hpp"
-#include "support/text.hpp"
 
 namespace contend::postgres {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kOldestMajor = 906;  // the first with wait events
+constexpr int kOldestMajor = 906;  // 9.6 is the first version with wait events
 constexpr Duration kTimeToAnswer = 30s;
 
 bool has_program(const Path& folder, const char* program) {
@@ -26,8 +26,8 @@ bool has_program(const Path& folder, const char* program) {
   return fs::is_regular_file(folder / program, error) && access((folder / program).c_str(), X_OK) == 0;
 }
 
-// The real folder of `program`, which lies in the given one or in its bin. Debian's /usr/bin has only links
-// to a wrapper and no server, but its pg_config knows where they are.
+// Finds `program` in the given folder or in its bin, and returns its real folder. Debian's /usr/bin has no
+// server and only links to a wrapper, but its pg_config knows where the programs are.
 Path locate(const std::string& option, const std::string& given, const char* program,
             const Workspace& workspace) {
   // A shell leaves the tilde of NAME=~/DIR alone unless NAME looks like a variable.
@@ -49,13 +49,13 @@ Path locate(const std::string& option, const std::string& given, const char* pro
 }
 
 std::string ask_version(const Path& program, const Workspace& workspace) {
-  const Outcome outcome = run_to_end(workspace.as_self({program, "--version"}), kTimeToAnswer);
-  if (outcome.status == 0 && major_version(outcome.output) > 0) return outcome.output;
-  throw InputError(fmt::format("{} does not run as a program of PostgreSQL:{}", program.string(),
-                               quote_output(outcome.output)));
+  const ProcessResult result = run_to_end(workspace.as_self({program, "--version"}), kTimeToAnswer);
+  if (result.status == 0 && major_version(result.output) > 0) return result.output;
+  throw InputError(fmt::format("{} did not report a PostgreSQL version:{}", program.string(),
+                               quote_output(result.output)));
 }
 
-// The first on the PATH, or else the newest of those that packagers keep off it.
+// The first server on the PATH, or else the newest one in the folders that packages install to.
 Path installed_bin(const Workspace& workspace) {
   const char* path = std::getenv("PATH");
   for (const std::string& folder : split(path != nullptr ? path : "", ':')) {
@@ -73,7 +73,7 @@ Path installed_bin(const Workspace& workspace) {
   return std::ranges::max(servers, {}, major).parent_path();
 }
 
-// A rebuilt patch has the same version and flags, yet must not resume the old one's result.
+// A rebuilt patch has the same version and flags, so --resume needs a checksum to notice the change.
 std::string checksum_of(const Path& program) {
   std::ifstream file(program, std::ios::binary);
   std::uint64_t sum = 0;
@@ -109,8 +109,8 @@ Build describe_build(std::string name, const Path& bin, const Workspace& workspa
 }  // namespace
 
 std::optional<std::string> ask_pg_config(const Path& bin, const char* option, const Workspace& workspace) {
-  const Outcome outcome = run_to_end(workspace.as_self({bin / "pg_config", option}), kTimeToAnswer);
-  return outcome.status == 0 ? std::optional(outcome.output) : std::nullopt;
+  const ProcessResult result = run_to_end(workspace.as_self({bin / "pg_config", option}), kTimeToAnswer);
+  return result.status == 0 ? std::optional(result.output) : std::nullopt;
 }
 
 int major_version(std::string_view version) {
@@ -128,23 +128,21 @@ int major_version(std::string_view version) {
 Launch Build::launch(const Workspace& workspace, const std::string& program,
                      std::vector<std::string> arguments) const {
   arguments.insert(arguments.begin(), runnable_bin / program);
-  Launch launch = workspace.as_server(std::move(arguments));
-  launch.libraries = libraries;
-  return launch;
+  return workspace.as_server(std::move(arguments), libraries);
 }
 
 std::vector<Build> find_builds(const std::vector<std::string>& arguments, const Workspace& workspace) {
   if (arguments.empty()) return {describe_build("", installed_bin(workspace), workspace)};
   std::vector<Build> builds;
   for (const std::string& argument : arguments) {
-    const std::size_t equals = argument.find('=');
-    const bool named = equals != std::string::npos && !argument.starts_with('/');
-    const std::string name = named ? std::string(trim(argument.substr(0, equals))) : "";
+    const auto [key, folder] = split_key_value(argument);
+    const bool named = folder && !argument.starts_with('/');
+    const std::string name = named ? key : "";
     if (name == "clients" || name != abbreviate(name)) {
       throw InputError(
           fmt::format("--build: '{}' cannot name a column; choose another name", abbreviate(name)));
     }
-    const Path bin = locate("--build", named ? argument.substr(equals + 1) : argument, "postgres", workspace);
+    const Path bin = locate("--build", named ? *folder : argument, "postgres", workspace);
     builds.push_back(describe_build(name, bin, workspace));
     if (std::ranges::count(builds, builds.back().name, &Build::name) > 1) {
       throw InputError(fmt::format("two builds are called '{}'; name each, as in --build patched=DIR",

@@ -1,4 +1,4 @@
-// An installation of PostgreSQL: finding it and describing it.
+// Finds and describes installations of PostgreSQL.
 #pragma once
 
 #include <optional>
@@ -18,7 +18,7 @@ struct Build {
   int major = 0;        // 906 for 9.6, 1500 for 15
   ServerBuild facts;    // for the result: version, flags, and a checksum of the server's binary
 
-  // Where the servers' account runs it from: `bin`, or a copy.
+  // The folder that the servers' account runs it from, which is `bin` or a copy of it.
   Path runnable_bin;
   Path libraries;
 
@@ -26,7 +26,7 @@ struct Build {
                 std::vector<std::string> arguments) const;
 };
 
-// `arguments` are those of --build: NAME=DIR or DIR. Without any, the installed PostgreSQL.
+// `arguments` are the values of --build, each NAME=DIR or DIR. With none, it finds the installed PostgreSQL.
 std::vector<Build> find_builds(const std::vector<std::string>& arguments, const Workspace& workspace);
 
 // Empty if the installation has no pg_config.
@@ -38,11 +38,11 @@ struct ClientPrograms {
   std::string version;
 };
 
-// Those in `folder`, or else the newest among the builds: one pgbench drives every server.
+// The programs in `folder`, or else those of the newest build. The same pgbench drives every server.
 ClientPrograms choose_client(const std::optional<std::string>& folder, const std::vector<Build>& builds,
                              const Workspace& workspace);
 
-// From a line such as "postgres (PostgreSQL) 18beta1"; 0 if it is none.
+// Parses a line such as "postgres (PostgreSQL) 18beta1". Returns 0 for any other text.
 int major_version(std::string_view version);
 
 }  // namespace contend::postgres

@@ -23,27 +23,27 @@ constexpr int kLoadingPort = 5000;
 
 class ClusterMaker {
  public:
-  ClusterMaker(const Bench& bench, const std::vector<Setup>& setups)
-      : bench_(bench),
-        workspace_(bench.workspace),
-        setups_(setups),
-        clients_(std::ranges::max(bench.plan.clients)) {}
+  ClusterMaker(const Testbed& testbed, const std::vector<ServerConfig>& configs)
+      : testbed_(testbed),
+        workspace_(testbed.workspace),
+        configs_(configs),
+        clients_(std::ranges::max(testbed.plan.clients)) {}
 
   std::vector<Path> make() {
     check_connections();
     check_disk();
     double pools = 0;
-    for (const Setup& setup : setups_) {
+    for (const ServerConfig& config : configs_) {
       // Only the part of a pool that is used takes memory.
-      const double data = setup.table_bytes(bench_.workload) + kEmptyClusterBytes;
-      pools += std::min(check_settings(setup) * kBytesPerPage, data);
+      const double data = config.table_bytes(testbed_.workload) + kEmptyClusterBytes;
+      pools += std::min(check_settings(config) * kBytesPerPage, data);
     }
     check_memory(pools);
-    std::vector<Path> folders(setups_.size());
-    for (std::size_t i = 0; i < setups_.size(); ++i) {
-      if (folders[i].empty()) load_and_copy(setups_[i], folders);
+    std::vector<Path> folders(configs_.size());
+    for (std::size_t i = 0; i < configs_.size(); ++i) {
+      if (folders[i].empty()) load_and_copy(configs_[i], folders);
     }
-    // Or the kernel would write the copies out in the middle of the slices.
+    // Flush the copies now, or the kernel would write them out during the measurement.
     run_to_end(workspace_.as_self({"sync", "-f", "."}));
     return folders;
   }
@@ -51,12 +51,12 @@ class ClusterMaker {
  private:
   std::int64_t idle_connections() const {
     std::int64_t total = 0;
-    for (const Setup& setup : setups_) total += setup.idle;
+    for (const ServerConfig& config : configs_) total += config.idle;
     return total;
   }
 
   void check_connections() const {
-    const std::int64_t own = idle_connections() + std::ssize(setups_);
+    const std::int64_t own = idle_connections() + std::ssize(configs_);
     const std::int64_t files = std::max<std::int64_t>(own, clients_) + 100;
     if (const std::int64_t free = free_descriptors(); files > free) {
       throw HostError(
@@ -64,7 +64,7 @@ class ClusterMaker {
                       "or lower idle or --clients",
                       files, free));
     }
-    const std::int64_t processes = own + clients_ + kProcessesPerServer * std::ssize(setups_);
+    const std::int64_t processes = own + clients_ + kProcessesPerServer * std::ssize(configs_);
     if (const ThreadLimit limit = thread_limit(); processes > limit.threads) {
       throw HostError(
           fmt::format("the servers need {} processes and the host allows {}; "
@@ -87,8 +87,8 @@ class ClusterMaker {
   void check_disk() const {
     double needed = 0;
     double original = 0;
-    for (const Setup& setup : setups_) {
-      const double bytes = setup.table_bytes(bench_.workload) + kEmptyClusterBytes;
+    for (const ServerConfig& config : configs_) {
+      const double bytes = config.table_bytes(testbed_.workload) + kEmptyClusterBytes;
       needed += bytes;
       original = std::max(original, bytes);
     }
@@ -112,28 +112,28 @@ class ClusterMaker {
     return folder;
   }
 
-  // Lets the server judge its settings without starting. Returns the pages in its pool.
-  double check_settings(const Setup& setup) {
-    std::vector<std::string> arguments = server_arguments(empty_cluster(*setup.build), setup.server);
+  // Has the server check its settings without starting. Returns the size of its buffer pool, in pages.
+  double check_settings(const ServerConfig& config) {
+    std::vector<std::string> arguments = server_arguments(empty_cluster(*config.build), config.server);
     arguments.insert(arguments.begin(), {"-C", "shared_buffers"});
-    const Outcome outcome = run_to_end(setup.build->launch(workspace_, "postgres", arguments));
-    if (outcome.status == 0) return std::strtod(split(outcome.output, '\n').back().c_str(), nullptr);
-    throw InputError(fmt::format("the server of '{}' refuses its settings:{}{}", setup.column,
-                                 quote_output(outcome.output), spelling_hint(setup, outcome.output)));
+    const ProcessResult result = run_to_end(config.build->launch(workspace_, "postgres", arguments));
+    if (result.status == 0) return std::strtod(split(result.output, '\n').back().c_str(), nullptr);
+    throw InputError(fmt::format("the server of '{}' refuses its settings:{}{}", config.column,
+                                 quote_output(result.output), spelling_hint(config, result.output)));
   }
 
-  std::string spelling_hint(const Setup& setup, const std::string& message) const {
+  std::string spelling_hint(const ServerConfig& config, const std::string& message) const {
     const std::string listing =
-        run_to_end(setup.build->launch(workspace_, "postgres", {"--describe-config"})).output;
+        run_to_end(config.build->launch(workspace_, "postgres", {"--describe-config"})).output;
     std::vector<std::string> known = own_setting_names();
     for (const std::string& line : split(listing, '\n')) known.push_back(split(line, '\t').front());
-    for (const auto& setting : setup.server) {
+    for (const auto& setting : config.server) {
       if (message.find(fmt::format("unrecognized configuration parameter \"{}\"", setting.first)) ==
           std::string::npos)
         continue;
       const std::vector<std::string> nearest = nearest_names(setting.first, known);
       return fmt::format(
-          "\n{}--set takes {} and the server's settings; BUILD:KEY=VALUE is for one build alone.",
+          "\n{}--set takes {} and the server's settings; BUILD:KEY=VALUE applies to one build only.",
           nearest.empty() ? "" : fmt::format("Did you mean '{}'? ", nearest.front()),
           fmt::join(own_setting_names(), ", "));
     }
@@ -144,54 +144,54 @@ class ClusterMaker {
     run_or_throw(workspace_.as_server({"cp", "-a", from, to}), "copying a cluster");
   }
 
-  void load(Setup setup, const Path& folder) {
-    const Workload& workload = bench_.workload;
-    copy_cluster(empty_cluster(*setup.build), folder);
-    // Little WAL is kept, so little is copied.
-    setup.server["max_wal_size"] = "256MB";
-    setup.server["min_wal_size"] = "32MB";
-    setup.server["fsync"] = "off";
-    Server server(workspace_, setup, folder, kLoadingPort);
+  void load(ServerConfig config, const Path& folder) {
+    const Workload& workload = testbed_.workload;
+    copy_cluster(empty_cluster(*config.build), folder);
+    // Keep little WAL, so that the cluster is quick to copy.
+    config.server["max_wal_size"] = "256MB";
+    config.server["min_wal_size"] = "32MB";
+    config.server["fsync"] = "off";
+    Server server(workspace_, config, folder, kLoadingPort);
     if (workload.needs_pgbench_tables()) {
-      fmt::print(stderr, "{}: loading scale {}\n", setup.build->name, setup.scale);
-      bench_.pgbench.load_tables(setup, server.address());
+      fmt::print(stderr, "{}: loading scale {}\n", config.build->name, config.scale);
+      testbed_.pgbench.load_tables(config, server.address());
     }
-    for (const std::string& statement : workload.schema(setup.children))
+    for (const std::string& statement : workload.schema(config.children))
       server.monitor().query(statement, kNoLimit);
-    if (workload.setup) bench_.pgbench.run_sql("--setup", *workload.setup, server.address());
+    if (workload.setup) testbed_.pgbench.run_sql("--setup", *workload.setup, server.address());
     // Frozen rows leave no hint bits for the first slices to set.
     server.monitor().query("VACUUM (FREEZE, ANALYZE)", kNoLimit);
     server.shut_down();
   }
 
-  // No column keeps the original, whose pages would lie differently in the kernel's cache.
-  void load_and_copy(const Setup& first, std::vector<Path>& folders) {
+  // Every column gets a copy, because the original's pages would be cached differently by the kernel.
+  void load_and_copy(const ServerConfig& first, std::vector<Path>& folders) {
     // What the user's SQL stores may depend on any setting, such as default_toast_compression.
-    const auto data_of = [&](const Setup& setup) {
-      return std::tuple(setup.build, setup.scale, setup.children,
-                        bench_.workload.setup ? setup.server : Choices());
+    const auto data_of = [&](const ServerConfig& config) {
+      return std::tuple(config.build, config.scale, config.children,
+                        testbed_.workload.setup ? config.server : Choices());
     };
     const Path original = workspace_.of_server("loaded");
     load(first, original);
-    for (std::size_t i = 0; i < setups_.size(); ++i) {
-      if (data_of(setups_[i]) != data_of(first)) continue;
+    for (std::size_t i = 0; i < configs_.size(); ++i) {
+      if (data_of(configs_[i]) != data_of(first)) continue;
       folders[i] = workspace_.of_server(fmt::format("column-{}", i + 1));
       copy_cluster(original, folders[i]);
     }
     run_or_throw(workspace_.as_server({"rm", "-rf", original}), "removing a cluster");
   }
 
-  const Bench& bench_;
+  const Testbed& testbed_;
   const Workspace& workspace_;
-  const std::vector<Setup>& setups_;
+  const std::vector<ServerConfig>& configs_;
   const int clients_;
   std::map<const Build*, Path> empty_;
 };
 
 }  // namespace
 
-std::vector<Path> make_clusters(const Bench& bench, const std::vector<Setup>& setups) {
-  return ClusterMaker(bench, setups).make();
+std::vector<Path> make_clusters(const Testbed& testbed, const std::vector<ServerConfig>& configs) {
+  return ClusterMaker(testbed, configs).make();
 }
 
 }  // namespace contend::postgres

@@ -1,13 +1,14 @@
-// Makes a loaded cluster for every column: one initdb a build, one load for each kind of data, then copies.
+// Makes a loaded cluster for every column. It runs initdb once for each build, loads each distinct data set
+// once, and copies the result.
 #pragma once
 
 #include <vector>
 
-#include "commands/pg/target.hpp"
+#include "commands/pg/column_server.hpp"
 
 namespace contend::postgres {
 
-// Refuses bad settings and too small a host before it loads anything. Returns the folder of each setup.
-std::vector<Path> make_clusters(const Bench& bench, const std::vector<Setup>& setups);
+// Returns each server's data folder. Checks the settings and the host's limits before it loads anything.
+std::vector<Path> make_clusters(const Testbed& testbed, const std::vector<ServerConfig>& configs);
 
 }  // namespace contend::postgres

@@ -5,16 +5,16 @@
 #include <algorithm>
 #include <array>
 
-#include "commands/pg/setup.hpp"
+#include "commands/pg/server_config.hpp"
 #include "support/errors.hpp"
+#include "support/key_value.hpp"
 #include "support/names.hpp"
 #include "support/quoted_list.hpp"
-#include "support/text.hpp"
 
 namespace contend::postgres {
 namespace {
 
-// Settings of the server whose one value is often a list.
+// Server settings whose value is often a comma-separated list.
 constexpr std::array kListSettings{
     "shared_preload_libraries", "session_preload_libraries", "local_preload_libraries", "search_path",
     "temp_tablespaces",         "wal_consistency_checking",  "debug_io_direct",         "datestyle"};
@@ -22,28 +22,28 @@ constexpr std::array kListSettings{
 // One --set [BUILD:]KEY=VALUE.
 struct Assignment {
   std::optional<std::string> build;
-  std::string key;  // in lower case, since the server knows no other difference
+  std::string key;  // in lower case, because the server ignores case
   std::string value;
 };
 
 Assignment parse_assignment(const std::string& text) {
-  const std::size_t equals = text.find('=');
-  const std::size_t colon = text.rfind(':', equals);
-  const std::string key = to_lower(split(text.substr(colon + 1), '=').front());
-  if (equals == std::string::npos || key.empty()) {
+  const auto [name, value] = split_key_value(text);
+  const std::size_t colon = name.rfind(':');
+  const std::string key = to_lower(trim(name.substr(colon + 1)));
+  if (!value || key.empty()) {
     throw InputError(fmt::format("--set: '{}' is not KEY=VALUE, such as scale=100", abbreviate(text)));
   }
   if (key == "workload") throw InputError("`pg` runs one workload at a time; give it with --workload");
-  return {colon == std::string::npos ? std::nullopt : std::optional(text.substr(0, colon)), key,
-          text.substr(equals + 1)};
+  return {colon == std::string::npos ? std::nullopt : std::optional(name.substr(0, colon)), key, *value};
 }
 
-// cross_with_settings refuses two that are both for all builds.
+// Two assignments that both apply to all builds are refused later, by cross_with_settings.
 void refuse_clash(const Assignment& one, const Assignment& other) {
   if (one.key != other.key) return;
   if (one.build.has_value() != other.build.has_value()) {
     throw InputError(
-        fmt::format("--set {} is given for all builds and for one; give it for each", abbreviate(one.key)));
+        fmt::format("--set {} is given for all builds and for one; give it for each build separately",
+                    abbreviate(one.key)));
   }
   if (one.build && one.build == other.build) {
     throw InputError(
@@ -57,10 +57,10 @@ void check_effect(const Assignment& assignment, const Workload& workload) {
   if ((key == "scale" && !workload.needs_pgbench_tables()) ||
       (key == "children" && !workload.has(Script::Kind::partition_scan))) {
     const std::string unused = fmt::format("--set {}: {} does not use it", key, abbreviate(workload.name()));
-    if (makes_columns) throw InputError(unused + ", so the columns would be alike; leave it out");
+    if (makes_columns) throw InputError(unused + ", so the columns would be identical; leave it out");
     fmt::print(stderr, "warning: {}\n", unused);
   }
-  // The user may have typed quotes, and the shell has eaten them.
+  // The user may have typed quotes that the shell removed.
   if (makes_columns && std::ranges::count(kListSettings, key) > 0 &&
       value.find_first_of("'\"") == std::string::npos) {
     fmt::print(stderr, "warning: each value of {0} gets a column; for one list, write --set \"{0}='{1}'\"\n",
@@ -68,7 +68,7 @@ void check_effect(const Assignment& assignment, const Workload& workload) {
   }
 }
 
-// Gives each BUILD:KEY=VALUE to its build, and returns the assignments that are for all.
+// Gives each BUILD:KEY=VALUE to its build, and returns the assignments that apply to all builds.
 std::vector<std::string> assign_to_builds(const std::vector<std::string>& texts, const Workload& workload,
                                           std::vector<Column>& builds) {
   std::vector<std::string> shared;
@@ -104,7 +104,7 @@ std::vector<Column> plan_columns(const Request& request, const std::vector<Build
     contenders.push_back(std::move(control));
   }
   std::vector<Column> columns = cross_with_settings(contenders, shared);
-  // A control is no second contender: one build's settings are still compared with each other.
+  // The control does not count as a second build, so a single build's settings are still compared.
   if (request.control && builds.size() == 1) {
     for (std::size_t i = 2; i < columns.size(); i += 2) columns[i].baseline = columns.front().name;
   }

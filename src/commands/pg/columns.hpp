@@ -1,4 +1,4 @@
-// From the builds, --set and --control to the columns of a comparison.
+// Makes the columns of a comparison from the builds, --set and --control.
 #pragma once
 
 #include <vector>
@@ -9,7 +9,7 @@
 
 namespace contend::postgres {
 
-// Throws InputError for settings that would make a column other than its name says.
+// Throws InputError if the settings conflict, or would make columns that do not differ.
 std::vector<Column> plan_columns(const Request& request, const std::vector<Build>& builds,
                                  const Workload& workload);
 

@@ -20,31 +20,31 @@ namespace {
 constexpr int kDefaultRepeats = 10;
 
 void record_in_plan(Plan& plan, const std::vector<Build>& builds, const ClientPrograms& client,
-                    const Workload& workload, const std::vector<Setup>& setups) {
+                    const Workload& workload, const std::vector<ServerConfig>& configs) {
   Provenance& provenance = plan.provenance;
   for (const Build& build : builds) provenance.builds.emplace_back(build.name, build.facts);
   provenance.pgbench = client.version;
   provenance.scripts = workload.facts();
-  for (const Setup& setup : setups) provenance.server_settings[setup.column] = setup.server;
+  for (const ServerConfig& config : configs) provenance.server_settings[config.column] = config.server;
   record_host(provenance);
 }
 
-void warn_of_pitfalls(const Bench& bench, const std::vector<Build>& builds,
-                      const std::vector<Setup>& setups) {
+void warn_of_pitfalls(const Testbed& testbed, const std::vector<Build>& builds,
+                      const std::vector<ServerConfig>& configs) {
   const auto warn = [](const std::string& text) { fmt::print(stderr, "warning: {}\n", text); };
-  if (const std::string missing = explain_missing_counters(bench.events); !missing.empty()) warn(missing);
+  if (const std::string missing = explain_missing_counters(testbed.events); !missing.empty()) warn(missing);
   for (const Build& build : builds) {
     if (build.facts.configure.value_or("").find("cassert") == std::string::npos) continue;
     warn(build.name + " seems to be built with assertions, which distort timings; rebuild it without them");
   }
-  const int scale = std::ranges::min(setups, {}, &Setup::scale).scale;
-  const int clients = std::ranges::max(bench.plan.clients);
-  if (bench.workload.has(Script::Kind::tpcb) && scale < clients) {
+  const int scale = std::ranges::min(configs, {}, &ServerConfig::scale).scale;
+  const int clients = std::ranges::max(testbed.plan.clients);
+  if (testbed.workload.has(Script::Kind::tpcb) && scale < clients) {
     warn(fmt::format(
         "at scale {0}, tpcb's clients queue for the rows of pgbench_branches; try --set scale={1}", scale,
         clients));
   }
-  if (const int threads = std::ranges::max(setups, {}, &Setup::threads).threads; threads > clients) {
+  if (const int threads = std::ranges::max(configs, {}, &ServerConfig::threads).threads; threads > clients) {
     warn(fmt::format("--set threads={} acts as {}, since pgbench has at most one for each client", threads,
                      clients));
   }
@@ -74,22 +74,21 @@ Result compare_builds(const Request& request, Plan plan, Execution execution) {
 
   forget_pg_environment();
   defer_interrupts();
-  std::signal(SIGCHLD, SIG_DFL);  // If it came ignored, no child would leave an exit status.
   const Workspace workspace(server_account(request.user));
   std::vector<Build> builds = find_builds(request.builds, workspace);
   const ClientPrograms client = choose_client(request.pgbench, builds, workspace);
   plan.columns = plan_columns(request, builds, workload);
-  const std::vector<Setup> setups = make_setups(plan, builds, workload);
-  record_in_plan(plan, builds, client, workload, setups);
+  const std::vector<ServerConfig> configs = make_server_configs(plan, builds, workload);
+  record_in_plan(plan, builds, client, workload, configs);
   check_execution(plan, execution);
 
   const Pgbench pgbench(workspace, client, workload);
-  const Bench bench{workspace, workload, pgbench, plan, std::move(events)};
-  ServerRunner runner(bench);
+  const Testbed testbed{workspace, workload, pgbench, plan, std::move(events)};
+  ServerRunner runner(testbed);
   if (has_runs_to_make(plan, execution)) {
-    warn_of_pitfalls(bench, builds, setups);
+    warn_of_pitfalls(testbed, builds, configs);
     for (Build& build : builds) make_runnable(build, workspace);
-    runner.start(setups);
+    runner.start(configs);
   }
   return execute(plan, runner, execution);
 }

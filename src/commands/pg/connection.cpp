@@ -8,13 +8,13 @@
 #include <array>
 
 #include "support/errors.hpp"
-#include "support/text.hpp"
+#include "support/key_value.hpp"
 
 namespace contend::postgres {
 namespace {
 
-// Our own sessions must work under whatever the measured ones are subjected to. A server refuses a session
-// that names a setting which it lacks.
+// contend's own sessions must work whatever limits the user sets for the workload. The list depends on the
+// version, because a server refuses a session that names a setting it does not have.
 std::string exemptions(int major) {
   std::string options =
       "-c statement_timeout=0 -c lock_timeout=0 -c idle_in_transaction_session_timeout=0 "
@@ -71,7 +71,7 @@ Connection::Connection(const Address& address, const char* application)
 
 void Connection::fail(const char* message) const { throw HostError(split(message, '\n').front()); }
 
-// Waits outside libpq, so that neither Ctrl-C nor a deadlocked server finds us deaf.
+// Waits outside libpq, so that Ctrl-C works and a deadlocked server leads to a timeout.
 Connection::Rows Connection::query(const std::string& sql, Duration limit) {
   PGconn* session = session_.get();
   if (PQsendQuery(session, sql.c_str()) == 0) fail(PQerrorMessage(session));
@@ -105,7 +105,7 @@ double Connection::number(const std::string& sql) {
 void forget_pg_environment() {
   std::vector<std::string> names;
   for (char** variable = environ; *variable != nullptr; ++variable) {
-    if (std::string_view(*variable).starts_with("PG")) names.push_back(split(*variable, '=').front());
+    if (std::string_view(*variable).starts_with("PG")) names.push_back(split_key_value(*variable).key);
   }
   for (const std::string& name : names) unsetenv(name.c_str());
 }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "commands/pg/process.hpp"
+#include "commands/pg/workspace.hpp"
 
 struct pg_conn;
 
@@ -15,14 +15,14 @@ namespace contend::postgres {
 constexpr const char* kRole = "contend";
 constexpr const char* kDatabase = "postgres";
 
-// Named in full on every call, so that no default can lead to another server.
+// Every part is passed on every call, so that no default can lead to another server.
 struct Address {
   Path sockets;
   int port;
   int major = 0;  // the server's version, as in Build
 
-  // For pgbench and psql; they end the command line. The workload is subject to all the server's settings.
-  // Loading and tidying, like a Connection, are exempt from those that would abort them.
+  // The last arguments of pgbench or psql. The workload is subject to all of the server's settings. Loading
+  // and resetting, like a Connection, are exempt from the timeouts and limits that would abort them.
   std::vector<std::string> workload_arguments() const;
   std::vector<std::string> exempt_arguments() const;
 

@@ -61,8 +61,8 @@ void make_runnable(Build& build, const Workspace& workspace) {
   }
   run_or_throw(workspace.as_self({"chmod", "-R", "u+w,a+rX", root}), purpose);
 
-  // PostgreSQL works wherever its layout is kept, except as conda installs it: conda writes the prefix into
-  // the programs, padded with zeros, and they then look only there. The copy is moved in the same way.
+  // PostgreSQL can be moved as long as its layout is kept, unless conda installed it. Conda writes the prefix
+  // into the programs, padded with zeros, so the copies are patched in the same way.
   const Path prefix = build.bin.parent_path();
   if (!fs::exists(prefix / "conda-meta")) return;
   for (const Path& program : programs) relocate_program(copy_of(program), prefix, root);

@@ -6,8 +6,8 @@
 #include <fstream>
 #include <iterator>
 
-#include "host/host.hpp"
 #include "commands/import/pgbench_scanner.hpp"
+#include "host/host.hpp"
 #include "support/errors.hpp"
 #include "support/user_file.hpp"
 
@@ -21,8 +21,8 @@ void append(std::vector<std::string>& words, const std::vector<std::string>& mor
   words.insert(words.end(), more.begin(), more.end());
 }
 
-// A program's complaint about our copy of a file, as if it had read the user's own.
-std::string quote_complaint(std::string output, const std::string& copy, const std::string& path) {
+// Quotes a program's error message, with the name of our copy replaced by that of the user's file.
+std::string quote_error(std::string output, const std::string& copy, const std::string& path) {
   const std::string name = source_name(path);
   for (std::size_t at = 0; (at = output.find(copy, at)) != std::string::npos; at += name.size()) {
     output.replace(at, copy.size(), name);
@@ -30,8 +30,8 @@ std::string quote_complaint(std::string output, const std::string& copy, const s
   return quote_output(output);
 }
 
-// psql resolves \ir from the folder of its file, so it should get the user's own. That will not do for a pipe
-// or one of our descriptors, for an encoding that psql cannot read, or once the file has been edited.
+// psql resolves \ir from the folder of its file, so it should read the user's file and not a copy. It cannot
+// if the file is a pipe or one of our descriptors, is not in UTF-8, or has been edited since we read it.
 bool psql_can_read(const SqlFile& sql) {
   std::error_code error;
   if (sql.path == "-" || !std::filesystem::is_regular_file(sql.path, error)) return false;
@@ -43,8 +43,8 @@ bool psql_can_read(const SqlFile& sql) {
   return bytes == sql.text || bytes == "\xEF\xBB\xBF" + sql.text;
 }
 
-// The first line that gives a cause, from the server's own words on if it has any.
-std::string first_complaint(const std::vector<PastedLine>& lines) {
+// The first error message. If it quotes the server, only the server's part is returned.
+std::string first_error(const std::vector<PastedLine>& lines) {
   for (const PastedLine& line : lines) {
     for (const char* level : {"ERROR:", "FATAL:", "PANIC:"}) {
       if (const std::size_t at = line.text.find(level); at != std::string::npos) return line.text.substr(at);
@@ -72,7 +72,7 @@ Pgbench::Pgbench(const Workspace& workspace, ClientPrograms programs, const Work
   check_scripts(workload);
 }
 
-// pgbench parses before it connects, so a run that gets as far as missing its socket has a sound script.
+// pgbench parses its script before it connects, so the script is valid if it fails on a missing socket.
 void Pgbench::check_scripts(const Workload& workload) const {
   for (std::size_t i = 0; i < workload.scripts.size(); ++i) {
     const Script& script = workload.scripts[i];
@@ -83,18 +83,19 @@ void Pgbench::check_scripts(const Workload& workload) const {
     const std::string output = run_to_end(workspace_.as_self(words)).output;
     if (output.find(".s.PGSQL.1") != std::string::npos) continue;
     throw InputError(fmt::format("pgbench cannot read {}:{}", source_name(script.name),
-                                 quote_complaint(output, copy.substr(0, copy.rfind('@')), script.name)));
+                                 quote_error(output, copy.substr(0, copy.rfind('@')), script.name)));
   }
 }
 
-Launch Pgbench::launch(const Setup& setup, const Address& address, int clients, std::uint64_t seed,
+Launch Pgbench::launch(const ServerConfig& config, const Address& address, int clients, std::uint64_t seed,
                        Duration limit) const {
-  const int threads = std::min(clients, setup.threads > 0 ? setup.threads : usable_cpus());
-  // 9.6 wants -M before the scripts. Without -P a run that is cut short says nothing at all.
-  std::vector<std::string> words{programs_.pgbench, "-n", "-M", setup.protocol, "-P", "1", "-l"};
+  const int threads = std::min(clients, config.threads > 0 ? config.threads : usable_cpus());
+  // pgbench 9.6 needs -M before the scripts. Without -P, a run that is cut short prints nothing.
+  std::vector<std::string> words{programs_.pgbench, "-n", "-M", config.protocol, "-P", "1", "-l"};
   append(words, {"-c", std::to_string(clients), "-j", std::to_string(threads)});
-  append(words, {"-T", fmt::format("{:.0f}", to_seconds(limit)), "-D", fmt::format("scale={}", setup.scale)});
-  if (setup.reconnect) words.emplace_back("-C");
+  append(words,
+         {"-T", fmt::format("{:.0f}", to_seconds(limit)), "-D", fmt::format("scale={}", config.scale)});
+  if (config.reconnect) words.emplace_back("-C");
   if (major_version(programs_.version) >= 1100) words.push_back(fmt::format("--random-seed={}", seed));
   const Path logs = workspace_.own(kLogFolder);
   std::filesystem::remove_all(logs);
@@ -105,7 +106,6 @@ Launch Pgbench::launch(const Setup& setup, const Address& address, int clients, 
   append(words, script_arguments_);
   append(words, address.workload_arguments());
   Launch launch = workspace_.as_self(std::move(words));
-  launch.output = workspace_.own("pgbench-output");
   launch.folder = log_can_move ? "." : logs;
   return launch;
 }
@@ -120,10 +120,10 @@ TransactionLog Pgbench::read_log(Window window) const {
   return log;
 }
 
-void Pgbench::load_tables(const Setup& setup, const Address& address) const {
-  std::vector<std::string> words{programs_.pgbench, "-i", "-q", "-s", std::to_string(setup.scale)};
+void Pgbench::load_tables(const ServerConfig& config, const Address& address) const {
+  std::vector<std::string> words{programs_.pgbench, "-i", "-q", "-s", std::to_string(config.scale)};
   append(words, address.exempt_arguments());
-  run_or_throw(workspace_.as_self(std::move(words)), fmt::format("loading '{}'", setup.column));
+  run_or_throw(workspace_.as_self(std::move(words)), fmt::format("loading '{}'", config.column));
 }
 
 void Pgbench::run_sql(const std::string& option, const SqlFile& sql, const Address& address) const {
@@ -134,23 +134,23 @@ void Pgbench::run_sql(const std::string& option, const SqlFile& sql, const Addre
   append(words, address.exempt_arguments());
   Launch launch = workspace_.as_self(std::move(words));
   launch.folder = ".";  // where the user's \copy and \i expect their files
-  const Outcome outcome = run_to_end(launch);
-  if (outcome.status == 0) return;
-  throw InputError(fmt::format("{} failed:{}", option, quote_complaint(outcome.output, file, sql.path)));
+  const ProcessResult result = run_to_end(launch);
+  if (result.status == 0) return;
+  throw InputError(fmt::format("{} failed:{}", option, quote_error(result.output, file, sql.path)));
 }
 
-// The duration that pgbench prints is only the safety net, so a short run is no sign of trouble here.
-Verdict judge_pgbench(const Outcome& outcome) {
-  const std::vector<PastedLine> lines = pasted_lines(outcome.output, "pgbench");
+// The duration that pgbench prints is only our upper limit, so a shorter run is not an error.
+PgbenchSummary summarize_pgbench(const ProcessResult& result) {
+  const std::vector<PastedLine> lines = pasted_lines(result.output, "pgbench");
   const std::vector<PgbenchOutput> runs = scan_pgbench(lines, "pgbench");
   const PgbenchOutput run = runs.size() == 1 ? runs.front() : PgbenchOutput();
   if (run.failed > 0.0)
-    return {fmt::format("{} transactions failed by serialization or deadlock", *run.failed)};
-  if (outcome.status == 0 && run.trouble.empty() && run.tps) return {"", run.tps, run.processed.value_or(0)};
-  for (const std::string& cause : {first_complaint(lines), run.trouble}) {
+    return {fmt::format("{} transactions failed with a serialization failure or a deadlock", *run.failed)};
+  if (result.status == 0 && run.trouble.empty() && run.tps) return {"", run.tps, run.processed.value_or(0)};
+  for (const std::string& cause : {first_error(lines), run.trouble}) {
     if (!cause.empty()) return {cause};
   }
-  return {fmt::format("pgbench ended with status {}{}", outcome.status, run.tps ? "" : " and no summary")};
+  return {fmt::format("pgbench ended with status {}{}", result.status, run.tps ? "" : " and no summary")};
 }
 
 }  // namespace contend::postgres

@@ -1,4 +1,4 @@
-// pgbench's command line for a workload, and the verdict on a run of it.
+// Builds pgbench's command line for a workload, and decides whether a run succeeded.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "commands/pg/connection.hpp"
-#include "commands/pg/setup.hpp"
+#include "commands/pg/server_config.hpp"
 #include "commands/pg/transaction_log.hpp"
 
 namespace contend::postgres {
@@ -17,13 +17,13 @@ class Pgbench {
   Pgbench(const Workspace& workspace, ClientPrograms programs, const Workload& workload);
 
   // The run ends on SIGALRM, as if its time were up; `limit` is only a safety net.
-  Launch launch(const Setup& setup, const Address& address, int clients, std::uint64_t seed,
+  Launch launch(const ServerConfig& config, const Address& address, int clients, std::uint64_t seed,
                 Duration limit) const;
 
-  // Of the last run.
+  // Reads the transaction log of the last run.
   TransactionLog read_log(Window window) const;
 
-  void load_tables(const Setup& setup, const Address& address) const;
+  void load_tables(const ServerConfig& config, const Address& address) const;
 
   // Runs the user's SQL through psql. Throws InputError, naming `option`, if it fails.
   void run_sql(const std::string& option, const SqlFile& sql, const Address& address) const;
@@ -36,14 +36,14 @@ class Pgbench {
   std::vector<std::string> script_arguments_;
 };
 
-struct Verdict {
-  std::string failure;  // empty if the run is sound
+struct PgbenchSummary {
+  std::string failure;  // empty if the run succeeded
   std::optional<double> tps;
   double transactions = 0;
 };
 
-// Neither the status nor the text is enough: 9.6 exits with 0 after losing its server, and 15 with half its
-// transactions failed.
-Verdict judge_pgbench(const Outcome& outcome);
+// Checks both the exit status and the output. pgbench 9.6 exits with 0 after losing its server, and so does
+// pgbench 15 when half of its transactions failed.
+PgbenchSummary summarize_pgbench(const ProcessResult& result);
 
 }  // namespace contend::postgres

@@ -14,21 +14,21 @@ namespace {
 constexpr Duration kTimeToStart = 10min;  // a huge pool, or recovery after a crash
 constexpr const char* kIdleApplication = "contend idle";
 constexpr const char* kIsPgbench = "client_port IS NOT NULL AND application_name NOT LIKE 'contend%'";
-constexpr const char* kIsWorkloads = "oid >= 16384";  // a relation made after initdb
+constexpr const char* kIsWorkloadRelation = "oid >= 16384";  // a relation made after initdb
 
-// Before 15 a collector keeps the statistics, and a reader is content with a file of this age.
+// Before PostgreSQL 15, statistics are read from the collector's file, which may be this old.
 constexpr Duration kStatisticsMaxAge = 510ms;
 
-// The postmaster is our direct child, not pg_ctl's: so it gets the death signal, and we get its messages.
+// The postmaster is started without pg_ctl, so that it is signalled if we die and we get its messages.
 // SIGQUIT makes it end its backends and free its shared memory, which SIGKILL would not.
-Launch postmaster_launch(const Workspace& workspace, const Setup& setup, const Path& data, int port) {
-  Choices settings = setup.server;
+Launch postmaster_launch(const Workspace& workspace, const ServerConfig& config, const Path& data, int port) {
+  Choices settings = config.server;
   settings["listen_addresses"] = "";
   settings["unix_socket_directories"] = workspace.sockets();
   settings["port"] = std::to_string(port);
   settings.emplace("restart_after_crash", "off");
-  Launch launch = setup.build->launch(workspace, "postgres", server_arguments(data, settings));
-  launch.output = workspace.own(fmt::format("server-{}.log", port));
+  Launch launch = config.build->launch(workspace, "postgres", server_arguments(data, settings));
+  launch.log = workspace.own(fmt::format("server-{}.log", port));
   launch.stop_signal = SIGQUIT;
   return launch;
 }
@@ -52,14 +52,14 @@ std::string cause_in_log(const std::string& log) {
   return "";
 }
 
-Server::Server(const Workspace& workspace, const Setup& setup, const Path& data, int port)
-    : address_{workspace.sockets(), port, setup.build->major},
-      process_(postmaster_launch(workspace, setup, data, port)) {
-  const bool settled = wait_until([this] { return !process_.running() || address_.accepts_connections(); },
+Server::Server(const Workspace& workspace, const ServerConfig& config, const Path& data, int port)
+    : address_{workspace.sockets(), port, config.build->major},
+      process_(postmaster_launch(workspace, config, data, port)) {
+  const bool decided = wait_until([this] { return !process_.running() || address_.accepts_connections(); },
                                   kTimeToStart, 20ms);
-  if (!settled || !process_.running()) {
+  if (!decided || !process_.running()) {
     throw HostError(
-        fmt::format("the server of '{}' did not start:{}", setup.column, quote_output(process_.output())));
+        fmt::format("the server of '{}' did not start:{}", config.column, quote_output(process_.output())));
   }
   monitor_.emplace(address_, "contend");
 }
@@ -96,7 +96,7 @@ void Server::sample_waits(std::map<std::string, int>& counts) {
       "SELECT coalesce(wait_event_type || ':' || wait_event, "
       "CASE WHEN state LIKE 'idle%' AND {} < 1000 THEN 'Client:ClientRead' ELSE 'CPU' END), count(*) "
       "FROM pg_stat_activity WHERE {} GROUP BY 1",
-      address_.major, kIsPgbench);  // 9.6 has no event for awaiting the client
+      address_.major, kIsPgbench);  // 9.6 has no wait event for reading from the client
   for (const std::vector<std::string>& row : monitor_->query(sql)) counts[row[0]] += std::stoi(row[1]);
 }
 
@@ -105,15 +105,15 @@ double Server::wal_position() {
                                                  : "SELECT pg_current_xlog_insert_location() - '0/0'");
 }
 
-// Only the workload's own tables and indexes count: every new backend reads the catalogs, and a short slice
-// would show it.
+// Only the workload's tables and indexes are counted. Every new backend reads the catalogs, which would
+// distort a short slice.
 Totals Server::totals() {
   Totals totals{.wal_bytes = wal_position()};
   if (address_.major < 1500) std::this_thread::sleep_until(statistics_read_ + kStatisticsMaxAge);
   const std::vector<std::string> row = monitor_->query(fmt::format(
       "SELECT current_setting('track_counts'), coalesce(sum(pg_stat_get_blocks_fetched(oid)), 0), "
       "coalesce(sum(pg_stat_get_blocks_hit(oid)), 0), {} FROM pg_class WHERE {}",
-      address_.major >= 1400 ? "(SELECT wal_records FROM pg_stat_wal)" : "NULL", kIsWorkloads))[0];
+      address_.major >= 1400 ? "(SELECT wal_records FROM pg_stat_wal)" : "NULL", kIsWorkloadRelation))[0];
   statistics_read_ = std::chrono::steady_clock::now();
   if (row[0] != "on") return totals;
   totals.buffer_accesses = std::stod(row[1]);
@@ -124,7 +124,7 @@ Totals Server::totals() {
 
 double Server::table_pages() {
   return monitor_->number(
-      fmt::format("SELECT coalesce(sum(relpages), 0) FROM pg_class WHERE {}", kIsWorkloads));
+      fmt::format("SELECT coalesce(sum(relpages), 0) FROM pg_class WHERE {}", kIsWorkloadRelation));
 }
 
 double Server::setting(const std::string& name) {

@@ -1,4 +1,4 @@
-// A running server of ours, with its idle connections and a session that watches it.
+// A running server, with its idle connections and a session that monitors it.
 #pragma once
 
 #include <chrono>
@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "commands/pg/connection.hpp"
-#include "commands/pg/setup.hpp"
+#include "commands/pg/server_config.hpp"
 #include "commands/pg/workspace.hpp"
 
 namespace contend::postgres {
@@ -17,7 +17,7 @@ namespace contend::postgres {
 std::vector<std::string> server_arguments(const Path& data, const Choices& settings);
 
 struct Activity {
-  std::vector<pid_t> backends;  // of pgbench
+  std::vector<pid_t> backends;  // those that serve pgbench
   std::vector<pid_t> helpers;   // the WAL writer, the checkpointer, ...
   int idle = 0;
 };
@@ -33,7 +33,7 @@ struct Totals {
 class Server {
  public:
   // Returns when it accepts connections, or throws a HostError with the server's own message.
-  Server(const Workspace& workspace, const Setup& setup, const Path& data, int port);
+  Server(const Workspace& workspace, const ServerConfig& config, const Path& data, int port);
 
   const Address& address() const { return address_; }
   Process& process() { return process_; }
@@ -41,7 +41,7 @@ class Server {
   Connection& monitor() { return *monitor_; }
   void connect_idle(int connections);
 
-  // With a checkpoint, so that the files can be copied. Destruction stops it without one.
+  // Shuts down with a checkpoint, so that the files can be copied. The destructor stops it without one.
   void shut_down();
 
   Activity activity();
@@ -49,12 +49,12 @@ class Server {
   // Adds one sample: what each backend of pgbench is waiting for, or "CPU".
   void sample_waits(std::map<std::string, int>& counts);
 
-  // Exact for sessions that have ended, which is when they report.
+  // The totals are exact only for sessions that have ended, because that is when they report.
   Totals totals();
   double wal_position();
   double table_pages();
 
-  // The setting as the server has it, in its own unit.
+  // The current value of a setting, in the setting's own unit.
   double setting(const std::string& name);
 
  private:
@@ -65,7 +65,7 @@ class Server {
   std::chrono::steady_clock::time_point statistics_read_;
 };
 
-// The first line of a server's log that tells why it crashed or dropped a session; empty if none does.
+// The first line of a server's log that says why it crashed or dropped a session; empty if none does.
 std::string cause_in_log(const std::string& log);
 
 }  // namespace contend::postgres

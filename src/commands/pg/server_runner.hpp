@@ -1,29 +1,29 @@
-// The servers of all columns: brings them up, and gives each run to its own.
+// Starts the servers of all columns, and passes each run to its column's server.
 #pragma once
 
 #include <map>
 #include <string>
 #include <vector>
 
-#include "commands/pg/target.hpp"
+#include "commands/pg/column_server.hpp"
 
 namespace contend::postgres {
 
 class ServerRunner : public Runner {
  public:
-  explicit ServerRunner(const Bench& bench) : bench_(bench) {}
+  explicit ServerRunner(const Testbed& testbed) : testbed_(testbed) {}
 
-  // Loads, starts and warms a server for each setup. Throws InputError if the workload runs on none.
-  void start(const std::vector<Setup>& setups);
+  // Loads, starts and warms a server for each column. Throws InputError if the workload fails on all.
+  void start(const std::vector<ServerConfig>& configs);
 
-  Run run(const Task& task) override { return targets_.at(task.column.name).measure(task); }
+  Run run(const Task& task) override { return servers_.at(task.column.name).measure(task); }
 
  private:
   void warm();
   bool any_slice_succeeds();
 
-  const Bench& bench_;
-  std::map<std::string, Target> targets_;
+  const Testbed& testbed_;
+  std::map<std::string, ColumnServer> servers_;
 };
 
 }  // namespace contend::postgres

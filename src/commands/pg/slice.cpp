@@ -23,7 +23,7 @@ std::optional<double> cpu_seconds(pid_t process) {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
 }
 
-// Backends that come and go, and parallel workers, are known only through their parent.
+// The CPU time of short-lived backends and parallel workers is visible only through their parent.
 double cpu_seconds_of_ended_children(pid_t parent) {
   const std::string stat = HostFiles().text(fmt::format("/proc/{}/stat", parent)).value_or("");
   const std::vector<std::string> fields = split(stat.substr(stat.rfind(')') + 1), ' ');
@@ -41,7 +41,7 @@ void repeat_for(Duration time, Duration pause, const std::function<void()>& step
   wait_until(never_done, time, pause);
 }
 
-// The CPU time that some processes spend from its construction on.
+// Measures the CPU time that some processes use after the meter is constructed.
 class CpuMeter {
  public:
   explicit CpuMeter(const std::vector<pid_t>& processes) {
@@ -62,29 +62,30 @@ class CpuMeter {
 
 class SliceInProgress {
  public:
-  SliceInProgress(Server& server, const Pgbench& pgbench, const Setup& setup, const SliceOrder& order)
+  SliceInProgress(Server& server, const Pgbench& pgbench, const ServerConfig& config,
+                  const SliceRequest& request)
       : server_(server),
         pgbench_(pgbench),
-        setup_(setup),
-        order_(order),
-        process_(
-            pgbench.launch(setup, server.address(), order.clients, order.seed,
-                           kTimeToConnect + order.warmup + order.window + order.sampling + kTimeToFinish)) {}
+        config_(config),
+        request_(request),
+        process_(pgbench.launch(
+            config, server.address(), request.clients, request.seed,
+            kTimeToConnect + request.warmup + request.window + request.sampling + kTimeToFinish)) {}
 
   Slice run() {
     const Activity activity = await_clients();
     const pid_t postmaster = server_.process().id();
-    Counters counters(order_.events, setup_.reconnect ? std::vector<pid_t>{postmaster} : activity.backends,
+    Counters counters(request_.events, config_.reconnect ? std::vector<pid_t>{postmaster} : activity.backends,
                       Counters::Scope::with_later_children);
-    let_run(order_.warmup);
+    let_run(request_.warmup);
     measure_window(activity, counters);
     const std::map<std::string, int> waits = sample_waits();
-    const Verdict verdict = finish();
+    const PgbenchSummary summary = finish();
 
     const TransactionLog log = pgbench_.read_log(window_);
     // pgbench does not notice when it cannot write its log.
-    if (static_cast<double>(log.in_all()) < verdict.transactions) {
-      throw HostError("pgbench's log lacks transactions; is the disk full?");
+    if (static_cast<double>(log.in_all()) < summary.transactions) {
+      throw HostError("transactions are missing from pgbench's log; is the disk full?");
     }
     const auto transactions = static_cast<double>(log.in_window());
     Run run{.tps = transactions / window_.seconds(),
@@ -93,26 +94,26 @@ class SliceInProgress {
     run.details.latency_ms = log.latency_ms();
     run.details.per_transaction = {{"server_cpu_us", server_cpu_ * 1e6 / transactions},
                                    {"client_cpu_us", client_cpu_ * 1e6 / transactions}};
-    CounterFigures figures = counters.figures(log.in_window());
-    run.details.counters = std::move(figures.per_transaction);
-    run.details.counter_coverage = std::move(figures.coverage);
-    run.pgbench_tps = verdict.tps;
+    CounterMetrics metrics = counters.metrics(log.in_window());
+    run.details.counters = std::move(metrics.per_transaction);
+    run.details.counter_coverage = std::move(metrics.coverage);
+    run.pgbench_tps = summary.tps;
     run.wait_samples = waits;
     return {std::move(run), log.in_all()};
   }
 
  private:
-  // pgbench sets its timer after a first look at the database, and just before its clients connect.
+  // pgbench sets its timer after its initial connection, and just before its clients connect.
   bool has_timer() const {
     const auto caught = HostFiles().field(fmt::format("/proc/{}/status", process_.id()), "SigCgt");
     return caught && (std::stoull(*caught, nullptr, 16) >> (SIGALRM - 1) & 1) != 0;
   }
 
-  Verdict verdict(int status) const { return judge_pgbench({status, process_.output()}); }
+  PgbenchSummary summarize(int status) const { return summarize_pgbench({status, process_.output()}); }
 
   void require_running() {
     if (process_.running()) return;
-    const std::string failure = verdict(*process_.wait(0s)).failure;
+    const std::string failure = summarize(*process_.wait(0s)).failure;
     throw PgbenchError(failure.empty() ? "pgbench ended early" : failure);
   }
 
@@ -120,17 +121,18 @@ class SliceInProgress {
     repeat_for(time, 50ms, [this] { require_running(); });
   }
 
-  // The same backends twice in a row, because that of pgbench's first look may still be leaving.
+  // Waits to see the same backends twice in a row, because that of the initial connection may still be
+  // exiting.
   Activity await_clients() {
     Activity activity;
     const auto connected = [&] {
       require_running();
       if (!has_timer()) return false;
       const std::vector<pid_t> earlier = std::exchange(activity, server_.activity()).backends;
-      return setup_.reconnect || (std::ssize(earlier) >= order_.clients && earlier == activity.backends);
+      return config_.reconnect || (std::ssize(earlier) >= request_.clients && earlier == activity.backends);
     };
     if (!wait_until(connected, kTimeToConnect, 5ms)) throw HostError("pgbench's clients did not connect");
-    if (setup_.reconnect) activity.backends.clear();
+    if (config_.reconnect) activity.backends.clear();
     return activity;
   }
 
@@ -140,45 +142,45 @@ class SliceInProgress {
     processes.insert(processes.end(), activity.helpers.begin(), activity.helpers.end());
     processes.push_back(postmaster);
     const double ended_before = cpu_seconds_of_ended_children(postmaster);
-    const CpuMeter of_server(processes);
-    const CpuMeter of_client({process_.id()});
+    const CpuMeter server_meter(processes);
+    const CpuMeter client_meter({process_.id()});
     counters.start();
     window_.start = Window::now();
-    let_run(order_.window);
+    let_run(request_.window);
     window_.end = Window::now();
     counters.stop();
-    server_cpu_ = of_server.seconds() + cpu_seconds_of_ended_children(postmaster) - ended_before;
-    client_cpu_ = of_client.seconds();
+    server_cpu_ = server_meter.seconds() + cpu_seconds_of_ended_children(postmaster) - ended_before;
+    client_cpu_ = client_meter.seconds();
   }
 
   std::map<std::string, int> sample_waits() {
     std::map<std::string, int> counts;
-    if (order_.sampling > 0s)
-      repeat_for(order_.sampling, kSamplingPause, [&] { server_.sample_waits(counts); });
+    if (request_.sampling > 0s)
+      repeat_for(request_.sampling, kSamplingPause, [&] { server_.sample_waits(counts); });
     return counts;
   }
 
-  // -T takes whole seconds, but all it does is to arrange for this signal.
-  Verdict finish() {
+  // pgbench's -T takes only whole seconds, but it works by raising SIGALRM, so we send that ourselves.
+  PgbenchSummary finish() {
     process_.send(SIGALRM);
-    const std::optional<int> status = process_.wait(kTimeToFinish + order_.window);
+    const std::optional<int> status = process_.wait(kTimeToFinish + request_.window);
     if (!status) throw HostError("pgbench's last transactions never ended; is the server deadlocked?");
-    Verdict found = verdict(*status);
+    PgbenchSummary found = summarize(*status);
     if (!found.failure.empty()) throw PgbenchError(found.failure);
     Activity left;
     if (!wait_until([&] { return (left = server_.activity()).backends.empty(); }, kTimeToFinish)) {
-      throw HostError("pgbench's backends did not leave");
+      throw HostError("pgbench's backends did not exit");
     }
-    if (left.idle != setup_.idle) {
-      throw HostError(fmt::format("only {} of {} idle connections are left", left.idle, setup_.idle));
+    if (left.idle != config_.idle) {
+      throw HostError(fmt::format("only {} of {} idle connections are left", left.idle, config_.idle));
     }
     return found;
   }
 
   Server& server_;
   const Pgbench& pgbench_;
-  const Setup& setup_;
-  const SliceOrder& order_;
+  const ServerConfig& config_;
+  const SliceRequest& request_;
   Process process_;
   Window window_{};
   double server_cpu_ = 0;
@@ -187,8 +189,9 @@ class SliceInProgress {
 
 }  // namespace
 
-Slice run_slice(Server& server, const Pgbench& pgbench, const Setup& setup, const SliceOrder& order) {
-  return SliceInProgress(server, pgbench, setup, order).run();
+Slice run_slice(Server& server, const Pgbench& pgbench, const ServerConfig& config,
+                const SliceRequest& request) {
+  return SliceInProgress(server, pgbench, config, request).run();
 }
 
 }  // namespace contend::postgres

@@ -14,7 +14,7 @@ struct LoggedTransaction {
   std::int64_t end;
 };
 
-// CLIENT NUMBER LATENCY SCRIPT SECONDS MICROSECONDS. A failed or skipped one has a word for its latency.
+// A line is CLIENT NUMBER LATENCY SCRIPT SECONDS MICROSECONDS. LATENCY is a word if the transaction failed.
 std::optional<LoggedTransaction> parse_log_line(const std::string& line) {
   std::array<std::int64_t, 6> fields{};
   const char* next = line.data();

@@ -1,4 +1,4 @@
-// pgbench's log of transactions (-l), cut to a window.
+// Reads pgbench's transaction log (-l), and summarizes the transactions within a time window.
 #pragma once
 
 #include <cstdint>

@@ -16,7 +16,7 @@ namespace {
 
 using Kind = Script::Kind;
 
-constexpr std::size_t kMostScripts = 128;  // pgbench's limit
+constexpr std::size_t kMaxScripts = 128;  // pgbench's limit
 
 std::vector<Script> named_scripts() {
   const auto insert = [](int rows) {
@@ -63,8 +63,8 @@ Workload parse_workload(const std::optional<std::string>& mix, const std::vector
     }
   }
   for (const std::string& file : files) workload.scripts.push_back(parse_script(file, true));
-  if (workload.scripts.size() > kMostScripts) {
-    throw InputError(fmt::format("pgbench mixes at most {} scripts", kMostScripts));
+  if (workload.scripts.size() > kMaxScripts) {
+    throw InputError(fmt::format("pgbench mixes at most {} scripts", kMaxScripts));
   }
   return workload;
 }
@@ -100,7 +100,7 @@ std::vector<std::string> Workload::schema(int children) const {
   return statements;
 }
 
-std::vector<std::string> Workload::tidying() const {
+std::vector<std::string> Workload::cleanup_statements() const {
   std::vector<std::string> statements;
   if (has(Kind::insert)) statements.emplace_back("TRUNCATE contend_inserts");
   if (updates_accounts()) statements.emplace_back("TRUNCATE pgbench_history");

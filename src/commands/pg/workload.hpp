@@ -14,8 +14,8 @@ struct Script {
 
   std::string name;
   Kind kind;
-  std::string builtin;  // pgbench's name for it, or else
-  std::string text;
+  std::string builtin;  // pgbench's name for a built-in script
+  std::string text;     // the SQL of any other script
   int weight = 1;
 };
 
@@ -34,18 +34,18 @@ struct Workload {
   bool writes() const;
   bool updates_accounts() const;
 
-  // Whether a checkpoint makes it log images of pages. Inserts fill new pages, which need none.
+  // Whether it logs full-page images after a checkpoint. Inserts fill new pages, which need none.
   bool changes_old_pages() const;
 
   std::string name() const;
 
-  // The statements that create what it needs beside pgbench's tables.
+  // The statements that create the tables it needs, apart from pgbench's own.
   std::vector<std::string> schema(int children) const;
 
-  // The statements that undo a slice's growth.
-  std::vector<std::string> tidying() const;
+  // The statements that undo the growth of the tables during a slice.
+  std::vector<std::string> cleanup_statements() const;
 
-  // The user's texts, for the result.
+  // The SQL of the scripts, to be recorded in the result.
   Choices facts() const;
 };
 

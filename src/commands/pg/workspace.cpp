@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <pwd.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -11,6 +12,7 @@
 #include <fstream>
 
 #include "support/errors.hpp"
+#include "support/text.hpp"
 
 namespace contend::postgres {
 namespace {
@@ -18,7 +20,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kFolderPrefix = "contend-pg-";
-constexpr const char* kMark = "made-by-contend";
+constexpr const char* kMarkerFile = "made-by-contend";
 constexpr const char* kFallbackParent = "/tmp";
 
 int lock_folder(const Path& folder, int flags) {
@@ -42,11 +44,11 @@ std::vector<Path> entries_of(const Path& folder) {
   return entries;
 }
 
-// The mark goes last, so that a removal that is cut short is finished by the next run.
+// The marker file is removed last, so that the next run can finish an interrupted removal.
 void remove_marked(const Path& folder) {
   std::error_code error;
   for (const Path& entry : entries_of(folder)) {
-    if (entry.filename() != kMark) fs::remove_all(entry, error);
+    if (entry.filename() != kMarkerFile) fs::remove_all(entry, error);
     if (error) return;
   }
   fs::remove_all(folder, error);
@@ -57,18 +59,43 @@ void remove_abandoned(const Path& parent) {
     if (!folder.filename().string().starts_with(kFolderPrefix)) continue;
     const int lock = lock_folder(folder, LOCK_NB);
     if (lock < 0) continue;
-    if (faccessat(lock, kMark, F_OK, 0) == 0) remove_marked(folder);
+    if (faccessat(lock, kMarkerFile, F_OK, 0) == 0) remove_marked(folder);
     close(lock);
   }
 }
 
-// Both the server and libpq read the folder of a socket as a list.
-bool suits_a_socket(const std::string& folder) {
+// The server and libpq both parse a socket's folder as a list, so it cannot contain separators.
+bool is_valid_socket_folder(const std::string& folder) {
   const std::size_t length = folder.size() + std::strlen("/.s.PGSQL.65535");
   return length < sizeof(sockaddr_un::sun_path) && folder.find_first_of(",\" \t\n") == std::string::npos;
 }
 
+std::vector<std::string> clean_environment(const Path& libraries) {
+  const char* path = std::getenv("PATH");
+  std::vector<std::string> variables{"LC_ALL=C", "TZ=GMT",
+                                     fmt::format("PATH={}", path != nullptr ? path : "/usr/bin:/bin")};
+  std::vector<std::string> folders;
+  if (!libraries.empty()) folders.push_back(libraries);
+  if (const char* own = std::getenv("LD_LIBRARY_PATH")) folders.emplace_back(own);
+  if (!folders.empty()) variables.push_back(fmt::format("LD_LIBRARY_PATH={}", fmt::join(folders, ":")));
+  return variables;
+}
+
 }  // namespace
+
+std::optional<Account> server_account(const std::optional<std::string>& name) {
+  if (geteuid() != 0) {
+    if (name) throw InputError("only root can give --user; leave it out, and the servers run as you");
+    return {};
+  }
+  const std::string wanted = name.value_or("nobody");
+  const passwd* entry = getpwnam(wanted.c_str());
+  if (entry == nullptr || entry->pw_uid == 0) {
+    throw InputError(fmt::format("PostgreSQL cannot run as '{}'; name an unprivileged user with --user",
+                                 abbreviate(wanted)));
+  }
+  return Account{wanted, entry->pw_uid, entry->pw_gid};
+}
 
 PrivateFolder::PrivateFolder(const Path& parent, const std::optional<Account>& guest) {
   remove_abandoned(parent);
@@ -78,10 +105,10 @@ PrivateFolder::PrivateFolder(const Path& parent, const std::optional<Account>& g
                                 parent.string(), std::strerror(errno)));
   }
   path_ = name;
-  // The lock comes before the mark, or another run could take the folder for abandoned.
+  // Lock it before marking it, or another run could mistake it for an abandoned folder.
   lock_ = lock_folder(path_, 0);
   if (lock_ >= 0)
-    std::ofstream(path_ / kMark) << "Throw-away clusters of `contend pg`, which removes them.\n";
+    std::ofstream(path_ / kMarkerFile) << "Temporary clusters of `contend pg`, which removes them.\n";
   if (guest && chown(name.c_str(), geteuid(), guest->gid) == 0) chmod(name.c_str(), 0710);
 }
 
@@ -102,7 +129,7 @@ Workspace::Workspace(std::optional<Account> account) : account_(std::move(accoun
     give_to_server(of_server(""));
   }
   sockets_ = own("sockets");
-  if (!suits_a_socket(sockets_)) {
+  if (!is_valid_socket_folder(sockets_)) {
     for_sockets_ = std::make_unique<PrivateFolder>(kFallbackParent, account_);
     sockets_ = for_sockets_->path() / "sockets";
   }
@@ -125,11 +152,11 @@ Path Workspace::write(const std::string& name, std::string_view text) const {
 }
 
 Launch Workspace::as_self(std::vector<std::string> words) const {
-  return {.words = std::move(words), .output = own("output"), .folder = main_->path()};
+  return {.words = std::move(words), .folder = main_->path(), .environment = clean_environment({})};
 }
 
-Launch Workspace::as_server(std::vector<std::string> words) const {
-  return {.words = std::move(words), .output = own("output"), .folder = of_server(""), .account = account_};
+Launch Workspace::as_server(std::vector<std::string> words, const Path& libraries) const {
+  return {std::move(words), of_server(""), clean_environment(libraries), account_};
 }
 
 }  // namespace contend::postgres

@@ -1,25 +1,20 @@
 #include "commands/report/report_launcher.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
-#include <thread>
 
 #include "result/result.hpp"
-#include "support/duration.hpp"
 #include "support/embedded_file.hpp"
 #include "support/errors.hpp"
 #include "support/interrupt.hpp"
+#include "support/process.hpp"
 #include "support/text.hpp"
 #include "support/user_file.hpp"
 
@@ -31,8 +26,6 @@ namespace contend::cli {
 namespace launcher {
 namespace {
 
-constexpr int kCannotRun = 127;
-
 // Both programs first drop the working directory from the module path: a user's `json.py` is not ours to run.
 constexpr const char* kProbe =
     "import sys; del sys.path[0]; import matplotlib; "
@@ -41,36 +34,9 @@ constexpr const char* kStart =
     "import sys; _, sys.path[0], out, *files = sys.argv; from reports.cli import run; "
     "sys.exit(run(out, list(zip(files[::2], files[1::2]))))";
 
-// The program's exit status. Its output is discarded if `silent`, and an interrupt is passed on to it.
-int run_program(std::vector<std::string> words, bool silent) {
-  std::vector<char*> argv;
-  argv.reserve(words.size() + 1);
-  for (std::string& word : words) argv.push_back(word.data());
-  argv.push_back(nullptr);
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  if (silent) {
-    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-      posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
-    }
-  }
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) return kCannotRun;
-
-  int status = 0;
-  pid_t ended = 0;
-  while ((ended = waitpid(child, &status, WNOHANG)) == 0) {
-    if (interrupted()) kill(child, SIGTERM);
-    std::this_thread::sleep_for(20ms);
-  }
-  throw_if_interrupted();
-  return ended == child && WIFEXITED(status) ? WEXITSTATUS(status) : kCannotRun;
+bool has_matplotlib(const std::string& python) {
+  return run_to_end({.words = {python, "-c", kProbe}}).status == 0;
 }
-
-bool has_matplotlib(const std::string& python) { return run_program({python, "-c", kProbe}, true) == 0; }
 
 // The first python3 on the path is often a private one, without the distribution's packages.
 std::string find_python() {
@@ -182,7 +148,8 @@ void write_report(const std::vector<std::string>& files, const std::string& dir)
   }
   std::fflush(stdout);
   // The package has said what went wrong, and exits as this binary does.
-  const auto status = static_cast<ExitStatus>(launcher::run_program(words, false));
+  const auto status =
+      static_cast<ExitStatus>(run_to_end({.words = words, .capture = false, .stop_signal = SIGTERM}).status);
   if (status == ExitStatus::done) return;
   if (status == ExitStatus::interrupted) throw Interrupted();
   throw Error(status == ExitStatus::bad_input ? status : ExitStatus::host_failure, "no report was written");

@@ -1,7 +1,7 @@
 // The server of one column, kept in the same steady state from slice to slice.
 //
-// Every column has a server to itself, and all run at once: a restart or 2,000 new connections would take
-// far longer than a slice, and slices must be close together to compare as pairs.
+// Every column has a server to itself, and all servers run at once. A restart or 2,000 new connections would
+// take far longer than a slice, and slices must be close together in time to be compared as pairs.
 #pragma once
 
 #include <memory>
@@ -12,8 +12,8 @@
 
 namespace contend::postgres {
 
-// What the columns share.
-struct Bench {
+// What all columns share.
+struct Testbed {
   const Workspace& workspace;
   const Workload& workload;
   const Pgbench& pgbench;
@@ -21,44 +21,44 @@ struct Bench {
   std::vector<CounterEvent> events;
 };
 
-struct Warming {
+struct WarmupResult {
   bool steady;
-  std::string account;
-  bool workload_failed = false;  // on a server that is still sound
+  std::string message;
+  bool workload_failed = false;  // true if the workload failed but the server is still healthy
 };
 
-class Target {
+class ColumnServer {
  public:
-  Target(const Bench& bench, const Setup& setup, Path data, int port);
+  ColumnServer(const Testbed& testbed, const ServerConfig& config, Path data, int port);
 
   // Starts the server and makes its idle connections.
   void start();
 
   // Runs the workload until its misses and WAL per transaction settle.
-  Warming warm();
+  WarmupResult warm();
 
   // A server that has crashed or hung is started and warmed again before its next slice.
   Run measure(const Task& task);
 
  private:
-  Warming settle();
-  Run warming_round(const Setup& setup, Duration length);
+  WarmupResult settle();
+  Run warming_round(const ServerConfig& config, Duration length);
   void fill_pool();
-  double misses_of_a_warm_pool();
-  void tidy();
+  double misses_until_warm();
+  void reset_tables();
   bool needs_checkpoint();
-  Run run_and_count(const Setup& setup, const SliceOrder& order);
-  SliceOrder order_for(const Task& task) const;
+  Run run_and_count(const ServerConfig& config, const SliceRequest& request);
+  SliceRequest request_for(const Task& task) const;
   std::string recover(const std::string& failure);
 
-  const Bench& bench_;
-  const Setup& setup_;
+  const Testbed& testbed_;
+  const ServerConfig& config_;
   const Path data_;
   const int port_;
   const int warming_clients_;
   std::unique_ptr<Server> server_;
   std::optional<Totals> totals_;  // after the last slice
-  std::uintmax_t log_read_ = 0;   // the size of the server's log when all was last well
+  std::uintmax_t log_read_ = 0;   // the size of the server's log after the last successful slice
   double misses_at_start_ = 0;
   double wal_at_checkpoint_ = 0;
   double warm_tps_ = 0;

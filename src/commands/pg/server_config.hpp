@@ -1,4 +1,4 @@
-// From a column's settings to how its server is loaded, started and driven.
+// Turns a column's settings into the configuration of its server and of pgbench.
 #pragma once
 
 #include <string>
@@ -10,19 +10,17 @@
 
 namespace contend::postgres {
 
-constexpr int kMostIdle = 100000;
-
-struct Setup {
+struct ServerConfig {
   std::string column;
   const Build* build = nullptr;
   int scale = 1;
   int children = 500;
   int idle = 0;
-  int threads = 0;  // of pgbench; 0 for one a CPU
+  int threads = 0;  // pgbench's threads; 0 means one for each CPU
   bool reconnect = false;
   std::string protocol;
-  Choices server;                  // the server's settings, the user's over ours
-  bool manual_checkpoints = true;  // unless the user has configured the server's own
+  Choices server;                  // server settings; the user's override our defaults
+  bool manual_checkpoints = true;  // false if the user has configured the server's checkpoints
 
   double table_bytes(const Workload& workload) const;
 };
@@ -33,7 +31,8 @@ Choices default_settings(const Workload& workload);
 // The settings that are contend's own. Every other name goes to the server.
 const std::vector<std::string>& own_setting_names();
 
-// One for each column, whose variant "build" names one of `builds`.
-std::vector<Setup> make_setups(const Plan& plan, const std::vector<Build>& builds, const Workload& workload);
+// Returns one for each column. A column's variant "build" names one of `builds`.
+std::vector<ServerConfig> make_server_configs(const Plan& plan, const std::vector<Build>& builds,
+                                              const Workload& workload);
 
 }  // namespace contend::postgres

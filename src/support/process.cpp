@@ -1,38 +1,35 @@
-#include "commands/pg/process.hpp"
+#include "support/process.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <grp.h>
-#include <pwd.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
-#include <fstream>
 #include <thread>
 
 #include "support/errors.hpp"
 #include "support/interrupt.hpp"
 #include "support/text.hpp"
 
-namespace contend::postgres {
+namespace contend {
 namespace {
 
-constexpr std::uintmax_t kMostOutput = 64 << 10;
+constexpr std::uintmax_t kMaxOutput = 1 << 20;
 constexpr std::size_t kQuotedLines = 12;
 constexpr Duration kTimeToStop = 20s;
 
-std::vector<std::string> clean_environment(const Path& libraries) {
-  const char* path = std::getenv("PATH");
-  std::vector<std::string> variables{"LC_ALL=C", "TZ=GMT",
-                                     fmt::format("PATH={}", path != nullptr ? path : "/usr/bin:/bin")};
-  std::vector<std::string> folders;
-  if (!libraries.empty()) folders.push_back(libraries);
-  if (const char* own = std::getenv("LD_LIBRARY_PATH")) folders.emplace_back(own);
-  if (!folders.empty()) variables.push_back(fmt::format("LD_LIBRARY_PATH={}", fmt::join(folders, ":")));
-  return variables;
+int open_output(const std::filesystem::path& log) {
+  const int output = log.empty() ? memfd_create("output", MFD_CLOEXEC)
+                                 : open(log.c_str(), O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+  if (output >= 0 && fcntl(output, F_SETFL, O_APPEND) == 0) return output;
+  throw HostError(fmt::format("cannot write {}: {}", log.empty() ? "a program's output" : log.c_str(),
+                              std::strerror(errno)));
 }
 
 std::vector<char*> null_terminated(std::vector<std::string>& texts) {
@@ -43,20 +40,25 @@ std::vector<char*> null_terminated(std::vector<std::string>& texts) {
   return pointers;
 }
 
-[[noreturn]] void give_up(const char* step, const char* object) {
+[[noreturn]] void fail_in_child(const char* step, const char* object) {
   for (const char* piece : {step, object, ": ", strerrordesc_np(errno), "\n"}) {
     if (write(STDERR_FILENO, piece, std::strlen(piece)) < 0) break;
   }
   _exit(127);
 }
 
-// Runs between fork and exec, so it may not allocate.
-[[noreturn]] void become(const Launch& launch, int output, pid_t parent, char** words, char** environment) {
-  dup2(output, STDOUT_FILENO);
-  dup2(output, STDERR_FILENO);
+// Runs between fork and exec, so it must not allocate. posix_spawn cannot do this job: it can neither change
+// the user nor have the kernel signal the child when contend dies.
+[[noreturn]] void exec_child(const Launch& launch, int output, pid_t parent, char** words,
+                             char** environment) {
+  if (launch.capture) {
+    dup2(output, STDOUT_FILENO);
+    dup2(output, STDERR_FILENO);
+  }
   dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
   close_range(3, ~0U, 0);
-  // A session of its own keeps Ctrl-C away. A shell's background job inherits an ignored SIGQUIT.
+  // In its own session, the child does not get the terminal's Ctrl-C. Its signals are reset because a shell's
+  // background job inherits an ignored SIGQUIT.
   setsid();
   for (int number = 1; number < NSIG; ++number) std::signal(number, SIG_DFL);
   sigset_t none;
@@ -64,48 +66,32 @@ std::vector<char*> null_terminated(std::vector<std::string>& texts) {
   sigprocmask(SIG_SETMASK, &none, nullptr);
   if (const std::optional<Account>& account = launch.account) {
     if (setgroups(0, nullptr) != 0 || setgid(account->gid) != 0 || setuid(account->uid) != 0) {
-      give_up("cannot become user ", account->name.c_str());
+      fail_in_child("cannot become user ", account->name.c_str());
     }
   }
   // A change of user clears the death signal, so it is set afterwards; the parent may have died by then.
   prctl(PR_SET_PDEATHSIG, launch.stop_signal);
   if (getppid() != parent) _exit(127);
-  if (chdir(launch.folder.c_str()) != 0) give_up("cannot enter ", launch.folder.c_str());
+  if (chdir(launch.folder.c_str()) != 0) fail_in_child("cannot enter ", launch.folder.c_str());
   execvpe(words[0], words, environment);
-  give_up("cannot run ", words[0]);
+  fail_in_child("cannot run ", words[0]);
 }
 
 }  // namespace
 
-std::optional<Account> server_account(const std::optional<std::string>& name) {
-  if (geteuid() != 0) {
-    if (name) throw InputError("--user is for root; anyone else runs the servers as themselves");
-    return {};
-  }
-  const std::string wanted = name.value_or("nobody");
-  const passwd* entry = getpwnam(wanted.c_str());
-  if (entry == nullptr || entry->pw_uid == 0) {
-    throw InputError(fmt::format("PostgreSQL cannot run as '{}'; name an unprivileged user with --user",
-                                 abbreviate(wanted)));
-  }
-  return Account{wanted, entry->pw_uid, entry->pw_gid};
-}
-
-Process::Process(const Launch& launch) : output_(launch.output), stop_signal_(launch.stop_signal) {
+Process::Process(const Launch& launch) : output_(open_output(launch.log)), stop_signal_(launch.stop_signal) {
   std::vector<std::string> words = launch.words;
-  std::vector<std::string> variables = clean_environment(launch.libraries);
-  std::vector<char*> word_pointers = null_terminated(words);
-  std::vector<char*> variable_pointers = null_terminated(variables);
-  const int output = open(output_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
-  if (output < 0) throw HostError(fmt::format("cannot write {}: {}", output_.string(), std::strerror(errno)));
+  std::vector<std::string> variables = launch.environment.value_or(std::vector<std::string>());
+  std::vector<char*> arguments = null_terminated(words);
+  std::vector<char*> environment = null_terminated(variables);
+  std::signal(SIGCHLD, SIG_DFL);  // If contend inherited it as ignored, children would leave no exit status.
   const pid_t parent = getpid();
   id_ = fork();
-  if (id_ == 0) become(launch, output, parent, word_pointers.data(), variable_pointers.data());
-  const int error = errno;
-  close(output);
-  if (id_ < 0) {
-    throw HostError(fmt::format("cannot start {}: {}; see `contend doctor`", words[0], std::strerror(error)));
-  }
+  if (id_ == 0)
+    exec_child(launch, output_.number(), parent, arguments.data(),
+               launch.environment ? environment.data() : environ);
+  if (id_ < 0)
+    throw HostError(fmt::format("cannot start {}: {}; see `contend doctor`", words[0], std::strerror(errno)));
 }
 
 Process::~Process() {
@@ -115,7 +101,7 @@ Process::~Process() {
     std::this_thread::sleep_for(2ms);
   }
   if (status_) return;
-  // Until it is reaped, the id can name no other process or group.
+  // Until the child is reaped, its id cannot belong to another process or group.
   kill(-id_, SIGKILL);
   kill(id_, SIGKILL);
   waitpid(id_, nullptr, 0);
@@ -139,30 +125,33 @@ std::optional<int> Process::wait(Duration limit) {
 }
 
 std::uintmax_t Process::output_size() const {
-  std::error_code error;
-  const std::uintmax_t size = std::filesystem::file_size(output_, error);
-  return error ? 0 : size;
+  struct stat status {};
+  return fstat(output_.number(), &status) == 0 ? status.st_size : 0;
 }
 
 std::string Process::output(std::uintmax_t offset) const {
   const std::uintmax_t size = output_size();
-  std::ifstream file(output_);
-  file.seekg(static_cast<std::streamoff>(std::max(offset, size - std::min(size, kMostOutput))));
-  return {std::istreambuf_iterator<char>(file), {}};
+  std::string text(std::min(size - std::min(size, offset), kMaxOutput), '\0');
+  const ssize_t length =
+      pread(output_.number(), text.data(), text.size(), static_cast<off_t>(size - text.size()));
+  text.resize(std::max<ssize_t>(length, 0));
+  return text;
 }
 
-Outcome run_to_end(const Launch& launch, Duration limit) {
+ProcessResult run_to_end(const Launch& launch, Duration limit) {
   Process process(launch);
   const std::optional<int> status = process.wait(limit);
-  if (!status) return {128 + SIGKILL, fmt::format("no answer after {}s", to_seconds(limit))};
+  if (!status)
+    return {128 + SIGKILL,
+            fmt::format("the program was stopped because it had not ended after {}s", to_seconds(limit))};
   return {*status, std::string(trim(process.output()))};
 }
 
 void run_or_throw(const Launch& launch, const std::string& purpose) {
-  const Outcome outcome = run_to_end(launch);
-  if (outcome.status == 0) return;
+  const ProcessResult result = run_to_end(launch);
+  if (result.status == 0) return;
   throw HostError(
-      fmt::format("{} failed with status {}:{}", purpose, outcome.status, quote_output(outcome.output)));
+      fmt::format("{} failed with status {}:{}", purpose, result.status, quote_output(result.output)));
 }
 
 std::string quote_output(std::string_view output) {
@@ -186,4 +175,4 @@ bool wait_until(const std::function<bool()>& done, Duration limit, Duration paus
   }
 }
 
-}  // namespace contend::postgres
+}  // namespace contend
