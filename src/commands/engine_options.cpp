@@ -5,28 +5,19 @@
 #include "host/host.hpp"
 
 namespace contend::cli {
-namespace {
 
 // In the order of native::Affinity.
 const std::vector<std::string> kAffinities{"none", "compact", "scatter"};
 
-}  // namespace
-
 std::vector<Option> EngineOptions::options() {
   return {
-      {"EXPERIMENT",
-       "",
-       "The experiment to run; `contend list experiments` names them",
-       &experiment_,
-       {.listed_in = "experiments"}},
+      {"EXPERIMENT", "", "The experiment to run; `contend list experiments` names them", &experiment_,
+       listed_in("experiments")},
       {"--variants", "A,B", "The columns to compare: variants, releases, or AXIS=VARIANT+AXIS=VARIANT",
        comma_list(&variants_)},
       with_option(&with_),
-      {"--machine",
-       "MACHINE",
-       "native (default), or a machine to simulate: a built-in name or a JSON file",
-       &machine_,
-       {.listed_in = "machines"}},
+      {"--machine", "MACHINE", "native (default), or a machine to simulate: a built-in name or a JSON file",
+       &machine_, listed_in("machines")},
       {"--affinity", "POLICY", "How native clients are pinned to CPUs: none (default), compact or scatter",
        one_of(&affinity_, "affinity", kAffinities)},
       jobs_option(&jobs_),

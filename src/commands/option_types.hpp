@@ -4,7 +4,6 @@
 // are in settings and files, because CLI11's own conversion takes 010 for an octal number.
 #pragma once
 
-#include <cstdint>
 #include <limits>
 
 #include "commands/command.hpp"
@@ -56,6 +55,10 @@ inline TypedTarget comma_list(std::vector<std::string>* target) {
   return {[=](const std::string& /*option*/, const std::string& text) { *target = split(text, ','); }};
 }
 
+inline Option::Rules listed_in(const char* topic) { return {.listed_in = topic}; }
+inline Option::Rules needs(const char* option) { return {.needs = {option}}; }
+Option::Rules excludes(const auto*... options) { return {.excludes = {options...}}; }
+
 inline Option format_option(Format* format) {
   return {"--format", "FORMAT", "The output format: table (default), markdown, csv or json",
           one_of(format, "format", {"table", "markdown", "csv", "json"})};
@@ -72,11 +75,8 @@ inline Option jobs_option(std::optional<int>* jobs) {
 }
 
 inline Option with_option(std::vector<std::string>* pairs) {
-  return {"--with",
-          "AXIS=VARIANT",
-          "Use this variant on another axis. May be repeated",
-          pairs,
-          {.listed_in = "variants"}};
+  return {"--with", "AXIS=VARIANT", "Use this variant on another axis. May be repeated", pairs,
+          listed_in("variants")};
 }
 
 inline Option force_option(bool* force) { return {"--force", "", "Replace files that already exist", force}; }

@@ -66,19 +66,15 @@ Counters::Counters(std::vector<CounterEvent> events, const std::vector<pid_t>& t
   for (const pid_t task : affordable_sample(tasks, static_cast<std::size_t>(countable))) {
     for (std::size_t i = 0; i < events_.size(); ++i) {
       const int descriptor = events_[i].countable() ? open_counter(events_[i], task, scope) : -1;
-      if (descriptor >= 0) descriptors_[i].push_back(descriptor);
+      if (descriptor >= 0) descriptors_[i].emplace_back(descriptor);
     }
   }
 }
 
-Counters::~Counters() {
-  for (const std::vector<int>& of_event : descriptors_) std::ranges::for_each(of_event, close);
-}
-
 // Starting and stopping in the same order gives every counter a window of the same length.
 void Counters::control(unsigned long request) {
-  for (const std::vector<int>& of_event : descriptors_) {
-    for (const int descriptor : of_event) ioctl(descriptor, request, 0);
+  for (const std::list<Descriptor>& of_event : descriptors_) {
+    for (const Descriptor& counter : of_event) ioctl(counter.number(), request, 0);
   }
 }
 
@@ -90,9 +86,9 @@ std::map<std::string, CounterTotal> Counters::totals() const {
   std::map<std::string, CounterTotal> totals;
   for (std::size_t i = 0; i < events_.size(); ++i) {
     std::vector<CounterReading> readings;
-    for (const int descriptor : descriptors_[i]) {
+    for (const Descriptor& counter : descriptors_[i]) {
       CounterReading reading;
-      if (read(descriptor, &reading, sizeof reading) == sizeof reading) readings.push_back(reading);
+      if (read(counter.number(), &reading, sizeof reading) == sizeof reading) readings.push_back(reading);
     }
     totals[events_[i].name] = scale_readings(readings, tasks_);
   }

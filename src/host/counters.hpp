@@ -7,11 +7,14 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <list>
 #include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "support/descriptor.hpp"
 
 namespace contend {
 
@@ -32,8 +35,7 @@ struct CounterEvent {
 };
 
 // The events of `--counters=TEXT`, each tried on this host. An empty text gives the default set. An unknown
-// name throws InputError, but an event that this host merely lacks, such as `cycles` in many guests, does
-// not.
+// name throws InputError, but an event that this host lacks, such as `cycles` in many guests, does not.
 std::vector<CounterEvent> resolve_counters(std::string_view text);
 
 // One line that says which events cannot be fully counted here, why, and the remedy. Empty if all can be.
@@ -81,9 +83,6 @@ class Counters {
   // `tasks` are ids from gettid(). They must be alive now, and may end before the counts are read.
   Counters(std::vector<CounterEvent> events, const std::vector<pid_t>& tasks,
            Scope scope = Scope::tasks_only);
-  ~Counters();
-  Counters(const Counters&) = delete;
-  Counters& operator=(const Counters&) = delete;
 
   // Counts add up over several windows.
   void start();
@@ -97,7 +96,7 @@ class Counters {
 
   std::vector<CounterEvent> events_;
   std::size_t tasks_;
-  std::vector<std::vector<int>> descriptors_;  // for each event
+  std::vector<std::list<Descriptor>> descriptors_;  // for each event
 };
 
 // Opens a stopped counter: its descriptor, or -1 with errno set. Task 0 is the caller.

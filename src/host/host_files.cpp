@@ -25,10 +25,6 @@ void tighten(std::optional<Number>& limit, Number bound) {
   limit = std::max<Number>(0, std::min(limit.value_or(bound), bound));
 }
 
-bool lists(std::string_view list, const std::string& item) {
-  return std::ranges::count(split(list, ','), item) > 0;
-}
-
 }  // namespace
 
 std::optional<std::string> HostFiles::text(const std::string& path) const {
@@ -61,7 +57,8 @@ std::vector<std::string> HostFiles::cgroup_folders(const std::string& controller
   std::vector<std::string> folders;
   for (const std::string& line : split(text("/proc/self/cgroup").value_or(""), '\n')) {
     const std::vector<std::string> parts = split(line, ':');
-    if (parts.size() < 3 || !(parts[1].empty() || lists(parts[1], controller))) continue;
+    if (parts.size() < 3 || (!parts[1].empty() && std::ranges::count(split(parts[1], ','), controller) == 0))
+      continue;
     const std::string mount = parts[1].empty() ? "/sys/fs/cgroup" : "/sys/fs/cgroup/" + controller;
     std::string path = line.substr(parts[0].size() + parts[1].size() + 2);
     for (; path.size() > 1 && path.starts_with('/'); path.erase(path.rfind('/')))

@@ -119,8 +119,8 @@ void Process::send(int signal) {
   if (running()) kill(id_, signal);
 }
 
-std::optional<int> Process::wait(Duration limit) {
-  wait_until([this] { return !running(); }, limit);
+std::optional<int> Process::wait(Duration limit, Duration pause) {
+  wait_until([this] { return !running(); }, limit, pause);
   return status_;
 }
 

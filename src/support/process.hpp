@@ -44,7 +44,7 @@ class Process {
   void send(int signal);
 
   // The exit status, or 128 plus the signal that ended it. Empty if it is still running after `limit`.
-  std::optional<int> wait(Duration limit);
+  std::optional<int> wait(Duration limit, Duration pause = 2ms);
 
   // What it has written from `offset` on, or the last 1 MB of that.
   std::string output(std::uintmax_t offset = 0) const;

@@ -16,11 +16,8 @@ class CalibrateCommand final : public Command {
     return {
         {"--out", "FILE", "Write the machine file here instead of to standard output", &out_},
         force_option(&force_),
-        {"--base",
-         "MACHINE",
-         "Take the parameters that cannot be measured from it (default xeon-8354h-2s)",
-         &base_,
-         {.listed_in = "machines"}},
+        {"--base", "MACHINE", "Take the parameters that cannot be measured from it (default xeon-8354h-2s)",
+         &base_, listed_in("machines")},
         {"--name", "NAME", "The machine's name in results (default: host, or the CSV file's name)", &name_},
         {"--from-csv", "FILE", "Read the output of `core-to-core-latency --csv` instead of measuring", &csv_},
         {"--sockets", "N", "The number of sockets, if the latencies of --from-csv leave it unclear",

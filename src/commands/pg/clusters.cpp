@@ -27,7 +27,9 @@ class ClusterMaker {
       : testbed_(testbed),
         workspace_(testbed.workspace),
         configs_(configs),
-        clients_(std::ranges::max(testbed.plan.clients)) {}
+        clients_(std::ranges::max(testbed.plan.clients)) {
+    for (const ServerConfig& config : configs) idle_ += config.idle;
+  }
 
   std::vector<Path> make() {
     check_connections();
@@ -49,14 +51,8 @@ class ClusterMaker {
   }
 
  private:
-  std::int64_t idle_connections() const {
-    std::int64_t total = 0;
-    for (const ServerConfig& config : configs_) total += config.idle;
-    return total;
-  }
-
   void check_connections() const {
-    const std::int64_t own = idle_connections() + std::ssize(configs_);
+    const std::int64_t own = idle_ + std::ssize(configs_);
     const std::int64_t files = std::max<std::int64_t>(own, clients_) + 100;
     if (const std::int64_t free = free_descriptors(); files > free) {
       throw HostError(
@@ -75,7 +71,7 @@ class ClusterMaker {
   }
 
   void check_memory(double pools) const {
-    const double needed = pools + static_cast<double>(idle_connections() + clients_) * kBytesPerBackend;
+    const double needed = pools + static_cast<double>(idle_ + clients_) * kBytesPerBackend;
     if (const auto free = static_cast<double>(available_memory()); needed > free) {
       throw HostError(
           fmt::format("the servers, which all run at once, need {:.1f} GB of memory and {:.1f} GB are "
@@ -125,7 +121,7 @@ class ClusterMaker {
   std::string spelling_hint(const ServerConfig& config, const std::string& message) const {
     const std::string listing =
         run_to_end(config.build->launch(workspace_, "postgres", {"--describe-config"})).output;
-    std::vector<std::string> known = own_setting_names();
+    std::vector<std::string> known = kOwnSettings;
     for (const std::string& line : split(listing, '\n')) known.push_back(split(line, '\t').front());
     for (const auto& setting : config.server) {
       if (message.find(fmt::format("unrecognized configuration parameter \"{}\"", setting.first)) ==
@@ -135,7 +131,7 @@ class ClusterMaker {
       return fmt::format(
           "\n{}--set takes {} and the server's settings; BUILD:KEY=VALUE applies to one build only.",
           nearest.empty() ? "" : fmt::format("Did you mean '{}'? ", nearest.front()),
-          fmt::join(own_setting_names(), ", "));
+          fmt::join(kOwnSettings, ", "));
     }
     return "";
   }
@@ -185,6 +181,7 @@ class ClusterMaker {
   const Workspace& workspace_;
   const std::vector<ServerConfig>& configs_;
   const int clients_;
+  std::int64_t idle_ = 0;  // the idle connections of all servers
   std::map<const Build*, Path> empty_;
 };
 

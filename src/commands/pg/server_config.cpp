@@ -17,18 +17,12 @@ constexpr double kBytesPerScale = 15.0 * (1 << 20);
 constexpr int kSpareConnections = 10;
 
 // These would move the server's files or socket, open it to others, or hide its messages.
-constexpr std::array kReservedSettings{"port",
-                                       "listen_addresses",
-                                       "unix_socket_directories",
-                                       "unix_socket_group",
-                                       "unix_socket_permissions",
-                                       "data_directory",
-                                       "config_file",
-                                       "hba_file",
-                                       "ident_file",
-                                       "external_pid_file",
-                                       "logging_collector",
-                                       "log_destination"};
+constexpr std::array kReservedSettings{"listen_addresses",  "unix_socket_directories",
+                                       "unix_socket_group", "unix_socket_permissions",
+                                       "data_directory",    "config_file",
+                                       "external_pid_file", "logging_collector",
+                                       "log_destination",   "ident_file",
+                                       "hba_file",          "port"};
 
 void set_on_server(ServerConfig& config, const std::string& name, const std::string& value) {
   if (name.empty() || name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.") != std::string::npos) {
@@ -68,11 +62,6 @@ ServerConfig read_config(const Column& column, const std::vector<Build>& builds)
     }
   }
   return config;
-}
-
-// With reconnect, an exiting backend still holds its connection slot while its client connects again.
-int connections_needed(const ServerConfig& config, int clients) {
-  return config.idle + clients * (config.reconnect ? 3 : 1) + kSpareConnections;
 }
 
 void add_server_defaults(ServerConfig& config, const Workload& workload, int clients, int connections) {
@@ -121,12 +110,6 @@ Choices default_settings(const Workload& workload) {
   return settings;
 }
 
-const std::vector<std::string>& own_setting_names() {
-  static const std::vector<std::string> names{"scale",   "children",  "idle",
-                                              "threads", "reconnect", "protocol"};
-  return names;
-}
-
 std::vector<ServerConfig> make_server_configs(const Plan& plan, const std::vector<Build>& builds,
                                               const Workload& workload) {
   const int clients = std::ranges::max(plan.clients);
@@ -134,8 +117,10 @@ std::vector<ServerConfig> make_server_configs(const Plan& plan, const std::vecto
   int connections = 100;
   std::vector<ServerConfig> configs;
   for (const Column& column : plan.columns) {
-    configs.push_back(read_config(column, builds));
-    connections = std::max(connections, connections_needed(configs.back(), clients));
+    const ServerConfig& config = configs.emplace_back(read_config(column, builds));
+    // With reconnect, an exiting backend still holds its connection slot while its client connects again.
+    connections =
+        std::max(connections, config.idle + clients * (config.reconnect ? 3 : 1) + kSpareConnections);
   }
   for (ServerConfig& config : configs) add_server_defaults(config, workload, clients, connections);
   return configs;

@@ -29,7 +29,8 @@ struct ServerConfig {
 Choices default_settings(const Workload& workload);
 
 // The settings that are contend's own. Every other name goes to the server.
-const std::vector<std::string>& own_setting_names();
+inline const std::vector<std::string> kOwnSettings{"scale",   "children",  "idle",
+                                                   "threads", "reconnect", "protocol"};
 
 // Returns one for each column. A column's variant "build" names one of `builds`.
 std::vector<ServerConfig> make_server_configs(const Plan& plan, const std::vector<Build>& builds,

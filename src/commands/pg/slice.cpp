@@ -33,32 +33,17 @@ double cpu_seconds_of_ended_children(pid_t parent) {
          static_cast<double>(sysconf(_SC_CLK_TCK));
 }
 
-void repeat_for(Duration time, Duration pause, const std::function<void()>& step) {
-  const auto never_done = [&] {
-    step();
-    return false;
-  };
-  wait_until(never_done, time, pause);
-}
-
-// Measures the CPU time that some processes use after the meter is constructed.
-class CpuMeter {
- public:
-  explicit CpuMeter(const std::vector<pid_t>& processes) {
-    for (const pid_t process : processes) {
-      if (const std::optional<double> seconds = cpu_seconds(process)) start_.emplace_back(process, *seconds);
-    }
-  }
-
-  double seconds() const {
+// Returns a function that gives the CPU time which the processes have used since this call.
+auto start_cpu_meter(const std::vector<pid_t>& processes) {
+  std::map<pid_t, std::optional<double>> starts;
+  for (const pid_t process : processes) starts[process] = cpu_seconds(process);
+  return [starts] {
     double total = 0;
-    for (const auto& [process, start] : start_) total += cpu_seconds(process).value_or(start) - start;
+    for (const auto& [process, start] : starts)
+      total += start ? cpu_seconds(process).value_or(*start) - *start : 0;
     return total;
-  }
-
- private:
-  std::vector<std::pair<pid_t, double>> start_;
-};
+  };
+}
 
 class SliceInProgress {
  public:
@@ -109,20 +94,18 @@ class SliceInProgress {
     return caught && (std::stoull(*caught, nullptr, 16) >> (SIGALRM - 1) & 1) != 0;
   }
 
-  PgbenchSummary summarize(int status) const { return summarize_pgbench({status, process_.output()}); }
-
   void require_running() {
     if (process_.running()) return;
-    const std::string failure = summarize(*process_.wait(0s)).failure;
+    const std::string failure = summarize_pgbench({*process_.wait(0s), process_.output()}).failure;
     throw PgbenchError(failure.empty() ? "pgbench ended early" : failure);
   }
 
+  // pgbench must keep running for all of this time.
   void let_run(Duration time) {
-    repeat_for(time, 50ms, [this] { require_running(); });
+    if (process_.wait(time, 50ms)) require_running();
   }
 
-  // Waits to see the same backends twice in a row, because that of the initial connection may still be
-  // exiting.
+  // Waits to see the same backends twice in a row, because the initial connection's may still be exiting.
   Activity await_clients() {
     Activity activity;
     const auto connected = [&] {
@@ -142,21 +125,24 @@ class SliceInProgress {
     processes.insert(processes.end(), activity.helpers.begin(), activity.helpers.end());
     processes.push_back(postmaster);
     const double ended_before = cpu_seconds_of_ended_children(postmaster);
-    const CpuMeter server_meter(processes);
-    const CpuMeter client_meter({process_.id()});
+    const auto server_meter = start_cpu_meter(processes);
+    const auto client_meter = start_cpu_meter({process_.id()});
     counters.start();
     window_.start = Window::now();
     let_run(request_.window);
     window_.end = Window::now();
     counters.stop();
-    server_cpu_ = server_meter.seconds() + cpu_seconds_of_ended_children(postmaster) - ended_before;
-    client_cpu_ = client_meter.seconds();
+    server_cpu_ = server_meter() + cpu_seconds_of_ended_children(postmaster) - ended_before;
+    client_cpu_ = client_meter();
   }
 
   std::map<std::string, int> sample_waits() {
     std::map<std::string, int> counts;
-    if (request_.sampling > 0s)
-      repeat_for(request_.sampling, kSamplingPause, [&] { server_.sample_waits(counts); });
+    const auto sample = [&] {
+      server_.sample_waits(counts);
+      return false;
+    };
+    if (request_.sampling > 0s) wait_until(sample, request_.sampling, kSamplingPause);
     return counts;
   }
 
@@ -165,7 +151,7 @@ class SliceInProgress {
     process_.send(SIGALRM);
     const std::optional<int> status = process_.wait(kTimeToFinish + request_.window);
     if (!status) throw HostError("pgbench's last transactions never ended; is the server deadlocked?");
-    PgbenchSummary found = summarize(*status);
+    PgbenchSummary found = summarize_pgbench({*status, process_.output()});
     if (!found.failure.empty()) throw PgbenchError(found.failure);
     Activity left;
     if (!wait_until([&] { return (left = server_.activity()).backends.empty(); }, kTimeToFinish)) {

@@ -22,17 +22,13 @@ namespace fs = std::filesystem;
 constexpr std::string_view kFolderPrefix = "contend-pg-";
 constexpr const char* kMarkerFile = "made-by-contend";
 constexpr const char* kFallbackParent = "/tmp";
+constexpr int kOpenFolder = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
 
-int lock_folder(const Path& folder, int flags) {
-  const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-  if (descriptor < 0) return -1;
+// Only a folder that this user owns is locked.
+bool lock_folder(const Descriptor& folder, int flags) {
   struct stat status {};
-  if (fstat(descriptor, &status) == 0 && status.st_uid == geteuid() &&
-      flock(descriptor, LOCK_EX | flags) == 0) {
-    return descriptor;
-  }
-  close(descriptor);
-  return -1;
+  return fstat(folder.number(), &status) == 0 && status.st_uid == geteuid() &&
+         flock(folder.number(), LOCK_EX | flags) == 0;
 }
 
 std::vector<Path> entries_of(const Path& folder) {
@@ -57,10 +53,9 @@ void remove_marked(const Path& folder) {
 void remove_abandoned(const Path& parent) {
   for (const Path& folder : entries_of(parent)) {
     if (!folder.filename().string().starts_with(kFolderPrefix)) continue;
-    const int lock = lock_folder(folder, LOCK_NB);
-    if (lock < 0) continue;
-    if (faccessat(lock, kMarkerFile, F_OK, 0) == 0) remove_marked(folder);
-    close(lock);
+    const Descriptor opened(open(folder.c_str(), kOpenFolder));
+    if (lock_folder(opened, LOCK_NB) && faccessat(opened.number(), kMarkerFile, F_OK, 0) == 0)
+      remove_marked(folder);
   }
 }
 
@@ -106,16 +101,12 @@ PrivateFolder::PrivateFolder(const Path& parent, const std::optional<Account>& g
   }
   path_ = name;
   // Lock it before marking it, or another run could mistake it for an abandoned folder.
-  lock_ = lock_folder(path_, 0);
-  if (lock_ >= 0)
+  if (lock_folder(lock_.emplace(open(name.c_str(), kOpenFolder)), 0))
     std::ofstream(path_ / kMarkerFile) << "Temporary clusters of `contend pg`, which removes them.\n";
   if (guest && chown(name.c_str(), geteuid(), guest->gid) == 0) chmod(name.c_str(), 0710);
 }
 
-PrivateFolder::~PrivateFolder() {
-  remove_marked(path_);
-  close(lock_);
-}
+PrivateFolder::~PrivateFolder() { remove_marked(path_); }
 
 Workspace::Workspace(std::optional<Account> account) : account_(std::move(account)) {
   const char* variable = std::getenv("TMPDIR");

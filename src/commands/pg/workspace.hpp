@@ -23,14 +23,12 @@ class PrivateFolder {
   // Creates it in `parent`, after removing this user's abandoned folders there. `guest` may enter it.
   PrivateFolder(const Path& parent, const std::optional<Account>& guest);
   ~PrivateFolder();
-  PrivateFolder(const PrivateFolder&) = delete;
-  PrivateFolder& operator=(const PrivateFolder&) = delete;
 
   const Path& path() const { return path_; }
 
  private:
   Path path_;
-  int lock_ = -1;
+  std::optional<Descriptor> lock_;
 };
 
 class Workspace {
