@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "support/errors.hpp"
+#include "support/key_value.hpp"
 #include "support/names.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -21,10 +22,10 @@ void choose_once(Choices& chosen, const Axis& axis, const std::string& variant, 
 }
 
 void choose_pair(Choices& chosen, const std::string& pair, const std::string& where) {
-  const std::vector<std::string> sides = split(pair, '=');
-  if (sides.size() != 2)
+  const auto [axis, variant] = split_key_value(pair);
+  if (!variant)
     throw InputError(fmt::format("'{}' is not AXIS=VARIANT, such as clock=atomic", abbreviate(pair)));
-  choose_once(chosen, axis_named(sides[0]), sides[1], where);
+  choose_once(chosen, axis_named(axis), std::string(trim(*variant)), where);
 }
 
 }  // namespace

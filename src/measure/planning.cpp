@@ -11,6 +11,7 @@
 #include "host/topology.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
+#include "support/key_value.hpp"
 #include "support/names.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -31,8 +32,8 @@ std::vector<int> default_clients(int cores, int threads, bool simulated) {
 }
 
 bool assigns(const std::vector<std::string>& assignments, std::string_view key) {
-  return std::ranges::any_of(
-      assignments, [&](std::string_view given) { return trim(given.substr(0, given.find('='))) == key; });
+  return std::ranges::any_of(assignments,
+                             [&](std::string_view given) { return split_key_value(given).key == key; });
 }
 
 // Halves the experiment's own data and pool together, which keeps the miss rate, until the host can hold

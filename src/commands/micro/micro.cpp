@@ -8,6 +8,7 @@
 
 #include "commands/micro/bench.hpp"
 #include "support/errors.hpp"
+#include "support/key_value.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 #include "support/user_file.hpp"
@@ -17,16 +18,14 @@ namespace {
 
 // The library crashes or hangs on some values, and ends the process with a status of its own on others.
 void screen_flag(std::string& flag) {
-  const std::size_t equals = flag.find('=');
-  if (equals == std::string::npos) return;
-  const std::string name = flag.substr(0, equals);
-  if (name == "--benchmark_min_time" || name == "--benchmark_min_warmup_time") {
-    if (flag.ends_with('s')) flag.pop_back();  // as versions from 1.8 write it
-    parse_number(name, flag.substr(equals + 1), 0, 3600);
-  }
-  const std::string value = flag.substr(equals + 1);
-  if (name == "--benchmark_repetitions") parse_integer(name, value, 1, 10000);
-  if (name == "--benchmark_out" && !value.empty()) require_writable(value, true);
+  const bool is_time =
+      flag.starts_with("--benchmark_min_time=") || flag.starts_with("--benchmark_min_warmup_time=");
+  if (is_time && flag.ends_with('s')) flag.pop_back();  // as versions from 1.8 write it
+  const auto [name, value] = split_key_value(flag);
+  if (!value) return;
+  if (is_time) parse_number(name, *value, 0, 3600);
+  if (name == "--benchmark_repetitions") parse_integer(name, *value, 1, 10000);
+  if (name == "--benchmark_out" && !value->empty()) require_writable(*value, true);
 }
 
 void initialize_library(std::vector<std::string>& flags) {

@@ -8,6 +8,7 @@
 #include "catalog/releases.hpp"
 #include "measure/planning.hpp"
 #include "support/errors.hpp"
+#include "support/key_value.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
@@ -146,7 +147,7 @@ Reproduction reproduce(PublishedTable table, const ReproduceOptions& options) {
   const bool work_is_given =
       published.result.settings.contains("work") ||
       std::any_of(options.assignments.begin(), options.assignments.end(),
-                  [](const std::string& given) { return split(given, '=').front() == "work"; });
+                  [](const std::string& given) { return split_key_value(given).key == "work"; });
   if (options.fit_work && !work_is_given) simulator.fit_work();
   if (simulator.work) reproduction.fitted_work = format_duration(*simulator.work);
   reproduction.simulated = simulator.simulate({}, published.result.columns, published.clients, false);

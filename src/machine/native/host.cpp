@@ -28,7 +28,6 @@ Host::Host(Affinity affinity) : affinity_(affinity), cpus_(host_cpus()) {
   for (const HostCpu& cpu : cpus_) {
     socket_by_number_.resize(std::max<std::size_t>(socket_by_number_.size(), cpu.number + 1));
     socket_by_number_[cpu.number] = cpu.socket;
-    sockets_ = std::max(sockets_, cpu.socket + 1);
   }
 }
 

@@ -20,7 +20,6 @@ class Host {
 
   // The CPUs that this process may use, in compact order unless the affinity is `scatter`.
   const std::vector<HostCpu>& cpus() const { return cpus_; }
-  int sockets() const { return sockets_; }
   int socket_of(int cpu_number) const;
 
   // Pins the calling thread to the CPU of this client, if there is an affinity.
@@ -33,7 +32,6 @@ class Host {
   Affinity affinity_;
   std::vector<HostCpu> cpus_;
   std::vector<int> socket_by_number_;
-  int sockets_ = 1;
   Mapping lasting_;
 };
 
