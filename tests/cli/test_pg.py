@@ -129,7 +129,7 @@ def test_measures_columns_with_a_control_and_heeds_no_pg_variable(pg, contend, s
     shards = [tmp_path / "1.json", tmp_path / "2.json"]
     for repeat, shard in enumerate(shards):
         contend("merge", "-", "--partial", "--out", shard, input=shard_of(result, repeat))
-        assert "no difference could be judged" in shard.read_text()
+        assert "no difference can be judged" in contend("show", shard).stdout
     assert json.loads(contend("merge", *shards, "--format", "json").stdout) == result
 
 
@@ -194,7 +194,7 @@ def test_each_column_loads_its_own_setup_with_files_found_as_psql_and_pgbench_do
     done = pg("--setup", "sql/setup.sql", "--script", "check.sql", "--set", "My.List='a,b',\"\"",
               "--clients", "1", "--format", "json", *QUICK, cwd=tmp_path)
     result = json.loads(done.stdout)
-    assert [settings["my.list"] for settings in result["server_settings"].values()] == ["a,b", ""]
+    assert [result["server_settings"][column]["my.list"] for column in result["columns"][1:]] == ["a,b", ""]
     assert all(tps > 0 for tps in result["rows"][0][1:])
 
 
