@@ -26,7 +26,7 @@ def command_section(command: Any) -> list[str]:
     for option in command["options"]:
         value = option["value"] if option["value"].startswith(("[", "=")) else f" {option['value']}".rstrip()
         lines += [".TP", rf"\fB{roff(', '.join(option['names']))}\fI{roff(value)}\fR", roff(option["help"])]
-    for paragraph in filter(None, command["notes"].split("\n\n")):
+    for paragraph in filter(None, str(command["notes"]).split("\n\n")):
         laid_out = "  " in paragraph
         lines += [".PP", ".nf", roff(paragraph), ".fi"] if laid_out else [".PP", roff(paragraph)]
     return lines

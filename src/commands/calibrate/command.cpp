@@ -21,8 +21,7 @@ class CalibrateCommand final : public Command {
         {"--name", "NAME", "The machine's name in results (default: host, or the CSV file's name)", &name_},
         {"--from-csv", "FILE", "Read the output of `core-to-core-latency --csv` instead of measuring", &csv_},
         {"--sockets", "N", "The number of sockets, if the latencies of --from-csv leave it unclear",
-         integer_in(&sockets_, 1, static_cast<int>(calibrate::spec_of("sockets").max)),
-         needs("--from-csv")}};
+         integer_in(&sockets_, 1, static_cast<int>(calibrate::spec_of("sockets").max)), needs("--from-csv")}};
   }
 
   std::string notes() const override {
