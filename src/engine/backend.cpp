@@ -97,7 +97,7 @@ std::string describe_waits(const Core& core) {
     const Backend& backend = core.backend(number);
     const std::string name = backend_name(core.config, number);
     for (const Backend::HeldLock& held : backend.locks) {
-      parties(held.lock).holders.push_back(name + (held.mode == Mode::shared ? " (shared)" : " (exclusive)"));
+      parties(held.lock).holders.push_back(fmt::format("{} ({})", name, name_of_mode(held.mode)));
     }
     if (backend.awaited.address != nullptr) parties(backend.awaited).waiters.push_back(name);
   }

@@ -14,7 +14,8 @@ namespace contend::ON_MACHINE {
 
 class LWLockVariant;
 
-enum class Mode : std::uint8_t { shared, exclusive, until_free };
+// Only the content lock of PostgreSQL 19 has `share_exclusive`, which admits readers and nobody else.
+enum class Mode : std::uint8_t { shared, exclusive, until_free, share_exclusive };
 enum class QueueState : std::uint8_t { idle, queued, picked };
 
 // PostgreSQL's PGPROC. Idle connections have one too.
@@ -154,6 +155,8 @@ class Core {
   Machine& machine;
   Arena& arena;
   const EngineConfig config;
+  // The unused halves of the cache lines that two named locks share, by the line's name and the half.
+  std::map<std::pair<std::string_view, std::size_t>, void*> spare_locks;
 
  private:
   struct Watched {

@@ -15,6 +15,9 @@ VERDICTS = {
     "deadlock": "LW-1 LW-2 LW-3 LW-5 LW-6 LW-7 BUF-1 WAL-1 WAL-2 WAL-3 WAL-4",
     "race": "LW-4 HASH-3 WAL-5 SNAP-4 SNAP-6 SNAP-7",
     "invariant": "BUF-5 BUF-6 BUF-7 HASH-1 HASH-2 HASH-4 SNAP-1 SNAP-2 SNAP-3 SNAP-5",
+    # What a backend leaves in a lock or a header stops the next one, or else shows in the audit.
+    "deadlock invariant": "LW-8 LW-10 BUF-8 BUF-10",
+    "invariant race": "LW-9 BUF-9 BUF-11 BUF-13 BUF-14",
     # These break an order and a value at once, and either may show first.
     "race invariant": "SPIN-1 BUF-2 BUF-3 BUF-4 WAL-6 WAL-7",
 }

@@ -1,16 +1,16 @@
-// A backend claims N ticks with one fetch-and-add, and uses them up over its next searches.
+// `no-freelist`, but a backend claims N ticks with one fetch-and-add, and uses them up over its next
+// searches. It follows the patch that J. Mlodgenski and G. Burd posted in 2026.
 //
-// The hand's cache line travels once in N ticks, and the count of allocations goes with it. The hand has 64
-// bits, so it is never folded. The price: buffers are visited slightly out of order, and those of a backend
-// that falls idle are passed over for one lap.
-#include "peeked_free_list.hpp"
+// The hand's cache line travels once in N ticks, and the count of allocations goes with it. Unlike the
+// patch's, this hand has 64 bits, so it is never folded. The price: buffers are visited slightly out of
+// order, and those of a backend that falls idle are passed over for one lap.
+#include "unlocked_sweep.hpp"
 
 namespace contend::ON_MACHINE {
 namespace {
 
 struct Strategy {
-  PeekedFreeList free;
-  alignas(kLineSize) Atomic<std::uint64_t> hand{"nextVictimBuffer"};
+  Atomic<std::uint64_t> hand{"nextVictimBuffer"};
   Atomic<std::uint32_t> allocations{"numBufferAllocs"};
 };
 
@@ -31,18 +31,17 @@ class Batched final : public ClockVariant {
   Claim take_victim(Backend& me) override {
     Batch& batch = batches_[me];
     ++batch.allocations;
-    if (const auto claim = shared_.free.claim(me, search_)) return *claim;
-    return search_.sweep(me, [&] {
+    return sweep_without_locks(me, search_, [&] {
       if (batch.next == batch.end) {
-        batch.next = shared_.hand.fetch_add(size_);
+        batch.next = claim_batch();
         batch.end = batch.next + size_;
         shared_.allocations.fetch_add(std::exchange(batch.allocations, 0));
       }
-      return batch.next++ % search_.buffers.count();
+      return batch.next++;
     });
   }
 
-  void add_free(Backend& me, BufferId buffer) override { shared_.free.add(me, search_, buffer); }
+  void add_free(Backend& /*me*/, BufferId /*buffer*/) override {}
 
   std::uint64_t ticks() const override {
     std::uint64_t ticks = shared_.hand.load(Order::relaxed);
@@ -54,15 +53,21 @@ class Batched final : public ClockVariant {
   }
 
  private:
+  std::uint64_t claim_batch() {
+    if (fault("BUF-14")) return shared_.hand.exchange(shared_.hand.load(Order::relaxed) + size_);
+    return shared_.hand.fetch_add(size_);
+  }
+
   const VictimSearch& search_;
   std::uint64_t size_;
   Strategy& shared_;
   PerBackend<Batch> batches_;
 };
 
-const Register<Batched> registration({.name = "batched",
-                                      .summary = "a backend claims N ticks at once",
-                                      .default_parameter = 16});
+const Register<Batched> registration(
+    {.name = "batched",
+     .summary = "no-freelist, and a backend claims N ticks at once (2026 patch)",
+     .default_parameter = 16});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

@@ -1,16 +1,20 @@
-// `xadd`, except that readers of a popular lock stop writing to it: the idea of Dice and Kogan's BRAVO.
+// `lazy-xadd`, except that readers of a popular lock stop writing to it. It follows BRAVO, by Dave Dice and
+// Alex Kogan (2019).
 //
 // After N readers have come with no writer in between, the lock becomes biased. Then:
 //
 //  1. A reader puts the lock's name into a slot of its own, fences, and checks that the lock is still biased.
-//  2. A writer takes the lock as usual, ends the bias, fences, and waits until no slot names the lock.
+//  2. A writer takes the lock as usual, ends the bias, fences, and looks for slots that name the lock.
+//  3. It adds its own number to such a slot by CAS, and sleeps until the reader empties the slot and wakes
+//  it.
+//     It must not spin, because a reader may hold the lock across I/O.
 //
-// One of the two sees the other. The lock's cache line then stays in every reader's cache, which is what the
-// root of an index and ProcArrayLock need when nobody writes. Backends remember which locks they found
-// biased, because looking first would cost the other locks a transfer. The price: the writer that ends a bias
-// reads a cache line for each backend, and waits for readers by spinning.
-#include "engine/lwlock/lwlock.hpp"
-#include "machine/waiting/spinlock.hpp"
+// Of a reader and a writer, at least one sees the other. The lock's cache line stays in every reader's cache,
+// which is what the root of an index and ProcArrayLock need when nobody writes. Backends remember which locks
+// they found biased, because looking first would cost the other locks a transfer. The lock still has 16
+// bytes, so it fits into a buffer descriptor. The price: the writer that ends a bias reads a cache line for
+// each backend.
+#include "one_word.hpp"
 
 namespace contend::ON_MACHINE {
 namespace {
@@ -26,6 +30,11 @@ struct Extra {
   Atomic<std::uint16_t> reads{"reads_since_write"};  // racy: it only has to be roughly right
 };
 
+static_assert(sizeof(LockWord) + sizeof(Extra) == 16);
+
+// A slot has the lock's name in its low bits, and above them 1 + the number of the writer that awaits it.
+constexpr int kWriterShift = 44;
+
 struct alignas(kLineSize) ReaderSlot {
   Atomic<std::uint64_t> lock{"lock"};
 };
@@ -39,18 +48,17 @@ class Biased final : public LWLockVariant {
  public:
   Biased(Core& core, int reads)
       : core_(core),
-        inner_(Registry<LWLockVariant>::make({"xadd"}, core)),
-        inner_size_(inner_->state_size()),
+        inner_(Registry<LWLockVariant>::make({"lazy-xadd"}, core)),
         threshold_(reads),
         slots_(&core.arena.array<ReaderSlot>("BiasedReaders", core.config.backends())[0],
                core.config.backends()),
         own_(core) {}
 
-  std::size_t state_size() const override { return inner_size_ + round_up(sizeof(Extra), 8); }
+  std::size_t state_size() const override { return sizeof(LockWord) + sizeof(Extra); }
 
   void construct(void* state) const override {
     inner_->construct(state);
-    new (static_cast<std::byte*>(state) + inner_size_) Extra();
+    new (static_cast<std::byte*>(state) + sizeof(LockWord)) Extra();
   }
 
   bool acquire(Backend& me, LockRef lock, Mode mode) override {
@@ -74,7 +82,7 @@ class Biased final : public LWLockVariant {
   void release(Backend& me, LockRef lock, Mode mode) override {
     if (mode != Mode::shared || own_[me].reading != name_of(lock)) return inner_->release(me, lock, mode);
     own_[me].reading = 0;
-    slots_[me.number].lock.store(0, Order::release);
+    empty_slot(me);
   }
 
   std::optional<std::uint64_t> wait_for_variable(Backend& me, LockRef lock, LockVariable variable,
@@ -96,7 +104,8 @@ class Biased final : public LWLockVariant {
   enum class Readers { await, give_way };
 
   Extra& extra_of(LockRef lock) const {
-    return *reinterpret_cast<Extra*>(static_cast<std::byte*>(const_cast<void*>(lock.address)) + inner_size_);
+    return *reinterpret_cast<Extra*>(static_cast<std::byte*>(const_cast<void*>(lock.address)) +
+                                     sizeof(LockWord));
   }
 
   // Its offset in the arena, where the procs come first, so never 0.
@@ -111,14 +120,33 @@ class Biased final : public LWLockVariant {
 
   bool read_through_slot(Backend& me, LockRef lock) {
     if (memory_of(me, lock) != name_of(lock) || own_[me].reading != 0) return false;
+    const auto is_biased = [&] { return extra_of(lock).bias.load(Order::acquire) == Bias::on; };
+    const bool trusts_early_look = fault("LW-9") && is_biased();
     slots_[me.number].lock.exchange(name_of(lock));
-    if (extra_of(lock).bias.load(Order::acquire) == Bias::on) {
+    if (trusts_early_look || is_biased()) {
       own_[me].reading = name_of(lock);
       return true;
     }
-    slots_[me.number].lock.store(0, Order::relaxed);  // nothing was read under it
+    empty_slot(me);
     memory_of(me, lock) = 0;
     return false;
+  }
+
+  void empty_slot(Backend& me) {
+    const ProcNo writer = static_cast<ProcNo>(slots_[me.number].lock.exchange(0) >> kWriterShift) - 1;
+    if (writer == kNoProc) return;
+    WakeList woken;
+    woken.add(core_, writer, Mode::exclusive);
+    woken.wake(me);
+  }
+
+  // The writer holds the inner lock, so it is in no queue, and can sleep as if a releaser had picked it.
+  void await_reader(Backend& me, LockRef lock, ReaderSlot& slot) {
+    me.proc.queue_state.store(QueueState::picked, Order::relaxed);
+    std::uint64_t name = name_of(lock);
+    if (slot.lock.compare_exchange(name, name | static_cast<std::uint64_t>(me.number + 1) << kWriterShift))
+      return sleep_in_queue(me, lock);
+    me.proc.queue_state.store(QueueState::idle, Order::relaxed);
   }
 
   // With the lock held shared, so no writer is there to miss the change. The release passes the last writer's
@@ -140,11 +168,10 @@ class Biased final : public LWLockVariant {
     if (extra.bias.load(Order::relaxed) == Bias::off) return true;
     extra.bias.exchange(Bias::ending);
     machine::scan(slots_.data(), slots_.size());
-    for (const ReaderSlot& slot : slots_) {
+    for (ReaderSlot& slot : slots_) {
       if (slot.lock.scanned() != name_of(lock)) continue;
       if (readers == Readers::give_way) return false;
-      for (SpinDelay delay(me, {lock.name, &slot}); slot.lock.load(Order::relaxed) == name_of(lock);)
-        delay.wait();
+      await_reader(me, lock, slot);
     }
     machine::fence(Order::acquire);
     extra.bias.store(Bias::off, Order::relaxed);
@@ -153,7 +180,6 @@ class Biased final : public LWLockVariant {
 
   Core& core_;
   std::unique_ptr<LWLockVariant> inner_;
-  std::size_t inner_size_;
   int threshold_;
   std::span<ReaderSlot> slots_;
   PerBackend<Own> own_;
@@ -161,7 +187,7 @@ class Biased final : public LWLockVariant {
 
 const Register<Biased> registration(
     {.name = "biased",
-     .summary = "xadd; after N reads without a write, readers use slots of their own",
+     .summary = "lazy-xadd; after N reads without a write, readers use slots of their own",
      .default_parameter = 512});
 
 }  // namespace

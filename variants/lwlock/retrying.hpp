@@ -37,6 +37,11 @@ class RetryingLWLock : public LWLockWithState<State> {
     return acquire_after_refusal(me, lock, mode);
   }
 
+  // The attempt of a backend that will wait if it fails. A variant may hide this with its own.
+  bool try_before_waiting(Backend& me, LockRef lock, Mode mode) {
+    return static_cast<Variant*>(this)->try_acquire(me, lock, mode);
+  }
+
   bool acquire_or_wait(Backend& me, LockRef lock) final {
     if (attempt(me, lock, Mode::exclusive) || attempt_from_queue(me, lock, Mode::exclusive, Mode::until_free))
       return true;
@@ -96,7 +101,7 @@ class RetryingLWLock : public LWLockWithState<State> {
 
  private:
   bool attempt(Backend& me, LockRef lock, Mode mode) {
-    return static_cast<Variant*>(this)->try_acquire(me, lock, mode);
+    return static_cast<Variant*>(this)->try_before_waiting(me, lock, mode);
   }
 
   // Out of line, so that the first attempt saves no registers. Returns whether it slept.
@@ -127,7 +132,7 @@ class RetryingLWLock : public LWLockWithState<State> {
   static void leave_queue(Backend& me, LockRef lock) {
     State& state = state_of(lock);
     state.lock_queue(me);
-    const bool queued = me.proc.queue_state.load(Order::relaxed) == QueueState::queued;
+    const bool queued = state.queue.contains(me);
     if (queued) state.queue.leave(me);
     state.unlock_queue(0, state.queue.empty() ? kHasWaiters : 0);
     if (queued) return;

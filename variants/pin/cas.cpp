@@ -19,9 +19,10 @@ class Cas final : public PinWithState<Header> {
 
   BufferState pin(Backend& me, void* header) override { return change<&BufferState::used>(me, header); }
 
-  void unpin(Backend& me, void* header) override {
-    if (fault("BUF-6")) return void(word_of(header).fetch_sub(BufferState::kOnePin));
-    change<&BufferState::unpinned>(me, header);
+  bool drop_pin(Backend& me, void* header) override {
+    const BufferState state = fault("BUF-6") ? BufferState{word_of(header).fetch_sub(BufferState::kOnePin)}
+                                             : change<&BufferState::unpinned>(me, header);
+    return state.has(BufferState::kPinCountWaiter);
   }
 
   void mark_dirty(Backend& me, void* header) override { change<&BufferState::dirtied>(me, header); }
@@ -41,6 +42,12 @@ class Cas final : public PinWithState<Header> {
     machine::fence(Order::release);
     word_of(header).store(state.bits, Order::relaxed);
     machine::note_released({kLockName, header});
+  }
+
+  SeenHeader load(Backend& /*me*/, void* header) override { return {inspect(header)}; }
+
+  bool compare_exchange(Backend& /*me*/, void* header, SeenHeader& seen, BufferState wanted) override {
+    return word_of(header).compare_exchange(seen.state.bits, wanted.bits);
   }
 
   BufferState inspect(const void* header) const override { return {word_of(header).load(Order::relaxed)}; }

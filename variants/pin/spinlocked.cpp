@@ -23,7 +23,12 @@ class Spinlocked final : public PinWithState<Header> {
     return state;
   }
 
-  void unpin(Backend& me, void* header) override { unlock(header, lock(me, header).unpinned()); }
+  bool drop_pin(Backend& me, void* header) override {
+    const BufferState state = lock(me, header).unpinned();
+    unlock(header, state);
+    return state.has(BufferState::kPinCountWaiter);
+  }
+
   void mark_dirty(Backend& me, void* header) override { unlock(header, lock(me, header).dirtied()); }
   void set_bits(Backend& me, void* header, std::uint32_t bits) override {
     unlock(header, lock(me, header).with(bits));

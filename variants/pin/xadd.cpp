@@ -5,6 +5,9 @@
 // header counts as taken just after the unlock, and waits to see the flags that the holder leaves. A popular
 // buffer is seldom locked and has the highest usage count already, so it takes no second step. The price: an
 // atomic instruction to unlock, and another to raise a low usage count.
+//
+// PostgreSQL 19 unpins in this way, and still pins by CAS. An addition cannot refuse a buffer, so under
+// `retag=recent` the remembered buffers, which are the popular ones, are pinned by CAS here too.
 #include "engine/pin/pin.hpp"
 #include "machine/waiting/spinlock.hpp"
 
@@ -26,8 +29,9 @@ class Xadd final : public PinWithState<Header> {
     return change_unlocked(me, header, state, [](BufferState old) { return old.used().unpinned(); });
   }
 
-  void unpin(Backend& /*me*/, void* header) override {
-    state_of(header).word.fetch_sub(BufferState::kOnePin);
+  bool drop_pin(Backend& /*me*/, void* header) override {
+    return BufferState{state_of(header).word.fetch_sub(BufferState::kOnePin)}.has(
+        BufferState::kPinCountWaiter);
   }
 
   void mark_dirty(Backend& me, void* header) override { set_bits(me, header, BufferState().dirtied().bits); }
@@ -45,6 +49,12 @@ class Xadd final : public PinWithState<Header> {
   void unlock(void* header, BufferState state) override {
     state_of(header).word.fetch_add(state.bits - state_of(header).when_locked.get() - BufferState::kLocked);
     machine::note_released({kLockName, header});
+  }
+
+  SeenHeader load(Backend& /*me*/, void* header) override { return {inspect(header)}; }
+
+  bool compare_exchange(Backend& /*me*/, void* header, SeenHeader& seen, BufferState wanted) override {
+    return state_of(header).word.compare_exchange(seen.state.bits, wanted.bits);
   }
 
   BufferState inspect(const void* header) const override {

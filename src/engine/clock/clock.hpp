@@ -17,7 +17,8 @@ struct Claim {
 
 class VictimSearch {
  public:
-  VictimSearch(Core& engine_core, const Descriptors& descriptors) : core(engine_core), buffers(descriptors) {}
+  VictimSearch(Core& engine_core, const Descriptors& descriptors, std::uint32_t filled = 0)
+      : core(engine_core), buffers(descriptors), first_unused(filled) {}
 
   // Claims a buffer from the free list, unless it has been used since it was put there.
   std::optional<Claim> claim_if_unused(Backend& me, BufferId buffer) const {
@@ -30,19 +31,20 @@ class VictimSearch {
   // Visits the buffers that `tick` names, lowering usage counts, until it meets one that it can claim.
   template <class Tick>
   Claim sweep(Backend& me, Tick tick) const {
+    return sweep(me, tick, [&](BufferId buffer) { return visit_under_lock(me, buffer); });
+  }
+
+  // `visit` leaves a pinned buffer alone, lowers a usage count that is above 0, or else pins the buffer. It
+  // returns the state that it found.
+  template <class Tick, class Visit>
+  Claim sweep(Backend& me, Tick tick, Visit visit) const {
     std::optional<SpinDelay> all_pinned;
     for (std::uint32_t budget = buffers.count();;) {
       const auto buffer = static_cast<BufferId>(tick());
       ++me.counts[Count::clock_ticks];
-      BufferState state = buffers.lock_header(me, buffer);
-      if (state.pins() == 0 && state.usage() == 0) return claim(me, buffer, state);
-      if (state.pins() == 0) {
-        state.bits -= BufferState::kOneUsage;
-        budget = buffers.count();
-      } else {
-        --budget;
-      }
-      buffers.unlock_header(buffer, state);
+      const BufferState state = visit(buffer);
+      if (state.pins() == 0 && state.usage() == 0) return {buffer, state};
+      budget = state.pins() == 0 ? buffers.count() : budget - 1;
       if (budget > 0) continue;
       // PostgreSQL gives up here. But others may have had the ticks of every unpinned buffer, so wait and go
       // on.
@@ -54,8 +56,17 @@ class VictimSearch {
 
   Core& core;
   const Descriptors& buffers;
+  // How many buffers hold a page at the start. Without a free list, filling them has moved the hand this far.
+  const std::uint32_t first_unused;
 
  private:
+  BufferState visit_under_lock(Backend& me, BufferId buffer) const {
+    const BufferState state = buffers.lock_header(me, buffer);
+    if (state.pins() == 0 && state.usage() == 0) return claim(me, buffer, state).state;
+    buffers.unlock_header(buffer, state.pins() == 0 ? state.aged() : state);
+    return state;
+  }
+
   Claim claim(Backend& me, BufferId buffer, BufferState state) const {
     buffers.pin_and_unlock_header(me, buffer, state);
     return {buffer, state};
@@ -110,6 +121,7 @@ class ClockVariant : public Pluggable<ClockVariant, const VictimSearch> {
   static constexpr const char* kAxis = "clock";
 
   virtual Claim take_victim(Backend& me) = 0;
+  // A variant without a free list leaves the buffer for the hand to find.
   virtual void add_free(Backend& me, BufferId buffer) = 0;
 
   // At rest: how many ticks the variant has handed out, give or take whole laps.

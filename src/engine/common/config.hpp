@@ -76,6 +76,7 @@ struct EngineConfig {
   std::uint32_t buffer_partitions = 128;  // a power of two
   std::uint32_t lock_partitions = 16;     // the same
   std::uint32_t lock_stride = 128;
+  bool linear_dequeue = false;
   bool content_lock_inside = true;
   bool hash_growth = true;
   bool group_clear = true;

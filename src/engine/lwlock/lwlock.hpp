@@ -10,6 +10,24 @@
 
 namespace contend::ON_MACHINE {
 
+class LWLock;
+
+const char* name_of_mode(Mode mode);
+
+// The protocol of a lock that is used like an LWLock and is not the variant's ordinary one: the content lock
+// inside a buffer's state, or a striped lock. Such a lock has neither AcquireOrWait nor a variable.
+class CustomLockProtocol {
+ public:
+  // Returns whether it slept.
+  virtual bool acquire(Backend& me, LockRef lock, Mode mode) const = 0;
+  virtual bool try_acquire(Backend& me, LockRef lock, Mode mode) const = 0;
+  virtual void release(Backend& me, LockRef lock, Mode mode) const = 0;
+  virtual bool is_at_rest(LockRef lock) const = 0;
+
+ protected:
+  ~CustomLockProtocol() = default;
+};
+
 // A value that the exclusive holder of a lock publishes to those who watch it. 0 means "none yet".
 struct LockVariable {
   Atomic<std::uint64_t>& value;
@@ -40,6 +58,9 @@ class LWLockVariant : public Pluggable<LWLockVariant, Core> {
 
   // Free, with no waiter, and ready to wake the next one.
   virtual bool is_at_rest(LockRef lock) const = 0;
+
+  // Makes a lock that is not one of an array. A variant may treat some of these specially.
+  virtual LWLock make_named(Core& core, const char* name) const;
 
   LWLockCalls calls() const { return calls_; }
 
@@ -80,53 +101,68 @@ class LWLockWithState : public LWLockVariant {
 class LWLock {
  public:
   LWLock() = default;
-  LWLock(const char* name, void* state) : ref_{name, state} {}
+  LWLock(const char* name, void* state, const CustomLockProtocol* custom = nullptr)
+      : ref_{name, state}, custom_(custom) {}
 
-  bool operator==(const LWLock&) const = default;
+  bool operator==(const LWLock& other) const { return ref_ == other.ref_; }
 
   bool acquire(Backend& me, Mode mode) const {
-    const bool slept = me.lwlock_calls.acquire(me.lwlocks, me, ref_, mode);
+    const bool slept = custom_ == nullptr ? me.lwlock_calls.acquire(me.lwlocks, me, ref_, mode)
+                                          : custom_->acquire(me, ref_, mode);
     remember(me, mode);
     return slept;
   }
 
   bool try_acquire(Backend& me, Mode mode) const {
-    if (!me.lwlocks.try_acquire(me, ref_, mode)) return false;
+    if (!(custom_ == nullptr ? me.lwlocks.try_acquire(me, ref_, mode) : custom_->try_acquire(me, ref_, mode)))
+      return false;
     remember(me, mode);
     return true;
   }
 
   bool acquire_or_wait(Backend& me) const {
-    if (!me.lwlocks.acquire_or_wait(me, ref_)) return false;
+    if (!ordinary(me).acquire_or_wait(me, ref_)) return false;
     remember(me, Mode::exclusive);
     return true;
   }
 
-  // The list is put right afterwards, so that the lock is not held while the processor waits for that.
   void release(Backend& me, Mode mode) const {
+    release_by(me, [&] {
+      custom_ == nullptr ? me.lwlock_calls.release(me.lwlocks, me, ref_, mode)
+                         : custom_->release(me, ref_, mode);
+    });
+  }
+
+  // `step` releases the lock, and may do more in the same instruction. The list of held locks is updated
+  // afterwards, so that the lock is not held while the processor waits for that.
+  template <class Step>
+  void release_by(Backend& me, Step step) const {
     machine::note_released(ref_);
-    me.lwlock_calls.release(me.lwlocks, me, ref_, mode);
+    step();
     forget(me);
   }
 
   std::optional<std::uint64_t> wait_for_variable(Backend& me, LockVariable variable,
                                                  std::uint64_t old) const {
-    return me.lwlocks.wait_for_variable(me, ref_, variable, old);
+    return ordinary(me).wait_for_variable(me, ref_, variable, old);
   }
 
   void update_variable(Backend& me, LockVariable variable, std::uint64_t value) const {
-    me.lwlocks.update_variable(me, ref_, variable, value);
+    ordinary(me).update_variable(me, ref_, variable, value);
   }
 
   void release_and_clear(Backend& me, LockVariable variable) const {
-    machine::note_released(ref_);
-    me.lwlocks.release_and_clear(me, ref_, variable);
-    forget(me);
+    release_by(me, [&] { ordinary(me).release_and_clear(me, ref_, variable); });
   }
 
   void audit(const Core& core) const;
 
  private:
+  LWLockVariant& ordinary(Backend& me) const {
+    expect(custom_ == nullptr, "a striped lock or a merged content lock can only be acquired and released");
+    return me.lwlocks;
+  }
+
   void remember(Backend& me, Mode mode) const {
     ++me.counts[Count::lwlock_acquisitions];
     if (me.locks.full()) [[unlikely]] {
@@ -153,6 +189,7 @@ class LWLock {
   }
 
   LockRef ref_;
+  const CustomLockProtocol* custom_ = nullptr;
 };
 
 // Holds a lock until `release` or the end of its scope.
@@ -200,7 +237,7 @@ class LWLockArray {
   Strided<std::byte> states_;
 };
 
-inline LWLock make_lwlock(Core& core, const char* name) { return LWLockArray(core, name, 1)[0]; }
+inline LWLock make_lwlock(Core& core, const char* name) { return core.lwlocks().make_named(core, name); }
 
 // Records that each begin with a lock, which therefore shares their first cache line.
 template <class Record>

@@ -11,8 +11,11 @@ class Locking final : public Scenario {
   Locking(Harness& harness, bool stray_posts)
       : harness_(harness),
         stray_posts_(stray_posts),
-        core_(harness.machine, harness.config_for(harness.inputs.between(3, 4))),
-        locks_(core_, "Lock", stray_posts ? 2 : 1) {
+        core_(harness.machine, configure(harness)),
+        has_proc_array_lock_(stray_posts && harness.inputs.one_in(2)),
+        locks_{make_lwlock(core_, has_proc_array_lock_ ? "ProcArray" : "Lock"),
+               make_lwlock(core_, "OtherLock")},
+        guarded_(core_.arena.array<Guarded>("Guarded", locks_.size())) {
     for (int i = 0; i < core_.config.clients; ++i) {
       harness.spawn(core_, "locker", [this](Backend& me, Inputs& inputs) {
         for (int uses = inputs.between(1, 2); uses > 0; --uses) use(me, inputs);
@@ -22,7 +25,7 @@ class Locking final : public Scenario {
 
   void audit() override {
     audit_backends(core_);
-    locks_.audit(core_);
+    for (const LWLock& lock : locks_) lock.audit(core_);
   }
 
  private:
@@ -37,14 +40,21 @@ class Locking final : public Scenario {
     int writers = 0;
   };
 
+  static const EngineConfig& configure(Harness& harness) {
+    const int clients = harness.inputs.between(3, 4);
+    harness.config.linear_dequeue = harness.inputs.one_in(2);
+    return harness.config_for(clients);
+  }
+
   void use(Backend& me, Inputs& inputs) {
-    const std::size_t which = locks_.size() > 1 && inputs.one_in(4) ? 1 : 0;
-    const Way way = inputs.one_of({Way::waiting, Way::waiting, Way::waiting, Way::trying, Way::or_wait});
+    const std::size_t which = stray_posts_ && inputs.one_in(4) ? 1 : 0;
+    // A variant may treat ProcArrayLock specially, and rely on nobody using AcquireOrWait on it.
+    const Way rare = which == 0 && has_proc_array_lock_ ? Way::trying : Way::or_wait;
+    const Way way = inputs.one_of({Way::waiting, Way::waiting, Way::waiting, Way::trying, rare});
     const Mode mode = way == Way::or_wait || inputs.one_in(2) ? Mode::exclusive : Mode::shared;
-    const LWLock lock = locks_.lock(which);
+    const LWLock lock = locks_[which];
     constexpr std::array kCalls{"LWLockAcquire", "LWLockConditionalAcquire", "LWLockAcquireOrWait"};
-    trace_note("{}, {}", kCalls[static_cast<std::size_t>(way)],
-               mode == Mode::shared ? "shared" : "exclusive");
+    trace_note("{}, {}", kCalls[static_cast<std::size_t>(way)], name_of_mode(mode));
     if (way == Way::waiting) lock.acquire(me, mode);
     if (way == Way::trying && !lock.try_acquire(me, mode)) return;
     if (way == Way::or_wait && !lock.acquire_or_wait(me)) return;
@@ -61,7 +71,7 @@ class Locking final : public Scenario {
            "a lock was granted to a writer while readers held it");
     int& count = mode == Mode::shared ? inside.readers : inside.writers;
     ++count;
-    mode == Mode::shared ? locks_[which].data.get() : locks_[which].data.add(1);
+    mode == Mode::shared ? guarded_[which].data.get() : guarded_[which].data.add(1);
     take_long_step();
     --count;
   }
@@ -69,7 +79,9 @@ class Locking final : public Scenario {
   Harness& harness_;
   bool stray_posts_;
   Core core_;
-  LockedRecords<Guarded> locks_;
+  bool has_proc_array_lock_;
+  std::array<LWLock, 2> locks_;
+  Strided<Guarded> guarded_;
   std::array<Inside, 2> inside_{};
 };
 

@@ -47,6 +47,13 @@ void WaitQueue::leave(Backend& me) {
   me.proc.queue_state.store(QueueState::idle, Order::relaxed);
 }
 
+bool WaitQueue::contains(const Backend& me) const {
+  if (!me.core.config.linear_dequeue) return me.proc.queue_state.load(Order::relaxed) == QueueState::queued;
+  ProcNo waiter = head_.get();
+  while (waiter != kNoProc && waiter != me.number) waiter = me.core.proc(waiter).queue_next.get();
+  return waiter == me.number;
+}
+
 void WaitQueue::unlink(const Core& core, Proc& proc) {
   const ProcNo previous = proc.queue_previous.get();
   const ProcNo next = proc.queue_next.get();
@@ -72,12 +79,14 @@ WakeList WaitQueue::take_watchers(const Core& core) {
 
 WakeList WaitQueue::take_next(const Core& core, Readers readers) {
   WakeList list;
+  bool has_share_exclusive = false;
   for (ProcNo next = head_.get(); next != kNoProc;) {
     const ProcNo waiter = next;
     const Mode mode = core.proc(waiter).wanted_mode.get();
     next = core.proc(waiter).queue_next.get();
-    const bool behind_readers = mode == Mode::exclusive && list.has_contender();
-    if (behind_readers && readers == Readers::all) continue;
+    if (mode == Mode::share_exclusive && std::exchange(has_share_exclusive, true)) continue;
+    const bool behind_readers = mode == Mode::exclusive && (list.has_contender() || readers == Readers::only);
+    if (behind_readers && readers != Readers::up_to_next_writer) continue;
     if (!behind_readers) pick(core, waiter, mode, list);
     if (mode == Mode::exclusive) break;
   }

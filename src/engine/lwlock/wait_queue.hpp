@@ -25,6 +25,7 @@ class WaitQueue {
   enum class Readers {
     up_to_next_writer,
     all,
+    only,  // no writer is taken, because readers still hold the lock
   };
 
   bool empty() const { return head_.get() == kNoProc; }
@@ -33,9 +34,13 @@ class WaitQueue {
   void join(Backend& me, Mode mode);
   void leave(Backend& me);
 
+  // False if a releaser has picked `me` already. With `linear_dequeue` it searches the queue to find out.
+  bool contains(const Backend& me) const;
+
   WakeList take_watchers(const Core& core);
 
-  // The watchers, and either the first waiter if it is a writer, or readers.
+  // The watchers, and either the first waiter if it is a writer, or readers. One share-exclusive waiter may
+  // go with the readers.
   WakeList take_next(const Core& core, Readers readers);
 
  private:

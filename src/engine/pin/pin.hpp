@@ -1,7 +1,7 @@
 // The `pin` axis: how a buffer's pin count, usage count and flags are changed.
 #pragma once
 
-#include "engine/backend.hpp"
+#include "engine/lwlock/lwlock.hpp"
 #include "engine/registry.hpp"
 #include "engine/storage/warm_pool.hpp"
 
@@ -18,6 +18,7 @@ struct BufferState {
   static constexpr std::uint32_t kIoInProgress = 1U << 26;
   static constexpr std::uint32_t kIoAwaited = 1U << 27;
   static constexpr std::uint32_t kJustDirtied = 1U << 28;
+  static constexpr std::uint32_t kPinCountWaiter = 1U << 29;
   static_assert(kMaxUsage * kOneUsage < kLocked);
 
   // What a buffer has besides its one pin when it has just got a new tag.
@@ -33,8 +34,26 @@ struct BufferState {
   BufferState without(std::uint32_t flags) const { return {bits & ~flags}; }
   BufferState used() const { return {bits + kOnePin + (usage() < kMaxUsage ? kOneUsage : 0)}; }
   BufferState unpinned() const { return {bits - kOnePin}; }
+  BufferState claimed() const { return {bits + kOnePin}; }
+  BufferState aged() const { return {bits - kOneUsage}; }
   BufferState dirtied() const { return with(kDirty | kJustDirtied); }
   BufferState only_pins() const { return {pins()}; }
+};
+
+// A header as a load or a failed CAS has found it.
+struct SeenHeader {
+  BufferState state;
+  std::uint32_t rest = 0;  // the upper half of a 64-bit state
+};
+
+// A content lock that lies in the header's word, as in PostgreSQL 19. The lock's address is the header's.
+class MergedContentLock : public CustomLockProtocol {
+ public:
+  // Releases the lock and a pin in one step. Returns the new state.
+  virtual BufferState release_and_unpin(Backend& me, LockRef lock, Mode mode) const = 0;
+
+ protected:
+  ~MergedContentLock() = default;
 };
 
 // `header` is the variant's state, inline in the descriptor.
@@ -49,7 +68,12 @@ class PinVariant : public Pluggable<PinVariant, Core> {
 
   // Raises the pin count and the usage count. Returns the new state.
   virtual BufferState pin(Backend& me, void* header) = 0;
-  virtual void unpin(Backend& me, void* header) = 0;
+
+  // Lowers the pin count. Returns whether a backend may be waiting for the cleanup lock, as kPinCountWaiter
+  // says. A variant may define `unpin` instead, at the price of another load for each unpin.
+  virtual bool drop_pin(Backend& me, void* header);
+  virtual void unpin(Backend& me, void* header);
+
   virtual void mark_dirty(Backend& me, void* header) = 0;
 
   // Sets bits, without the header lock where the variant can.
@@ -58,6 +82,14 @@ class PinVariant : public Pluggable<PinVariant, Core> {
   // The header lock also covers the rest of the descriptor. Unlocking installs the new state.
   virtual BufferState lock(Backend& me, void* header) = 0;
   virtual void unlock(void* header, BufferState state) = 0;
+
+  // For protocols that change the state by CAS. The defaults take the header lock. `load` may see kLocked,
+  // and such a header must not be changed. A failed CAS updates `seen`.
+  virtual SeenHeader load(Backend& me, void* header);
+  virtual bool compare_exchange(Backend& me, void* header, SeenHeader& seen, BufferState wanted);
+
+  // Null if content locks are LWLocks.
+  virtual const MergedContentLock* content_lock() const { return nullptr; }
 
   // At rest. A header that is still locked has kLocked.
   virtual BufferState inspect(const void* header) const = 0;

@@ -22,6 +22,8 @@ void BufferPool::audit() const {
     audit_that(state.pins() == 0, "buffer {} is left with {} pins", i, state.pins());
     audit_that(!state.has(BufferState::kLocked | BufferState::kIoInProgress),
                "buffer {} is left locked or in I/O", i);
+    audit_that(!state.has(BufferState::kPinCountWaiter),
+               "buffer {} is left with a waiter for its cleanup lock", i);
     audit_that(state.usage() <= kMaxUsage, "buffer {} has a usage count of {}", i, state.usage());
     audit_that(state.has(BufferState::kTagValid) == mapped[i],
                "buffer {} has a tag but no entry in the mapping", i);

@@ -69,7 +69,7 @@ void BufferPool::checkpoint(Backend& me) {
     }
     buffers_.pin_and_unlock_header(me, buffer, state);
     {
-      const HeldLock content(me, buffers_.content_lock(buffer), Mode::shared);
+      const HeldLock content(me, buffers_.content_lock(buffer), buffers_.mode_for_writing());
       write_back(me, buffer);
     }
     buffers_.unpin(me, buffer);

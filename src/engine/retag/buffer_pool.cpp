@@ -4,6 +4,12 @@
 namespace contend::ON_MACHINE {
 namespace {
 
+const Setting kChecksums(
+    "data_checksums", OnOff{}, false,
+    "whether pages have checksums, so that reading a page's LSN locks the buffer's header");
+const Setting kAtomicLsn("atomic_page_lsn", OnOff{}, false,
+                         "whether a page's LSN is read without the header lock even with data_checksums");
+
 TableShape mapping_shape(const EngineConfig& config) {
   // Each partition may hold one entry too many, because `two-lock` inserts before it deletes.
   const std::uint32_t capacity = config.buffers + config.buffer_partitions;
@@ -18,12 +24,13 @@ BufferPool::BufferPool(Core& core, const Schema& schema, Disk& disk, Wal& wal, c
     : core_(core),
       schema_(schema),
       wal_(wal),
+      lsn_needs_header_lock_(core.config[kChecksums] && !core.config[kAtomicLsn]),
       buffers_(core),
       io_sleepers_(core.arena.zeroed_array<IoSleepers>("BufferIOCVArray", core.config.buffers)),
       pages_(core.machine, disk, core.config.buffers),
       partitions_(core, "BufferMapping", core.config.buffer_partitions),
       mapping_(core, mapping_shape(core.config)),
-      search_(core, buffers_),
+      search_(core, buffers_, static_cast<std::uint32_t>(warm.size())),
       clock_(core.make_variant<ClockVariant>(search_)),
       retag_(core.make_variant<RetagVariant>(*this)) {
   restore(warm);
@@ -42,10 +49,26 @@ void BufferPool::restore(const WarmPool& warm) {
     const PageKey key = key_of(warm[i].page);
     map(me, key, buffer);
     pages_.restore(i, warm[i].page, schema_.shape(warm[i].page));
-    buffers_[buffer].tag.set(key.key);
+    set_tag(buffer, key);
     buffers_.set_bits(me, buffer,
                       BufferState::kValid | BufferState::kTagValid | warm[i].usage * BufferState::kOneUsage);
   }
+}
+
+void BufferPool::set_tag(BufferId buffer, const PageKey& page) {
+  buffers_[buffer].tag.set(page.key);
+  buffers_[buffer].tag_hash.store(page.hash, Order::relaxed);
+}
+
+// With checksums, PostgreSQL logs hint bits, and so changes a page's LSN under a shared lock and the header
+// lock.
+Lsn BufferPool::page_lsn(Backend& me, BufferId buffer) {
+  if (!lsn_needs_header_lock_) return Lsn{pages_.head(index_of(buffer)).lsn};
+  const Scope scope("BufferGetLSNAtomic");
+  const BufferState state = buffers_.lock_header(me, buffer);
+  const Lsn lsn{pages_.head(index_of(buffer)).lsn};
+  buffers_.unlock_header(buffer, state);
+  return lsn;
 }
 
 BufferId BufferPool::get(Backend& me, PageId page, Contents contents) {
@@ -81,12 +104,12 @@ Victim BufferPool::clean_victim(Backend& me) {
     if (state.has(BufferState::kDirty)) {
       // Waiting for this lock could deadlock: its holder may be waiting for one that our caller holds.
       const LWLock content = buffers_.content_lock(buffer);
-      if (!content.try_acquire(me, Mode::shared)) {
+      if (!content.try_acquire(me, buffers_.mode_for_writing())) {
         buffers_.unpin(me, buffer);
         continue;
       }
       write_back(me, buffer);
-      content.release(me, Mode::shared);
+      content.release(me, buffers_.mode_for_writing());
     }
     if (!state.has(BufferState::kTagValid)) return {buffer, std::nullopt};
     return {buffer, key_of(buffers_[buffer].tag.get().page)};
@@ -112,21 +135,21 @@ bool BufferPool::retag_if_unused(Backend& me, BufferId victim, const std::option
     buffers_.unlock_header(victim, state);
     return false;
   }
-  buffers_[victim].tag.set(page ? page->key : BufferTag{});
+  set_tag(victim, page.value_or(PageKey{}));
   buffers_.unlock_header(victim, state.only_pins().with(page ? BufferState::kNewlyTagged : 0));
   return true;
 }
 
 void BufferPool::tag_under_header_lock(Backend& me, BufferId victim, const PageKey& page) {
   const BufferState state = buffers_.lock_header(me, victim);
-  buffers_[victim].tag.set(page.key);
+  set_tag(victim, page);
   buffers_.unlock_header(victim, state.with(BufferState::kNewlyTagged));
 }
 
 // Nobody reads the tag of a buffer that has none, and nobody can find this one until the partition is
 // released.
 void BufferPool::tag_without_header_lock(Backend& me, BufferId victim, const PageKey& page) {
-  buffers_[victim].tag.set(page.key);
+  set_tag(victim, page);
   buffers_.set_bits(me, victim, BufferState::kNewlyTagged);
 }
 

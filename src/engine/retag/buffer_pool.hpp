@@ -51,8 +51,12 @@ class BufferPool {
   // Writes every page that is dirty now.
   void checkpoint(Backend& me);
 
+  // The caller holds the content lock, perhaps only shared.
+  Lsn page_lsn(Backend& me, BufferId buffer);
+
   Core& core() const { return core_; }
   const Descriptors& buffers() const { return buffers_; }
+  void forbid_untagged_pins() { buffers_.forbid_untagged_pins(); }
   PageStore& pages() { return pages_; }
 
   void audit() const;
@@ -95,6 +99,7 @@ class BufferPool {
   };
 
   void restore(const WarmPool& warm);
+  void set_tag(BufferId buffer, const PageKey& page);
   BufferId get(Backend& me, PageId page, Contents contents);
   void fill(Backend& me, BufferId buffer, PageId page, Contents contents);
   void write_back(Backend& me, BufferId buffer);
@@ -104,6 +109,7 @@ class BufferPool {
   Core& core_;
   const Schema& schema_;
   Wal& wal_;
+  bool lsn_needs_header_lock_;
   Descriptors buffers_;
   Strided<IoSleepers> io_sleepers_;
   PageStore pages_;
@@ -125,10 +131,20 @@ class PinnedPage {
       : me_(me), pool_(pool), page_(page), buffer_(pool.extend(me, page)) {}
   PinnedPage(const PinnedPage&) = delete;
   PinnedPage& operator=(const PinnedPage&) = delete;
-  ~PinnedPage() { pool_.buffers().unpin(me_, buffer_); }
+  ~PinnedPage() {
+    locked_ ? pool_.buffers().unlock_and_unpin(me_, buffer_, *locked_) : pool_.buffers().unpin(me_, buffer_);
+  }
 
   BufferId buffer() const { return buffer_; }
   [[nodiscard]] HeldLock lock(Mode mode) const { return {me_, pool_.buffers().content_lock(buffer_), mode}; }
+
+  // Takes the content lock, which is then released together with the pin.
+  void lock_until_unpinned(Mode mode) {
+    pool_.buffers().content_lock(buffer_).acquire(me_, mode);
+    locked_ = mode;
+  }
+
+  Lsn read_lsn() const { return pool_.page_lsn(me_, buffer_); }
   void mark_dirty() const { pool_.buffers().mark_dirty(me_, buffer_); }
 
   // Its place in the page store.
@@ -143,6 +159,7 @@ class PinnedPage {
   BufferPool& pool_;
   PageId page_;
   BufferId buffer_;
+  std::optional<Mode> locked_;
 };
 
 }  // namespace contend::ON_MACHINE

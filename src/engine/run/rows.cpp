@@ -18,10 +18,11 @@ PageId Session::find_heap_page(const Table& table, std::uint32_t key) {
   const Scope scope("_bt_search");
   std::uint32_t block = table.levels.front().first_block;
   for (std::size_t level = 0; level < table.levels.size(); ++level) {
-    const PinnedPage page(me, engine_.pool, {table.index, block});
-    const HeldLock content = page.lock(Mode::shared);
+    PinnedPage page(me, engine_.pool, {table.index, block});
+    page.lock_until_unpinned(Mode::shared);
     machine::work(me.costs.page_search);
     block = pages_.child(page.frame(), key);
+    if (level + 1 == table.levels.size()) page.read_lsn();  // a scan notes it, to kill dead entries later
   }
   return {table.heap, block};
 }
@@ -30,7 +31,7 @@ PageId Session::find_heap_page(const Table& table, std::uint32_t key) {
 std::optional<std::int64_t> Session::read_visible(const PinnedPage& page, std::uint32_t key) {
   const HeldLock content = page.lock(Mode::shared);
   machine::work(me.costs.page_search);
-  const Row row = pages_.row(page.frame(), slot_of(key));
+  const Row row = pages_.follow_chain(page.frame(), slot_of(key));
   expect(row.key == key, "the index led to the wrong row");
   if (engine_.procs.is_visible(me, snapshot_, Xid{row.creator})) return row.value;
   expect(row.older == Row::Older::kept, "a row version was pruned while a snapshot could still see it");
@@ -42,6 +43,7 @@ std::int64_t Session::select(const Table& table, std::uint32_t key) {
   const PageId heap_page = find_heap_page(table, key);
   const Scope scope("heap_fetch");
   const PinnedPage page(me, engine_.pool, heap_page);
+  prune_on_fetch(table, page, Fetch::to_read);
   for (;;) {
     if (const std::optional<std::int64_t> value = read_visible(page, key)) return *value;
     engine_.procs.take_snapshot(me, snapshot_);
@@ -67,6 +69,7 @@ void Session::update(const Table& table, std::uint32_t key, std::int64_t delta, 
   const PageId heap_page = find_heap_page(table, key);
   const Scope scope("heap_update");
   const PinnedPage found(me, engine_.pool, heap_page);
+  prune_on_fetch(table, found, Fetch::to_update);
   read_visible(found, key);
   ensure_xid();
 
@@ -84,14 +87,13 @@ void Session::update(const Table& table, std::uint32_t key, std::int64_t delta, 
       ended = writer;
       continue;
     }
-    if (table.packed) prune(page);
     machine::work(me.costs.page_change);
     Row changed = writer == me.xid ? row : Row{key,       number_of(me.xid), row.value,
                                                row.value, row.creator,       Row::Older::kept};
     changed.value += delta;
     pages_.set_row(page.frame(), slot_of(key), changed);
     PageHead head = pages_.head(page.frame());
-    head.rows_with_older |= std::uint64_t{1} << slot_of(key);
+    note_old_version(head, slot_of(key), Xid{changed.creator});
     log_change(page, head, RecordType::update, record_size, changed);
     changes_[table.heap].totals.sum += delta;
     return;

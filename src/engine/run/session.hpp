@@ -98,7 +98,13 @@ class Session {
   void ensure_xid();
   PageId find_heap_page(const Table& table, std::uint32_t key);
   std::optional<std::int64_t> read_visible(const PinnedPage& page, std::uint32_t key);
+
+  enum class Fetch { to_read, to_update };
+  // The caller has pinned the heap page and not locked it.
+  void prune_on_fetch(const Table& table, const PinnedPage& page, Fetch purpose);
   void prune(const PinnedPage& page);
+  static void note_old_version(PageHead& head, std::uint32_t slot, Xid deleter);
+
   bool append(const PinnedPage& page, std::int64_t value, std::uint32_t record_size);
 
   // The caller holds the content lock exclusively and has changed the page, whose head is to become `head`.

@@ -1,6 +1,7 @@
 #include "engine/storage/full_page_store.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstring>
 
@@ -64,8 +65,24 @@ void FullPageStore::write(std::size_t frame) {
 }
 
 void FullPageStore::set_head(std::size_t frame, const PageHead& head) {
-  header(frame).head = head;
-  header(frame).as_generated = false;
+  Header& held = header(frame);
+  held.head.lsn = head.lsn;
+  held.head.rows_with_older = head.rows_with_older;
+  std::atomic_ref(held.head.hint).store(head.hint, std::memory_order_relaxed);
+  held.as_generated = false;
+}
+
+PruneHint FullPageStore::prune_hint(std::size_t frame) const {
+  return std::atomic_ref(header(frame).head.hint).load(std::memory_order_relaxed);
+}
+
+// The old versions are not stored, so this reads as many cache lines from the end of the page.
+Row FullPageStore::follow_chain(std::size_t frame, std::uint32_t slot) const {
+  const volatile std::byte* end = frames_ + (frame + 1) * kPageSize;
+  for (std::size_t line = chain_lines(header(frame).shape, header(frame).head); line > 0; --line) {
+    [[maybe_unused]] const std::byte passed = *(end - line * kLineSize);
+  }
+  return row(frame, slot);
 }
 
 std::uint32_t FullPageStore::child(std::size_t frame, std::uint32_t key) const {

@@ -28,10 +28,15 @@ class FullPageStore {
   PageHead head(std::size_t frame) const { return header(frame).head; }
   void set_head(std::size_t frame, const PageHead& head);
 
+  // This needs only a pin, and may be out of date.
+  PruneHint prune_hint(std::size_t frame) const;
+
   // Of an index page: the block to which the last entry at or below `key` leads.
   std::uint32_t child(std::size_t frame, std::uint32_t key) const;
 
   Row row(std::size_t frame, std::uint32_t slot) const { return items<HeapItem>(frame)[slot].row; }
+  // The same, after passing the row's old versions.
+  Row follow_chain(std::size_t frame, std::uint32_t slot) const;
   void set_row(std::size_t frame, std::uint32_t slot, const Row& row);
 
   // False if the page is full.
@@ -42,7 +47,7 @@ class FullPageStore {
   }
 
  private:
-  struct Header {
+  struct alignas(kLineSize) Header {
     PageId page;
     PageShape shape;
     PageHead head;
@@ -62,7 +67,7 @@ class FullPageStore {
     char filler[96];
   };
 
-  static_assert(sizeof(Header) == kLineSize);
+  static_assert(sizeof(Header) == 2 * kLineSize);
   static_assert(sizeof(Header) + kMaxHeapRows * sizeof(HeapItem) <= kPageSize);
   static_assert(sizeof(Header) + kMaxAppendedRows * sizeof(Row) <= kPageSize);
 

@@ -51,12 +51,28 @@ struct Row {
   Older older = Older::pruned;
 };
 
+// What a backend reads of a heap page, with only a pin, to decide whether to prune it.
+struct alignas(8) PruneHint {
+  std::uint32_t oldest_deleter = kLoadingXid;  // PostgreSQL's pd_prune_xid; 0 if there is nothing to prune
+  std::uint32_t old_versions = 1;  // how many take up room, though a row keeps the data of only one
+};
+
 // A generated heap page is that of a table in use: it was changed after the last checkpoint, and its first
 // row has a dead version.
 struct PageHead {
   std::uint64_t lsn = 1;
   std::uint64_t rows_with_older = 1;  // a bit for each row
+  PruneHint hint{};
 };
+
+// How many versions of narrow rows fit on a page, as was measured for a table with one integer column.
+inline constexpr std::uint32_t kVersionsPerPage = 226;
+
+// The cache lines that a reader passes on the way to a row's newest version. The page's old versions count as
+// spread evenly over its rows, and two of them fit in a cache line.
+inline std::uint32_t chain_lines(const PageShape& shape, const PageHead& head) {
+  return head.hint.old_versions / (shape.entries > 2 ? shape.entries : 2);
+}
 
 inline constexpr std::uint32_t kMaxHeapRows = 62;
 inline constexpr std::uint32_t kMaxAppendedRows = 250;

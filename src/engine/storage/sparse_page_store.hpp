@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "engine/storage/disk.hpp"
@@ -23,7 +24,8 @@ class SparsePageStore {
   void format(std::size_t index, PageId page, const PageShape& shape, Site site = Site::current()) {
     Frame& frame = frames_[index];
     machine::port::copy_block(&frame, kPageSize, Touch::write, site);
-    if (frame.changes != 0) changes_[frame.changes].clear();
+    changes_[frame.changes].rows.clear();
+    changes_[frame.changes].unwritten_sum = 0;
     frame = {page, shape, {}, frame.changes};
   }
 
@@ -42,13 +44,12 @@ class SparsePageStore {
   void write(std::size_t index, Site site = Site::current()) {
     Frame& frame = frames_[index];
     machine::port::copy_block(&frame, kPageSize, Touch::read, site);
-    for (const Change& changed : changes_[frame.changes])
+    for (const Change& changed : changes_[frame.changes].rows)
       disk_.save(frame.page, frame.head, changed.slot, changed.row);
     if (frame.appended == frame.written) return;
-    disk_.add_appended(frame.page.relation,
-                       {static_cast<std::uint64_t>(frame.appended - frame.written), frame.unwritten_sum});
+    disk_.add_appended(frame.page.relation, {static_cast<std::uint64_t>(frame.appended - frame.written),
+                                             std::exchange(changes_of(frame).unwritten_sum, 0)});
     frame.written = frame.appended;
-    frame.unwritten_sum = 0;
   }
 
   PageId page(std::size_t index) const { return frames_[index].page; }
@@ -61,6 +62,10 @@ class SparsePageStore {
     touch(index, 1, Touch::write, site).head = head;
   }
 
+  // The machine is not told of this read. It is an intended race, and the read of a row that follows it pays
+  // for the same cache line.
+  PruneHint prune_hint(std::size_t index) const { return frames_[index].head.hint; }
+
   std::uint32_t child(std::size_t index, std::uint32_t key, Site site = Site::current()) const {
     const int lines = static_cast<int>(std::bit_width(frames_[index].shape.entries / 16)) + 1;
     const PageShape& shape = touch(index, lines, Touch::read, site).shape;
@@ -68,11 +73,12 @@ class SparsePageStore {
   }
 
   Row row(std::size_t index, std::uint32_t slot, Site site = Site::current()) const {
-    const Frame& frame = touch(index, 2, Touch::read, site);
-    for (const Change& changed : changes_[frame.changes]) {
-      if (changed.slot == slot) return changed.row;
-    }
-    return generated_row(frame.shape, slot);
+    return find_row(touch(index, kLinesToRow, Touch::read, site), slot);
+  }
+
+  Row follow_chain(std::size_t index, std::uint32_t slot, Site site = Site::current()) const {
+    const auto passed = static_cast<int>(chain_lines(frames_[index].shape, frames_[index].head));
+    return find_row(touch(index, kLinesToRow + passed, Touch::read, site), slot);
   }
 
   void set_row(std::size_t index, std::uint32_t slot, const Row& row, Site site = Site::current()) {
@@ -83,7 +89,7 @@ class SparsePageStore {
     Frame& frame = touch(index, 1, Touch::write, site);
     if (frame.appended == frame.shape.entries) return false;
     ++frame.appended;
-    frame.unwritten_sum += row.value;
+    changes_of(frame).unwritten_sum += row.value;
     return true;
   }
 
@@ -93,19 +99,25 @@ class SparsePageStore {
   }
 
  private:
+  static constexpr int kLinesToRow = 2;  // the page's header and the row
+
   struct Change {
     std::uint32_t slot;
     Row row;
   };
 
+  struct Changes {
+    std::vector<Change> rows;
+    std::int64_t unwritten_sum = 0;  // of the appended rows
+  };
+
   struct Frame {
     PageId page{0, 0};
     PageShape shape{{}, 0, 0, 0, 0, 0};
-    PageHead head{0, 0};
-    std::uint32_t changes = 0;  // an index into changes_, whose first list stays empty
+    PageHead head{0, 0, {0, 0}};
+    std::uint32_t changes = 0;  // an index into changes_, whose first element stays empty
     std::uint16_t appended = 0;
     std::uint16_t written = 0;
-    std::int64_t unwritten_sum = 0;
   };
   static_assert(sizeof(Frame) == kLineSize);
 
@@ -114,12 +126,23 @@ class SparsePageStore {
     return frames_[index];
   }
 
-  void change(Frame& frame, std::uint32_t slot, const Row& row) {
+  Row find_row(const Frame& frame, std::uint32_t slot) const {
+    for (const Change& changed : changes_[frame.changes].rows) {
+      if (changed.slot == slot) return changed.row;
+    }
+    return generated_row(frame.shape, slot);
+  }
+
+  Changes& changes_of(Frame& frame) {
     if (frame.changes == 0) {
       frame.changes = static_cast<std::uint32_t>(changes_.size());
       changes_.emplace_back();
     }
-    std::vector<Change>& list = changes_[frame.changes];
+    return changes_[frame.changes];
+  }
+
+  void change(Frame& frame, std::uint32_t slot, const Row& row) {
+    std::vector<Change>& list = changes_of(frame).rows;
     const auto found =
         std::find_if(list.begin(), list.end(), [&](const Change& other) { return other.slot == slot; });
     (found == list.end() ? list.emplace_back() : *found) = {slot, row};
@@ -127,7 +150,7 @@ class SparsePageStore {
 
   Disk& disk_;
   Strided<Frame> frames_;
-  std::vector<std::vector<Change>> changes_;
+  std::vector<Changes> changes_;
 };
 
 }  // namespace contend::ON_MACHINE
