@@ -13,7 +13,7 @@ MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", ">", "h", "*")
 # The built-in variants, by their place in COLOURS, so that charts from separate reports agree too.
 _USUAL = (
     ("two-lock", "spinlock", "single", "single-lock", "pgxact", "spinlocked"),
-    ("one-lock", "atomic", "partitioned", "slots:7", "cached", "cas"),
+    ("one-lock", "atomic", "partitioned", "slots:7", "cached", "cas", "banked"),
     ("lwlock", "per-partition", "slots:1", "dense", "xadd"),
     ("no-borrow", "slots:8", "cached-lockfree"),
 )

@@ -6,7 +6,7 @@
 #include "engine/extension.hpp"
 #include "engine/locks/lock_manager.hpp"
 #include "engine/retag/buffer_pool.hpp"
-#include "engine/snapshot/proc_array.hpp"
+#include "engine/snapshot/visibility.hpp"
 #include "engine/wal/wal.hpp"
 
 namespace contend::ON_MACHINE {
@@ -36,6 +36,7 @@ class Engine {
   const Schema& schema;
   Disk disk;
   ProcArray procs;
+  Visibility visibility;
   Wal wal;
   BufferPool pool;
   LockManager locks;

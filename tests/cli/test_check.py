@@ -20,6 +20,7 @@ VERDICTS = {
     "invariant race": "LW-9 BUF-9 BUF-11 BUF-13 BUF-14",
     # These break an order and a value at once, and either may show first.
     "race invariant": "SPIN-1 BUF-2 BUF-3 BUF-4 WAL-6 WAL-7",
+    "invariant race": "SNAP-8 SLRU-1 SLRU-2 SLRU-3 SLRU-5 SUB-1 SUB-2",
 }
 BUGS = {bug: verdicts.split() for verdicts, bugs in VERDICTS.items() for bug in bugs.split()}
 

@@ -11,7 +11,7 @@ namespace contend::ON_MACHINE {
 class CachedSnapshots : public DenseSnapshots {
  public:
   explicit CachedSnapshots(const ProcArrayState& array)
-      : DenseSnapshots(array), completions_(array.core.arena.make<Completions>("ShmemVariableCache").count) {}
+      : DenseSnapshots(array), completions_(array.completed.count) {}
 
   void clear_transaction(ProcNo proc) final {
     DenseSnapshots::clear_transaction(proc);
@@ -33,10 +33,6 @@ class CachedSnapshots : public DenseSnapshots {
   }
 
  private:
-  struct Completions {
-    Atomic<std::uint64_t> count{"xactCompletionCount", 1};
-  };
-
   Atomic<std::uint64_t>& completions_;
 };
 

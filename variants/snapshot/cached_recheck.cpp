@@ -22,7 +22,7 @@ class CachedRecheck final : public CachedSnapshots {
     if (me.xid != Xid::none || !is_current(snapshot)) return CachedSnapshots::take(me, snapshot);
     if (me.proc.xmin.load(Order::relaxed) != Xid::none) return;
     me.proc.xmin.store(snapshot.xmin(), Order::relaxed);
-    machine::fence(Order::full);
+    if (!fault("SNAP-8")) machine::fence(Order::full);
     if (is_current(snapshot)) return;
     clear_xmin(me);
     CachedSnapshots::take(me, snapshot);

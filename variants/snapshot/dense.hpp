@@ -16,11 +16,14 @@ class DenseSnapshots : public SnapshotVariant {
       : array_(array),
         connected_(array.core),
         xids_(&array.core.arena.zeroed_array<Slot>("ProcGlobal.xids", array.core.config.procs())[0]),
+        subxid_states_(&array.core.arena.zeroed_array<SubxidState>("ProcGlobal.subxidStates",
+                                                                   array.core.config.procs())[0]),
         bounds_(array.core) {}
 
   void connect(ProcNo proc) final {
     const std::uint32_t offset = connected_.add(proc, [&](auto... move) { follow(move...); });
     xids_[offset].xid.store(Xid::none, Order::relaxed);
+    clear_subxids(offset);
     proc_of(proc).offset.set(offset);
   }
 
@@ -31,8 +34,14 @@ class DenseSnapshots : public SnapshotVariant {
   void publish_xid(Backend& me, Xid xid) final { set_xid(me.proc, xid); }
   void clear_xmin(Backend& me) final { me.proc.xmin.store(Xid::none, Order::release); }
 
+  void publish_subxids(Backend& me, SubxidStatus status) final {
+    subxid_states_[me.proc.offset.get()].status.store(status, Order::release);
+  }
+  bool copies_subxids() const final { return true; }
+
   void clear_transaction(ProcNo proc) override {
     set_xid(proc_of(proc), Xid::none);
+    clear_subxids(proc_of(proc).offset.get());
     proc_of(proc).xmin.store(Xid::none, Order::relaxed);
   }
 
@@ -61,7 +70,7 @@ class DenseSnapshots : public SnapshotVariant {
 
   int count_xids() const final {
     int count = 0;
-    for_each_xid([&](Xid) { ++count; });
+    for_each_xid([&](Xid, std::size_t) { ++count; });
     return count;
   }
 
@@ -80,8 +89,13 @@ class DenseSnapshots : public SnapshotVariant {
   // Under ProcArrayLock.
   void scan(Backend& me, Snapshot& snapshot) const {
     snapshot.start(array_.xmax(), me.xid);
-    for_each_xid([&](Xid xid) {
-      if (xid != me.xid) snapshot.add(xid);
+    for_each_xid([&](Xid xid, std::size_t offset) {
+      if (xid == me.xid) return;
+      snapshot.add(xid);
+      if (!array_.has_subtransactions() || snapshot.overflowed() || !precedes(xid, snapshot.xmax())) return;
+      const SubxidStatus status = subxid_states_[offset].status.load(Order::relaxed);
+      if (status != SubxidStatus::none)
+        array_.copy_subxids(snapshot, connected_.entries()[offset].number.get(), status);
     });
   }
 
@@ -90,6 +104,10 @@ class DenseSnapshots : public SnapshotVariant {
  private:
   struct Slot {
     Atomic<Xid> xid{"xid"};
+  };
+
+  struct SubxidState {
+    Atomic<SubxidStatus> status{"subxidStatus"};
   };
 
   struct Bounds {
@@ -104,8 +122,16 @@ class DenseSnapshots : public SnapshotVariant {
     xids_[proc.offset.get()].xid.store(xid, Order::relaxed);
   }
 
+  // Only if it is set, so that the array's cache lines stay shared among the scanners.
+  void clear_subxids(std::uint32_t offset) {
+    Atomic<SubxidStatus>& status = subxid_states_[offset].status;
+    if (array_.has_subtransactions() && status.load(Order::relaxed) != SubxidStatus::none)
+      status.store(SubxidStatus::none, Order::relaxed);
+  }
+
   void follow(ProcNo proc, std::uint32_t from, std::uint32_t to) {
     xids_[to].xid.store(xids_[from].xid.load(Order::relaxed), Order::relaxed);
+    subxid_states_[to].status.store(subxid_states_[from].status.load(Order::relaxed), Order::relaxed);
     proc_of(proc).offset.set(to);
   }
 
@@ -115,12 +141,13 @@ class DenseSnapshots : public SnapshotVariant {
     machine::scan(slots.data(), slots.size());
     for (const Slot& slot : slots) {
       if (const Xid xid = slot.xid.scanned(); xid != Xid::none) [[unlikely]]
-        visit(xid);
+        visit(xid, static_cast<std::size_t>(&slot - xids_));
     }
   }
 
   ConnectedProcs connected_;
   Slot* xids_;
+  SubxidState* subxid_states_;
   PerBackend<Bounds> bounds_;
 };
 

@@ -143,7 +143,10 @@ EngineConfig Case::config(std::uint32_t input_seed) const {
       .lock_partitions = 2,
       .hash_growth = false,
       .wal = {.page_size = 128, .segment_size = 1024, .ring_pages = 2, .retained_bytes = 8192},
-      .status_log_xids = 128};
+      .status_log_xids = 128,
+      .status_slots = 4,
+      .parent_slots = 4,
+      .slru = {.xids_per_status_page = 16, .xids_per_parent_page = 16, .bank_slots = 2, .cached_subxids = 1}};
   for (const Axis& other : axes()) {
     const std::uint64_t draw = hash_of(other.name, input_seed);
     if (const auto picked = picks.find(other.name); picked != picks.end()) {

@@ -49,10 +49,21 @@ struct WalConfig {
   bool full_page_writes = true;
 };
 
+inline constexpr int kMaxSavepoints = 1000;
+
+// PostgreSQL's constants for transaction status and subtransactions. Only the checker makes them smaller.
+struct SlruConfig {
+  std::uint32_t xids_per_status_page = 32768;  // a power of two
+  std::uint32_t xids_per_parent_page = 2048;   // the same
+  std::uint32_t bank_slots = 16;
+  std::uint32_t cached_subxids = 64;  // a backend that has more subtransactions has overflowed
+};
+
 // What the workloads need of the engine.
 struct Needs {
   bool writes = false;
   std::uint32_t locks_per_transaction = 16;
+  std::uint32_t savepoints_per_transaction = 0;  // at most kMaxSavepoints
 };
 
 struct EngineConfig {
@@ -82,7 +93,13 @@ struct EngineConfig {
   bool group_clear = true;
   WalConfig wal;
   Xid first_xid = Xid::first;
-  std::uint32_t status_log_xids = 1 << 22;  // a power of two, at least 128
+  std::uint32_t status_log_xids = 1 << 22;  // that the SLRU files keep: a power of two, at least 128
+  std::uint32_t status_slots = 0;           // 0: the slru variant decides
+  std::uint32_t parent_slots = 0;           // the same
+  SlruConfig slru{};
+  bool group_status = true;
+  std::uint32_t long_transaction = 0;  // its age in XIDs when the run starts; 0: there is none
+  std::uint32_t long_transaction_savepoints = 0;
 
   // For the settings that have no field above. Read one as `config[kSetting]`.
   Settings settings;

@@ -21,13 +21,18 @@ enum class Count {
   wal_bytes,
   wal_image_bytes,
   wal_flushes,
+  xact_hits,
+  xact_reads,
+  subtrans_hits,
+  subtrans_reads,
   end,
 };
 
 inline constexpr std::array kCountNames{
     "snapshots",           "buffer_accesses", "buffer_misses",   "buffer_writes",  "clock_ticks",
     "lwlock_acquisitions", "lwlock_sleeps",   "spin_delays",     "relation_locks", "fast_path_locks",
-    "wal_records",         "wal_bytes",       "wal_image_bytes", "wal_flushes"};
+    "wal_records",         "wal_bytes",       "wal_image_bytes", "wal_flushes",    "xact_hits",
+    "xact_reads",          "subtrans_hits",   "subtrans_reads"};
 static_assert(kCountNames.size() == static_cast<std::size_t>(Count::end));
 
 struct Counts {

@@ -11,6 +11,14 @@ constexpr std::uint32_t kLongestRecord = 256;
 
 std::uint32_t slot_of(std::uint32_t key) { return key % Table::kRowsPerPage; }
 
+// The lock on the version of a row that `writer` has replaced. Writers of the next version queue on another.
+LockKey version_lock_key(const Table& table, std::uint32_t key, Xid writer) {
+  LockKey lock = lock_key(LockTag::Kind::tuple, table.heap, key);
+  lock.key.database = number_of(writer);
+  lock.hash ^= static_cast<std::uint32_t>(mix(number_of(writer)));
+  return lock;
+}
+
 }  // namespace
 
 // A parent is let go before its child is locked.
@@ -28,15 +36,13 @@ PageId Session::find_heap_page(const Table& table, std::uint32_t key) {
 }
 
 // Returns nothing if the row has changed twice since the snapshot.
-std::optional<std::int64_t> Session::read_visible(const PinnedPage& page, std::uint32_t key) {
+std::optional<Visibility::Version> Session::read_visible(const Table& table, const PinnedPage& page,
+                                                         std::uint32_t key) {
   const HeldLock content = page.lock(Mode::shared);
   machine::work(me.costs.page_search);
   const Row row = pages_.follow_chain(page.frame(), slot_of(key));
   expect(row.key == key, "the index led to the wrong row");
-  if (engine_.procs.is_visible(me, snapshot_, Xid{row.creator})) return row.value;
-  expect(row.older == Row::Older::kept, "a row version was pruned while a snapshot could still see it");
-  if (engine_.procs.is_visible(me, snapshot_, Xid{row.older_creator})) return row.older_value;
-  return std::nullopt;
+  return engine_.visibility.visible_version(me, snapshot_, table, engine_.visibility.with_past(table, row));
 }
 
 std::int64_t Session::select(const Table& table, std::uint32_t key) {
@@ -45,7 +51,8 @@ std::int64_t Session::select(const Table& table, std::uint32_t key) {
   const PinnedPage page(me, engine_.pool, heap_page);
   prune_on_fetch(table, page, Fetch::to_read);
   for (;;) {
-    if (const std::optional<std::int64_t> value = read_visible(page, key)) return *value;
+    if (const std::optional<Visibility::Version> version = read_visible(table, page, key))
+      return version->value;
     engine_.procs.take_snapshot(me, snapshot_);
   }
 }
@@ -65,31 +72,41 @@ void Session::log_change(const PinnedPage& page, PageHead head, RecordType type,
   pages_.set_head(frame, head);
 }
 
+void Session::wait_for_writer(Xid writer) {
+  for (;;) {
+    engine_.locks.wait_for_transaction(me, writer);
+    if (!engine_.procs.is_in_progress(me, snapshot_, writer)) return;
+    // A subtransaction gives up its lock at RELEASE, but runs on as part of its parent.
+    writer = engine_.procs.topmost(me, writer, snapshot_.xmin());
+  }
+}
+
 void Session::update(const Table& table, std::uint32_t key, std::int64_t delta, std::uint32_t record_size) {
   const PageId heap_page = find_heap_page(table, key);
   const Scope scope("heap_update");
   const PinnedPage found(me, engine_.pool, heap_page);
   prune_on_fetch(table, found, Fetch::to_update);
-  read_visible(found, key);
-  ensure_xid();
+  const std::optional<Visibility::Version> seen = read_visible(table, found, key);
+  const Xid own = ensure_xid();
 
   const PinnedPage page(me, engine_.pool, heap_page);
-  std::optional<BriefLock> turn;  // queues the writers of this row, so that a commit wakes one and not all
-  for (Xid ended = Xid::none;;) {
+  std::optional<BriefLock> turn;  // queues the writers that found the same version
+  for (Xid ended = seen ? seen->creator : Xid::none;;) {
     HeldLock content = page.lock(Mode::exclusive);
-    const Row row = pages_.row(page.frame(), slot_of(key));
+    const Row row = engine_.visibility.with_past(table, pages_.row(page.frame(), slot_of(key)));
     const Xid writer{row.creator};
-    if (writer != me.xid && writer != ended && snapshot_.is_running(writer)) {
+    const bool is_own = engine_.procs.is_own(me, writer);
+    if (!is_own && writer != ended && engine_.procs.is_in_progress(me, snapshot_, writer)) {
       content.release();
-      if (!turn)
-        turn.emplace(me, engine_.locks, lock_key(LockTag::Kind::tuple, table.heap, key), LockMode::exclusive);
-      engine_.locks.wait_for_transaction(me, writer);
+      turn.emplace(me, engine_.locks, version_lock_key(table, key, writer), LockMode::exclusive);
+      wait_for_writer(writer);
       ended = writer;
       continue;
     }
+    if (!is_own) engine_.visibility.confirm_commit(me, table, row);
     machine::work(me.costs.page_change);
-    Row changed = writer == me.xid ? row : Row{key,       number_of(me.xid), row.value,
-                                               row.value, row.creator,       Row::Older::kept};
+    Row changed =
+        is_own ? row : Row{key, number_of(own), row.value, row.value, row.creator, Row::Older::kept};
     changed.value += delta;
     pages_.set_row(page.frame(), slot_of(key), changed);
     PageHead head = pages_.head(page.frame());

@@ -12,7 +12,8 @@ class Transfers final : public Scenario {
  public:
   explicit Transfers(Harness& harness)
       : engine_(harness.machine, configure(harness), tables().schema,
-                {.writes = true, .locks_per_transaction = 4}, {}) {
+                {.writes = true, .locks_per_transaction = 4, .savepoints_per_transaction = 2}, {}),
+        uses_savepoints_(harness.inputs.one_in(4)) {
     spawn(harness, "writer", &Transfers::transfer);
     spawn(harness, "writer", &Transfers::transfer);
     spawn(harness, "reader", &Transfers::add_up);
@@ -49,7 +50,7 @@ class Transfers final : public Scenario {
     harness.config.wal.page_size = 256;
     harness.config.wal.full_page_writes = false;
     harness.config.wal.synchronous_commit = !harness.inputs.one_in(4);
-    harness.config.group_clear = harness.inputs.one_in(2);
+    harness.config.group_clear = harness.config.group_status = harness.inputs.one_in(2);
     return harness.config_for(harness.inputs.between(3, 4));
   }
 
@@ -69,16 +70,28 @@ class Transfers final : public Scenario {
     const Tables& in = tables();
     trace_note("BEGIN, and updates two accounts");
     session.begin();
-    session.statement(
-        [&] {
-          session.lock(in.accounts, LockMode::row_exclusive);
-          session.lock(in.history.heap, LockMode::row_exclusive);
-        },
-        [&] {
-          session.update(in.accounts, kPayer, -1, kRecordSize);
-          session.update(in.accounts, kPayee, +1, kRecordSize);
-          session.insert(in.history, 1, kRecordSize);
-        });
+    const auto lock = [&] {
+      session.lock(in.accounts, LockMode::row_exclusive);
+      session.lock(in.history.heap, LockMode::row_exclusive);
+    };
+    const auto pay = [&] { session.update(in.accounts, kPayer, -1, kRecordSize); };
+    const auto receive = [&] {
+      session.update(in.accounts, kPayee, +1, kRecordSize);
+      session.insert(in.history, 1, kRecordSize);
+    };
+    if (uses_savepoints_) {
+      // The second savepoint overflows.
+      session.savepoint();
+      session.statement(lock, pay);
+      session.release_savepoint();
+      session.savepoint();
+      session.statement(lock, receive);
+    } else {
+      session.statement(lock, [&] {
+        pay();
+        receive();
+      });
+    }
     trace_note("COMMIT");
     session.commit();
     ++committed_;
@@ -108,6 +121,7 @@ class Transfers final : public Scenario {
   }
 
   Engine engine_;
+  bool uses_savepoints_;
   std::uint64_t committed_ = 0;
 };
 

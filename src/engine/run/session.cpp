@@ -2,6 +2,20 @@
 #include "engine/run/session.hpp"
 
 namespace contend::ON_MACHINE {
+namespace {
+
+// Only the sizes of the transaction records matter.
+constexpr std::array<std::byte, 32 + sizeof(Xid) * kMaxSavepoints> kBlankRecord{};
+
+// A record's data has a header of 2 bytes, or of 5 if it is longer than 255.
+std::span<const std::byte> record_with(std::size_t data_size) {
+  expect(data_size + 5 <= kBlankRecord.size(), "a transaction wrote in more than 1,000 savepoints");
+  return std::span(kBlankRecord).first(data_size + (data_size > 255 ? 5 : 2));
+}
+
+LockKey lock_key_of(Xid xid) { return lock_key(LockTag::Kind::transaction, number_of(xid)); }
+
+}  // namespace
 
 Session::Session(Engine& engine, Backend& backend, Xid* xids, Changes* changes)
     : me(backend),
@@ -23,24 +37,64 @@ void Session::begin() {
 
 void Session::commit() {
   work(Connection::kServerWork / 2);
+  end_savepoint();
   end_transaction();
   in_block_ = false;
   work(Connection::kServerWork / 2);
   connection.turn_around();
 }
 
-void Session::ensure_xid() {
-  if (me.xid != Xid::none) return;
-  engine_.procs.assign_xid(me);
-  engine_.locks.lock_own_xid(me);
+void Session::savepoint() {
+  expect(in_block_ && !in_savepoint_,
+         "a savepoint must lie inside begin() and commit(), and outside any other");
+  work(Connection::kServerWork);
+  in_savepoint_ = true;
+  connection.turn_around();
+}
+
+void Session::release_savepoint() {
+  work(Connection::kServerWork / 2);
+  end_savepoint();
+  work(Connection::kServerWork / 2);
+  connection.turn_around();
+}
+
+// Whoever waits for the subtransaction wakes, finds it still in progress, and goes on to wait for its parent.
+void Session::end_savepoint() {
+  in_savepoint_ = false;
+  if (subxid_ == Xid::none) return;
+  engine_.locks.table().release(me, lock_key_of(std::exchange(subxid_, Xid::none)), LockMode::exclusive);
+}
+
+Xid Session::ensure_xid() {
+  if (me.xid == Xid::none) {
+    engine_.procs.assign_xid(me);
+    engine_.locks.lock_own_xid(me);
+  }
+  if (!in_savepoint_) return me.xid;
+  if (subxid_ != Xid::none) return subxid_;
+  subxid_ = engine_.procs.assign_subxid(me);
+  engine_.locks.table().acquire(me, lock_key_of(subxid_), LockMode::exclusive);
+  // A standby can track only so many subtransactions, so their parent is logged for each batch.
+  if (const std::size_t batch = me.core.config.slru.cached_subxids;
+      engine_.procs.subxids(me).size() % batch == 0)
+    engine_.wal.insert(me, RecordType::assignment, record_with(8 + sizeof(Xid) * batch));
+  return subxid_;
+}
+
+// The record has the time of the commit and, if there are subtransactions, a word of flags, their number and
+// XIDs.
+Lsn Session::log_commit() {
+  const std::size_t children = engine_.procs.subxids(me).size();
+  return engine_.wal.insert(me, RecordType::commit,
+                            record_with(children == 0 ? 8 : 16 + sizeof(Xid) * children));
 }
 
 // The order matters: durable before visible, and visible before those who wait for the XID go on.
 void Session::end_transaction() {
   const Scope scope("CommitTransaction");
   if (me.xid != Xid::none) {
-    constexpr std::array<std::byte, 10> kCommitRecord{};
-    const Lsn end = engine_.wal.insert(me, RecordType::commit, kCommitRecord);
+    const Lsn end = log_commit();
     if (me.core.config.wal.synchronous_commit) {
       engine_.wal.flush(me, end);
       expect(engine_.wal.is_durable(end), "a commit was acknowledged before its record was flushed");

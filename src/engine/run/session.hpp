@@ -22,6 +22,11 @@ class Session {
   void begin();
   void commit();
 
+  // SAVEPOINT and RELEASE SAVEPOINT, between begin() and commit(). Savepoints do not nest. A workload that
+  // writes inside them must raise needs.savepoints_per_transaction.
+  void savepoint();
+  void release_savepoint();
+
   // `bind` locks relations and `execute` does the rest, each under a snapshot of its own.
   template <class Bind, class Execute>
   void statement(Bind bind, Execute execute) {
@@ -95,9 +100,14 @@ class Session {
   }
 
   void end_transaction();
-  void ensure_xid();
+  void end_savepoint();
+  Lsn log_commit();
+  // Returns the XID under which a change is made now: that of the savepoint, if there is one.
+  Xid ensure_xid();
+  void wait_for_writer(Xid writer);
   PageId find_heap_page(const Table& table, std::uint32_t key);
-  std::optional<std::int64_t> read_visible(const PinnedPage& page, std::uint32_t key);
+  std::optional<Visibility::Version> read_visible(const Table& table, const PinnedPage& page,
+                                                  std::uint32_t key);
 
   enum class Fetch { to_read, to_update };
   // The caller has pinned the heap page and not locked it.
@@ -116,6 +126,8 @@ class Session {
   Snapshot snapshot_;
   Changes* changes_;
   bool in_block_ = false;
+  bool in_savepoint_ = false;
+  Xid subxid_ = Xid::none;  // of the savepoint, once it has written
 };
 
 }  // namespace contend::ON_MACHINE

@@ -17,10 +17,19 @@ const RegisterAxis registration(
          {"SNAP-4", "dense", "constructed", "a commit clears its XID without ProcArrayLock"},
          {"SNAP-5", "cached", "reconstructed", "a transaction ends without raising the completion count"},
          {"SNAP-6", "cached", "historical", "the completion count is raised under the shared lock"},
-         {"SNAP-7", "dense", "constructed", "the dense arrays shift without XidGenLock"}}});
+         {"SNAP-7", "dense", "constructed", "the dense arrays shift without XidGenLock"},
+         {"SNAP-8", "cached-recheck", "constructed",
+          "no fence follows the store of xmin, before the second look"}}});
 
 const Setting kGroupClear("group_clear", OnOff(), &EngineConfig::group_clear,
                           "whether committers that find ProcArrayLock taken clear their XIDs as a group");
+
+const Setting kLongTransaction("long_transaction", Integer{0, 1000000000}, &EngineConfig::long_transaction,
+                               "one more connection holds an XID open; this many transactions have committed "
+                               "since it began, each after updating a random row of every table (0: none)");
+const Setting kLongSavepoints(
+    "long_transaction_savepoints", Integer{0, kMaxSavepoints}, &EngineConfig::long_transaction_savepoints,
+    "the subtransactions of the long transaction, up to 1,000; above 64 it has overflowed");
 
 }  // namespace
 }  // namespace contend

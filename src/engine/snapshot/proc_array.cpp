@@ -1,39 +1,89 @@
 #include "engine/snapshot/proc_array.hpp"
 
 #include "engine/sleepers.hpp"
+#include "engine/slru/status_log.hpp"
+#include "support/errors.hpp"
 
 namespace contend::ON_MACHINE {
+namespace {
 
-StatusLog::StatusLog(Core& core)
-    : lock_(make_lwlock(core, "XactSLRU")),
-      words_(core.arena.zeroed_array<Word>("pg_xact", core.config.status_log_xids / 64)) {}
-
-void StatusLog::make_room(Xid xid) {
-  if (number_of(xid) % 64 == 0 || xid == Xid::first) word_of(xid).store(0, Order::relaxed);
+// The long transaction has the first XID, and its subtransactions the next. The past transactions follow.
+Xid first_xid_of_run(const EngineConfig& config) {
+  if (config.long_transaction == 0) return config.first_xid;
+  Xid last = config.first_xid;
+  for (std::uint32_t i = 0; i < config.long_transaction_savepoints; ++i) last = successor(last);
+  return successor(Xid{number_of(last) + config.long_transaction});
 }
 
-void StatusLog::mark_committed(Backend& me, Xid xid) {
-  const HeldLock held(me, lock_, Mode::exclusive);
-  word_of(xid).store(word_of(xid).load(Order::relaxed) | bit_of(xid), Order::relaxed);
+std::uint32_t published_subxids(const EngineConfig& config, const Needs& needs) {
+  if (config.long_transaction == 0 && config.long_transaction_savepoints > 0) {
+    throw InputError(
+        "long_transaction_savepoints needs a long transaction; add --set long_transaction=N, its age in "
+        "XIDs");
+  }
+  return std::min(config.slru.cached_subxids,
+                  std::max(needs.savepoints_per_transaction, config.long_transaction_savepoints));
 }
 
-// Read without the lock, as PostgreSQL's hint bits let it be.
-bool StatusLog::has_committed(Xid xid, Xid recent) const {
-  const auto age = static_cast<std::int32_t>(number_of(recent) - number_of(xid));
-  if (xid == Xid::frozen || age > static_cast<std::int32_t>(words_.size() * 32)) return true;
-  return (word_of(xid).load(Order::relaxed) & bit_of(xid)) != 0;
-}
+}  // namespace
 
-ProcArray::ProcArray(Core& core)
-    : state_(core),
+ProcArray::ProcArray(Core& core, const Needs& needs)
+    : state_(core, published_subxids(core.config, needs)),
       xid_lock_(make_lwlock(core, "XidGen")),
-      next_(core.arena.make<NextXid>("ShmemVariableCache")),
       group_(core.arena.make<Group>("ProcGlobal")),
       spins_(core.arena.make<SharedSpins>("ProcGlobal")),
-      status_(core),
+      max_subxids_(needs.savepoints_per_transaction),
+      first_of_run_(first_xid_of_run(core.config)),
+      local_(core),
+      parents_(std::make_unique<ParentLog>(core, XidRange{core.config.first_xid, first_of_run_})),
+      status_(std::make_unique<StatusLog>(core, *parents_, XidRange{core.config.first_xid, first_of_run_})),
       variant_(core.make_variant<SnapshotVariant>(state_)) {
-  next_.xid.set(core.config.first_xid);
-  state_.completed.latest.set(Xid{number_of(core.config.first_xid) - 1});
+  state_.variables.next_xid.set(first_of_run_);
+  state_.completed.latest.set(Xid{number_of(first_of_run_) - 1});
+  allocate_local_arrays(needs);
+  if (core.config.long_transaction > 0) begin_long_transaction();
+}
+
+ProcArray::~ProcArray() = default;
+
+void ProcArray::allocate_local_arrays(const Needs& needs) {
+  Core& core = state_.core;
+  const std::size_t backends = core.config.backends();
+  const std::size_t published = std::size_t{core.config.slru.cached_subxids} +
+                                backends * std::min(max_subxids_, core.config.slru.cached_subxids);
+  const auto allocate = [&](Xid* Local::*array, std::size_t count) {
+    const std::size_t stride = round_up(count * sizeof(Xid), 2 * kLineSize);
+    const Strided<Xid> rows(core.arena.allocate_private(backends * stride), backends, stride);
+    for (ProcNo number = 0; number < core.config.backends(); ++number)
+      local_[core.backend(number)].*array = &rows[number];
+  };
+  if (needs.writes) allocate(&Local::scan_xids, backends);
+  if (!state_.has_subtransactions()) return;
+  allocate(&Local::subxids, max_subxids_);
+  allocate(&Local::snapshot_subxids, published);
+  if (needs.writes) allocate(&Local::scan_subxids, published);
+}
+
+// It uses the proc of the backend that builds the engine. It has changed no row of the workload's tables, so
+// nobody looks up its XIDs in the logs, and it is idle, so it has no xmin.
+void ProcArray::begin_long_transaction() {
+  Backend& holder = state_.core.startup();
+  connect(holder, holder.number);
+  Xid xid = state_.core.config.first_xid;
+  variant_->publish_xid(holder, xid);
+  for (std::uint32_t i = 0; i < state_.core.config.long_transaction_savepoints; ++i)
+    publish_subxid(holder, i, xid = successor(xid));
+}
+
+void ProcArray::end_long_transaction() {
+  Backend& holder = state_.core.startup();
+  variant_->clear_transaction(holder.number);
+  disconnect(holder, holder.number);
+}
+
+Xid ProcArray::past_xid(std::uint64_t age) const {
+  if (age >= state_.core.config.long_transaction) return Xid::frozen;
+  return std::max(Xid::frozen, Xid{number_of(first_of_run_) - 1 - static_cast<std::uint32_t>(age)});
 }
 
 void ProcArray::connect(Backend& me, ProcNo proc) {
@@ -59,12 +109,19 @@ void ProcArray::disconnect(Backend& me, ProcNo proc) {
   spins_.spins_per_delay.set((15 * spins_.spins_per_delay.get() + me.spins_per_delay) / 16);
 }
 
+// Under XidGenLock.
+Xid ProcArray::draw_xid(Backend& me) {
+  const Xid xid = state_.variables.next_xid.get();
+  status_->extend(me, xid);
+  parents_->extend(me, xid);
+  state_.variables.next_xid.set(successor(xid));
+  return xid;
+}
+
 void ProcArray::assign_xid(Backend& me) {
   const Scope scope("GetNewTransactionId");
   HeldLock xids(me, xid_lock_, Mode::exclusive);
-  me.xid = next_.xid.get();
-  status_.make_room(me.xid);
-  next_.xid.set(successor(me.xid));
+  me.xid = draw_xid(me);
   if (fault("SNAP-3")) xids.release();
   // Still under the lock: once a later XID can commit, snapshots take an absent one for ended.
   variant_->publish_xid(me, me.xid);
@@ -73,12 +130,13 @@ void ProcArray::assign_xid(Backend& me) {
 void ProcArray::take_snapshot(Backend& me, Snapshot& snapshot) {
   const Scope scope("GetSnapshotData");
   ++me.counts[Count::snapshots];
+  if (state_.has_subtransactions()) return fill(me, snapshot, local_[me].snapshot_subxids);
   variant_->take(me, snapshot);
 }
 
-void ProcArray::clear(ProcNo proc, Xid xid) {
+void ProcArray::clear(ProcNo proc, Xid latest) {
   variant_->clear_transaction(proc);
-  if (precedes(state_.completed.latest.get(), xid)) state_.completed.latest.set(xid);
+  if (precedes(state_.completed.latest.get(), latest)) state_.completed.latest.set(latest);
 }
 
 void ProcArray::commit(Backend& me) {
@@ -86,25 +144,28 @@ void ProcArray::commit(Backend& me) {
     variant_->clear_xmin(me);
     return;
   }
+  const std::span<const Xid> children = subxids(me);
+  status_->commit(me, me.xid, children);
   const Scope scope("ProcArrayEndTransaction");
-  status_.mark_committed(me, me.xid);
+  const Xid latest = children.empty() ? me.xid : children.back();
   if (fault("SNAP-4")) {
-    clear(me.number, me.xid);
+    clear(me.number, latest);
   } else if (!me.core.config.group_clear) {
     const HeldLock procs(me, state_.lock, fault("SNAP-6") ? Mode::shared : Mode::exclusive);
-    clear(me.number, me.xid);
+    clear(me.number, latest);
   } else if (state_.lock.try_acquire(me, Mode::exclusive)) {
-    clear(me.number, me.xid);
+    clear(me.number, latest);
     state_.lock.release(me, Mode::exclusive);
   } else {
-    clear_in_group(me);
+    clear_in_group(me, latest);
   }
   me.xid = Xid::none;
+  local_[me].subxid_count = 0;
 }
 
 // The first to find the lock taken waits for it on behalf of all who arrive meanwhile.
-void ProcArray::clear_in_group(Backend& me) {
-  me.proc.xid_to_clear.set(me.xid);
+void ProcArray::clear_in_group(Backend& me, Xid latest) {
+  me.proc.xid_to_clear.set(latest);
   ProcNo ahead = group_.first.load(Order::relaxed);
   do {
     prepare_to_sleep(me, ahead);
@@ -124,20 +185,35 @@ void ProcArray::clear_in_group(Backend& me) {
   wake_sleepers(me, members);
 }
 
-bool ProcArray::is_visible(const Backend& me, const Snapshot& snapshot, Xid creator) const {
-  if (creator == me.xid) return true;
-  if (snapshot.is_running(creator)) return false;
-  expect(status_.has_committed(creator, snapshot.xmax()),
-         "a snapshot takes a transaction for ended that has not committed");
+bool ProcArray::has_committed(Backend& me, Xid xid) { return status_->has_committed(me, xid); }
+
+bool ProcArray::is_visible(Backend& me, const Snapshot& snapshot, Xid creator) {
+  if (is_own(me, creator)) return true;
+  if (is_running(me, snapshot, creator)) return false;
+  expect(has_committed(me, creator), "a snapshot takes a transaction for ended that has not committed");
   return true;
 }
 
-std::size_t ProcArray::audit() const {
+// The status log must not be asked instead. Whoever builds on a transaction that is still in the proc array
+// can commit before it leaves, and a snapshot would then see the second without the first.
+bool ProcArray::is_in_progress(Backend& me, const Snapshot& snapshot, Xid xid) {
+  if (precedes(xid, snapshot.xmin())) return false;
+  const Scope scope("TransactionIdIsInProgress");
+  if (fault("SUB-2") && has_committed(me, xid)) return false;
+  Snapshot now(local_[me].scan_xids);
+  fill(me, now, local_[me].scan_subxids);
+  return is_running(me, now, xid);
+}
+
+std::size_t ProcArray::audit() {
+  if (state_.core.config.long_transaction > 0) end_long_transaction();
   state_.lock.audit(state_.core);
   xid_lock_.audit(state_.core);
-  status_.audit(state_.core);
+  status_->audit(state_.core);
+  parents_->audit(state_.core);
   expect(group_.first.load(Order::relaxed) == kNoProc, "a backend is left waiting to have its XID cleared");
-  expect(state_.xmax() == next_.xid.get(), "the latest completed XID is not the last one handed out");
+  expect(state_.xmax() == state_.variables.next_xid.get(),
+         "the latest completed XID is not the last one handed out");
   return variant_->audit();
 }
 

@@ -6,36 +6,14 @@
 
 namespace contend::ON_MACHINE {
 
-// A bit for each recent XID: whether it has committed. No transaction aborts, so older ones all have.
-class StatusLog {
- public:
-  explicit StatusLog(Core& core);
-
-  // Under XidGenLock, before the XID is handed out.
-  void make_room(Xid xid);
-
-  void mark_committed(Backend& me, Xid xid);
-
-  // `recent` is any XID that was handed out lately.
-  bool has_committed(Xid xid, Xid recent) const;
-
-  void audit(const Core& core) const { lock_.audit(core); }
-
- private:
-  struct Word {
-    Atomic<std::uint64_t> bits{"committed"};
-  };
-
-  Atomic<std::uint64_t>& word_of(Xid xid) const { return words_[number_of(xid) / 64 % words_.size()].bits; }
-  static std::uint64_t bit_of(Xid xid) { return std::uint64_t{1} << number_of(xid) % 64; }
-
-  LWLock lock_;
-  Strided<Word> words_;
-};
+class ParentLog;
+class StatusLog;
 
 class ProcArray {
  public:
-  explicit ProcArray(Core& core);
+  // If the configuration has a long transaction, it is open from now until the audit.
+  explicit ProcArray(Core& core, const Needs& needs = {.writes = true});
+  ~ProcArray();
 
   void connect(Backend& me, ProcNo proc);
   void disconnect(Backend& me, ProcNo proc);
@@ -43,14 +21,44 @@ class ProcArray {
   // Sets me.xid.
   void assign_xid(Backend& me);
 
+  // Starts a subtransaction of me.xid. It commits when its parent does.
+  Xid assign_subxid(Backend& me);
+  std::span<const Xid> subxids(const Backend& me) const {
+    return {local_[me].subxids, local_[me].subxid_count};
+  }
+
+  bool is_own(const Backend& me, Xid xid) const {
+    return xid == me.xid || (state_.has_subtransactions() && std::ranges::count(subxids(me), xid) > 0);
+  }
+
   void take_snapshot(Backend& me, Snapshot& snapshot);
   void release_snapshot(Backend& me) { variant_->clear_xmin(me); }
 
   // After its commit record is flushed, if it has an XID. From then on new snapshots see it. Clears me.xid.
   void commit(Backend& me);
 
+  // Whether the snapshot takes another backend's XID for running. If it has overflowed, this reads
+  // pg_subtrans.
+  bool is_running(Backend& me, const Snapshot& snapshot, Xid xid) {
+    const bool needs_parent = snapshot.overflowed() && precedes(xid, snapshot.xmax());
+    return snapshot.is_running(needs_parent ? topmost(me, xid, snapshot.xmin()) : xid);
+  }
+
+  // Whether another backend's XID is running at this instant. `snapshot` is the one that `me` is using.
+  bool is_in_progress(Backend& me, const Snapshot& snapshot, Xid xid);
+
+  // Reads pg_xact. A transaction is committed there a moment before it stops running.
+  bool has_committed(Backend& me, Xid xid);
+
+  // The XID's top-level transaction, or an ancestor that precedes `xmin`.
+  Xid topmost(Backend& me, Xid xid, Xid xmin);
+
   // Whether the changes of `creator` are part of what `me` sees with this snapshot.
-  bool is_visible(const Backend& me, const Snapshot& snapshot, Xid creator) const;
+  bool is_visible(Backend& me, const Snapshot& snapshot, Xid creator);
+
+  // The transaction that committed `age` transactions before the run's start. Xid::frozen if that was before
+  // the long transaction began.
+  Xid past_xid(std::uint64_t age) const;
 
   Xid horizon(Backend& me) { return variant_->horizon(me); }
 
@@ -62,12 +70,17 @@ class ProcArray {
     return variant_->count_xids() - (me.xid != Xid::none ? 1 : 0);
   }
 
-  // Returns how many are connected.
-  std::size_t audit() const;
+  // Ends the long transaction. Returns how many are connected after that.
+  std::size_t audit();
 
  private:
-  struct NextXid {
-    Plain<Xid> xid{"nextXid"};
+  // A backend's private state. The arrays take memory only where they are used.
+  struct Local {
+    Xid* subxids = nullptr;  // all of its own transaction's
+    std::size_t subxid_count = 0;
+    Xid* snapshot_subxids = nullptr;
+    Xid* scan_xids = nullptr;  // the lists of is_in_progress's scan
+    Xid* scan_subxids = nullptr;
   };
 
   struct Group {
@@ -79,15 +92,24 @@ class ProcArray {
     Plain<int> spins_per_delay{"spins_per_delay", 100};
   };
 
-  void clear(ProcNo proc, Xid xid);
-  void clear_in_group(Backend& me);
+  void allocate_local_arrays(const Needs& needs);
+  void begin_long_transaction();
+  void end_long_transaction();
+  Xid draw_xid(Backend& me);
+  void publish_subxid(Backend& me, std::size_t index, Xid xid);
+  void fill(Backend& me, Snapshot& snapshot, Xid* subxid_storage);
+  void clear(ProcNo proc, Xid latest);
+  void clear_in_group(Backend& me, Xid latest);
 
   ProcArrayState state_;
   LWLock xid_lock_;
-  NextXid& next_;
   Group& group_;
   SharedSpins& spins_;
-  StatusLog status_;
+  const std::uint32_t max_subxids_;  // of a client's transaction
+  const Xid first_of_run_;
+  PerBackend<Local> local_;
+  std::unique_ptr<ParentLog> parents_;
+  std::unique_ptr<StatusLog> status_;
   std::unique_ptr<SnapshotVariant> variant_;
 };
 

@@ -17,15 +17,21 @@ class Snapshot {
   Xid xmax() const { return xmax_; }
   std::span<const Xid> running() const { return {running_, count_}; }
 
+  // Some backend had more subtransactions than it could publish, so only top-level XIDs can be tested.
+  bool overflowed() const { return overflowed_; }
+
   bool is_running(Xid xid) const {
     if (!precedes(xid, xmax_)) return true;
-    return !precedes(xid, xmin_) && std::find(running_, running_ + count_, xid) != running_ + count_;
+    if (precedes(xid, xmin_)) return false;
+    return std::find(running_, running_ + count_, xid) != running_ + count_ ||
+           std::find(subxids_, subxids_ + subxid_count_, xid) != subxids_ + subxid_count_;
   }
 
   void start(Xid xmax, Xid own) {
     xmax_ = xmax;
     xmin_ = earliest(xmax, own);
-    count_ = 0;
+    count_ = subxid_count_ = 0;
+    overflowed_ = false;
   }
 
   // Another backend's XID.
@@ -35,6 +41,11 @@ class Snapshot {
     running_[count_++] = xid;
   }
 
+  // `storage` has room for the subtransactions that all backends can publish.
+  void keep_subxids_in(Xid* storage) { subxids_ = storage; }
+  void add_subxid(Xid xid) { subxids_[subxid_count_++] = xid; }
+  void mark_overflowed() { overflowed_ = true; }
+
   std::uint64_t stamp = 0;  // for the variants that reuse it; 0: not to be reused
 
  private:
@@ -42,25 +53,53 @@ class Snapshot {
   Xid xmax_ = Xid::none;
   std::size_t count_ = 0;
   Xid* running_;
+  std::size_t subxid_count_ = 0;
+  Xid* subxids_ = nullptr;
+  bool overflowed_ = false;
 };
+
+// How many subtransactions a backend has published in its proc, and whether it has had more.
+enum class SubxidStatus : std::uint16_t { none = 0, overflowed = 0x100 };
 
 // What the variants share with the common code.
 struct ProcArrayState {
+  // These change under `lock`, held exclusively.
   struct Completed {
-    Plain<Xid> latest{"latestCompletedXid"};  // under `lock`
+    Plain<Xid> latest{"latestCompletedXid"};
+    alignas(8) Atomic<std::uint64_t> count{"xactCompletionCount", 1};  // for variants that reuse snapshots
   };
 
-  explicit ProcArrayState(Core& engine_core)
-      : core(engine_core),
-        lock(make_lwlock(core, "ProcArray")),
-        completed(core.arena.make<Completed>("ShmemVariableCache")) {}
+  // One cache line, with PostgreSQL's offsets. So drawing an XID takes the line from those who take
+  // snapshots.
+  struct Variables {
+    std::array<std::byte, 8> oids{};
+    Plain<Xid> next_xid{"nextXid"};  // under XidGenLock
+    std::array<std::byte, 36> wraparound_limits{};
+    Completed completed;
+  };
+  static_assert(sizeof(Variables) == kLineSize);
+
+  struct Subxid {
+    Plain<Xid> xid{"subxids"};
+  };
+
+  // `subxids_per_backend` is 0 if no backend will have a subtransaction.
+  ProcArrayState(Core& engine_core, std::uint32_t subxids_per_backend);
+
+  bool has_subtransactions() const { return subxids.stride() > 0; }
+
+  // Under `lock`: adds the subtransactions of a backend whose XID is in the snapshot, and whose status the
+  // caller has loaded once.
+  void copy_subxids(Snapshot& snapshot, ProcNo proc, SubxidStatus status) const;
 
   // The first XID that no snapshot taken now can see.
   Xid xmax() const { return successor(completed.latest.get()); }
 
   Core& core;
   const LWLock lock;
+  Variables& variables;
   Completed& completed;
+  const Strided<Subxid> subxids;  // the first of each backend's array
 };
 
 class SnapshotVariant : public Pluggable<SnapshotVariant, const ProcArrayState> {
@@ -74,7 +113,13 @@ class SnapshotVariant : public Pluggable<SnapshotVariant, const ProcArrayState> 
   // Under XidGenLock only, so scanners must load each XID just once.
   virtual void publish_xid(Backend& me, Xid xid) = 0;
 
-  // Under ProcArrayLock, exclusive: the transaction has ended, so clear its XID and its xmin.
+  // Under XidGenLock only. A variant that says it copies subtransactions stores the status with
+  // Order::release, and passes it to ProcArrayState::copy_subxids in each scan. With any other variant, every
+  // snapshot counts as overflowed in a run that has subtransactions.
+  virtual void publish_subxids(Backend& /*me*/, SubxidStatus /*status*/) {}
+  virtual bool copies_subxids() const { return false; }
+
+  // Under ProcArrayLock, exclusive: the transaction has ended, so clear all that it has published.
   virtual void clear_transaction(ProcNo proc) = 0;
 
   // Fills the snapshot, and publishes its xmin unless the backend has published one already.

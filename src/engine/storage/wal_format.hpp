@@ -39,6 +39,7 @@ enum class RecordType : std::uint16_t {
   checkpoint = 0x0010,
   segment_switch = 0x0040,
   commit = 0x0100,
+  assignment = 0x0150,
   prune = 0x0910,
   insert = 0x0A00,
   update = 0x0A40,

@@ -1,0 +1,77 @@
+#include "engine/snapshot/visibility.hpp"
+
+#include <bit>
+#include <cmath>
+
+namespace contend::ON_MACHINE {
+namespace {
+
+constexpr std::uint64_t kMaxHints = 1 << 20;
+
+std::span<Gauge<Xid>> allocate_hints(Arena& arena, std::uint64_t rows) {
+  const std::size_t count = std::bit_ceil(std::min(rows, kMaxHints));
+  return {reinterpret_cast<Gauge<Xid>*>(arena.allocate_private(count * sizeof(Gauge<Xid>))), count};
+}
+
+std::uint64_t hash_of(const Table& table, const Row& row) {
+  return mix(std::uint64_t{table.heap} << 32 | row.key);
+}
+
+// If each transaction updates one random row, the number between two updates of a given row is exponentially
+// distributed, and its mean is the number of rows.
+std::uint64_t transactions_between_updates(const Table& table, std::uint32_t random) {
+  return static_cast<std::uint64_t>(-std::log((random + 0.5) * 0x1p-32) * table.rows);
+}
+
+}  // namespace
+
+Visibility::Visibility(Core& core, ProcArray& procs, std::uint64_t changeable_rows)
+    : procs_(procs),
+      has_past_(core.config.long_transaction > 0),
+      hints_(allocate_hints(core.arena, changeable_rows)) {}
+
+// The past updates added 0, so that the audits' sums hold. The long transaction keeps their old versions
+// alive.
+Row Visibility::draw_past(const Table& table, Row row) const {
+  const std::uint64_t random = hash_of(table, row);
+  const std::uint64_t last = transactions_between_updates(table, static_cast<std::uint32_t>(random >> 32));
+  row.creator = number_of(procs_.past_xid(last));
+  if (Xid{row.creator} == Xid::frozen) return row;
+  const std::uint64_t gap = transactions_between_updates(table, static_cast<std::uint32_t>(mix(random)));
+  row.older_creator = number_of(procs_.past_xid(last + 1 + gap));
+  row.older_value = row.value;
+  row.older = Row::Older::kept;
+  return row;
+}
+
+void Visibility::confirm_commit(Backend& me, const Table& table, const Row& row) {
+  const Xid creator{row.creator};
+  if (creator == Xid::frozen) return;
+  Gauge<Xid>& hint = hints_[hash_of(table, row) & (hints_.size() - 1)];
+  if (hint.get() == creator) return;
+  expect(procs_.has_committed(me, creator), "a transaction is taken for ended that has not committed");
+  hint.set(creator);
+}
+
+// As in PostgreSQL, the older version comes first, and the newer one's creator is tested once as its deleter
+// and once more as a creator. With an overflowed snapshot, each test is a lookup in pg_subtrans.
+std::optional<Visibility::Version> Visibility::visible_version(Backend& me, const Snapshot& snapshot,
+                                                               const Table& table, const Row& row) {
+  const Xid creator{row.creator};
+  if (creator == Xid::frozen) return Version{row.value, creator};
+  const bool is_own = procs_.is_own(me, creator);
+  if (row.older == Row::Older::kept) {
+    const bool older_exists = !procs_.is_running(me, snapshot, Xid{row.older_creator});
+    if (older_exists && !is_own && procs_.is_running(me, snapshot, creator))
+      return Version{row.older_value, Xid{row.older_creator}};
+  }
+  if (is_own) return Version{row.value, creator};
+  if (procs_.is_running(me, snapshot, creator)) {
+    expect(row.older == Row::Older::kept, "a row version was pruned while a snapshot could still see it");
+    return std::nullopt;
+  }
+  confirm_commit(me, table, row);
+  return Version{row.value, creator};
+}
+
+}  // namespace contend::ON_MACHINE
