@@ -168,7 +168,8 @@ def test_progress_counts_from_the_start_and_spares_a_short_search(contend):
     ("retag --variants reuse+clock=batched,best", {"retag=reuse", "retag=recent"}),
     ("lwlock --variants biased:512", {"lwlock=biased:512"}),
     ("release --variants pg9.3+pin=xadd", {"lwlock=spinlocked", "pin=xadd", "clock=lwlock", "retag=two-lock",
-                                           "freelist=single", "wal=single-lock", "snapshot=pgxact"}),
+                                           "freelist=single", "wal=single-lock", "snapshot=pgxact",
+                                           "slru=single"}),
 ])
 def test_releases_and_combinations_are_checked(contend, arguments, searched):
     report = check(contend, *arguments.split(), "--schedules", "2")

@@ -107,6 +107,19 @@ TEST(Settings, AsynchronousCommitToAFileThatKeepsOnlyATail) {
   run_natively(config);
 }
 
+TEST(Settings, OverflowingClientsBesideALongTransactionWithTinyStatusPages) {
+  for (const char* variant : {"single", "banked"}) {
+    EngineConfig config = small_config();
+    config.variants["slru"] = {variant};
+    config.workloads = {{"savepoints", 1}, {"tpcb", 3}, {"select-only", 3}};
+    config.settings.parse("savepoint_share", "50");
+    config.long_transaction = 50000;
+    config.slru.xids_per_status_page = config.slru.xids_per_parent_page = 64;
+    config.status_slots = config.parent_slots = 32;
+    run_natively(config);
+  }
+}
+
 TEST(Settings, CommitDelayWithoutGroupClearingOrHashGrowth) {
   EngineConfig config = small_config();
   config.wal.commit_delay = 20us;

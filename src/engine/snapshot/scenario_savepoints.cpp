@@ -26,6 +26,9 @@ class Savepoints final : public Scenario {
 
   void audit() override {
     audit_backends(core_);
+    const int writers = procs_.count_other_writers(core_.backend(0));
+    audit_that(writers == (core_.config.long_transaction > 0 ? 1 : 0), "{} backends count as writers at rest",
+               writers);
     procs_.audit();
   }
 
@@ -48,6 +51,7 @@ class Savepoints final : public Scenario {
     config.group_clear = config.group_status = harness.inputs.one_in(2);
     config.long_transaction = harness.inputs.one_in(4) ? 5 : 0;
     config.long_transaction_savepoints = config.long_transaction > 0 ? harness.inputs.between(0, 2) : 0;
+    if (harness.inputs.one_in(8)) config.status_slots = config.parent_slots = 0;  // the variant's own sizes
     return harness.config_for(3);
   }
 
