@@ -116,6 +116,9 @@ struct alignas(2 * kLineSize) Backend : Waiter {
 
   Xid xid = Xid::none;
 
+  // Identifies the text of the statement that is running, for pg_stat_statements.
+  std::uint64_t query_id = 0;
+
   // Its cached copies of the WAL's shared positions.
   Lsn redo{};
   Lsn written{};

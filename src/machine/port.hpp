@@ -31,6 +31,9 @@ void wait_for_io(Duration duration);
 // Sleeps in a background task. Returns false, early if need be, when the run is ending.
 bool rest(Duration duration);
 
+// Ends that task's rest now, or its next one if it is not resting. This orders nothing.
+void interrupt_rest(TaskId task);
+
 void yield();
 
 // Pauses in a spin loop that is waiting for `word` to change. Returns how many pauses were spent, from 1 to

@@ -86,10 +86,12 @@ struct EngineConfig {
   std::uint32_t buffers = 16384;
   std::uint32_t buffer_partitions = 128;  // a power of two
   std::uint32_t lock_partitions = 16;     // the same
+  std::uint32_t fast_path_slots = 16;     // the same, and at least 16
   std::uint32_t lock_stride = 128;
   bool linear_dequeue = false;
   bool content_lock_inside = true;
   bool hash_growth = true;
+  std::uint32_t max_statements = 5000;  // the entries of pg_stat_statements
   bool group_clear = true;
   WalConfig wal;
   Xid first_xid = Xid::first;
@@ -119,7 +121,7 @@ struct EngineConfig {
 
   // An upper bound on the address space of the shared state, with room for variants yet to be written.
   std::size_t arena_bytes(const Needs& needs) const {
-    const std::size_t per_proc = 4096;
+    const std::size_t per_proc = 4096 + std::size_t{fast_path_slots} * 5;
     const std::size_t per_backend = 8192 + std::size_t{needs.locks_per_transaction} * 256;
     return (std::size_t{64} << 20) + std::size_t{buffers} * 512 + procs() * per_proc +
            backends() * per_backend + std::size_t{wal.ring_pages} * (wal.page_size + 8) + wal.retained_bytes;

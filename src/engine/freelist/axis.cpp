@@ -12,7 +12,9 @@ const RegisterAxis registration(
      .bugs = {{"HASH-1", "partitioned", "review", "distributing entries to the lists drops the remainder"},
               {"HASH-2", "partitioned", "review", "an empty free list does not borrow"},
               {"HASH-3", "partitioned", "constructed", "a borrower does not lock the lender's list"},
-              {"HASH-4", "partitioned", "constructed", "a borrowed entry is counted at the lender"}}});
+              {"HASH-4", "partitioned", "constructed", "a borrowed entry is counted at the lender"},
+              {"FP-1", "partitioned", "constructed", "a weak locker reads the strong count before it locks its slots"},
+              {"FP-2", "partitioned", "constructed", "a strong locker searches only the first group of slots"}}});
 
 const Setting kGrowth("hash_growth", OnOff(), &EngineConfig::hash_growth,
                       "whether an empty free list takes spare shared memory before it borrows");

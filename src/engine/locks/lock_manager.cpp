@@ -7,26 +7,33 @@
 namespace contend::ON_MACHINE {
 namespace {
 
-// Besides relations: its own XID, and a tuple with the XID that it waits for, or an extension.
-constexpr std::uint32_t kOtherLocks = 3;
+// Besides relations: its own XID, that of a subtransaction, and a tuple with the XID that it waits for, or an extension.
+constexpr std::uint32_t kOtherLocks = 4;
+
+// PostgreSQL's LOCK table has room for many objects for each backend, and is far from full in ordinary use.
+constexpr std::uint32_t kMaxSpareObjects = 16;
 
 }  // namespace
 
 LockManager::LockManager(Core& core, std::uint32_t relations, std::uint32_t locks_per_transaction)
     : core_(core),
+      relations_(relations),
       max_locks_(locks_per_transaction + 1),
       index_size_(std::bit_ceil(max_locks_ * 3 / 2)),
-      table_(core, relations + kOtherLocks * core.config.backends(),
+      table_(core, relations + (kOtherLocks + std::min(locks_per_transaction, kMaxSpareObjects)) * core.config.backends(),
              (locks_per_transaction + kOtherLocks) * core.config.backends()),
-      fast_paths_(core, "LockFastPath", core.config.backends()),
+      fast_paths_(core),
+      strong_mutex_(core.arena.make<StrongMutex>("FastPathStrongRelationLocks.mutex")),
       strong_(core.arena.zeroed_array<StrongCount>("FastPathStrongRelationLocks", kStrongCounters)),
       local_(core) {
   const std::size_t locks_size = round_up(max_locks_ * sizeof(LocalLock), 8);
-  const std::size_t size = round_up(locks_size + index_size_ * sizeof(LocalLocks::IndexEntry), 2 * kLineSize);
+  const std::size_t index_end = locks_size + index_size_ * sizeof(LocalLocks::IndexEntry);
+  const std::size_t size = round_up(index_end + fast_paths_.groups(), 2 * kLineSize);
   std::byte* memory = core.arena.allocate_private(size * core.config.backends());
   for (ProcNo number = 0; number < core.config.backends(); ++number, memory += size) {
     local_[core.backend(number)] = {reinterpret_cast<LocalLock*>(memory),
-                                    reinterpret_cast<LocalLocks::IndexEntry*>(memory + locks_size), 0, 1, 0};
+                                    reinterpret_cast<LocalLocks::IndexEntry*>(memory + locks_size), 0, 1,
+ reinterpret_cast<std::uint8_t*>(memory + index_end), false};
   }
 }
 
@@ -44,32 +51,42 @@ LockManager::LocalLock* LockManager::add_local(Backend& me, const LockKey& key, 
 
 void LockManager::begin_transaction(Backend& me) {
   const HeldLock own(me, fast_paths_.lock(me.number), Mode::exclusive);
-  fast_paths_[me.number].in_transaction.set(true);
+  fast_paths_.set_in_transaction(me.number, true);
+}
+
+void LockManager::add_to_strong_count(Backend& me, const LockKey& key, int change) {
+  const SpinGuard guard(me, strong_mutex_.lock);
+  strong_count(key).store(strong_count(key).load(Order::relaxed) + change, Order::release);
 }
 
 bool LockManager::try_fast_path(Backend& me, LocalLock& lock) {
-  std::int8_t& used = local_[me].slots_used;
-  if (used == kSlots) return false;
+  LocalLocks& local = local_[me];
+  const RelationId relation = lock.key.key.object;
+  std::uint8_t& used = local.slots_used[fast_paths_.group_of(relation)];
+  if (used == FastPaths::kGroupSize) return false;
+  // Acquire: a count of 0 may be a strong locker's release, and what it changed must be seen.
+  const auto is_open = [&] { return strong_count(lock.key).load(Order::acquire) == 0; };
+  const bool was_open = fault("FP-1") && is_open();
   // A strong locker raises the counter before it takes this lock, so either we see that or it sees our slot.
   const HeldLock own(me, fast_paths_.lock(me.number), Mode::exclusive);
-  // Acquire: a count of 0 may be a strong locker's release, and what it changed must be seen. Today's LWLocks
-  // all fence as they are released, but their interface does not promise it.
-  if (strong_count(lock.key).load(Order::acquire) != 0) return false;
-  lock.slot = used++;
-  fast_paths_[me.number].slots[lock.slot].slot.set({lock.key.key.object, lock.mode});
+  if (!was_open && !is_open()) return false;
+  const FastPaths::Grant grant = fast_paths_.grant(me.number, relation, lock.mode);
+  lock.slot = static_cast<std::int16_t>(grant.slot);
+  if (grant.took_slot) ++used;
+  local.used_fast_path = true;
   ++me.counts[Count::fast_path_locks];
   return true;
 }
 
 void LockManager::collect_from_fast_paths(Backend& me, const LockKey& key) {
-  for (ProcNo holder = 0; holder < core_.config.backends(); ++holder) {
+  const Scope scope("FastPathTransferRelationLocks");
+  for (ProcNo holder = 0; holder < core_.config.procs(); ++holder) {
     const HeldLock theirs(me, fast_paths_.lock(holder), Mode::exclusive);
-    for (FastPath::SharedSlot& shared : fast_paths_[holder].slots) {
-      const Slot slot = shared.slot.get();
-      if (slot.relation != key.key.object) continue;
-      const HeldLock partition(me, table_.partition_lock(key), Mode::exclusive);
-      table_.grant_locked(me, key, holder, slot.mode);
-      shared.slot.set({});
+    const std::uint8_t modes = fast_paths_.take(holder, key.key.object);
+    if (modes == 0) continue;
+    const HeldLock partition(me, table_.partition_lock(key), Mode::exclusive);
+    for (const LockMode mode : {LockMode::access_share, LockMode::row_share, LockMode::row_exclusive}) {
+      if ((modes & bit_of(mode)) != 0) table_.grant_locked(me, key, holder, mode);
     }
   }
 }
@@ -79,7 +96,7 @@ void LockManager::lock_relation(Backend& me, RelationId relation, LockMode mode)
   if (lock == nullptr) return;
   ++me.counts[Count::relation_locks];
   if (!is_weak(mode)) {
-    strong_count(lock->key).fetch_add(1);
+    add_to_strong_count(me, lock->key, +1);
     collect_from_fast_paths(me, lock->key);
   } else if (try_fast_path(me, *lock)) {
     return;
@@ -97,14 +114,14 @@ void LockManager::wait_for_transaction(Backend& me, Xid xid) {
   const BriefLock ended(me, *this, lock_key(LockTag::Kind::transaction, number_of(xid)), LockMode::share);
 }
 
-// A lock whose slot is empty was moved by a strong locker, and must be released from the tables.
+// A lock that is no longer in its slot was moved by a strong locker, and must be released from the tables.
 void LockManager::release_fast_path(Backend& me, LocalLocks& local) {
   const HeldLock own(me, fast_paths_.lock(me.number), Mode::exclusive);
   for (LocalLock& lock : std::span(local.locks, local.count)) {
     if (lock.slot < 0) continue;
-    Plain<Slot>& slot = fast_paths_[me.number].slots[lock.slot].slot;
-    if (slot.get().relation == 0) lock.slot = -1;
-    slot.set({});
+    const RelationId relation = lock.key.key.object;
+    local.slots_used[fast_paths_.group_of(relation)] = 0;
+    if (!fast_paths_.release(me.number, lock.slot, relation, lock.mode)) lock.slot = -1;
   }
 }
 
@@ -121,7 +138,7 @@ void LockManager::release_shared(Backend& me, std::span<LocalLock> locks) {
     partition.switch_to(table_.partition_lock(lock.key));
     table_.release_locked(me, lock.key, lock.mode);
     if (lock.key.key.kind == LockTag::Kind::relation && !is_weak(lock.mode))
-      strong_count(lock.key).fetch_sub(1);
+      add_to_strong_count(me, lock.key, -1);
   }
 }
 
@@ -129,15 +146,15 @@ void LockManager::end_transaction(Backend& me) {
   const Scope scope("LockReleaseAll");
   {
     const HeldLock own(me, fast_paths_.lock(me.number), Mode::exclusive);
-    fast_paths_[me.number].in_transaction.set(false);
+    fast_paths_.set_in_transaction(me.number, false);
   }
   LocalLocks& local = local_[me];
-  if (local.slots_used > 0) release_fast_path(me, local);
+  if (local.used_fast_path) release_fast_path(me, local);
   LocalLock* shared_end = std::remove_if(local.locks, local.locks + local.count,
                                          [](const LocalLock& lock) { return lock.slot >= 0; });
   if (shared_end != local.locks) release_shared(me, {local.locks, shared_end});
   local.count = 0;
-  local.slots_used = 0;
+  local.used_fast_path = false;
   if (++local.transaction == 0) {
     std::fill_n(local.index, index_size_, LocalLocks::IndexEntry{});
     local.transaction = 1;
@@ -147,12 +164,9 @@ void LockManager::end_transaction(Backend& me) {
 void LockManager::audit() const {
   table_.audit(core_);
   fast_paths_.audit(core_);
-  for (std::size_t i = 0; i < fast_paths_.size(); ++i) {
-    const auto& slots = fast_paths_[i].slots;
-    const bool slots_free = std::all_of(slots.begin(), slots.end(),
-                                        [](const auto& shared) { return shared.slot.get().relation == 0; });
-    audit_that(slots_free && !fast_paths_[i].in_transaction.get(), "backend {} is left with a fast-path lock",
-               i);
+  for (RelationId relation = 1; relation <= relations_; ++relation) {
+    audit_that(strong_count(lock_key(LockTag::Kind::relation, relation)).load(Order::relaxed) == 0,
+               "a strong lock is still counted for relation {}", relation);
   }
 }
 

@@ -1,11 +1,11 @@
 // Locks that last until the transaction ends, and the fast path that keeps most out of the shared tables.
 //
-// A backend notes up to 16 weak relation locks in slots of its own. Whoever wants a strong lock first raises
-// a counter, which closes the fast path for that relation, and then moves every such note into the tables.
+// A backend notes weak relation locks in slots of its own (fast_path.hpp). Whoever wants a strong lock first
+// raises a counter, which closes the fast path for that relation, and then visits every connection to move its
+// note into the tables.
 #pragma once
 
-#include "engine/locks/lock_table.hpp"
-#include "engine/storage/schema.hpp"
+#include "engine/locks/fast_path.hpp"
 
 namespace contend::ON_MACHINE {
 
@@ -27,20 +27,11 @@ class LockManager {
   void audit() const;
 
  private:
-  static constexpr std::size_t kSlots = 16;
   static constexpr std::size_t kStrongCounters = 1024;
 
-  struct Slot {
-    RelationId relation = 0;  // 0: free
-    LockMode mode{};
-  };
-
-  struct FastPath {
-    struct SharedSlot {
-      Plain<Slot> slot{"fpRelId"};
-    };
-    Plain<bool> in_transaction{"fpVXIDLock"};
-    std::array<SharedSlot, kSlots> slots;
+  // It serializes the changes to all counters. Weak lockers read them without it.
+  struct StrongMutex {
+    SpinLock<"FastPathStrongRelationLocks"> lock;
   };
 
   struct StrongCount {
@@ -50,7 +41,7 @@ class LockManager {
   struct LocalLock {
     LockKey key;
     LockMode mode;
-    std::int8_t slot;  // -1: in the shared tables
+    std::int16_t slot;  // -1: in the shared tables
   };
 
   // What a backend holds, with an open-addressed index that absorbs repeated requests.
@@ -64,7 +55,8 @@ class LockManager {
     IndexEntry* index;
     std::uint32_t count;
     std::uint32_t transaction;
-    std::int8_t slots_used;
+    std::uint8_t* slots_used;  // in each group, counting those that a strong locker has since emptied
+    bool used_fast_path;
   };
 
   // Returns null if the lock is held already.
@@ -72,16 +64,19 @@ class LockManager {
   Atomic<std::uint32_t>& strong_count(const LockKey& key) const {
     return strong_[key.hash % kStrongCounters].holders;
   }
+  void add_to_strong_count(Backend& me, const LockKey& key, int change);
   bool try_fast_path(Backend& me, LocalLock& lock);
   void collect_from_fast_paths(Backend& me, const LockKey& key);
   void release_fast_path(Backend& me, LocalLocks& local);
   void release_shared(Backend& me, std::span<LocalLock> locks);
 
   Core& core_;
+  std::uint32_t relations_;
   std::uint32_t max_locks_;
   std::uint32_t index_size_;
   LockTable table_;
-  LockedRecords<FastPath> fast_paths_;
+  FastPaths fast_paths_;
+  StrongMutex& strong_mutex_;
   Strided<StrongCount> strong_;
   PerBackend<LocalLocks> local_;
 };

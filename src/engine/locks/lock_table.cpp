@@ -119,6 +119,21 @@ void LockTable::acquire(Backend& me, const LockKey& key, LockMode mode) {
   sleep_until_woken(me, Wait::asleep, {wait_name(key.key.kind), &request.lock});
 }
 
+bool LockTable::try_acquire_exclusive(Backend& me, const LockKey& key) {
+  const Scope scope("LockAcquire");
+  const HeldLock partition(me, partition_lock(key), Mode::exclusive);
+  if (locks_.find(key) != nullptr) return false;
+  grant_locked(me, key, me.number, LockMode::exclusive);
+  return true;
+}
+
+std::uint32_t LockTable::count_requests(Backend& me, const LockKey& key) const {
+  const Scope scope("LockWaiterCount");
+  const HeldLock partition(me, partition_lock(key), Mode::exclusive);
+  const Lock* lock = locks_.find(key);
+  return lock == nullptr ? 0 : lock->backends.get();
+}
+
 // Unlike an LWLock, this one is handed over: whoever is woken has it. `awaited_modes` may keep the mode of a
 // waiter that is gone for as long as others wait, which only sends a newcomer to the queue behind them.
 void LockTable::grant_to_waiters(Backend& me, Lock& lock) {

@@ -55,6 +55,12 @@ class LockTable {
   void acquire(Backend& me, const LockKey& key, LockMode mode);
   void release(Backend& me, const LockKey& key, LockMode mode);
 
+  // Returns false, without the lock, if anybody else holds or awaits it. The caller must not hold it.
+  bool try_acquire_exclusive(Backend& me, const LockKey& key);
+
+  // How many backends hold or await the lock.
+  std::uint32_t count_requests(Backend& me, const LockKey& key) const;
+
   // These two are for a caller that holds the partition's lock. `grant` enters a lock that is held already.
   void release_locked(Backend& me, const LockKey& key, LockMode mode);
   void grant_locked(Backend& me, const LockKey& key, ProcNo holder, LockMode mode);

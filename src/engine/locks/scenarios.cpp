@@ -11,9 +11,13 @@ class HeavyLocks final : public Scenario {
  public:
   explicit HeavyLocks(Harness& harness)
       : harness_(harness),
-        core_(harness.machine, harness.config_for(kBackends)),
-        manager_(core_, kRelations, kRelations),
+        fillers_(harness.inputs.one_in(4) ? FastPaths::kGroupSize - harness.inputs.below(2) : 0),
+        core_(harness.machine, configure(harness)),
+        manager_(core_, kRelations, kRelations + 1 + fillers_),
         relations_(core_.arena.array<Relation>("Relation", kRelations + 1)) {
+    // The first backend may start with the group of relation 1 full, or one lock short of that.
+    for (RelationId i = 1; i <= fillers_; ++i)
+      manager_.lock_relation(core_.backend(0), 1 + 2 * i, LockMode::access_share);
     for (int i = 0; i < kBackends; ++i) {
       harness.spawn(core_, "backend", [this](Backend& me, Inputs& inputs) {
         for (int transactions = inputs.between(1, 2); transactions > 0; --transactions) transact(me, inputs);
@@ -39,7 +43,13 @@ class HeavyLocks final : public Scenario {
     Xid xid = Xid::none;
   };
 
-  // Of the four modes that are used here.
+  // With two groups of slots, the odd relations have one and the even relations the other.
+  static const EngineConfig& configure(Harness& harness) {
+    harness.config.fast_path_slots = harness.inputs.one_of({16, 32});
+    return harness.config_for(kBackends);
+  }
+
+  // Of the four modes that the model records.
   static bool conflict(LockMode a, LockMode b) {
     const auto [weaker, stronger] = std::minmax(a, b);
     return stronger == LockMode::access_exclusive ||
@@ -62,6 +72,9 @@ class HeavyLocks final : public Scenario {
            inputs.one_of({LockMode::access_share, LockMode::row_exclusive, LockMode::share,
                           LockMode::access_exclusive}));
     }
+    // A second mode shares the slot of the first. It conflicts with no more of these modes, so it never waits.
+    if (held_[me.number].modes[1] == LockMode::access_share && inputs.one_in(3))
+      manager_.lock_relation(me, 1, LockMode::row_share);
     if (inputs.one_in(4)) harness_.post_spuriously(me, inputs);
     take_long_step();
     trace_note("LockReleaseAll");
@@ -96,6 +109,7 @@ class HeavyLocks final : public Scenario {
   }
 
   Harness& harness_;
+  std::uint32_t fillers_;
   Core core_;
   LockManager manager_;
   Strided<Relation> relations_;
@@ -105,7 +119,7 @@ class HeavyLocks final : public Scenario {
 
 const RegisterScenario<HeavyLocks> kHeavyLocks(
     {"lock-manager",
-     "fast-path lockers meet strong lockers, and transactions wait for XIDs",
+     "fast-path lockers run out of slots and meet strong lockers, and transactions wait for XIDs",
      {"freelist", "lwlock"},
      {},
      41});

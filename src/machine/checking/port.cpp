@@ -19,6 +19,7 @@ void yield() { self().yield(); }
 
 // A scenario says itself how many rounds a background task makes.
 bool rest(Duration /*duration*/) { return false; }
+void interrupt_rest(TaskId /*task*/) {}
 
 TaskId current_task() { return self().current_task(); }
 int current_cpu() { return current_task() % CheckingMachine::kCpus; }

@@ -33,6 +33,7 @@ struct alignas(2 * kLineSize) Thread {
   volatile std::sig_atomic_t in_body = 0;
   alignas(kLineSize) Semaphore semaphore{};
   Semaphore socket{};
+  std::atomic<bool> interrupted{false};
   Gauge<Duration> posted_at{};  // if it has an observer
 
   static void* main(void* argument);
@@ -67,8 +68,29 @@ struct alignas(2 * kLineSize) Thread {
   }
 
   Thread& peer(TaskId task) const { return *machine.threads_[task]; }
-  bool rest(Duration duration) const { return !machine.rests_ended_.wait_for(duration); }
+
+  bool rest(Duration duration) {
+    for (const Duration deadline = machine.now() + duration;;) {
+      const int events = machine.rest_events_;
+      if (machine.rests_ended_) return false;
+      const Duration left = deadline - machine.now();
+      if (interrupted.exchange(false) || left <= 0ns) return true;
+      futex_wait(machine.rest_events_, events, left);
+    }
+  }
+
+  void interrupt_rest() {
+    interrupted = true;
+    ++machine.rest_events_;
+    futex_wake(machine.rest_events_);
+  }
 };
+
+void NativeMachine::end_rests() {
+  rests_ended_ = true;
+  ++rest_events_;
+  futex_wake(rest_events_);
+}
 
 namespace {
 
@@ -209,6 +231,7 @@ void wait_for_io(Duration duration) {
 }
 
 bool rest(Duration duration) { return this_thread->rest(duration); }
+void interrupt_rest(TaskId task) { this_thread->peer(task).interrupt_rest(); }
 void yield() { sched_yield(); }
 
 TaskId current_task() { return this_thread->id; }

@@ -26,7 +26,7 @@ class NativeMachine final : public Machine {
   TaskId spawn(std::function<void()> body, int client, Observer* observer) override;
   State run_for(Duration duration) override;
   Duration now() const override;
-  void end_rests() override { rests_ended_.open(); }
+  void end_rests() override;
   void halt() override;
   std::string failure() const override;
 
@@ -65,7 +65,8 @@ class NativeMachine final : public Machine {
 
   Semaphore arrivals_;
   Gate start_;
-  Gate rests_ended_;
+  std::atomic<bool> rests_ended_{false};
+  std::atomic<int> rest_events_{0};  // resting threads sleep on it, and it changes whenever one should wake
   Gate over_;  // finished or failed
   std::atomic<int> unfinished_{0};
   std::atomic<bool> halted_{false};

@@ -173,11 +173,23 @@ void Scheduler::sleep(Ticks ticks) {
 bool Scheduler::rest(Ticks ticks) {
   wait_for_turn();
   if (rests_ended_) return false;
+  if (std::exchange(task_->interrupted, false)) return true;
   task_->resting = true;
   set_timer(now_ + ticks, task_->id);
   block();
-  task_->resting = false;
+  task_->resting = task_->interrupted = false;
   return !rests_ended_;
+}
+
+void Scheduler::interrupt_rest(TaskId task) {
+  compute(timing_.semaphore_call);
+  synchronize();
+  tasks_[task].interrupted = true;
+  if (!tasks_[task].resting) return;
+  for (auto timers = std::exchange(timers_, {}); !timers.empty(); timers.pop()) {
+    const Timer& timer = timers.top();
+    set_timer(timer.task == task ? std::min(now_, timer.time) : timer.time, timer.task);
+  }
 }
 
 void Scheduler::end_rests() {

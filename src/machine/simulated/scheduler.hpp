@@ -74,6 +74,7 @@ class Scheduler {
 
   void sleep(Ticks ticks);
   bool rest(Ticks ticks);
+  void interrupt_rest(TaskId task);
   void yield();
   void wait(Semaphore Task::*which, Ticks call);
   void post(TaskId receiver, Semaphore Task::*which, Ticks call);

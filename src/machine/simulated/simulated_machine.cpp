@@ -157,6 +157,7 @@ void wait_for_io(Duration duration) {
 }
 
 bool rest(Duration duration) { return running->scheduler.rest(ticks_of(duration)); }
+void interrupt_rest(TaskId task) { running->scheduler.interrupt_rest(task); }
 void yield() { running->scheduler.yield(); }
 
 TaskId current_task() { return running->scheduler.task().id; }

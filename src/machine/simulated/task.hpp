@@ -33,6 +33,7 @@ struct alignas(kLineSize) Task {
   Ticks stores_done = 0;  // when the last of its buffered stores will have its cache line
 
   bool resting = false;
+  bool interrupted = false;  // its rest is to end, or its next one is not to begin
   int cpu = 0;
 
   std::uint64_t last_turn = 0;  // on the socket of that CPU
