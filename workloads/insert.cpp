@@ -1,21 +1,29 @@
-// One statement that inserts many rows of one integer into a table without an index, and commits.
+// One statement that inserts many rows into a table without an index, and commits.
 //
-// Each row makes a WAL record. With 1000 rows the insertion dominates, and with 10 the flush matters too.
+// Each row makes a WAL record. With 1000 rows of one integer the insertion into the WAL dominates, and with
+// 10 the flush matters too. Four wide rows fill a page, so there the clients meet to extend the table.
 #include "engine/run/workload.hpp"
 
 namespace contend::ON_MACHINE {
 namespace {
 
-constexpr std::uint32_t kRecordSize = 59;
-constexpr std::uint32_t kRowsPerPage = 226;
+struct RowShape {
+  const char* table;
+  std::uint32_t record_size;
+  std::uint32_t rows_per_page;
+};
+
+constexpr RowShape kInteger{"inserted", 59, 226};
+constexpr RowShape kWide{"inserted_wide", 1963, 4};  // an integer and 1900 characters, just too few for TOAST
 
 // A row takes PostgreSQL 763 ns. This is what the engine's own steps leave of that.
 constexpr Duration kRowWork = 100ns;
 
-template <int rows>
+template <int rows, const RowShape& shape>
 class Insert final : public Workload {
  public:
-  explicit Insert(WorkloadSetup& setup) : table_(setup.schema.append_table("inserted", kRowsPerPage)) {
+  explicit Insert(WorkloadSetup& setup)
+      : table_(setup.schema.append_table(shape.table, shape.rows_per_page)) {
     setup.needs.writes = true;
   }
 
@@ -24,7 +32,7 @@ class Insert final : public Workload {
                       [&] {
                         for (int row = 1; row <= rows; ++row) {
                           session.work(kRowWork);
-                          session.insert(table_, row, kRecordSize);
+                          session.insert(table_, row, shape.record_size);
                         }
                       });
   }
@@ -33,8 +41,11 @@ class Insert final : public Workload {
   const AppendTable& table_;
 };
 
-const Register<Insert<10>> ten({.name = "insert-10", .summary = "inserts 10 rows and commits"});
-const Register<Insert<1000>> thousand({.name = "insert-1000", .summary = "inserts 1000 rows and commits"});
+const Register<Insert<10, kInteger>> ten({.name = "insert-10", .summary = "inserts 10 rows and commits"});
+const Register<Insert<1000, kInteger>> thousand({.name = "insert-1000",
+                                                 .summary = "inserts 1000 rows and commits"});
+const Register<Insert<100, kWide>> wide({.name = "insert-wide",
+                                         .summary = "inserts 100 rows of about 2 kB and commits"});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

@@ -28,8 +28,8 @@ Engine::Engine(Machine& machine, const EngineConfig& config, const Schema& table
       wal(core, [this](Backend& me) { return procs.count_other_writers(me); }),
       pool(core, schema, disk, wal, warm),
       locks(core, schema.relations(), needs.locks_per_transaction),
-      acknowledged(core),
-      sizes_(core.arena.zeroed_array<RelationSize>("relation sizes", schema.relations() + 1)) {
+      extender(core, schema, pool, locks),
+      acknowledged(core) {
   for (ProcNo client = 0; client < config.clients; ++client) procs.connect(core.startup(), client);
   for (int idle = 0; idle < config.idle; ++idle) procs.connect(core.startup(), config.backends() + idle);
   for (const Axis& axis : axes()) {
@@ -48,6 +48,7 @@ void Engine::audit() {
   audit_backends(core);
   pool.audit();
   locks.audit();
+  extender.audit();
   for (const auto& extension : extensions) extension->audit();
   const std::size_t connected = procs.audit();
   const std::size_t expected = core.config.clients + core.config.idle;

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "engine/extend/extend.hpp"
 #include "engine/extension.hpp"
 #include "engine/locks/lock_manager.hpp"
 #include "engine/retag/buffer_pool.hpp"
@@ -26,9 +27,6 @@ class Engine {
 
   void checkpoint(Backend& me);
 
-  // The next block of an append table. The caller holds its extension lock.
-  std::uint32_t add_block(RelationId relation) { return sizes_[relation].blocks.add(1) - 1; }
-
   // At rest, with every client connected. Throws a Finding. Afterwards every change is on `disk`.
   void audit();
 
@@ -40,17 +38,12 @@ class Engine {
   Wal wal;
   BufferPool pool;
   LockManager locks;
+  Extender extender;
   PerBackend<Acknowledged> acknowledged;
   std::vector<std::unique_ptr<Extension>> extensions;
 
  private:
-  struct RelationSize {
-    Plain<std::uint32_t> blocks{"nblocks"};
-  };
-
   void audit_commits(const LogContents& log) const;
-
-  Strided<RelationSize> sizes_;
 };
 
 }  // namespace contend::ON_MACHINE

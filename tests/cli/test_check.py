@@ -12,13 +12,13 @@ ROOT = Path(__file__).parents[2]
 BUDGET = ("--budget", "100s")
 
 VERDICTS = {
-    "deadlock": "LW-1 LW-2 LW-3 LW-5 LW-6 LW-7 BUF-1 WAL-1 WAL-2 WAL-3 WAL-4",
+    "deadlock": "LW-1 LW-2 LW-3 LW-5 LW-6 LW-7 BUF-1 WAL-1 WAL-2 WAL-3 WAL-4 WAL-9",
     "race": "LW-4 HASH-3 WAL-5 SNAP-4 SNAP-6 SNAP-7",
     "invariant": "BUF-5 BUF-6 BUF-7 HASH-1 HASH-2 HASH-4 SNAP-1 SNAP-2 SNAP-3 SNAP-5",
     # What a backend leaves in a lock or a header stops the next one, or else shows in the audit.
     "deadlock invariant": "LW-8 LW-10 BUF-8 BUF-10",
     # These break an order and a value at once, and either may show first.
-    "race invariant": "FP-1 FP-2 SPIN-1 BUF-2 BUF-3 BUF-4 WAL-6 WAL-7",
+    "race invariant": "FP-1 FP-2 HASH-5 WAL-11 EXT-1 STAT-1 SPIN-1 BUF-2 BUF-3 BUF-4 WAL-6 WAL-7",
     "invariant race": "LW-9 BUF-9 BUF-11 BUF-13 BUF-14 SNAP-8 SLRU-1 SLRU-2 SLRU-3 SLRU-5 SUB-1 SUB-2",
 }
 BUGS = {bug: verdicts.split() for verdicts, bugs in VERDICTS.items() for bug in bugs.split()}
@@ -138,7 +138,7 @@ def test_weakening_notices_the_loss_of_the_header_locks_fence(contend):
 
 @pytest.mark.parametrize("args, words", [
     ("wall", "did you mean 'wal'"),
-    ("--bug WAL-9", "WAL-1"),
+    ("--bug WAL-99", "WAL-1"),
     ("--variants cas", "needs an experiment"),
     ("--variants clock=atomic --with clock=batched", "both choose for clock"),
     ("wal --variants slot", "did you mean 'slots'"),
@@ -168,7 +168,7 @@ def test_progress_counts_from_the_start_and_spares_a_short_search(contend):
     ("lwlock --variants biased:512", {"lwlock=biased:512"}),
     ("release --variants pg9.3+pin=xadd", {"lwlock=spinlocked", "pin=xadd", "clock=lwlock", "retag=two-lock",
                                            "freelist=single", "wal=single-lock", "snapshot=pgxact",
-                                           "slru=single"}),
+                                           "slru=single", "extend=one-page", "statements=off"}),
 ])
 def test_releases_and_combinations_are_checked(contend, arguments, searched):
     report = check(contend, *arguments.split(), "--schedules", "2")

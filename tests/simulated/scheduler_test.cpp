@@ -7,6 +7,32 @@
 namespace contend::simulated {
 namespace {
 
+TEST(Scheduler, AnInterruptEndsARestOrCancelsTheNext) {
+  SimulatedMachine machine(load_profile("graviton3").parameters, 1 << 20, 1);
+  std::array<Duration, 3> ends{};
+  machine.spawn(
+      [&] {
+        for (Duration& end : ends) {
+          machine::rest(100ms);
+          end = machine::now();
+          machine::work(2ms);
+        }
+      },
+      0, nullptr);
+  machine.spawn(
+      [] {
+        for (int i = 0; i < 2; ++i) {
+          machine::work(1ms);
+          machine::interrupt_rest(0);
+        }
+      },
+      1, nullptr);
+  machine.run_for(1s);
+  EXPECT_GT(ends[0], 500us);
+  EXPECT_LT(ends[1], 10ms);
+  EXPECT_GT(ends[2], 100ms);
+}
+
 TEST(Scheduler, ATaskThatSeeksNoIdleCpuGetsOneAtTheEndOfTheSlice) {
   const auto start_of_sleeper = [](double idle_search_chance) {
     MachineParameters parameters = load_profile("graviton3").parameters;

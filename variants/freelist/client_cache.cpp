@@ -103,9 +103,10 @@ class ClientCache final : public FreelistVariant {
 
   void deposit(Backend& me, EntryId bundle) {
     if (bundle == EntryId::none) return;
-    const SpinGuard guard(me, depot_.mutex);
+    if (!fault("HASH-5")) depot_.mutex.lock(me);
     store_.header(bundle).hash.set(static_cast<std::uint32_t>(depot_.first.get()));
     depot_.first.set(bundle);
+    if (!fault("HASH-5")) depot_.mutex.unlock();
   }
 
   EntryId withdraw(Backend& me) {

@@ -3,7 +3,7 @@
 // Few slots make inserters sleep, and many make every flush visit them all. So:
 //
 //  1. An inserter that has had to sleep for its slot opens one more.
-//  2. The WAL writer closes a quarter of them in each round in which nobody has slept.
+//  2. The WAL writer closes a quarter of them in each round that writes, if nobody has slept since the last.
 //
 // A flusher visits only the open slots, and the last. That is safe because a slot is closed only by someone
 // who holds it, and an inserter checks that its slot is open after locking it. The price: a load of the count

@@ -4,6 +4,8 @@
 // The sum tells an inserter where it starts, and a note from its predecessor gives the link to the previous
 // record; note_reserver.hpp has the steps. No spinlock is left for inserters to crowd, so many slots are safe
 // to have. The price: two more cache lines for each record.
+//
+// This follows the design that Zhiguo Zhou and Yura Sokolov posted to pgsql-hackers in 2025.
 #include "note_reserver.hpp"
 #include "slotted.hpp"
 

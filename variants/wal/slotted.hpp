@@ -41,6 +41,7 @@ class SpinlockedReserver {
   Shared& shared_;
 };
 
+// `atomic` is the whole change of PostgreSQL 17, which slots_atomic.cpp describes.
 enum class Progress { under_queue_lock, atomic };
 
 template <class Reserver = SpinlockedReserver>
@@ -53,6 +54,7 @@ class SlottedWal : public WalVariant {
         reserver_(wal, slots),
         mapping_lock_(make_lwlock(wal.core, "WALBufMapping")),
         prepared_(wal.core.arena.make<Prepared>("XLogCtl")),
+        finished_(wal.core.arena.make<Finished>("XLogCtl").mark),
         own_(wal.core) {
     prepared_.end.set(wal.first_lsn());
   }
@@ -88,6 +90,11 @@ class SlottedWal : public WalVariant {
 
   Lsn wait_for_insertions(Backend& me, Lsn upto) final {
     const Scope scope("WaitXLogInsertionsToFinish");
+    if (progress_ == Progress::atomic) {
+      machine::fence(Order::full);
+      const Lsn mark = finished_.load(Order::acquire);
+      if (upto <= mark) return mark;
+    }
     Lsn finished = reserved_end(me);
     upto = std::min(upto, finished);
     const std::size_t visits = std::min(slots_to_visit() + 1, slots_.size());
@@ -99,15 +106,17 @@ class SlottedWal : public WalVariant {
       while (seen && Lsn{*seen} < upto) seen = slots_.lock(slot).wait_for_variable(me, variable(slot), *seen);
       if (seen) finished = std::min(finished, Lsn{*seen});
     }
-    return finished;
+    return progress_ == Progress::atomic ? raise_finished_mark(finished) : finished;
   }
+
+  bool has_atomic_positions() const final { return progress_ == Progress::atomic; }
 
   void prepare_ahead(Backend& me) override {
     const HeldLock mapping(me, mapping_lock_, Mode::exclusive);
     while (wal_.ring.occupant_end(prepared_.end.get()) <= me.written) prepare_next();
   }
 
-  Lsn audit() const final {
+  Lsn audit() const override {
     slots_.audit(wal_.core);
     mapping_lock_.audit(wal_.core);
     return reserved_end(wal_.core.startup());
@@ -128,11 +137,30 @@ class SlottedWal : public WalVariant {
 
   LWLock slot_lock(std::size_t slot) const { return slots_.lock(slot); }
 
+  // Returns once the page of `at` is in the WAL buffers. The caller holds a slot, and has advertised `at`.
+  virtual void prepare_through(Backend& me, Lsn at) {
+    const Scope scope("AdvanceXLInsertBuffer");
+    HeldLock mapping(me, mapping_lock_, Mode::exclusive);
+    while (prepared_.end.get() <= at) {
+      const Lsn old_end = wal_.ring.occupant_end(prepared_.end.get());
+      if (wal_.check_written(me, old_end)) {
+        prepare_next();
+        continue;
+      }
+      // Those whom we are about to wait for may need the mapping lock to finish.
+      mapping.release();
+      wait_for_insertions(me, old_end);
+      wal_.write(me, old_end);
+      mapping.switch_to(mapping_lock_);
+    }
+  }
+
   // Prepares the pages up to `at` as far as that takes no waiting.
   void try_to_prepare_through(Backend& me, Lsn at) {
     if (!mapping_lock_.try_acquire(me, Mode::exclusive)) return;
     const Scope scope("AdvanceXLInsertBuffer");
-    while (prepared_.end.get() <= at && wal_.check_written(me, wal_.ring.occupant_end(prepared_.end.get())))
+    while (prepared_.end.get() <= at &&
+           (wal_.check_written(me, wal_.ring.occupant_end(prepared_.end.get())) || fault("WAL-11")))
       prepare_next();
     mapping_lock_.release(me, Mode::exclusive);
   }
@@ -144,6 +172,10 @@ class SlottedWal : public WalVariant {
 
   struct Prepared {
     Plain<Lsn> end{"InitializedUpTo"};
+  };
+
+  struct Finished {
+    Atomic<Lsn> mark{"logInsertResult"};  // every record below it is fully copied
   };
 
   struct Own {
@@ -162,6 +194,14 @@ class SlottedWal : public WalVariant {
     slots_.lock(slot).update_variable(me, variable(slot), offset_of(at));
   }
   Lsn reserved_end(Backend& me) const { return wal_.geometry.end_lsn(reserver_.current(me)); }
+
+  // Returns the mark, which another flusher may have raised further.
+  Lsn raise_finished_mark(Lsn finished) {
+    Lsn mark = finished_.load(Order::acquire);
+    while (mark < finished && !finished_.compare_exchange(mark, finished)) {
+    }
+    return std::max(mark, finished);
+  }
 
   // Flushers are told not to wait for any slot but the last, through which `action` advertises.
   template <class Action>
@@ -191,23 +231,6 @@ class SlottedWal : public WalVariant {
     return own.last_cell = wal_.ring.cell(page);
   }
 
-  void prepare_through(Backend& me, Lsn at) {
-    const Scope scope("AdvanceXLInsertBuffer");
-    HeldLock mapping(me, mapping_lock_, Mode::exclusive);
-    while (prepared_.end.get() <= at) {
-      const Lsn old_end = wal_.ring.occupant_end(prepared_.end.get());
-      if (wal_.check_written(me, old_end)) {
-        prepare_next();
-        continue;
-      }
-      // Those whom we are about to wait for may need the mapping lock to finish.
-      mapping.release();
-      wait_for_insertions(me, old_end);
-      wal_.write(me, old_end);
-      mapping.switch_to(mapping_lock_);
-    }
-  }
-
   void prepare_next() {
     const Lsn page = prepared_.end.get();
     wal_.ring.prepare(page);
@@ -220,6 +243,7 @@ class SlottedWal : public WalVariant {
   Reserver reserver_;
   LWLock mapping_lock_;
   Prepared& prepared_;
+  Atomic<Lsn>& finished_;
   PerBackend<Own> own_;
 };
 

@@ -142,6 +142,7 @@ EngineConfig Case::config(std::uint32_t input_seed) const {
       .buffer_partitions = 2,
       .lock_partitions = 2,
       .hash_growth = false,
+      .max_statements = 2,
       .wal = {.page_size = 128, .segment_size = 1024, .ring_pages = 2, .retained_bytes = 8192},
       .status_log_xids = 128,
       .status_slots = 4,

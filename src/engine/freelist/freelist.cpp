@@ -1,5 +1,7 @@
 #include "engine/freelist/freelist.hpp"
 
+#include "engine/freelist/axis.hpp"
+
 namespace contend::ON_MACHINE {
 namespace {
 
@@ -7,10 +9,8 @@ constexpr std::uint64_t kAllocatedTogether = 32;
 
 }  // namespace
 
-// With growth, the spare memory is ample: lists that never lend would otherwise fail in every timed run.
 std::size_t EntryStore::max_entries(const Core& core, const TableShape& shape) {
-  if (!core.config.hash_growth) return shape.capacity;
-  return std::size_t{shape.capacity} * 3 / 2 + 8 * kAllocatedTogether * std::max(shape.partitions, 32U);
+  return std::size_t{shape.capacity} + (core.config.hash_growth ? core.config[kHashSpareEntries] : 0);
 }
 
 EntryStore::EntryStore(Core& engine_core, const TableShape& table_shape, Strided<EntryHeader> entries)

@@ -1,6 +1,7 @@
 // The scenarios of the `freelist` axis.
 #include "engine/audit.hpp"
 #include "engine/engine.hpp"
+#include "engine/freelist/axis.hpp"
 #include "engine/testing/scenario.hpp"
 
 namespace contend::checking {
@@ -10,36 +11,37 @@ TableShape small_table(std::uint32_t capacity, std::uint32_t filled, std::uint32
   return {"Table", "Table.buckets", "Table.freeList", capacity, filled, partitions, 0ns, 0ns};
 }
 
-// The initial fill, which all variants take from the engine, with a number of lists that leaves a remainder.
+// The initial fill, with a number of entries that leaves a remainder however many lists the variant has.
 class Distributing final : public Scenario {
  public:
   explicit Distributing(Harness& harness)
       : core_(harness.machine, harness.config_for(1)),
-        store_(core_, small_table(kEntries, kEntries, 1), core_.arena.array<EntryHeader>("Table", kEntries)),
-        lists_(core_.arena.array<EntryStack>("Table.freeList", kLists)) {
-    for (std::uint32_t i = 0; i < kLists; ++i) lists_[i].push(store_, store_.distribute(i, kLists));
-    harness.spawn(core_, "backend", [this](Backend& /*me*/, Inputs& /*inputs*/) { take_all(); });
+        store_(core_, small_table(kEntries, kEntries, 4), core_.arena.array<EntryHeader>("Table", kEntries)),
+        variant_(core_.make_variant<FreelistVariant>(store_)) {
+    harness.spawn(core_, "backend", [this](Backend& me, Inputs& /*inputs*/) { take_all(me); });
   }
 
-  void audit() override {}
+  void audit() override {
+    audit_backends(core_);
+    const std::int64_t in_use = variant_->census().in_use;
+    audit_that(in_use == kEntries, "the free lists count {} entries in use, but {} are", in_use, kEntries);
+  }
 
  private:
   static constexpr std::uint32_t kEntries = 25;
-  static constexpr std::uint32_t kLists = 6;
 
-  void take_all() {
-    std::uint32_t taken = 0;
-    for (std::uint32_t i = 0; i < kLists; ++i) {
-      while (lists_[i].pop(store_) != EntryId::none) ++taken;
-      trace_note("has {} entries after emptying list {}", taken, i);
+  void take_all(Backend& me) {
+    for (std::uint32_t hash = 0; hash < kEntries; ++hash) {
+      trace_note("takes entry {} of {}", hash + 1, kEntries);
+      expect(variant_->take(me, hash) != EntryId::none,
+             "a new hash table found no entry for an insert within its capacity");
     }
-    audit_that(taken == kEntries, "{} entries were distributed to {} lists, but insert {} finds none",
-               kEntries, kLists, taken + 1);
+    expect(variant_->take(me, kEntries) == EntryId::none, "a full hash table gave out one more entry");
   }
 
   Core core_;
   EntryStore store_;
-  Strided<EntryStack> lists_;
+  std::unique_ptr<FreelistVariant> variant_;
 };
 
 // A table beside a model of its keys. It never holds more than its capacity, so no insert may fail.
@@ -157,6 +159,7 @@ class Churning final : public ModelledTable {
 
   static TableShape shape_for(Harness& harness, bool growth) {
     harness.config.hash_growth = growth;
+    harness.config.settings.set(kHashSpareEntries, 200);
     const std::uint32_t capacity = kBackends * harness.inputs.between(1, 2);
     return small_table(capacity, growth ? harness.inputs.below(2) : capacity,
                        growth ? 2 : harness.inputs.one_of({2, 2, 4, 4, 64}));
@@ -188,8 +191,32 @@ class Churning final : public ModelledTable {
   }
 };
 
+// Two backends delete so many keys that a variant with private caches must pass entries on. The keys are
+// inserted, and most are deleted, before the schedule starts.
+class Draining final : public ModelledTable {
+ public:
+  explicit Draining(Harness& harness)
+      : ModelledTable(harness, kBackends, small_table(kBackends * kKeysEach, kBackends * kKeysEach, 2)) {
+    for (std::uint32_t key = 0; key < capacity_; ++key) insert(core_.backend(key % kBackends), key);
+    for (ProcNo number = 0; number < kBackends; ++number) {
+      const std::uint32_t left = number + kBackends * harness.inputs.between(40, kKeysEach - 1);
+      for (std::uint32_t key = number; key < left; key += kBackends) erase(core_.backend(number), key);
+      harness.spawn(core_, "backend", [this, left](Backend& me, Inputs& /*inputs*/) {
+        for (std::uint32_t key = left; key < capacity_; key += kBackends) erase(me, key);
+        insert(me, left);
+      });
+    }
+  }
+
+ private:
+  static constexpr int kBackends = 2;
+  static constexpr int kKeysEach = 68;
+};
+
+const RegisterScenario<Draining> kDraining(
+    {"drain", "two backends delete 68 keys each from a full hash table", {"freelist"}, {"lwlock"}, 8});
 const RegisterScenario<Distributing> kDistributing(
-    {"deal", "25 entries are distributed to 6 free lists", {"freelist"}, {}, 1});
+    {"deal", "all 25 entries of a new hash table are taken from its free lists", {"freelist"}, {}, 1});
 const RegisterScenario<Filling> kFilling(
     {"fill", "backends take turns to fill a hash table to its capacity", {"freelist"}, {"lwlock"}, 5});
 const RegisterScenario<Churning, true> kGrowing(

@@ -6,8 +6,9 @@
 namespace contend::ON_MACHINE {
 namespace {
 
-const Setting kSlots("fast_path_slots", PowerOfTwo{{16, 16384}}, &EngineConfig::fast_path_slots,
-                     "how many weak relation locks a backend can keep out of the lock tables, a power of two");
+const Setting kSlots(
+    "fast_path_slots", PowerOfTwo{{16, 16384}}, &EngineConfig::fast_path_slots,
+    "how many weak relation locks a backend can keep out of the lock tables, a power of two");
 
 constexpr std::uint32_t kWeakModes = 3;
 constexpr std::uint64_t kAllWeakModes = (1U << kWeakModes) - 1;

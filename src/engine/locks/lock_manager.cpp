@@ -7,7 +7,8 @@
 namespace contend::ON_MACHINE {
 namespace {
 
-// Besides relations: its own XID, that of a subtransaction, and a tuple with the XID that it waits for, or an extension.
+// Besides relations: its own XID, that of a subtransaction, and a tuple with the XID that it waits for, or an
+// extension.
 constexpr std::uint32_t kOtherLocks = 4;
 
 // PostgreSQL's LOCK table has room for many objects for each backend, and is far from full in ordinary use.
@@ -20,7 +21,9 @@ LockManager::LockManager(Core& core, std::uint32_t relations, std::uint32_t lock
       relations_(relations),
       max_locks_(locks_per_transaction + 1),
       index_size_(std::bit_ceil(max_locks_ * 3 / 2)),
-      table_(core, relations + (kOtherLocks + std::min(locks_per_transaction, kMaxSpareObjects)) * core.config.backends(),
+      table_(core,
+             relations +
+                 (kOtherLocks + std::min(locks_per_transaction, kMaxSpareObjects)) * core.config.backends(),
              (locks_per_transaction + kOtherLocks) * core.config.backends()),
       fast_paths_(core),
       strong_mutex_(core.arena.make<StrongMutex>("FastPathStrongRelationLocks.mutex")),
@@ -32,8 +35,11 @@ LockManager::LockManager(Core& core, std::uint32_t relations, std::uint32_t lock
   std::byte* memory = core.arena.allocate_private(size * core.config.backends());
   for (ProcNo number = 0; number < core.config.backends(); ++number, memory += size) {
     local_[core.backend(number)] = {reinterpret_cast<LocalLock*>(memory),
-                                    reinterpret_cast<LocalLocks::IndexEntry*>(memory + locks_size), 0, 1,
- reinterpret_cast<std::uint8_t*>(memory + index_end), false};
+                                    reinterpret_cast<LocalLocks::IndexEntry*>(memory + locks_size),
+                                    0,
+                                    1,
+                                    reinterpret_cast<std::uint8_t*>(memory + index_end),
+                                    false};
   }
 }
 

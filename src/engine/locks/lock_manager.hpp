@@ -1,8 +1,8 @@
 // Locks that last until the transaction ends, and the fast path that keeps most out of the shared tables.
 //
 // A backend notes weak relation locks in slots of its own (fast_path.hpp). Whoever wants a strong lock first
-// raises a counter, which closes the fast path for that relation, and then visits every connection to move its
-// note into the tables.
+// raises a counter, which closes the fast path for that relation, and then visits every connection to move
+// its note into the tables.
 #pragma once
 
 #include "engine/locks/fast_path.hpp"

@@ -72,7 +72,8 @@ class HeavyLocks final : public Scenario {
            inputs.one_of({LockMode::access_share, LockMode::row_exclusive, LockMode::share,
                           LockMode::access_exclusive}));
     }
-    // A second mode shares the slot of the first. It conflicts with no more of these modes, so it never waits.
+    // A second mode shares the slot of the first. It conflicts with no more of these modes, so it never
+    // waits.
     if (held_[me.number].modes[1] == LockMode::access_share && inputs.one_in(3))
       manager_.lock_relation(me, 1, LockMode::row_share);
     if (inputs.one_in(4)) harness_.post_spuriously(me, inputs);

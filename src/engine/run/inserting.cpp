@@ -15,23 +15,21 @@ bool Session::append(const PinnedPage& page, std::int64_t value, std::uint32_t r
   return true;
 }
 
-// Each session fills a page of its own.
+// A session keeps to one page until that is full. Then it asks the free space map, and extends the table only
+// if the map knows no page with room.
 void Session::insert(const AppendTable& table, std::int64_t value, std::uint32_t record_size) {
   const Scope scope("heap_insert");
   ensure_xid();
   Changes& changes = changes_[table.heap];
   ++changes.totals.rows;
   changes.totals.sum += value;
-  if (changes.target_block != kNoBlock &&
-      append({me, engine_.pool, {table.heap, changes.target_block}}, value, record_size))
-    return;
-
-  std::optional<BriefLock> extending(std::in_place, me, engine_.locks,
-                                     lock_key(LockTag::Kind::extension, table.heap), LockMode::exclusive);
-  changes.target_block = engine_.add_block(table.heap);
-  const PinnedPage page(me, engine_.pool, {table.heap, changes.target_block}, PinnedPage::New());
-  extending.reset();
-  expect(append(page, value, record_size), "a new page was full");
+  const auto append_to = [&](std::uint32_t block) {
+    changes.target_block = block;
+    return append({me, engine_.pool, {table.heap, block}}, value, record_size);
+  };
+  if (changes.target_block != kNoBlock && append_to(changes.target_block)) return;
+  while (!append_to(engine_.extender.next_target(me, table.heap, changes.target_block).block())) {
+  }
 }
 
 }  // namespace contend::ON_MACHINE

@@ -7,7 +7,7 @@ namespace {
 
 static_assert(number_of(Xid::frozen) == kLoadingXid);
 
-constexpr std::uint32_t kLongestRecord = 256;
+constexpr std::uint32_t kLongestRecord = 2048;
 
 std::uint32_t slot_of(std::uint32_t key) { return key % Table::kRowsPerPage; }
 
@@ -60,15 +60,14 @@ std::int64_t Session::select(const Table& table, std::uint32_t key) {
 void Session::log_change(const PinnedPage& page, PageHead head, RecordType type, std::uint32_t record_size,
                          const Row& row) {
   expect(record_size >= sizeof(RecordHeader) + sizeof row && record_size <= kLongestRecord,
-         "a workload asked for a WAL record outside 56 to 256 bytes");
+         "a workload asked for a WAL record outside 56 to 2048 bytes");
   const std::size_t frame = page.frame();
-  const struct {
-    Row row;
-    std::array<std::byte, kLongestRecord - sizeof(RecordHeader) - sizeof(Row)> filler;
-  } payload{row, {}};
+  std::array<std::byte, kLongestRecord> room;  // only the part that is logged is filled
+  const std::span<std::byte> payload(room.data(), record_size - sizeof(RecordHeader));
+  std::fill(std::ranges::copy(bytes_of(row), payload.begin()).out, payload.end(), std::byte{});
   page.mark_dirty();
-  head.lsn = offset_of(engine_.wal.insert(me, type, bytes_of(payload, record_size - sizeof(RecordHeader)),
-                                          Wal::ChangedPage{Lsn{head.lsn}, pages_.image(frame)}));
+  head.lsn =
+      offset_of(engine_.wal.insert(me, type, payload, Wal::ChangedPage{Lsn{head.lsn}, pages_.image(frame)}));
   pages_.set_head(frame, head);
 }
 

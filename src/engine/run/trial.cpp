@@ -105,15 +105,16 @@ class EngineTrial final : public Trial {
     client.tally.start = machine::now();
     do {
       if (config_.reconnect) session.reconnect();
-      mix_.draw(random).run_transaction(session);
+      const Workload& workload = mix_.draw(random);
+      session.me.query_id = mix_.first_query_id(workload);
+      workload.run_transaction(session);
     } while (client.tally.end_transaction(phase_, session.me.counts));
     session.connection.close();
   }
 
   void write_wal() {
     Backend& me = engine_.core.backend(config_.wal_writer());
-    while (mix_.needs().writes && machine::rest(config_.wal.writer_delay))
-      engine_.wal.write_in_background(me);
+    if (mix_.needs().writes) engine_.wal.run_writer(me);
   }
 
   // As in PostgreSQL, the checkpointer also forces the segment switches.

@@ -25,6 +25,13 @@ class WorkloadMix {
             })->workload;
   }
 
+  // A transaction's statements have consecutive query ids from this one, which no other workload's reach.
+  std::uint64_t first_query_id(const Workload& workload) const {
+    std::uint64_t position = 0;
+    while (parts_[position].workload.get() != &workload) ++position;
+    return position << 32;
+  }
+
   void audit(const Disk& disk) const {
     for (const Part& part : parts_) part.workload->audit(disk);
   }

@@ -26,7 +26,11 @@ const RegisterAxis registration(
          {"WAL-4", "slots", "historical", "an inserter advertises its page's start, behind a flusher"},
          {"WAL-5", "slots", "review", "no fence between finding a page prepared and copying into it"},
          {"WAL-6", "slots", "constructed", "space is reserved before a slot is taken"},
-         {"WAL-7", "slots", "constructed", "a flusher takes a held slot without a position for idle"}}});
+         {"WAL-7", "slots", "constructed", "a flusher takes a held slot without a position for idle"},
+         {"WAL-9", "parallel-init", "historical",
+          "a WAL buffer is reused before Ready has passed its old page"},
+         {"WAL-11", "early-pages", "constructed",
+          "a page is prepared early over one that is not yet written"}}});
 
 struct Directory {
   using Value = std::string;
@@ -75,7 +79,7 @@ const Setting kCommitSiblings("commit_siblings", Integer{0, 1000}, &WalConfig::c
 const Setting kFullPageWrites("full_page_writes", OnOff(), &WalConfig::full_page_writes,
                               "whether a page's first change after a checkpoint logs its image");
 const Setting kWriterDelay("wal_writer_delay", Time{10us, 24h}, &WalConfig::writer_delay,
-                           "the time between the WAL writer's rounds");
+                           "the time between the WAL writer's rounds, unless a commit wakes it");
 const Setting kCheckpointTimeout("checkpoint_timeout", Time{0s, 24h}, &WalConfig::checkpoint_timeout,
                                  "the time between checkpoints, or 0 for none");
 const Setting kArchiveTimeout("archive_timeout", Time{0s, 24h}, &WalConfig::archive_timeout,
@@ -86,6 +90,10 @@ const Setting kArchiveTimeout("archive_timeout", Time{0s, 24h}, &WalConfig::arch
 const Setting<OneOf<WalSink>> kWalSink(
     "wal_sink", {{"memory", "file", "device"}}, WalSink::memory,
     "where the log goes: memory (native default), file, or device (simulated default)", Default::derived);
+
+const Setting<Size> kWalWriterWakeAfter(
+    "wal_writer_wake_after", {kPageSize, 1 << 30, kPageSize}, 1,
+    "an asynchronous commit wakes the WAL writer once this much WAL, in completed pages, is unflushed");
 
 WalSink wal_sink_of(const Settings& settings, WalSink otherwise) {
   std::optional<WalSink> sink;

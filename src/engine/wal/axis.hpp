@@ -1,4 +1,4 @@
-// The WAL's settings whose defaults depend on the machine.
+// The WAL's settings that are read outside axis.cpp, and the defaults that depend on the machine.
 #pragma once
 
 #include "engine/common/setting.hpp"
@@ -8,6 +8,7 @@ namespace contend {
 enum class WalSink { memory, file, device };
 
 extern const Setting<OneOf<WalSink>> kWalSink;
+extern const Setting<Size> kWalWriterWakeAfter;  // in pages
 
 // The sink that the settings name, or that they imply by configuring it. Throws InputError if they disagree.
 WalSink wal_sink_of(const Settings& settings, WalSink otherwise);

@@ -19,6 +19,9 @@ class WalRing {
   // The end of the page that is now in this page's cell. It must be written before the cell is used again.
   Lsn occupant_end(Lsn page) const { return ends_[cell_number(page)].end.load(Order::relaxed); }
 
+  // Marks the page's cell as holding no page, before it is prepared without a lock.
+  void invalidate(Lsn page) const { ends_[cell_number(page)].end.store(Lsn{}, Order::relaxed); }
+
   // Zeroes the cell, writes the page's header, and then publishes it.
   void prepare(Lsn page) const;
 

@@ -10,15 +10,22 @@ namespace {
 // would read it, and must hold just those, each where its inserter was told.
 class SmallLog final : public Scenario {
  public:
-  SmallLog(Harness& harness, bool maintained)
-      : core_(harness.machine, configure(harness)), wal_(core_, [](Backend& /*me*/) { return 0; }) {
-    for (int earlier = harness.inputs.between(0, kMaxEarlier); earlier > 0; --earlier)
+  enum class Kind { inserters, maintained, lapping };
+
+  SmallLog(Harness& harness, Kind kind)
+      : kind_(kind),
+        core_(harness.machine, configure(harness, kind)),
+        wal_(core_, [](Backend& /*me*/) { return 0; }) {
+    const bool maintained = kind == Kind::maintained;
+    // A lapping log has three records and no flush, so that the search spends its steps on preparing pages.
+    const bool brief = kind == Kind::lapping;
+    for (int earlier = brief ? 0 : harness.inputs.between(0, kMaxEarlier); earlier > 0; --earlier)
       insert(core_.startup(), harness.inputs);
     for (int i = maintained ? 1 : 0; i < core_.config.clients; ++i) {
-      harness.spawn(core_, "inserter", [this](Backend& me, Inputs& inputs) {
-        for (int records = inputs.between(1, kMaxEach); records > 0; --records) {
+      harness.spawn(core_, "inserter", [this, brief](Backend& me, Inputs& inputs) {
+        for (int records = brief ? 1 : inputs.between(1, kMaxEach); records > 0; --records) {
           const Lsn end = insert(me, inputs);
-          if (inputs.one_in(2)) flush(me, end);
+          if (!brief && inputs.one_in(2)) flush(me, end);
         }
       });
     }
@@ -55,23 +62,30 @@ class SmallLog final : public Scenario {
     bool lacks_image;
   };
 
-  static const EngineConfig& configure(Harness& harness) {
+  static const EngineConfig& configure(Harness& harness, Kind kind) {
     WalConfig& wal = harness.config.wal;
     wal.segment_size = harness.inputs.one_of({512, 1024});
-    wal.ring_pages = harness.inputs.one_of({2, 2, 3});
+    wal.ring_pages = kind == Kind::lapping ? 2 : harness.inputs.one_of({2, 2, 3});
     wal.commit_delay = harness.inputs.one_in(2) ? 1us : 0us;
     wal.commit_siblings = 0;
     return harness.config_for(kClients);
   }
 
-  // The sizes make records that end with their page, cross it inside their header, and outgrow the ring.
+  // The sizes make records that end with their page, cross it inside their header, and outgrow the ring. In a
+  // lapping log, the first record goes once round the ring and the second ends that page, so the third starts
+  // more than a lap ahead of the first.
+  std::size_t draw_size(Inputs& inputs) const {
+    if (kind_ == Kind::lapping) return std::array{200, 48, 0}[begun_];
+    return inputs.one_of({0, 0, 5, 16, 40, 64, 80, 80, 130, 220});
+  }
+
   Lsn insert(Backend& me, Inputs& inputs) {
     static constexpr std::array<std::byte, 256> kBytes = [] {
       std::array<std::byte, 256> bytes{};
       bytes.fill(std::byte{0xA5});
       return bytes;
     }();
-    const std::size_t size = inputs.one_of({0, 0, 5, 16, 40, 64, 80, 80, 130, 220});
+    const std::size_t size = draw_size(inputs);
     std::optional<Wal::ChangedPage> page;
     if (inputs.one_in(2)) page = {Lsn{1}, std::span(kBytes).first(8)};
     me.xid = Xid{++begun_};
@@ -106,6 +120,7 @@ class SmallLog final : public Scenario {
     wal_.switch_segment(me);
   }
 
+  Kind kind_;
   Core core_;
   Wal wal_;
   std::array<Inserted, kMaxEarlier + kClients * kMaxEach> records_{};
@@ -115,9 +130,11 @@ class SmallLog final : public Scenario {
   Lsn least_redo_{};
 };
 
-const RegisterScenario<SmallLog, false> kRing(
+const RegisterScenario<SmallLog, SmallLog::Kind::inserters> kRing(
     {"ring", "three backends insert and flush through 2 or 3 WAL buffers", {"wal", "lwlock"}, {}, 60});
-const RegisterScenario<SmallLog, true> kSwitch(
+const RegisterScenario<SmallLog, SmallLog::Kind::lapping> kLapping(
+    {"lap", "an inserter starts more than a lap of 2 WAL buffers ahead of another", {"wal"}, {"lwlock"}, 60});
+const RegisterScenario<SmallLog, SmallLog::Kind::maintained> kSwitch(
     {"switch",
      "a checkpoint, the WAL writer and a segment switch beside two inserters",
      {"wal", "lwlock"},

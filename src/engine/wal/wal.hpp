@@ -35,6 +35,9 @@ class WalVariant : public Pluggable<WalVariant, Wal> {
   // The WAL writer's chance to prepare pages ahead of the inserters.
   virtual void prepare_ahead(Backend& /*me*/) {}
 
+  // Whether backends read the written and flushed positions without info_lck, as from PostgreSQL 17.
+  virtual bool has_atomic_positions() const { return false; }
+
   // At rest. Checks the variant's locks and returns the end of the log.
   virtual Lsn audit() const = 0;
 };
@@ -88,13 +91,17 @@ class Wal {
   // Group commit: returns once the log is durable up to `lsn`, whoever wrote it.
   void flush(Backend& me, Lsn lsn);
 
-  // Asks the WAL writer to write up to `lsn`.
+  // An asynchronous commit: leaves the log up to `lsn` to the WAL writer, and wakes it if enough is
+  // unflushed.
   void request_write(Backend& me, Lsn lsn);
 
   void switch_segment(Backend& me);
   void start_checkpoint(Backend& me);
 
-  // One round of the WAL writer.
+  // The WAL writer: makes a round whenever it is woken or wal_writer_delay has passed, until the run ends.
+  void run_writer(Backend& me);
+
+  // One such round. It does nothing unless a completed page or an asynchronous commit is unflushed.
   void write_in_background(Backend& me);
 
   // What the device knows, for invariants only.
@@ -118,7 +125,8 @@ class Wal {
   // it is not, requests the write.
   bool check_written(Backend& me, Lsn lsn);
 
-  // Writes without syncing, to free a cell. Everything below `lsn` must be fully copied.
+  // Writes to free a cell, and syncs only at the end of a segment. Everything below `lsn` must be fully
+  // copied.
   void write(Backend& me, Lsn lsn);
 
   Lsn first_lsn() const { return geometry.end_lsn(geometry.first_position()); }
@@ -131,9 +139,15 @@ class Wal {
   struct Positions {
     SpinLock<"info_lck"> lock;
     Plain<Lsn> requested{"LogwrtRqst"};
-    // These two change under both this lock and WALWriteLock, so either is enough to read them.
-    Plain<Lsn> written{"LogwrtResult.Write"};
-    Plain<Lsn> flushed{"LogwrtResult.Flush"};
+    // These two change only under WALWriteLock. Up to PostgreSQL 16 they change under this lock too, and a
+    // reader holds one of the two.
+    Atomic<Lsn> written{"LogwrtResult.Write"};
+    Atomic<Lsn> flushed{"LogwrtResult.Flush"};
+  };
+
+  // It starts set, so nobody wakes a WAL writer that is not running.
+  struct WriterLatch {
+    Atomic<bool> is_set{"is_set", true};
   };
 
   struct Redo {
@@ -150,16 +164,20 @@ class Wal {
   Lsn exchange_positions(Backend& me, Lsn wanted);
 
   void look_at_results(Backend& me) const;
+  void publish_results(Backend& me);
   void write_locked(Backend& me, Lsn upto, Sync sync);
-  void wait_for_device(Backend& me, std::uint64_t bytes);
+  void sync_written(Backend& me);
 
   const WalConfig& config_;
   std::function<int(Backend&)> count_writers_;
   Positions& positions_;
   Redo& redo_;
+  WriterLatch& writer_latch_;
   LWLock write_lock_;
   LogStore store_;
   std::unique_ptr<WalVariant> variant_;
+  const bool atomic_positions_;
+  const std::uint64_t wake_after_pages_;
   alignas(2 * kLineSize) Gauge<Lsn> durable_;
 };
 

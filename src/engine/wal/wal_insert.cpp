@@ -1,4 +1,5 @@
 // Assembling records and handing them to the variant.
+#include "engine/wal/axis.hpp"
 #include "engine/wal/wal.hpp"
 
 namespace contend::ON_MACHINE {
@@ -11,12 +12,15 @@ Wal::Wal(Core& engine_core, std::function<int(Backend&)> count_writers)
       count_writers_(std::move(count_writers)),
       positions_(core.arena.make<Positions>("XLogCtl")),
       redo_(core.arena.make<Redo>("XLogCtlInsert")),
+      writer_latch_(core.arena.make<WriterLatch>("walwriterLatch")),
       write_lock_(make_lwlock(core, "WALWrite")),
       store_(core.arena, config_.retained_bytes, config_.directory),
-      variant_(core.make_variant<WalVariant>(*this)) {
+      variant_(core.make_variant<WalVariant>(*this)),
+      atomic_positions_(variant_->has_atomic_positions()),
+      wake_after_pages_(core.config[kWalWriterWakeAfter]) {
   positions_.requested.set(first_lsn());
-  positions_.written.set(first_lsn());
-  positions_.flushed.set(first_lsn());
+  positions_.written.store(first_lsn(), Order::relaxed);
+  positions_.flushed.store(first_lsn(), Order::relaxed);
   durable_.set(first_lsn());
 }
 
@@ -35,7 +39,7 @@ void Wal::account(Backend& me, const WalRecord& record, const Reservation& space
   me.counts[Count::wal_bytes] += space.end - geometry.before_header(space.start);
   me.counts[Count::wal_image_bytes] += record.image.size();
   const Lsn completed = geometry.page_start(space.end);
-  if (completed > space.start) request_write(me, completed);
+  if (completed > space.start) exchange_positions(me, completed);
 }
 
 Lsn Wal::insert(Backend& me, RecordType type, std::span<const std::byte> payload,

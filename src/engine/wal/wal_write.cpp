@@ -4,21 +4,43 @@
 
 namespace contend::ON_MACHINE {
 
+// `flushed` is stored last and loaded first, so a reader without a lock never sees it ahead of `written`.
+// Acquiring `written` keeps the reuse of a WAL buffer behind the write of its old page.
 void Wal::look_at_results(Backend& me) const {
-  me.written = positions_.written.get();
-  me.flushed = positions_.flushed.get();
+  me.flushed = positions_.flushed.load(Order::acquire);
+  me.written = positions_.written.load(Order::acquire);
+}
+
+// PostgreSQL 17 still takes info_lck here, to update the request, but stores the results after releasing it.
+void Wal::publish_results(Backend& me) {
+  positions_.lock.lock(me);
+  if (atomic_positions_) positions_.lock.unlock();
+  positions_.written.store(me.written, Order::release);
+  positions_.flushed.store(me.flushed, Order::release);
+  if (!atomic_positions_) positions_.lock.unlock();
 }
 
 Lsn Wal::exchange_positions(Backend& me, Lsn wanted) {
-  const SpinGuard guard(me, positions_.lock);
-  look_at_results(me);
-  const Lsn requested = positions_.requested.get();
-  if (wanted <= requested) return requested;
-  positions_.requested.set(wanted);
-  return wanted;
+  Lsn requested{};
+  {
+    const SpinGuard guard(me, positions_.lock);
+    if (!atomic_positions_) look_at_results(me);
+    requested = positions_.requested.get();
+    if (wanted > requested) positions_.requested.set(requested = wanted);
+  }
+  if (atomic_positions_) look_at_results(me);
+  return requested;
 }
 
-void Wal::request_write(Backend& me, Lsn lsn) { exchange_positions(me, lsn); }
+void Wal::request_write(Backend& me, Lsn lsn) {
+  const Scope scope("XLogSetAsyncXactLSN");
+  exchange_positions(me, lsn);
+  if (geometry.page_number(lsn) < geometry.page_number(me.flushed) + wake_after_pages_) return;
+  // The writer resets the latch before it takes info_lck, so either we find it reset or it finds our request.
+  if (writer_latch_.is_set.load(Order::relaxed)) return;
+  writer_latch_.is_set.store(true, Order::relaxed);
+  machine::interrupt_rest(core.config.wal_writer());
+}
 
 bool Wal::check_written(Backend& me, Lsn lsn) {
   if (lsn > me.written) exchange_positions(me, lsn);
@@ -36,6 +58,8 @@ void Wal::flush(Backend& me, Lsn lsn) {
   const Scope scope("XLogFlush");
   Lsn safe{};
   do {
+    if (atomic_positions_) look_at_results(me);
+    if (lsn <= me.flushed) return;
     // Take along whatever others have asked for.
     const Lsn target = std::max(lsn, exchange_positions(me, Lsn{}));
     if (lsn <= me.flushed) return;
@@ -60,22 +84,23 @@ void Wal::flush(Backend& me, Lsn lsn) {
 // of races.
 void Wal::write_locked(Backend& me, Lsn upto, Sync sync) {
   const Scope scope("XLogWrite");
-  machine::work(me.costs.file_call);
-  ring.read(me.written, upto, [&](Lsn at, std::span<const std::byte> bytes) {
-    expect(store_.write(offset_of(at), bytes), "the host could not write the WAL file; is its disk full?");
-  });
-  me.written = upto;
-  if (sync == Sync::yes) {
-    wait_for_device(me, upto - geometry.page_start(me.flushed));
-    me.flushed = upto;
-    durable_.set(upto);
+  while (me.written < upto) {
+    const Lsn segment_end{round_up(offset_of(me.written) + 1, config_.segment_size)};
+    const Lsn end = std::min(upto, segment_end);
+    machine::work(me.costs.file_call);
+    ring.read(me.written, end, [&](Lsn at, std::span<const std::byte> bytes) {
+      expect(store_.write(offset_of(at), bytes), "the host could not write the WAL file; is its disk full?");
+    });
+    me.written = end;
+    // A finished segment is synced at once, so that no later flush has to open it again.
+    if (end == segment_end) sync_written(me);
   }
-  const SpinGuard guard(me, positions_.lock);
-  positions_.written.set(me.written);
-  positions_.flushed.set(me.flushed);
+  if (sync == Sync::yes && me.flushed < me.written) sync_written(me);
+  publish_results(me);
 }
 
-void Wal::wait_for_device(Backend& me, std::uint64_t bytes) {
+void Wal::sync_written(Backend& me) {
+  const std::uint64_t bytes = me.written - geometry.page_start(me.flushed);
   ++me.counts[Count::wal_flushes];
   const Waiting waiting(Wait::io, {"WALSync", &positions_});
   expect(store_.sync(), "the host could not sync the WAL file");
@@ -86,11 +111,23 @@ void Wal::wait_for_device(Backend& me, std::uint64_t bytes) {
         static_cast<std::int64_t>(whole_pages * 1e9 / static_cast<double>(config_.bytes_per_second)));
   }
   if (time > 0ns) machine::wait_for_io(time);
+  me.flushed = me.written;
+  durable_.set(me.flushed);
+}
+
+void Wal::run_writer(Backend& me) {
+  writer_latch_.is_set.store(false, Order::relaxed);
+  while (machine::rest(config_.writer_delay)) {
+    writer_latch_.is_set.store(false, Order::relaxed);
+    write_in_background(me);
+  }
 }
 
 void Wal::write_in_background(Backend& me) {
   const Scope scope("XLogBackgroundFlush");
-  flush(me, exchange_positions(me, Lsn{}));
+  const Lsn requested = exchange_positions(me, Lsn{});
+  if (requested <= me.flushed) return;
+  flush(me, requested);
   variant_->prepare_ahead(me);
 }
 

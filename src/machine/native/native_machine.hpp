@@ -67,7 +67,7 @@ class NativeMachine final : public Machine {
   Gate start_;
   std::atomic<bool> rests_ended_{false};
   std::atomic<int> rest_events_{0};  // resting threads sleep on it, and it changes whenever one should wake
-  Gate over_;  // finished or failed
+  Gate over_;                        // finished or failed
   std::atomic<int> unfinished_{0};
   std::atomic<bool> halted_{false};
   std::atomic<const char*> failure_{nullptr};

@@ -1,0 +1,16 @@
+// pg_stat_statements is not loaded, as in every release by default. Nothing is counted, and nothing is
+// shared.
+#include "engine/statements/statements.hpp"
+
+namespace contend::ON_MACHINE {
+namespace {
+
+class Off final : public StatementsVariant {
+ public:
+  explicit Off(Engine& /*engine*/) {}
+};
+
+const Register<Off> registration({.name = "off", .summary = "pg_stat_statements is not loaded"});
+
+}  // namespace
+}  // namespace contend::ON_MACHINE
