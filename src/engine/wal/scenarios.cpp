@@ -19,6 +19,9 @@ class SmallLog final : public Scenario {
     const bool maintained = kind == Kind::maintained;
     // A lapping log has three records and no flush, so that the search spends its steps on preparing pages.
     const bool brief = kind == Kind::lapping;
+    // The second checksum is that of the first record's header, so its inserter often falls behind once it
+    // has its space.
+    if (brief) harness.machine.checksums_until_long_step = 2;
     for (int earlier = brief ? 0 : harness.inputs.between(0, kMaxEarlier); earlier > 0; --earlier)
       insert(core_.startup(), harness.inputs);
     for (int i = maintained ? 1 : 0; i < core_.config.clients; ++i) {

@@ -86,6 +86,9 @@ class CheckingMachine final : public Machine {
   // Stands for a stretch of computing or an I/O, during which others may well run.
   void take_long_step(Site site);
 
+  // If a scenario sets this to N, the Nth checksum of its schedule is a long step.
+  int checksums_until_long_step = 0;
+
   // As when a message arrives from outside: the task sees the stores of all who have passed a full fence.
   void see_fenced_stores() { memory_.see_fenced(running_->id); }
 

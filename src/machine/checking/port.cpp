@@ -55,6 +55,10 @@ void touched_range(const void* address, std::size_t size, Touch touch, Site site
   self().touch_range(address, size, touch, site);
 }
 
+void checksummed(Site site) {
+  if (--self().checksums_until_long_step == 0) self().take_long_step(site);
+}
+
 int paused(const void* word, int max, Site site) { return self().pause(word, max, site); }
 bool is_planted(const char* bug) { return self().is_planted(bug); }
 void unlocked() { self().note_unlocked(); }

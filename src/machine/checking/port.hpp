@@ -17,6 +17,7 @@ void stored(const void* word, std::uint64_t before, std::uint64_t after, Order o
 void modified_word(const void* word, std::uint64_t before, std::uint64_t after, Site site);
 void fenced(Order order, Site site);
 void touched(const void* address, Touch touch, Site site);
+void checksummed(Site site);
 void touched_range(const void* address, std::size_t size, Touch touch, Site site);
 int paused(const void* word, int max, Site site);
 void named(const void* address, std::size_t size, const char* name);
@@ -75,6 +76,7 @@ inline void touch_scanned(const void* address, std::size_t /*size*/, Site site) 
 
 // A scan's entries are checked one by one as they are read, and a checksum is of private memory.
 inline void touch_bulk(Bulk bulk, const void* address, std::size_t size, std::size_t /*entries*/, Site site) {
+  if (bulk == Bulk::checksum) checksummed(site);
   if (bulk == Bulk::read) touched_range(address, size, Touch::read, site);
   if (bulk == Bulk::write) touched_range(address, size, Touch::write, site);
 }

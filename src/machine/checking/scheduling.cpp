@@ -42,6 +42,7 @@ void CheckingMachine::begin(Chooser& chooser, const InjectedFaults& faults, Trac
   faults_ = &faults;
   trace_ = trace;
   arena_.reset();
+  checksums_until_long_step = 0;
   memory_.reset();
   task_count_ = steps_ = last_change_ = plain_accesses_ = 0;
   ready_ = yielded_ = spinning_ = finished_ = 0;
