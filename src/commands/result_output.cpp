@@ -4,7 +4,7 @@
 #include <cstdio>
 
 #include "commands/import/import.hpp"
-#include "commands/import/table_headings.hpp"
+#include "commands/import/vocabulary.hpp"
 #include "commands/option_types.hpp"
 #include "support/text.hpp"
 #include "support/user_file.hpp"
@@ -19,7 +19,7 @@ std::string result_text(const Result& result, Format format, bool details) {
   TextTable table = result_csv_table(result, details);
   // Without the column "origin", import would not take a lone column such as "latency_test" for throughput.
   const bool is_lone = result.columns.size() == 1 && to_lower(result.columns[0]) != "tps";
-  if (is_lone && table.origin.empty() && kind_of_heading(result.columns[0]) != HeadingKind::name)
+  if (is_lone && table.origin.empty() && !importer::is_plain_name(result.columns[0]))
     table.origin = result.origin;
   return render(table, format);
 }

@@ -70,6 +70,27 @@ def test_the_user_can_say_whether_groups_are_sockets(contend):
     assert "give 1 or 8" in refused.stderr
 
 
+@pytest.mark.parametrize("home", [0, 1])
+def test_two_sockets_of_which_only_one_has_near_dies(contend, home):
+    rows = matrix_of((2, 4, 16, 2), (10, 23, 105, 197))
+    for a, row in enumerate(rows):
+        for b in range(a):
+            if a % 32 // 16 == b % 32 // 16 != home and a % 32 // 4 != b % 32 // 4:
+                row[b] = str(float(row[b]) * 1.87)
+    for options in [], ["--sockets", 2]:
+        found = values_of(contend("calibrate", "--from-csv", "-", *options, input=csv_of(rows)).stdout)
+        assert [found[name] for name in TOPOLOGY] == [2, 4, 16, 2]
+        assert found["far_latency_ns"] == pytest.approx(105, rel=0.1)
+
+
+def test_the_matrix_on_a_terminal_reads_like_its_csv(contend):
+    rows = [[cell and f"{float(cell):.0f}" for cell in row] for row in matrix_of((2, 1, 4, 2), (8, 35, 0, 120))]
+    printed = "".join(f"{cpu:5} " + "".join(f"{cell:>4}±1  " for cell in row if cell) + "\n"
+                      for cpu, row in enumerate(rows))
+    text = f"Num cores: 16\n\n1) CAS latency\n\n  0  1  2\n{printed}\nMin  latency: 7.4ns ±0.1 cores: (8,0)\n"
+    assert len({contend("calibrate", "--from-csv", "-", input=form).stdout for form in (text, csv_of(rows))}) == 1
+
+
 def test_hybrid_cores_are_counted_and_warned_of(contend):
     rows = [["" if b >= a else "4" if a < 12 and a // 2 == b // 2 else "36" if a < 12 else "48"
              for b in range(20)] for a in range(20)]

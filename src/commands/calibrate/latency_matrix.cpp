@@ -1,20 +1,22 @@
 #include "commands/calibrate/latency_matrix.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
-#include "commands/import/pasted_number.hpp"
+#include "commands/import/cells.hpp"
+#include "commands/import/numbers.hpp"
 #include "commands/import/pasted_text.hpp"
-#include "commands/import/table_cells.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 
 namespace contend::calibrate {
 namespace {
 
-constexpr double kMostLatencyNs = 100000;
-constexpr std::size_t kMostRows = 4 * kMostMatrixCpus;  // with titles and remarks
+using namespace importer;
+
+constexpr double kMaxLatencyNs = 100000;
+constexpr std::size_t kMaxRows = 4 * kMaxMatrixCpus;  // with titles and remarks
 constexpr const char* kExpected = "give the output of `core-to-core-latency --csv`";
 
 struct MatrixRow {
@@ -23,21 +25,40 @@ struct MatrixRow {
 };
 using MatrixRows = std::vector<MatrixRow>;
 
+// A comment, or Excel's hint about the separator. "#DIV/0!" and "#N/A" are cells.
 bool is_remark(const PastedLine& line) {
-  const std::string_view text = trim(line.text);
-  const bool error_cell =
-      text.size() > 2 && text.substr(1, 2).find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ/") ==
-                             std::string_view::npos;  // #DIV/0!, #N/A
-  return (text.starts_with('#') && !(error_cell && text.find_first_of("!?/") < 8)) ||
-         text.starts_with("sep=");
+  static const Pattern kRemark(R"(^\s*(?:#(?!(?-i:[A-Z]{1,5}[!?/]))|sep=))");
+  return kRemark.find(line.text).found;
 }
 
-// Such as "28.1 30.4".
-bool is_spaced_figures(std::string_view text) {
-  text = trim(text);
-  const std::size_t gap = text.find(' ');
-  return gap != std::string_view::npos && text.find_first_not_of("0123456789., ") == std::string_view::npos &&
-         text[gap - 1] != ',' && trim(text.substr(gap)).front() != ',';
+// True for a line such as "28.1 30.4".
+bool has_spaced_numbers(std::string_view text) {
+  static const Pattern kSpaced(R"(^\s*[\d.,]*[\d.] +[\d.][\d., ]*$)");
+  return kSpaced.find(text).found;
+}
+
+// On a terminal the program prints each cell as "30±1", after the CPU's number and among other messages.
+// Returns its first matrix as the lines of CSV that it stands for, or no lines if there is none.
+std::vector<PastedLine> terminal_matrix(const std::vector<PastedLine>& lines) {
+  static const Pattern kCell(R"((\d[\d.]*) ?(?:±|\+/?-) ?[\d.]+)");
+  std::vector<PastedLine> rows;
+  std::vector<std::vector<std::string_view>> cells;
+  for (const PastedLine& line : lines) {
+    std::vector<std::string_view> row;
+    std::string_view rest = line.text;
+    for (Match cell; (cell = kCell.find(rest)); rest.remove_prefix(cell.end)) row.push_back(cell[1]);
+    const bool is_message = std::ranges::any_of(line.text, is_letter);
+    if (is_message && !rows.empty()) break;
+    if (is_message || row.empty()) continue;
+    rows.push_back(line);
+    cells.push_back(row);
+  }
+  for (std::size_t cpu = 0; cpu < rows.size(); ++cpu) {
+    // A full matrix has nothing on its diagonal.
+    if (cells[0].size() > 1 && cpu <= cells[cpu].size()) cells[cpu].emplace(cells[cpu].begin() + static_cast<long>(cpu), "0");
+    rows[cpu].text = fmt::format("{}", fmt::join(cells[cpu], ","));
+  }
+  return rows;
 }
 
 // Commas may be decimal marks, so any other separator that most lines have comes first.
@@ -49,22 +70,22 @@ char separator_of(const std::vector<PastedLine>& lines) {
   };
   for (const char mark : {';', '\t', '|'})
     if (2 * lines_with(mark) > lines_with(',')) return mark;
-  const auto spaced = std::ranges::count_if(lines, is_spaced_figures, &PastedLine::text);
+  const auto spaced = std::ranges::count_if(lines, has_spaced_numbers, &PastedLine::text);
   return 2 * spaced > lines_with(',') ? ' ' : ',';
 }
 
 Cells cells_of(const PastedLine& line, char separator) {
-  return separator == ' ' ? split_at_blanks(line.text, 1) : split_at_separator(line.text, separator);
+  return separator == ' ' ? split_at_spaces(line.text, 1) : split_csv(line.text, separator);
 }
 
 bool has_number(const MatrixRow& row) {
   return std::ranges::any_of(row.cells,
-                             [](const std::string& cell) { return read_number(cell).is_number(); });
+                             [](const std::string& cell) { return bool(read_number(cell)); });
 }
 
 [[noreturn]] void refuse_size(const std::string& source) {
   throw InputError(fmt::format("{} has more than {} CPUs, the most that can be simulated; measure fewer",
-                               source, kMostMatrixCpus));
+                               source, kMaxMatrixCpus));
 }
 
 // Rows without a number are titles, headings, or the empty row of a triangle.
@@ -73,7 +94,7 @@ MatrixRows rows_with_numbers(const std::vector<PastedLine>& lines, char separato
   MatrixRows rows;
   for (const PastedLine& line : lines) {
     if (is_remark(line) || is_rule_or_blank(line.text)) continue;
-    if (separator != ' ' && static_cast<std::size_t>(std::ranges::count(line.text, separator)) > kMostRows)
+    if (separator != ' ' && static_cast<std::size_t>(std::ranges::count(line.text, separator)) > kMaxRows)
       refuse_size(source);
     MatrixRow row{&line};
     for (Cell& cell : cells_of(line, separator)) row.cells.push_back(std::move(cell.text));
@@ -83,15 +104,15 @@ MatrixRows rows_with_numbers(const std::vector<PastedLine>& lines, char separato
     } else if (!rows.empty() && std::ranges::none_of(line.text, is_letter) &&
                line.text.find_first_of("123456789") != std::string::npos) {
       throw InputError(
-          fmt::format("{}, line {}: cannot tell the figures of '{}' apart; separate them with commas", source,
+          fmt::format("{}, line {}: cannot tell the numbers of '{}' apart; separate them with commas", source,
                       line.number, abbreviate(line.text)));
     }
-    if (rows.size() > kMostMatrixCpus + 1) refuse_size(source);
+    if (rows.size() > kMaxMatrixCpus + 1) refuse_size(source);
   }
   return rows;
 }
 
-// 0, 1, 2, ... or 1, 2, 3, ...
+// True for CPU numbers: 0, 1, 2, ... or 1, 2, 3, ...
 bool counts_up(const std::vector<std::string>& cells) {
   const std::size_t first = !cells.empty() && cells.front() == "0" ? 0 : 1;
   for (std::size_t at = 0; at < cells.size(); ++at)
@@ -111,7 +132,7 @@ void drop_labels(MatrixRows& rows) {
   std::erase_if(rows, [](const MatrixRow& row) { return !has_number(row); });
   const auto starts_empty = [](const MatrixRow& row) { return row.cells.front().empty(); };
   const auto as_long_as_top = [&](const MatrixRow& row) { return row.cells.size() == rows[0].cells.size(); };
-  // An upper triangle's first column is empty by right; any other empty one is a margin.
+  // The first column of an upper triangle is rightly empty. Any other empty first column is a margin.
   while (!rows.empty() && std::ranges::all_of(rows, starts_empty) &&
          (!std::ranges::all_of(rows, as_long_as_top) || rows[0].cells.size() > rows.size() + 1 ||
           !rows.back().cells[1].empty())) {
@@ -120,16 +141,14 @@ void drop_labels(MatrixRows& rows) {
   }
 }
 
-// No latency is so long that 28.125 could have a mark between thousands.
+// No latency is long enough to have thousands, so the mark in 28.125 or 28,125 is a decimal mark.
 double latency_in(const MatrixRow& row, std::size_t column, const std::string& source) {
   const std::string& cell = row.cells[column];
-  if (means_no_figure(cell) || to_lower(cell) == "nan") return 0;
-  const PastedNumber number = read_number(cell);
-  const double value = number.is_ambiguous() ? std::min(*number.with_point, *number.with_comma)
-                                             : number.read_with(DecimalMark::point).value_or(-1);
-  if (value == 0 || (value >= 1 && value <= kMostLatencyNs)) return value;
+  if (is_missing_value(cell)) return 0;
+  const double value = read_number(cell).as_decimal().value_or(-1);
+  if (value == 0 || (value >= 1 && value <= kMaxLatencyNs)) return value;
   throw InputError(fmt::format("{}, line {}, column {}: '{}' is not a latency from 1 to {} ns; {}", source,
-                               row.line->number, column + 1, abbreviate(cell), kMostLatencyNs, kExpected));
+                               row.line->number, column + 1, abbreviate(cell), kMaxLatencyNs, kExpected));
 }
 
 void require_latencies(const LatencyMatrix& matrix, const std::string& source) {
@@ -146,7 +165,8 @@ void require_latencies(const LatencyMatrix& matrix, const std::string& source) {
 
 LatencyMatrix read_latency_matrix(std::string_view text, const std::string& source,
                                   std::vector<std::string>& warnings) {
-  const std::vector<PastedLine> lines = pasted_lines(text, source);
+  std::vector<PastedLine> lines = pasted_lines(text, source);
+  if (std::vector<PastedLine> printed = terminal_matrix(lines); !printed.empty()) lines = std::move(printed);
   const char separator = separator_of(lines);
   MatrixRows rows = rows_with_numbers(lines, separator, source);
   const std::size_t labelled_width = rows.empty() ? 0 : rows.back().cells.size();
@@ -154,7 +174,7 @@ LatencyMatrix read_latency_matrix(std::string_view text, const std::string& sour
   if (rows.empty()) throw InputError(fmt::format("{} has no latencies; {}", source, kExpected));
   if (separator == ' ' && rows.front().cells.size() > rows.back().cells.size()) {
     throw InputError(fmt::format(
-        "{}: blanks cannot mark the empty cells of an upper triangle; separate the cells with commas",
+        "{}: spaces cannot mark the empty cells of an upper triangle; separate the cells with commas",
         source));
   }
 
@@ -163,8 +183,8 @@ LatencyMatrix read_latency_matrix(std::string_view text, const std::string& sour
   // A lower triangle without its diagonal has lost its first row, which is empty.
   const bool lost_first_row = rows[0].cells.size() == 1 && latency_in(rows[0], 0, source) > 0;
   const std::size_t cpus = std::max(rows.size() + (lost_first_row ? 1 : 0), width);
-  if (cpus > kMostMatrixCpus) refuse_size(source);
-  // The tool writes a cell for every CPU in each row, which gives a truncated file away.
+  if (cpus > kMaxMatrixCpus) refuse_size(source);
+  // The tool writes a cell for every CPU in each row, which reveals a truncated file.
   const std::size_t written = cells_of(*rows[0].line, separator).size() -
                               (labelled_width - std::min(labelled_width, rows.back().cells.size()));
   const bool cut = lost_first_row && written > cpus + 3;

@@ -15,24 +15,25 @@
 namespace contend::calibrate {
 namespace {
 
-constexpr double kSiblingJump = 1.6;
+constexpr double kSiblingJump = 1.6;  // from a CPU's siblings to its next neighbour
+constexpr double kUnanimousSiblingJump = 1.2;
 constexpr double kSlowestSiblingPairNs = 25;
 constexpr double kSlowestSiblingGroupNs = 14;  // the fastest dies begin near 16
-constexpr std::size_t kMostSiblings = 7;
+constexpr std::size_t kMaxSiblings = 7;
 constexpr double kGroupJump = 1.3;
-constexpr double kSlowestSmallDieNs = 30;  // inside it; a whole socket's ring or mesh is slower
+constexpr double kSlowestSmallDieNs = 30;  // within the die; a whole socket's ring or mesh is slower
 constexpr double kFastestSocketLinkNs = 90;
 constexpr double kFastestLinkAboveSmallDiesNs = 130;
-constexpr std::size_t kMostSockets = 16;
+constexpr std::size_t kMaxSockets = 16;
 
-// The latencies from a CPU to its siblings.
-std::vector<double> sibling_latencies(std::vector<double> row) {
+// Returns the latencies from a CPU to its siblings.
+std::vector<double> sibling_latencies(std::vector<double> row, double jump) {
   std::erase(row, 0.0);
   std::ranges::sort(row);
-  for (std::size_t count = std::min(kMostSiblings, row.size()); count > 0; --count) {
+  for (std::size_t count = std::min(kMaxSiblings, row.size()); count > 0; --count) {
     const bool has_more = count < row.size();
     const double slowest = count == 1 && has_more ? kSlowestSiblingPairNs : kSlowestSiblingGroupNs;
-    if (row[count - 1] > slowest || (has_more && row[count] < kSiblingJump * row[count - 1])) continue;
+    if (row[count - 1] > slowest || (has_more && row[count] < jump * row[count - 1])) continue;
     row.resize(count);
     return row;
   }
@@ -41,10 +42,13 @@ std::vector<double> sibling_latencies(std::vector<double> row) {
 
 // Returns the number of cores, and forgets the siblings' cells.
 int take_siblings(LatencyMatrix& matrix, Layout& layout) {
+  // A coarse clock can double a sibling's latency. A smaller jump is enough if nearly every CPU shows it.
+  const auto has_sibling = [](auto& row) { return sibling_latencies(row, kUnanimousSiblingJump).size() == 1; };
+  const bool unanimous = matrix.size() >= 4 && 5 * std::ranges::count_if(matrix, has_sibling) >= 4 * std::ssize(matrix);
   std::vector<double> latencies;
   std::vector<double> sizes;
   for (std::vector<double>& row : matrix) {
-    const std::vector<double> siblings = sibling_latencies(row);
+    const std::vector<double> siblings = sibling_latencies(row, unanimous ? kUnanimousSiblingJump : kSiblingJump);
     if (siblings.empty()) continue;
     latencies.push_back(median(siblings));
     sizes.push_back(static_cast<double>(siblings.size() + 1));
@@ -71,6 +75,7 @@ struct Grouping {
   std::size_t groups;
   double inside_ns;   // of the last merge that made it
   double between_ns;  // of the next one
+  std::optional<std::size_t> distant_group;  // a socket that was measured through the other socket's memory
 };
 
 class Linkage {
@@ -84,15 +89,19 @@ class Linkage {
         if (matrix[a][b] > 0) links_[a][b] = {std::log(matrix[a][b]), 1};
   }
 
-  // From the finest to the coarsest.
+  // Returns the levels of groups, from the finest to the coarsest.
   std::vector<Grouping> groupings(int threads) {
     std::vector<Grouping> found;
     for (double last_ns = 0; groups_.size() > 1;) {
       const auto [a, b] = closest();
       if (links_[a][b].cells == 0) break;
       const double ns = std::exp(links_[a][b].mean);
-      if (ns >= kGroupJump * last_ns && is_balanced(2 * threads))
+      if (ns >= kGroupJump * last_ns && is_balanced(2 * threads) && !has_lone_half(found)) {
         found.push_back({group_of_, groups_.size(), last_ns, ns});
+      } else if (ns >= kGroupJump * last_ns && has_lone_half(found)) {
+        found.push_back(halves(last_ns, ns));
+        break;
+      }
       merge(a, b);
       last_ns = ns;
     }
@@ -125,11 +134,27 @@ class Linkage {
     }
   }
 
-  bool is_balanced(int least) const {
-    std::vector<std::ptrdiff_t> sizes;
-    for (const std::size_t group : groups_) sizes.push_back(std::ranges::count(group_of_, group));
+  std::size_t size_of(std::size_t group) const { return static_cast<std::size_t>(std::ranges::count(group_of_, group)); }
+  std::size_t largest_group() const { return std::ranges::max(groups_, {}, [&](auto group) { return size_of(group); }); }
+
+  // On an EPYC, a transfer between two dies passes through the socket that holds the cache line's memory. So the
+  // dies of that socket join into half of the machine, while those of the other stay as far apart as sockets.
+  bool has_lone_half(const std::vector<Grouping>& finer) const {
+    return !finer.empty() && groups_.size() > 2 && 2 * size_of(largest_group()) == group_of_.size();
+  }
+
+  Grouping halves(double inside_ns, double between_ns) const {
+    Grouping sockets{{}, 2, inside_ns, between_ns, 1};
+    const std::size_t home = largest_group();
+    for (const std::size_t group : group_of_) sockets.group_of.push_back(group == home ? 0 : 1);
+    return sockets;
+  }
+
+  bool is_balanced(std::size_t min_size) const {
+    std::vector<std::size_t> sizes;
+    for (const std::size_t group : groups_) sizes.push_back(size_of(group));
     const auto [smallest, largest] = std::ranges::minmax(sizes);
-    return smallest >= least && largest <= 2 * smallest;
+    return smallest >= min_size && largest <= 2 * smallest;
   }
 
   std::vector<std::vector<Link>> links_;
@@ -142,11 +167,11 @@ struct Levels {
   const Grouping* sockets = nullptr;
 };
 
-// Latencies show groups but not what they are. Levels above the sockets are hops between them.
+// Decides which groups are dies and which are sockets. Levels above the sockets are hops between sockets.
 Levels name_levels(const std::vector<Grouping>& groupings) {
   if (groupings.empty()) return {};
   const auto could_be_sockets = [](const Grouping& level) {
-    return level.groups <= kMostSockets && std::has_single_bit(level.groups);
+    return level.groups <= kMaxSockets && std::has_single_bit(level.groups);
   };
   const Grouping& first = groupings.front();
   const bool small_dies = first.inside_ns < kSlowestSmallDieNs && first.between_ns > 2 * first.inside_ns;
@@ -178,7 +203,9 @@ void take_latencies(const LatencyMatrix& matrix, const Levels& levels, Layout& l
       const auto apart = [&](const Grouping* level) {
         return level && level->group_of[a] != level->group_of[b];
       };
-      if (matrix[a][b] > 0)
+      const bool detours = levels.sockets && levels.sockets->distant_group == levels.sockets->group_of[a] &&
+                           !apart(levels.sockets) && apart(levels.dies);
+      if (matrix[a][b] > 0 && !detours)
         (apart(levels.sockets) ? remote : apart(levels.dies) ? far : near).push_back(matrix[a][b]);
     }
   }

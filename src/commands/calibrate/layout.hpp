@@ -1,4 +1,4 @@
-// A machine's siblings, dies and sockets, from nothing but the latencies between its CPUs.
+// Infers a machine's sibling threads, dies and sockets from the latencies between its CPUs.
 #pragma once
 
 #include <optional>

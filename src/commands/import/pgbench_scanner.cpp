@@ -3,103 +3,177 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
+#include <functional>
+#include <list>
+#include <utility>
 
-#include "commands/import/phrase_stream.hpp"
+#include "commands/import/numbers.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 
 namespace contend {
+namespace importer {
 namespace {
 
-class PgbenchScanner {
+// What HTML, Markdown and logs in JSON put in place of plain characters.
+constexpr Replacement kMarkup[] = {
+    {"&lt;", "<"}, {"&gt;", ">"}, {"<br>", " "}, {"<br/>", " "}, {"<br />", " "}, {"<b>", " "}, {"</b>", " "},
+    {"\\n", " "},  {"\\r", " "},  {"\\t", " "},  {"\t", " "},    {"*", " "},      {"`", " "}};
+
+class Scanner {
  public:
-  PgbenchScanner(const std::vector<PastedLine>& lines, const std::string& source)
-      : lines_(lines), source_(source), stream_(lines) {}
+  // Joins the lines into one text, in which every run of spaces, line ends and markup is one space.
+  Scanner(const std::vector<PastedLine>& lines, const std::string& source) : lines_(lines), source_(source) {
+    for (const PastedLine& line : lines) {
+      for (const char c : replace_all(line.text, kMarkup) + ' ') {
+        if (c != ' ' || (!text_.empty() && text_.back() != ' ')) text_ += c;
+      }
+      line_starts_.push_back(text_.size());
+    }
+    lower_ = to_lower(text_);
+  }
 
   std::vector<PgbenchOutput> scan() {
-    std::array<std::vector<const Phrase*>, 256> by_initial;
-    for (const Phrase& phrase : phrases())
-      by_initial[static_cast<unsigned char>(phrase.text[0])].push_back(&phrase);
-    while (!stream_.rest().empty()) {
-      const std::string_view rest = stream_.rest();
-      start_ = stream_.position++;
-      for (const Phrase* phrase : by_initial[static_cast<unsigned char>(rest[0])]) {
-        if (!rest.starts_with(phrase->text)) continue;
-        stream_.position = start_ + phrase->text.size();
-        phrase->field != nullptr ? read_count(phrase->field) : (this->*phrase->read)();
-        break;
-      }
+    find_openings();
+    find_summaries();
+    find_trouble();
+    std::ranges::stable_sort(found_, {}, &decltype(found_)::value_type::first);
+    for (const auto& [start, phrase] : found_) {
+      const std::size_t tail = start + phrase->text.size();
+      if (start < end_ || !(match_ = phrase->tail.find(std::string_view(text_).substr(tail, 200)))) continue;
+      start_ = start;
+      end_ = tail + match_.end;
+      while (line_starts_[line_ + 1] <= start_) ++line_;
+      // After the summary, each script's share is printed as a list, in the same words.
+      if (!among_scripts_ || !before().ends_with("- ") || !phrase->is_also_per_script()) phrase->read();
     }
     end_run();
     return std::move(runs_);
   }
 
  private:
-  using Field = std::optional<double> PgbenchOutput::*;
-  using Self = PgbenchScanner;
-
   struct Phrase {
     std::string_view text;
-    void (Self::*read)();
-    Field field = nullptr;  // or else the count that follows
+    Pattern tail;
+    std::function<void()> read;
+    bool is_also_per_script() const { return text.starts_with("number of") || text.starts_with("latency"); }
   };
 
-  static const std::vector<Phrase>& phrases() {
-    static const std::vector<Phrase> all{
-        {"pgbench", &Self::read_invocation},
-        {"starting vacuum", &Self::read_vacuum},
-        {"progress:", &Self::read_progress},
-        {"transaction type", &Self::read_script},
-        {"scaling factor", nullptr, &PgbenchOutput::scale},
-        {"query mode:", &Self::read_query_mode},
-        {"number of clients", nullptr, &PgbenchOutput::clients},
-        {"number of transactions per client", nullptr, &PgbenchOutput::each_client},
-        {"duration", &Self::read_duration},
-        {"number of transactions actually processed", &Self::read_processed},
-        {"number of failed transactions", nullptr, &PgbenchOutput::failed},
-        {"number of transactions skipped", nullptr, &PgbenchOutput::skipped},
-        {"ms latency limit:", &Self::read_late},
-        {"latency average", &Self::read_latency},
-        {"latency stddev", &Self::read_latency_stddev},
-        {"rate limit schedule lag", &Self::read_lag},
-        {"tps", &Self::read_tps},
-        {"sql script ", &Self::read_script_heading},
-        {"script statistics", &Self::read_script_heading},
-        {"run was aborted", &Self::read_abortion},
-        {"aborted in ", &Self::read_lost_client},
-        {"aborted while ", &Self::read_lost_client},
-        {"aborted: ", &Self::read_lost_client},
-        {"invalid socket", &Self::read_trouble},
-        {"bad socket", &Self::read_trouble},
-        {"terminating connection ", &Self::read_trouble},
-        {"server closed the connection unexpectedly", &Self::read_trouble},
-        {"too many clients already", &Self::read_trouble},
-        {"remaining connection slots are reserved", &Self::read_trouble},
-        {"connection to database ", &Self::read_refusal},
-        {"connection to server ", &Self::read_refusal},
-        {"could not connect to server", &Self::read_no_server},
-        {"could not create connection for", &Self::read_early_exit},
-    };
-    return all;
+  // Arranges for `read` to be called wherever the phrase is followed by `tail`. In a tail, a space is
+  // optional and # is a number.
+  void on(std::string_view text, std::string_view tail, const std::function<void()>& read) {
+    static constexpr Replacement kShorthands[] = {{" ", " ?"}, {"#", R"((\d+(?:[.,]\d+)*))"}};
+    phrases_.push_back({text, Pattern("^ ?" + replace_all(tail, kShorthands)), read});
+    for (std::size_t at = 0; (at = lower_.find(text, at)) != lower_.npos; ++at)
+      found_.emplace_back(at, &phrases_.back());
   }
 
-  std::size_t line() const { return stream_.line_of(start_); }
+  void find_openings() {
+    on("pgbench", R"((?:\.exe)? \((?:postgresql\) )?(\d+[^\d\s,)][^\s,)]*))", [this] {
+      run(run_.has_summary() || !run_.version.empty() || (!run_.trouble.empty() && !run_.lost_clients));
+      run_.version = abbreviate(match_[1]);
+      run_.announced = true;
+    });
+    on("pgbench", R"((?:\.exe\s)?(?<=\s)(?:[a-z]\S*\s)?(?=--?[a-z]))", [this] { read_command(); });
+    on("starting vacuum", "",
+       [this] { run(run_.has_summary() || !run_.progress.empty() || !run_.trouble.empty()); });
+    on("progress:", R"(# s , # tps(?: , lat #? (?:ms stddev (?:[\d.,]*\d|nan))?)?(?: , # failed)?)", [this] {
+      const PgbenchProgress sample{decimal(1).value_or(0), decimal(2).value_or(0), decimal(3)};
+      const bool restarted = !run_.progress.empty() && sample.time <= run_.progress.back().time;
+      run(run_.has_outcome() || restarted).progress.push_back(sample);
+      if (count(4) > 0.0) note_trouble("transactions failed");
+      run_.rate_limited |= after().starts_with(", lag");
+    });
+  }
 
-  // The run that the current phrase belongs to.
+  void find_summaries() {
+    on("transaction type", ":", [this] {
+      const std::string_view rest = rest_of_line();
+      const std::string_view name = trim(rest.substr(0, to_lower(rest).find("scaling factor")));
+      run(run_.has_summary()).script = name.empty() ? "-" : abbreviate(name);
+    });
+    on("scaling factor", "[:=] #", [this] { heading().scale = count(1); });
+    on("query mode:", "(?:simple|extended|prepared)",
+       [this] { heading().query_mode = to_lower(trim(match_[0])); });
+    on("number of clients", "[:=] #", [this] { heading().clients = count(1); });
+    on("number of transactions per client", "[:=] #", [this] { heading().each_client = count(1); });
+    on("duration", ": # s", [this] { heading().seconds = count(1); });
+    on("number of transactions actually processed", "[:=] #(?: / #)?", [this] {
+      heading().processed = count(1);
+      if (run_.processed) run_.expected = count(2);
+    });
+    on("number of failed transactions", "[:=] #", [this] { outcome().failed = count(1); });
+    on("number of transactions skipped", "[:=] #", [this] { outcome().skipped = count(1); });
+    on("ms latency limit:", "# (/)?", [this] { run_.late_without_total = match_[2].empty(); });
+    on("latency average", "([:=]) #?", [this] {
+      outcome().latency_ms = decimal(2);
+      run_.latency_after_colon = match_[1] == ":";
+    });
+    on("latency stddev", "[:=] #", [this] {
+      if (!run_.has_tps()) run().latency_stddev_ms = decimal(1);
+    });
+    on("rate limit schedule lag", "", [this] { outcome().rate_limited = true; });
+    on("tps", R"(= (?:#|-?nan|inf)( \( (including reconn|incl|excl|without))?)", [this] { read_tps(); });
+    for (const char* text : {"sql script ", "script statistics"})
+      on(text, "", [this] { among_scripts_ = run_.has_outcome() && run().has_outcome(); });
+  }
+
+  void find_trouble() {
+    const auto lost = [this] {
+      heading();
+      note_trouble("it was aborted or lost a connection");
+    };
+    for (const char* text : {"invalid socket", "bad socket", "terminating connection ",
+                             "server closed the connection unexpectedly", "too many clients already",
+                             "remaining connection slots are reserved"})
+      on(text, "", lost);
+    on("connection to ", R"((?:database|server)\s)", [this, lost] {
+      if (rest_of_line().starts_with("was lost") || to_lower(rest_of_line()).find(" failed") != text_.npos)
+        lost();
+    });
+    on(" aborted", R"((?:in|while|:)\s)", [this, lost] {
+      if (before().empty() || !is_digit(before().back())) return;  // It is not "client 3 aborted".
+      lost();
+      run_.lost_clients = true;
+    });
+    // If pgbench cannot connect at the start it prints no summary, so the next summary is another run's.
+    on("could not ", "(create connection for)|^connect to server(: (?:no such file|connection refused))?",
+       [this, lost] {
+         lost();
+         if (!match_[1].empty() || (!match_[2].empty() && run_.progress.empty())) end_run();
+       });
+    // This message follows the summary, unless standard output was buffered.
+    on("run was aborted", "", [this] {
+      run().lost_clients = true;
+      note_trouble("it was aborted");
+      if (run_.has_summary()) end_run();
+    });
+  }
+
+  std::optional<double> count(std::size_t group) const { return read_number(match_[group]).as_count(); }
+  std::optional<double> decimal(std::size_t group) const { return read_number(match_[group]).as_decimal(); }
+  std::string_view before() const { return std::string_view(text_).substr(0, start_); }
+  std::string_view after() const { return std::string_view(text_).substr(end_); }
+
+  std::string_view rest_of_line() const {
+    const auto next_line = std::ranges::upper_bound(line_starts_, end_);
+    return trim(after().substr(0, next_line == line_starts_.end() ? 0 : std::min(*next_line - end_, 400UL)));
+  }
+
+  // These return the run that the current phrase belongs to. A phrase that comes out of order starts a run.
+  PgbenchOutput& heading() { return run(run_.has_outcome()); }
+  PgbenchOutput& outcome() { return run(run_.has_tps()); }
   PgbenchOutput& run(bool starts_another = false) {
     if (starts_another) end_run();
-    if (!begun_) run_.first_line = run_.figure_line = line();
-    begun_ = true;
-    run_.last_line = line();
+    if (!std::exchange(begun_, true)) run_.first_line = run_.tps_line = line_;
+    run_.last_line = line_;
     return run_;
   }
 
   bool is_progress_of(const PgbenchOutput& earlier) const {
-    const auto is_above = [&](const PgbenchProgress& sample) { return sample.tps * 1.02 >= earlier.tps; };
-    const auto is_below = [&](const PgbenchProgress& sample) { return sample.tps * 0.98 <= earlier.tps; };
-    return earlier.progress.empty() && std::ranges::any_of(run_.progress, is_above) &&
-           std::ranges::any_of(run_.progress, is_below);
+    if (!earlier.progress.empty() || run_.progress.empty()) return false;
+    const auto [low, high] = std::ranges::minmax(run_.progress, {}, &PgbenchProgress::tps);
+    return low.tps * 0.98 <= earlier.tps && high.tps * 1.02 >= earlier.tps;
   }
 
   void end_run() {
@@ -115,209 +189,63 @@ class PgbenchScanner {
     begun_ = among_scripts_ = false;
   }
 
-  // Each script's share is printed after the summary, in the same words, as a list.
-  bool is_about_one_script() const { return among_scripts_ && stream_.before(start_).ends_with("- "); }
-
-  void read_script_heading() {
-    among_scripts_ = run_.has_outcome();
-    if (among_scripts_) run();
-  }
-
-  bool take_colon() { return stream_.take(":") || stream_.take("="); }
-
-  void read_invocation() {
-    stream_.take(".exe");
-    const std::string_view rest = stream_.rest_of_line();
-    if (stream_.take("(postgresql)") || stream_.take("(")) return read_version();
-    const std::size_t option = rest.find(" -");
-    const bool after_database =
-        option != std::string_view::npos && rest.find(' ') == option && is_letter(rest[0]);
-    const std::string_view options = after_database ? rest.substr(option + 1) : rest;
-    if (!stream_.rest().starts_with(' ') || options.size() < 2 || options[0] != '-') return;
-    if (!is_letter(options[1]) && !(options.size() > 2 && options[1] == '-' && is_letter(options[2]))) return;
+  void read_command() {
+    // Options without a value may be bundled before the one that is sought, as in -nSc16.
+    static const Pattern kClients(R"((?-i)(?:^| )(?:--clients?[= ]|-[CdlnNqrSv]*c ?)(\d+)(?: |$))");
+    static const Pattern kConnect(R"((?-i)(?:^| )(?:--connect\b|-[dlnNqrSv]*C))");
+    static const Pattern kRate("(?-i)(?:^| )(?:--rate|-[CdlnNqrSv]*R)");
     // "-U pgbench -c 8" is still the command that began earlier in the line.
-    if (run_.announced && !run_.has_summary() && run_.progress.empty() && run_.first_line == line()) return;
+    if (run_.announced && !run_.has_summary() && run_.progress.empty() && run_.first_line == line_) return;
     run(true).announced = true;
-    read_options(split(options, ' '));
+    run_.commanded_clients = read_number(kClients.find(rest_of_line())[1]).value();
+    run_.reconnects = kConnect.find(rest_of_line()).found;
+    run_.rate_limited = kRate.find(rest_of_line()).found;
   }
-
-  void read_options(const std::vector<std::string>& words) {
-    for (std::size_t i = 0; i < words.size(); ++i) {
-      const std::string& word = words[i];
-      const auto value = [&](std::size_t from) {
-        if (from < word.size()) return read_number(word.substr(from)).with_point;
-        return i + 1 < words.size() ? read_number(words[i + 1]).with_point : std::nullopt;
-      };
-      if (word.starts_with("--client"))
-        run_.commanded_clients = value(std::min(word.find('='), word.size()) + 1);
-      run_.reconnects = run_.reconnects || word == "--connect";
-      run_.rate_limited = run_.rate_limited || word.starts_with("--rate");
-      if (!word.starts_with('-') || word.starts_with("--")) continue;
-      const std::size_t valued = std::min(word.find_first_not_of("CdlnNqrSv", 1), word.size());
-      run_.reconnects = run_.reconnects || word.find('C') < valued;
-      run_.rate_limited = run_.rate_limited || word[valued] == 'R';
-      if (word[valued] == 'c') run_.commanded_clients = value(valued + 1);
-    }
-  }
-
-  void read_version() {
-    const std::string_view rest = stream_.rest_of_line();
-    const std::string_view version = rest.substr(0, rest.find_first_of(" ,)"));
-    if (version.empty() || !is_digit(version[0]) || std::all_of(version.begin(), version.end(), is_digit))
-      return;
-    run(run_.has_summary() || !run_.version.empty() || (!run_.trouble.empty() && !run_.lost_clients))
-        .version = abbreviate(version);
-    run_.announced = true;
-  }
-
-  void read_vacuum() { run(run_.has_summary() || !run_.progress.empty() || !run_.trouble.empty()); }
-
-  void read_progress() {
-    const std::optional<double> time = stream_.take_decimal();
-    const bool timed = time && stream_.take("s") && stream_.take(",");
-    const std::optional<double> tps = timed ? stream_.take_decimal() : std::nullopt;
-    if (!tps || !stream_.take("tps")) return;
-    PgbenchProgress sample{*time, *tps};
-    if (stream_.take(", lat")) sample.latency_ms = stream_.take_decimal();
-    if (stream_.take("ms stddev") && !stream_.take_decimal()) stream_.take("nan");
-    const bool restarted = !run_.progress.empty() && *time <= run_.progress.back().time;
-    run(run_.has_outcome() || restarted).progress.push_back(sample);
-    if (stream_.take(",") && stream_.take_count() > 0.0 && stream_.take("failed"))
-      note_trouble("transactions failed");
-    if (stream_.take(", lag") || stream_.take("lag")) run_.rate_limited = true;
-  }
-
-  void read_script() {
-    if (!stream_.take(":")) return;
-    std::string_view name = stream_.rest_of_line();
-    name = trim(name.substr(0, to_lower(name).find("scaling factor")));
-    run(run_.has_summary()).script = name.empty() ? "-" : abbreviate(name);
-  }
-
-  void read_query_mode() {
-    for (const char* mode : {"simple", "extended", "prepared"}) {
-      if (stream_.take(mode)) run(run_.has_outcome()).query_mode = mode;
-    }
-  }
-
-  void read_count(Field field) {
-    const std::optional<double> count = take_colon() ? stream_.take_count() : std::nullopt;
-    if (!count || is_about_one_script()) return;
-    const bool follows_processed = field == &PgbenchOutput::failed || field == &PgbenchOutput::skipped;
-    run(follows_processed ? run_.has_figure() : run_.has_outcome()).*field = count;
-  }
-
-  void read_duration() {
-    const std::optional<double> seconds = stream_.take(":") ? stream_.take_count() : std::nullopt;
-    if (seconds && stream_.take("s")) run(run_.has_outcome()).seconds = seconds;
-  }
-
-  void read_processed() {
-    const std::optional<double> count = take_colon() ? stream_.take_count() : std::nullopt;
-    if (!count || is_about_one_script()) return;
-    run(run_.has_outcome()).processed = count;
-    if (stream_.take("/")) run_.expected = stream_.take_count();
-  }
-
-  void read_late() {
-    if (!is_about_one_script() && stream_.take_count()) run_.late_without_total = !stream_.take("/");
-  }
-
-  void read_latency() {
-    const bool colon = stream_.take(":");
-    if ((!colon && !stream_.take("=")) || is_about_one_script()) return;
-    run(run_.has_figure()).latency_ms = stream_.take_decimal();
-    run_.latency_after_colon = colon;
-  }
-
-  void read_latency_stddev() {
-    if (take_colon() && !run_.has_figure()) run().latency_stddev_ms = stream_.take_decimal();
-  }
-
-  void read_lag() { run(run_.has_figure()).rate_limited = true; }
 
   void read_tps() {
-    if (!stream_.take("=")) return;
-    const PastedNumber number = stream_.take_number();
-    const bool nonsense = stream_.take("nan") || stream_.take("-nan") || stream_.take("inf");
-    if ((!number.is_number() && !nonsense) || stream_.rest().starts_with(')')) return;  // one script's share
-    const bool ends_line = stream_.rest_of_line().empty();
-    const bool bracket = stream_.take("(");
-    const bool including = bracket && stream_.take("incl");
-    const bool reconnects = including && stream_.take("uding") && stream_.take("reconn");
-    const bool worded = including || (bracket && (stream_.take("excl") || stream_.take("without")));
-    // Without pgbench's remark it may be a sentence that repeats a figure.
-    const bool awaited = !run_.has_figure() && (run_.has_summary() || run_.clients || run_.latency_ms);
-    const bool opens_line = stream_.before(start_).empty() || stream_.line_of(start_ - 1) != line();
-    if (!worded && !awaited && !(ends_line && opens_line)) return;
-    if (number.is_ambiguous() && *number.with_comma < *number.with_point) {
+    const Number tps = read_number(match_[1]);
+    if (after().starts_with(')') || (!tps && !match_[1].empty()))
+      return;  // "tps = 5)" is one script's share.
+    const std::string remark = to_lower(match_[3]);
+    const bool ends_line = remark.empty() && rest_of_line().empty();
+    // Without pgbench's remark, this may be a sentence that repeats a number.
+    const bool awaited = !run_.has_tps() && (run_.has_summary() || run_.clients || run_.latency_ms);
+    if (remark.empty() && !awaited && !(ends_line && start_ == line_starts_[line_])) return;
+    if (tps.is_ambiguous() && tps.with_comma < tps.with_point) {
       throw InputError(
-          fmt::format("{}, {}: the comma may mark thousands or decimals; write the figure without it",
-                      source_, lines_[line()].cited()));
+          fmt::format("{}, {}: the comma may mark thousands or decimals; write the number without it",
+                      source_, lines_[line_].cited()));
     }
-    const bool first_of_two = including && !reconnects;
-    run(first_of_two ? run_.has_figure() : run_.tps.has_value()).figure_line = line();
-    (first_of_two ? run_.tps_with_connecting : run_.tps) = number.read_with(DecimalMark::point).value_or(0);
-    run_.reconnects = run_.reconnects || reconnects;
-    if (!worded && ends_line && stream_.rest().size() <= 1 && run_.has_summary() && run_.clients) {
-      note_trouble("the output may be cut off in its figure");
-    }
+    const bool first_of_two = remark == "incl";
+    run(first_of_two ? run_.has_tps() : run_.tps.has_value()).tps_line = line_;
+    (first_of_two ? run_.tps_with_connecting : run_.tps) = tps.value().value_or(0);
+    run_.reconnects |= remark.ends_with("reconn");
+    if (ends_line && after().size() <= 1 && run_.clients)
+      note_trouble("the output may be cut off in its tps");
   }
 
   void note_trouble(std::string_view what) {
-    if (run_.trouble.empty()) run_.trouble = fmt::format("{} ({})", what, lines_[line()].cited());
-  }
-
-  void read_trouble() {
-    run(run_.has_outcome());
-    note_trouble("it was aborted or lost a connection");
-  }
-
-  void read_lost_client() {
-    const std::string_view before = stream_.before(start_);
-    if (before.size() < 2 || !is_digit(before[before.size() - 2])) return;  // not "client 3 aborted"
-    read_trouble();
-    run_.lost_clients = true;
-  }
-
-  void read_refusal() {
-    const std::string rest = to_lower(stream_.rest_of_line());
-    if (rest.find(" failed") != std::string::npos || rest.starts_with("was lost")) read_trouble();
-  }
-
-  void read_no_server() {
-    const bool absent = stream_.take(": no such file") || stream_.take(": connection refused");
-    if (absent && run_.progress.empty()) return read_early_exit();
-    read_trouble();
-  }
-
-  // After this pgbench prints no summary, so the next one is another run's.
-  void read_early_exit() {
-    read_trouble();
-    end_run();
-  }
-
-  // It follows the summary, unless standard output was buffered.
-  void read_abortion() {
-    run().lost_clients = true;
-    note_trouble("it was aborted");
-    if (run_.has_summary()) end_run();
+    if (run_.trouble.empty()) run_.trouble = fmt::format("{} ({})", what, lines_[line_].cited());
   }
 
   const std::vector<PastedLine>& lines_;
   const std::string& source_;
-  PhraseStream stream_;
-  std::size_t start_ = 0;  // of the current phrase
+  std::string text_, lower_;
+  std::vector<std::size_t> line_starts_{0};
+  std::list<Phrase> phrases_;
+  std::vector<std::pair<std::size_t, const Phrase*>> found_;
+  std::size_t start_ = 0, end_ = 0, line_ = 0;  // of the current phrase with its tail
+  Match match_;                                 // of that tail
   std::vector<PgbenchOutput> runs_;
   PgbenchOutput run_;
-  bool begun_ = false;
-  bool among_scripts_ = false;
+  bool begun_ = false, among_scripts_ = false;
 };
 
 }  // namespace
+}  // namespace importer
 
 std::vector<PgbenchOutput> scan_pgbench(const std::vector<PastedLine>& lines, const std::string& source) {
-  return PgbenchScanner(lines, source).scan();
+  return importer::Scanner(lines, source).scan();
 }
 
 }  // namespace contend

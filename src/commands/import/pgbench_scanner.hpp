@@ -1,8 +1,7 @@
-// Finds the runs in text that holds pgbench's output, of any version from 7 to 18.
+// Finds the runs in text that contains the output of pgbench, of any version from 7 to 18.
 //
-// Lines cannot be trusted: logs prefix them, mailers wrap them and chat programs join them. So the text is
-// one stream, in which pgbench's phrases are found wherever they stand, and only their order tells where one
-// run ends and the next begins.
+// Lines cannot be trusted: logs prefix them, mailers wrap them and chat programs join them. So pgbench's
+// phrases are found wherever they stand, and only their order tells where one run ends and the next begins.
 #pragma once
 
 #include <optional>
@@ -14,17 +13,14 @@
 namespace contend {
 
 struct PgbenchProgress {
-  double time;  // since the start, or since 1970
+  double time;  // seconds since the start, or since 1970
   double tps;
   std::optional<double> latency_ms;
 };
 
-// What the text says of one run, before any judgement.
+// What the text says about one run.
 struct PgbenchOutput {
-  // Positions among the lines: where the run's first phrase, its figure and its last phrase are.
-  std::size_t first_line = 0;
-  std::size_t figure_line = 0;
-  std::size_t last_line = 0;
+  std::size_t first_line = 0, tps_line = 0, last_line = 0;  // indexes into the lines
 
   std::string version, script, query_mode;
   std::optional<double> commanded_clients, clients, scale, seconds, each_client, processed, expected;
@@ -34,19 +30,19 @@ struct PgbenchOutput {
   std::vector<PgbenchProgress> progress;
 
   std::string trouble;     // the first sign that the run went wrong
-  bool announced = false;  // by its command or its version
+  bool announced = false;  // Its command line or its version was seen.
   bool lost_clients = false;
   bool reconnects = false;
   bool rate_limited = false;
-  bool latency_after_colon = false;  // as up to 9.5
-  bool late_without_total = false;   // as up to 10
+  bool latency_after_colon = false;  // the wording up to 9.5
+  bool late_without_total = false;   // the wording up to 10
 
-  bool has_figure() const { return tps || tps_with_connecting; }
-  bool has_outcome() const { return has_figure() || processed; }
+  bool has_tps() const { return tps || tps_with_connecting; }
+  bool has_outcome() const { return has_tps() || processed; }
   bool has_summary() const { return has_outcome() || (!script.empty() && clients); }
 };
 
-// Throws InputError for a figure with two readings.
+// Throws InputError for a throughput whose comma is ambiguous.
 std::vector<PgbenchOutput> scan_pgbench(const std::vector<PastedLine>& lines, const std::string& source);
 
 }  // namespace contend
