@@ -1,1 +1,1 @@
-"""Charts and one HTML page from the JSON files of contend. It knows nothing but those files."""
+"""Draws the charts and the HTML page of `contend report`, which computes everything that they show."""

@@ -18,8 +18,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from .result import Provenance
-from .wording import conditions_of, shortened
+from .view import Heading
+from .wording import shortened
 
 INK = "#1f2933"
 MUTED = "#5b6673"
@@ -27,7 +27,7 @@ RULE = "#e3e7eb"
 WIDTH = 8.6
 MARGIN = 0.2
 LETTER = 0.078  # the width of an average letter in labels
-LONGEST_LABEL = 44
+MAX_LABEL = 44
 
 _STYLE = {
     "font.size": 9.5, "font.sans-serif": ["DejaVu Sans", "Verdana"], "text.color": INK,
@@ -57,7 +57,7 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def label(text: str, length: int = LONGEST_LABEL) -> str:
+def label(text: str, length: int = MAX_LABEL) -> str:
     """A user's text for matplotlib, which takes $…$ for a formula and hides a label that starts with _."""
     return (" " if text.startswith("_") else "") + shortened(text, length).replace("$", r"\$")
 
@@ -77,18 +77,18 @@ def _legend_columns(labels: Sequence[str]) -> int:
 
 
 class Canvas:
-    """A chart under way. `axes` holds its panels, each `height` high, up to three abreast."""
+    """A chart that is being drawn. `axes` holds its panels, each `height` high, up to three in a row."""
 
-    def __init__(self, title: str, provenance: Provenance, legend: Sequence[tuple[str, Artist]] = (), *,
+    def __init__(self, title: str, heading: Heading, legend: Sequence[tuple[str, Artist]] = (), *,
                  note: str = "", panels: int = 1, height: float = 3.5, left: float = 0.9,
                  right: float = 0.3) -> None:
         self._title = title
-        headline = textwrap.wrap(shortened(f"{provenance.experiment}: {title}".lstrip(": "), 120), 60)
+        headline = textwrap.wrap(shortened(f"{heading.experiment}: {title}".lstrip(": "), 120), 60)
         footnote = textwrap.wrap(note, 135)
         labels = [label(name, 90) for name, _ in legend]
-        abreast = _legend_columns(labels)
-        heading = 0.45 + 0.24 * len(headline)
-        top = heading + 0.22 * math.ceil(len(labels) / abreast) + (0.3 if panels == 1 else 0.42)
+        legend_columns = _legend_columns(labels)
+        head = 0.45 + 0.24 * len(headline)
+        top = head + 0.22 * math.ceil(len(labels) / legend_columns) + (0.3 if panels == 1 else 0.42)
         bottom = 0.68 + 0.16 * len(footnote)
         across = 2 if panels == 4 else min(panels, 3)
         down, gap = math.ceil(panels / across), 0.7
@@ -99,16 +99,16 @@ class Canvas:
                                    width, height) for at in range(panels)]
 
         self._write(MARGIN, 0.18, "\n".join(label(line, 200) for line in headline), size=12.5, weight="bold")
-        self._write(MARGIN, heading - 0.22, label(conditions_of(provenance), 115), size=9, color=MUTED)
+        self._write(MARGIN, head - 0.22, label(heading.conditions, 115), size=9, color=MUTED)
         self._write(MARGIN, self._height - bottom + 0.6, "\n".join(footnote), size=8, color=MUTED)
-        if provenance.simulated:
+        if heading.simulated:
             self._write(WIDTH - MARGIN - 0.06, 0.22, "SIMULATED", size=8.5, weight="bold", color="#6b4700",
                         ha="right", bbox={"boxstyle": "round,pad=0.4", "fc": "#fff1c9", "ec": "#e0b341"})
         if legend:
-            self.figure.legend([handle for _, handle in legend], labels, ncol=abreast, loc="upper left",
-                               bbox_to_anchor=(MARGIN / WIDTH, 1 - (heading + 0.05) / self._height),
-                               borderpad=0, borderaxespad=0, columnspacing=1.4, handlelength=2.4,
-                               handletextpad=0.6)
+            self.figure.legend([handle for _, handle in legend], labels, ncol=legend_columns,
+                               bbox_to_anchor=(MARGIN / WIDTH, 1 - (head + 0.05) / self._height),
+                               loc="upper left", borderpad=0, borderaxespad=0, columnspacing=1.4,
+                               handlelength=2.4, handletextpad=0.6)
 
     def add_axes(self, left: float, top: float, width: float, height: float) -> Axes:
         return self.figure.add_axes((left / WIDTH, 1 - (top + height) / self._height, width / WIDTH,

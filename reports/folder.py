@@ -1,32 +1,66 @@
-"""Writes a report into its folder. All is drawn before anything is written; files are replaced whole."""
+"""Writes a report into its folder. Everything is drawn before any file is written."""
 from __future__ import annotations
 
+import base64
 import itertools
 import os
 import re
+import sys
 from pathlib import Path
 
-from .documents import Document
-from .page import chart_file, render_page
-from .sections import Section, make_sections
+import jinja2
+
+from .canvas import Chart, house_style
+from .palette import Palette
+from .plotter import drawn_columns
+from .profile_charts import profile_charts
+from .result_charts import reproduction_charts, result_charts
+from .view import Section, read_sections
 
 
-def write_folder(documents: list[Document], folder: Path) -> Path:
-    """Returns the path of the page."""
-    sections = make_sections(documents)
+def run(view_file: str, out: str) -> int:
+    """The entry point for `contend report`. Returns one of contend's exit statuses."""
+    try:
+        write_folder(read_sections(Path(view_file).read_text(encoding="utf-8")), Path(out))
+    except OSError as error:
+        print(f"contend: cannot write the report to '{out}': {error.strerror}; choose another folder",
+              file=sys.stderr)
+        return 3
+    except KeyboardInterrupt:
+        return 130
+    print(f"Wrote {Path(out) / 'index.html'}", file=sys.stderr)
+    return 0
+
+
+def write_folder(sections: list[Section], folder: Path) -> None:
     _name_safely(sections)
+    palette = Palette([column.variant for column in drawn_columns(section.curves)]
+                      + [run.variant for run in section.profiles] for section in sections)
+    with house_style():
+        charts = {section.name: _draw(section, palette) for section in sections}
+    templates = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True,
+                                   undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    templates.filters["base64"] = lambda data: base64.b64encode(data).decode()
+    page = templates.get_template("page.html").render(sections=sections, charts=charts)
+
     folder.mkdir(parents=True, exist_ok=True)
-    for section in sections:
-        for chart in section.charts:
-            _replace(folder / f"{chart_file(section, chart)}.svg", chart.svg)
-            _replace(folder / f"{chart_file(section, chart)}.png", chart.png)
-    page = folder / "index.html"
-    _replace(page, render_page(sections).encode())
-    return page
+    for name in charts:
+        for chart in charts[name]:
+            _replace(folder / f"{name}-{chart.kind}.svg", chart.svg)
+            _replace(folder / f"{name}-{chart.kind}.png", chart.png)
+    _replace(folder / "index.html", page.encode())
+
+
+def _draw(section: Section, palette: Palette) -> list[Chart]:
+    if section.profiles:
+        return list(profile_charts(section.heading, section.profiles, palette))
+    if section.published:
+        return list(reproduction_charts(section.curves, section.published, palette))
+    return list(result_charts(section.curves, palette))
 
 
 def _name_safely(sections: list[Section]) -> None:
-    """Names come from users' files: none may leave the folder, need quoting, or be used twice."""
+    """Names come from users' files. None may leave the folder, need quoting, or be used twice."""
     taken: set[str] = set()
     for section in sections:
         stem = re.sub(r"[^a-z0-9_]+", "-", section.name.lower())[:80].strip("-") or "result"

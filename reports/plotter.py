@@ -3,7 +3,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -12,35 +11,27 @@ from matplotlib.patches import Patch
 
 from .canvas import INK, MUTED, label
 from .palette import Palette
-from .result import Column, Interval, Point, Result
 from .scales import client_axis, mark_machine
+from .view import Column, Curves, Point, Sample
 
-MOST_COLUMNS = 16
+MAX_COLUMNS = 16
 _DASHES = ("solid", (0, (4, 1.6)), (0, (1, 1.3)), (0, (5, 1.3, 1, 1.3)), (0, (8, 2)), (0, (3, 1, 1, 1, 1, 1)))
-
-
-@dataclass(frozen=True)
-class Sample:
-    value: float
-    interval: Interval | None = None
-    hollow: bool = False
-
 
 Quantity = Callable[[Point], "Sample | None"]
 
 
-def drawn_columns(result: Result) -> list[Column]:
-    """Those with figures; of more than a chart can hold, an even selection with the first and the last."""
+def drawn_columns(result: Curves) -> list[Column]:
+    """The columns that have a throughput. Of too many, an even selection with the first and the last."""
     columns = [column for column in result.columns if column.throughput()]
-    if len(columns) <= MOST_COLUMNS:
+    if len(columns) <= MAX_COLUMNS:
         return columns
-    return [columns[round(at * (len(columns) - 1) / (MOST_COLUMNS - 1))] for at in range(MOST_COLUMNS)]
+    return [columns[round(at * (len(columns) - 1) / (MAX_COLUMNS - 1))] for at in range(MAX_COLUMNS)]
 
 
 class Plotter:
-    """The colour tells the variant. A swept setting is told by a curve's dashes, or a bar's group."""
+    """A colour stands for a variant. A curve's dashes or a bar's group stand for a swept setting."""
 
-    def __init__(self, result: Result, palette: Palette, markers: bool = True) -> None:
+    def __init__(self, result: Curves, palette: Palette, markers: bool = True) -> None:
         self.result = result
         self.columns = drawn_columns(result)
         self.bars = len(result.clients) == 1
@@ -71,11 +62,11 @@ class Plotter:
             return
         for column, samples in series:
             self._draw_curve(axes, column, samples, small)
-        client_axis(axes, self.result.clients, most_ticks=4 if small else 11)
+        client_axis(axes, self.result.clients, max_ticks=4 if small else 11)
         mark_machine(axes, self.result.limits, named=not small)
 
-    def overlay(self, axes: Axes, quantity: Quantity, other: Result) -> None:
-        """Another result's figures as hollow markers, over the curves or bars of the same quantity."""
+    def overlay(self, axes: Axes, quantity: Quantity, other: Curves) -> None:
+        """Draws another result's points as hollow markers, over the curves or bars of the same quantity."""
         columns = [column for column, _ in self.samples(quantity)]
         others = {column.name: column for column in other.columns}
         for column in columns:
@@ -104,7 +95,7 @@ class Plotter:
         bands = [sample.interval or (math.nan, math.nan) for sample in samples.values()]
         if any(sample.interval for sample in samples.values()):
             axes.fill_between(clients, *zip(*bands), color=style["color"], alpha=0.17, linewidth=0, zorder=2)
-        hollow = {at: sample.value for at, sample in samples.items() if sample.hollow}
+        hollow = {at: sample.value for at, sample in samples.items() if sample.within_noise}
         if hollow:
             style.update(linestyle="none", markerfacecolor="white")
             axes.plot(list(hollow), list(hollow.values()), **style, zorder=3)
@@ -123,7 +114,7 @@ class Plotter:
             place, width = self._bar_place(column, [other for other, _ in series])
             colour = self._palette[column.variant].colour
             axes.bar(place, sample.value - base, width, bottom=base, edgecolor=colour,
-                     color="white" if sample.hollow else colour)
+                     color="white" if sample.within_noise else colour)
             if sample.interval:
                 axes.plot([place, place], sample.interval, color=INK, linewidth=1, marker="_")
             if self._markers and (not small or len(series) <= 3):

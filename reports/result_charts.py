@@ -1,4 +1,4 @@
-"""The charts of a result: throughput, ratio, latency and counts. One that has no data is left out."""
+"""The charts of a result: throughput, ratio, latency and counts. A chart without data is left out."""
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
@@ -8,19 +8,19 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 from .canvas import INK, Canvas, Chart, label
 from .heat_map import heat_map, sweeps_a_setting
 from .palette import Palette
-from .plotter import Plotter, Quantity, Sample
-from .result import Column, Point, Result
+from .plotter import Plotter, Quantity
 from .scales import spans_decades, value_axis
+from .view import Curves, Point, Sample
 from .wording import compact, counted, shortened
 
-MOST_PANELS = 12
+MAX_PANELS = 12
 _RARE = 0.001  # per transaction
 _WORDS = {"wal": "WAL", "cpu": "CPU", "us": "µs", "lwlock": "LWLock", "cas": "CAS"}
 _PERCENTILES = {"p50": "median", "p99": "99th percentile", "p999": "99.9th percentile",
                 "p90": "90th percentile", "mean": "mean", "max": "maximum"}
 
 
-def result_charts(result: Result, palette: Palette) -> Iterator[Chart]:
+def result_charts(result: Curves, palette: Palette) -> Iterator[Chart]:
     plotter = Plotter(result, palette)
     if not plotter.columns:
         return
@@ -30,31 +30,31 @@ def result_charts(result: Result, palette: Palette) -> Iterator[Chart]:
     if sweeps_a_setting(result):
         yield heat_map(result)
     yield from _latency_chart(plotter)
-    counters = "the model's counters" if result.provenance.simulated else "counters"
-    counts = "costs" if result.provenance.origin == "postgres" else "engine counts"
+    counters = "the model's counters" if result.heading.simulated else "counters"
+    counts = "costs" if result.heading.origin == "postgres" else "engine counts"
     yield from _counts_chart(plotter, "counters", counters, lambda point: point.counters)
     yield from _counts_chart(plotter, "per-transaction", counts, lambda point: point.per_transaction)
 
 
-def reproduction_charts(simulated: Result, published: Result, palette: Palette) -> Iterator[Chart]:
+def reproduction_charts(simulated: Curves, published: Curves, palette: Palette) -> Iterator[Chart]:
     """Published points over simulated curves. Only the former have markers, so the two cannot be confused."""
-    has_figures = any(column.throughput() for column in published.columns)
-    plotter = Plotter(simulated, palette, markers=not has_figures)
+    has_points = any(column.throughput() for column in published.columns)
+    plotter = Plotter(simulated, palette, markers=not has_points)
     if plotter.columns:
-        yield _throughput_chart(plotter, published if has_figures else None)
+        yield _throughput_chart(plotter, published if has_points else None)
     if plotter.samples(_ratio):
-        yield _ratio_chart(plotter, published if has_figures else None)
+        yield _ratio_chart(plotter, published if has_points else None)
 
 
 def _throughput(point: Point) -> Sample | None:
-    return None if point.tps is None else Sample(point.tps, point.interval)
+    return point.tps
 
 
 def _ratio(point: Point) -> Sample | None:
-    return Sample(point.ratio.value, point.ratio.interval, point.ratio.within_noise) if point.ratio else None
+    return point.ratio
 
 
-def _throughput_chart(plotter: Plotter, published: Result | None = None) -> Chart:
+def _throughput_chart(plotter: Plotter, published: Curves | None = None) -> Chart:
     title = "published and simulated throughput" if published else "throughput"
     canvas = _plot(plotter, title, _throughput, compact, published)
     (axes,) = canvas.axes
@@ -65,10 +65,10 @@ def _throughput_chart(plotter: Plotter, published: Result | None = None) -> Char
     return canvas.finish("throughput")
 
 
-def _ratio_chart(plotter: Plotter, published: Result | None = None) -> Chart:
+def _ratio_chart(plotter: Plotter, published: Curves | None = None) -> Chart:
     series = plotter.samples(_ratio)
     names = {column.baseline for column, _ in series}
-    variants = {Column(name).variant for name in names}
+    variants = {column.variant for column in plotter.result.columns if column.name in names}
     baseline = names.pop() if len(names) == 1 else variants.pop() if len(variants) == 1 else "the baseline"
     canvas = _plot(plotter, f"ratio to {shortened(baseline, 44)}", _ratio, lambda value: f"{value:.2f}×",
                    published, bar_base=1)
@@ -79,7 +79,7 @@ def _ratio_chart(plotter: Plotter, published: Result | None = None) -> Chart:
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
         axes.yaxis.set_minor_locator(NullLocator())
     else:
-        # At least ±5%, lest noise fill the chart.
+        # At least ±5%, so that noise does not fill the chart.
         low, high = min(axes.dataLim.y0, 0.95), max(axes.dataLim.y1, 1.05)
         axes.set_ylim(max(0, low - (high - low) * 0.06), high + (high - low) * 0.09)
     axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.4g}×"))
@@ -89,7 +89,7 @@ def _ratio_chart(plotter: Plotter, published: Result | None = None) -> Chart:
 
 
 def _plot(plotter: Plotter, title: str, quantity: Quantity, bar_text: Callable[[float], str],
-          published: Result | None, bar_base: float = 0) -> Canvas:
+          published: Curves | None, bar_base: float = 0) -> Canvas:
     series = plotter.samples(quantity)
     samples = [sample for _, by_clients in series for sample in by_clients.values()]
     legend = plotter.legend([column for column, _ in series])
@@ -98,9 +98,9 @@ def _plot(plotter: Plotter, title: str, quantity: Quantity, bar_text: Callable[[
         notes.append(f"{'Bars' if plotter.bars else 'Lines'} are simulated, markers are published.")
     if any(sample.interval for sample in samples):
         notes.append(f"{'Whiskers' if plotter.bars else 'Bands'} are 95% confidence intervals.")
-    if not published and any(sample.hollow for sample in samples):
+    if not published and any(sample.within_noise for sample in samples):
         notes.append(f"Hollow {'bars' if plotter.bars else 'markers'} are within the noise.")
-    canvas = Canvas(_titled(plotter, title), plotter.result.provenance, legend, note=_noted(plotter, notes))
+    canvas = Canvas(_titled(plotter, title), plotter.result.heading, legend, note=_noted(plotter, notes))
     plotter.draw(canvas.axes[0], quantity, bar_text, bar_base=bar_base)
     if published:
         plotter.overlay(canvas.axes[0], quantity, published)
@@ -118,8 +118,8 @@ def _noted(plotter: Plotter, notes: list[str]) -> str:
     return " ".join(notes)
 
 
-def _figure(figures: Callable[[Point], dict[str, float]], name: str) -> Quantity:
-    return lambda point: Sample(figures(point)[name]) if name in figures(point) else None
+def _metric(metrics: Callable[[Point], dict[str, float]], name: str) -> Quantity:
+    return lambda point: Sample(metrics(point)[name]) if name in metrics(point) else None
 
 
 def _values(plotter: Plotter, quantity: Quantity) -> list[float]:
@@ -141,7 +141,7 @@ def _draw_panels(plotter: Plotter, title: str, panels: dict[str, Quantity], note
     if marked and not alone and not plotter.bars:
         notes = notes + [f"Dotted lines: {' and '.join(marked)}."]
     canvas = Canvas(_titled(plotter, f"{title}, {next(iter(panels))}" if alone else title),
-                    plotter.result.provenance, plotter.legend(plotter.columns), note=_noted(plotter, notes),
+                    plotter.result.heading, plotter.legend(plotter.columns), note=_noted(plotter, notes),
                     panels=len(panels), height=3.5 if alone else 2.5 if len(panels) <= 3 else 1.6)
     across = 2 if len(panels) == 4 else 3
     for at, (axes, (name, quantity)) in enumerate(zip(canvas.axes, panels.items())):
@@ -153,7 +153,7 @@ def _draw_panels(plotter: Plotter, title: str, panels: dict[str, Quantity], note
 
 
 def _latency_chart(plotter: Plotter) -> Iterator[Chart]:
-    offered = {name: _figure(lambda point: point.latency_ms, key) for key, name in _PERCENTILES.items()}
+    offered = {name: _metric(lambda point: point.latency_ms, key) for key, name in _PERCENTILES.items()}
     panels = dict([(name, quantity) for name, quantity in offered.items() if plotter.samples(quantity)][:3])
     if not panels:
         return
@@ -170,16 +170,16 @@ def _latency_chart(plotter: Plotter) -> Iterator[Chart]:
 
 
 def _counts_chart(plotter: Plotter, kind: str, title: str,
-                  figures: Callable[[Point], dict[str, float]]) -> Iterator[Chart]:
+                  metrics: Callable[[Point], dict[str, float]]) -> Iterator[Chart]:
     names = list(dict.fromkeys(name for column in plotter.columns for point in column.points.values()
-                               for name, value in figures(point).items() if value))
+                               for name, value in metrics(point).items() if value))
     if not names:
         return
     # Those that change can explain a curve, so they come first, unless they are too rare to matter.
-    values = {name: _values(plotter, _figure(figures, name)) for name in names}
+    values = {name: _values(plotter, _metric(metrics, name)) for name in names}
     names.sort(key=lambda name: (max(values[name]) < _RARE, -_spread(values[name])))
-    panels = {_panel_title(name): _figure(figures, name) for name in names[:MOST_PANELS]}
-    notes = [f"{MOST_PANELS} of {len(names)} counts are drawn."] if len(names) > MOST_PANELS else []
+    panels = {_panel_title(name): _metric(metrics, name) for name in names[:MAX_PANELS]}
+    notes = [f"{MAX_PANELS} of {len(names)} counts are drawn."] if len(names) > MAX_PANELS else []
     canvas = _draw_panels(plotter, f"{title} per transaction", panels, notes)
     for axes in canvas.axes:
         value_axis(axes, logarithmic=False)

@@ -22,20 +22,20 @@ def spans_decades(values: Sequence[float]) -> bool:
     return len(values) > 1 and min(values) > 0 and max(values) > 30 * min(values)
 
 
-def client_axis(axes: Axes, clients: Sequence[int], most_ticks: int) -> None:
+def client_axis(axes: Axes, clients: Sequence[int], max_ticks: int) -> None:
     logarithmic = crowded_at_the_start(clients)
     axes.set_xlabel("clients (log scale)" if logarithmic else "clients")
     if logarithmic:
         axes.set_xscale("log")
-        axes.set_xticks(_log_ticks(clients, most_ticks))
+        axes.set_xticks(_log_ticks(clients, max_ticks))
         slack = (clients[-1] / clients[0]) ** 0.03
         axes.set_xlim(clients[0] / slack, clients[-1] * slack)
     else:
         slack = (clients[-1] - clients[0]) * 0.03
-        if min(b - a for a, b in zip(clients, clients[1:])) * most_ticks * 1.5 >= clients[-1] - clients[0]:
+        if min(b - a for a, b in zip(clients, clients[1:])) * max_ticks * 1.5 >= clients[-1] - clients[0]:
             axes.set_xticks(clients)
         else:
-            axes.xaxis.set_major_locator(MaxNLocator(most_ticks, integer=True, steps=[1, 2, 5, 10]))
+            axes.xaxis.set_major_locator(MaxNLocator(max_ticks, integer=True, steps=[1, 2, 5, 10]))
         axes.set_xlim(clients[0] - slack, clients[-1] + slack)
     axes.xaxis.set_minor_locator(NullLocator())
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
@@ -72,15 +72,15 @@ def mark_machine(axes: Axes, limits: dict[str, int], named: bool) -> None:
                           xytext=(shift, 3), textcoords="offset points", ha=side, size=8, color=MUTED)
 
 
-def _log_ticks(clients: Sequence[int], most: int) -> list[int]:
+def _log_ticks(clients: Sequence[int], max_ticks: int) -> list[int]:
     """The counts that were run if they are few or regular, thinned until their labels have room."""
     candidates = list(clients)
     if len(clients) > 16:
         rounded = [step * 10 ** power for power in range(len(str(clients[-1]))) for step in (1, 2, 5)]
         candidates = [count for count in rounded if clients[0] <= count <= clients[-1]]
-    least_gap = math.log(clients[-1] / clients[0]) / (1.5 * most)
+    min_gap = math.log(clients[-1] / clients[0]) / (1.5 * max_ticks)
     ticks = candidates[:1]
     for count in candidates[1:]:
-        if math.log(count / ticks[-1]) >= least_gap:
+        if math.log(count / ticks[-1]) >= min_gap:
             ticks.append(count)
     return ticks

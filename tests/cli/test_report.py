@@ -24,7 +24,7 @@ def test_a_copied_binary_reports_from_any_folder(binary, saved, tmp_path):
     (tmp_path / "scratch").mkdir()
     subprocess.run(["./contend", "report", saved.name, "--out", "a/b"], cwd=tmp_path, check=True,
                    env={"PATH": sys.exec_prefix + "/bin", "TMPDIR": str(tmp_path / "scratch")})
-    assert "2.3k transactions a second, from master" in (tmp_path / "a/b/index.html").read_text()
+    assert "2300 transactions a second, from master" in (tmp_path / "a/b/index.html").read_text()
     assert (tmp_path / "a/b/night-run-throughput.svg").exists()
     assert not list((tmp_path / "scratch").iterdir())
 
@@ -43,7 +43,10 @@ def test_without_matplotlib_it_says_what_to_install(contend, saved, tmp_path):
         assert "apt install python3-matplotlib" in done.stderr
 
 
-@pytest.mark.parametrize("text", ['{"columns": ["clients", "a"], "ro', '{"format": "contend-profile"}'])
+@pytest.mark.parametrize("text", ['{"columns": ["clients", "a"], "ro', '{"format": "contend-profile"}',
+                                  '{"format": "contend-profile", "profiles": [{"variant": 1}]}',
+                                  '{"format": "contend-reproduction", "tables": [[]]}',
+                                  '{"format": "contend-reproduction", "version": 2}'])
 def test_one_bad_file_writes_nothing(contend, saved, tmp_path, text):
     (tmp_path / "bad.json").write_text(text)
     done = contend("report", saved, "bad.json", "--out", "out", cwd=tmp_path, status=2)
@@ -58,14 +61,14 @@ def test_a_file_in_the_way_of_the_folder_is_kept(contend, saved):
 
 
 def test_files_and_folder_are_required(contend, saved):
-    assert "--out DIR" in contend("report", saved, status=2).stderr
+    assert "--out" in contend("report", saved, status=2).stderr
     assert "FILE" in contend("report", "--out", saved.parent, status=2).stderr
 
 
-def test_the_package_runs_by_itself(tmp_path):
+def test_the_package_starts_the_binary(binary, tmp_path):
     (tmp_path / "bare.json").write_text('{"columns": ["clients", "a"], "rows": [[1, 5]]}')
     subprocess.run([sys.executable, "-m", "reports", tmp_path / "bare.json", "--out", tmp_path], cwd=ROOT,
-                   check=True)
+                   check=True, env={"PATH": str(binary.parent)})
     assert (tmp_path / "bare-throughput.svg").exists()
 
 

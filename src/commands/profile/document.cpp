@@ -21,7 +21,7 @@ Json percentiles_json(const Percentiles& times) {
           {"max", times.longest.count()}};
 }
 
-Json lock_json(const LockFigures& lock) {
+Json lock_json(const LockStatistics& lock) {
   return {{"name", lock.name},
           {"acquisitions", lock.acquisitions},
           {"waits", lock.waits},
@@ -100,10 +100,9 @@ Json run_json(const Profile& run, const Profiles& profiles) {
 
 std::string profile_document(const Profiles& profiles) {
   const Result& sweep = profiles.sweep;
-  Json document{
-      {"format", "contend-profile"},    {"version", 1},           {"command", sweep.provenance.command},
-      {"experiment", sweep.experiment}, {"origin", sweep.origin}, {"machine", sweep.machine},
-      {"settings", sweep.settings}};
+  Json document{{"format", "contend-profile"},    {"version", 1},
+                {"experiment", sweep.experiment}, {"origin", sweep.origin},
+                {"machine", sweep.machine},       {"settings", sweep.settings}};
   Json runs = Json::array();
   for (const Profile& run : profiles.runs) {
     const Point& point = *sweep.find(run.variant, run.clients);

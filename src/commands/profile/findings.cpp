@@ -11,11 +11,12 @@
 namespace contend::profiler {
 namespace {
 
-// Of the time in the engine: a cause is named from the first share, and is the bottleneck from the second.
+// A cause is named if it takes this share of the time in the engine.
 constexpr double kWorthNaming = 0.03;
+// It is called the bottleneck if it takes this share.
 constexpr double kBottleneck = 0.2;
-// Of a transaction's latency: a smaller change explains nothing.
-constexpr double kLeastChange = 0.01;
+// A change is mentioned only if it is at least this share of a transaction's latency.
+constexpr double kMinChange = 0.01;
 
 struct Cause {
   double share;
@@ -49,7 +50,7 @@ std::pair<std::string, double> largest_of(const std::map<std::string, double>& s
 
 std::map<std::string, double> uses_of_time(const Profile& profile) {
   std::map<std::string, double> uses;
-  for (const LockFigures& lock : profile.locks) uses["lost to " + lock.name] = lock.time.lost();
+  for (const LockStatistics& lock : profile.locks) uses["lost to " + lock.name] = lock.time.lost();
   for (const auto& [event, share] : io_by_event(profile)) uses["waiting for " + event] = share;
   for (const auto& [scope, share] : running_by_scope(profile))
     uses[scope.empty() ? "running outside the engine" : "running in " + scope] = share;
@@ -57,7 +58,7 @@ std::map<std::string, double> uses_of_time(const Profile& profile) {
   return uses;
 }
 
-Cause lock_cause(const Profile& profile, const LockFigures& lock) {
+Cause lock_cause(const Profile& profile, const LockStatistics& lock) {
   std::map<std::string, double> callers;
   visit_calls(profile.calls, [&](const Call& call, const CallPath& path) {
     if (call.is_wait && call.name == lock.name)
@@ -88,10 +89,10 @@ Cause line_cause(const HotLine& line) {
   return {line.stalled_share, sentence};
 }
 
-// With the name of each, for the verdict.
+// Each cause comes with a short name, for the sentence that names the bottleneck.
 std::vector<std::pair<std::string, Cause>> causes_of(const Profile& profile) {
   std::vector<std::pair<std::string, Cause>> causes;
-  for (const LockFigures& lock : profile.locks) {
+  for (const LockStatistics& lock : profile.locks) {
     if (lock.time.lost() > 0) causes.emplace_back("the lock " + lock.name, lock_cause(profile, lock));
   }
   for (const auto& [event, share] : io_by_event(profile)) {
@@ -109,7 +110,7 @@ std::vector<std::pair<std::string, Cause>> causes_of(const Profile& profile) {
   });
   std::stable_sort(causes.begin(), causes.end(),
                    [](const auto& a, const auto& b) { return a.second.share > b.second.share; });
-  // A line comes last: its stalls are part of the running and spinning above, and explain them.
+  // A cache line comes last, because its stalls are part of the running and spinning above, and explain them.
   const bool has_hot_line =
       !profile.lines.empty() && profile.lines[0].stalled_share >= kWorthNaming * profile.time.in_engine();
   causes.resize(std::min<std::size_t>(causes.size(), 3));
@@ -160,11 +161,11 @@ std::vector<std::string> findings_of(const Profile& profile) {
   }
   for (const auto& [name, cause] : causes) sentences.push_back(cause.sentence);
   if (const SleepWhileHolding* sleep = notable_nested_sleep(profile)) {
-    sentences.push_back(
-        fmt::format("Clients slept on {} while holding {}{} ({}, {} of their time), which holds up all who "
-                    "want that lock.",
-                    sleep->awaited, sleep->awaited == sleep->held ? "another " : "", sleep->held,
-                    counted(sleep->sleeps, "sleep"), percent_text(sleep->share)));
+    sentences.push_back(fmt::format(
+        "Clients slept on {} while holding {}{} ({}, {} of their time), which delays every client "
+        "that wants that lock.",
+        sleep->awaited, sleep->awaited == sleep->held ? "another " : "", sleep->held,
+        counted(sleep->sleeps, "sleep"), percent_text(sleep->share)));
   }
   if (profile.time[State::cpu] >= kBottleneck) {
     sentences.push_back(
@@ -180,11 +181,19 @@ std::string finding_between(const Profile& before, const Profile& after) {
                                  after.tps.value() / before.tps.value(), before.variant);
   for (const Change& change : changes_between(before, after)) {
     if (change.what == words_for(State::cpu) || change.what == words_for(State::client)) continue;
-    if (std::abs(change.microseconds()) < kLeastChange * before.microseconds_each(1)) break;
-    return text + fmt::format(" Most of all, the time {} goes from {} to {} a transaction.", change.what,
-                              time_text(change.microseconds_before), time_text(change.microseconds_after));
+    if (std::abs(change.microseconds()) < kMinChange * before.microseconds_each(1)) break;
+    return text + fmt::format(" The largest change is that the time {} goes from {} to {} per transaction.",
+                              change.what, time_text(change.microseconds_before),
+                              time_text(change.microseconds_after));
   }
   return text;
+}
+
+std::vector<std::string> findings_among(const Profile& profile, const std::vector<Profile>& all) {
+  std::vector<std::string> sentences = findings_of(profile);
+  if (const Profile* baseline = baseline_of(profile, all))
+    sentences.insert(sentences.begin(), finding_between(*baseline, profile));
+  return sentences;
 }
 
 std::string percent_text(double share) {

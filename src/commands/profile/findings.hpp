@@ -27,6 +27,9 @@ std::vector<Change> changes_between(const Profile& before, const Profile& after)
 std::vector<std::string> findings_of(const Profile& profile);
 std::string finding_between(const Profile& before, const Profile& after);
 
+// The comparison with the profile's baseline, if `all` has it, and then its own findings.
+std::vector<std::string> findings_among(const Profile& profile, const std::vector<Profile>& all);
+
 // "61.0%", "0.03%", "<0.01%".
 std::string percent_text(double share);
 

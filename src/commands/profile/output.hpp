@@ -4,15 +4,21 @@
 #include <string>
 
 #include "commands/profile/profiling.hpp"
-#include "view/text_table.hpp"
+#include "view/report.hpp"
 
 namespace contend::profiler {
 
-// The findings and then the tables. CSV holds one table, so it has the locks of all runs.
+// The findings, and then the tables. CSV can hold only one table, which has the locks of all runs.
 std::string render_profiles(const Profiles& profiles, Format format);
+
+// The tables behind the findings. `format` decides how callers are indented.
+std::vector<TextTable> profile_tables(const Profiles& profiles, Format format);
 
 // The contend-profile document.
 std::string profile_document(const Profiles& profiles);
+
+// What a report shows of such a document. Throws InputError or Json::exception if it is malformed.
+ReportSection profile_section(const Json& document, const std::string& file);
 
 // A line for each stack, with its microseconds of client time, as flame graph tools read them.
 std::string folded_stacks(const Profiles& profiles);

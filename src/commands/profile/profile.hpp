@@ -63,7 +63,7 @@ struct Percentiles {
 };
 
 // All locks of one name.
-struct LockFigures {
+struct LockStatistics {
   std::string name;
   std::uint64_t acquisitions = 0;
   std::uint64_t waits = 0;
@@ -117,7 +117,7 @@ struct Profile {
 
   Shares time{};
   Call calls{};
-  std::vector<LockFigures> locks;             // the most time lost first
+  std::vector<LockStatistics> locks;          // the most time lost first
   std::vector<SleepWhileHolding> nested;      // the longest first
   std::vector<HotLine> lines;                 // the most stalled on first; simulated only
   std::vector<std::vector<Slice>> timelines;  // of the first clients, counted from the window's start

@@ -10,8 +10,8 @@ namespace {
 
 double nanoseconds_in(Duration duration) { return static_cast<double>(duration.count()); }
 
-// What taking a sample adds to it, which with cold caches and branches is several times the clock's own cost.
-// Many events follow each other directly, so the shortest gaps hold nothing else.
+// The time that taking a sample adds to that sample. With cold caches it is several times the cost of reading
+// the clock. Many events follow each other directly, so the shortest gaps between them are just this cost.
 Duration cost_of_a_sample(const std::deque<LockTimes>& times) {
   Histogram gaps;
   for (const LockTimes& shared : times) gaps.merge(shared.gaps());
@@ -39,7 +39,7 @@ void scale_state(Call& call, State state, double factor) {
   for (Call& child : call.children) scale_state(child, state, factor);
 }
 
-// Lowers the time of a state everywhere, or raises it at the root, since nobody knows where it was spent.
+// Makes a state's total equal `wanted`. Missing time goes to the root, because its place is unknown.
 void settle_state(Call& root, State state, double wanted) {
   const double recorded = root.total()[state];
   if (recorded > wanted) return scale_state(root, state, wanted / recorded);
@@ -71,9 +71,10 @@ Percentiles percentiles_of(const Histogram& histogram, Duration sample_cost) {
   return {histogram.count(), at(0.5), at(0.9), at(0.99), at(1)};
 }
 
-std::vector<LockFigures> rank_locks(const std::deque<Recorder>& recorders, const std::deque<LockTimes>& times,
-                                    const Call& calls, Duration sample_cost) {
-  std::map<std::string, LockFigures> locks;
+std::vector<LockStatistics> rank_locks(const std::deque<Recorder>& recorders,
+                                       const std::deque<LockTimes>& times, const Call& calls,
+                                       Duration sample_cost) {
+  std::map<std::string, LockStatistics> locks;
   for (const Recorder& recorder : recorders) {
     for (const auto& [name, count] : recorder.acquisitions()) {
       if (count > 0) locks[name].acquisitions += count;
@@ -81,12 +82,12 @@ std::vector<LockFigures> rank_locks(const std::deque<Recorder>& recorders, const
   }
   visit_calls(calls, [&](const Call& call, const CallPath& /*path*/) {
     if (!call.is_wait || call.self.lost() == 0) return;
-    LockFigures& lock = locks[call.name];
+    LockStatistics& lock = locks[call.name];
     lock.waits += call.waits;
     lock.spin_delays += call.spin_delays;
     lock.time += call.self;
   });
-  std::vector<LockFigures> ranked;
+  std::vector<LockStatistics> ranked;
   for (auto& [name, lock] : locks) {
     Histogram hold;
     Histogram wait;
@@ -102,7 +103,7 @@ std::vector<LockFigures> rank_locks(const std::deque<Recorder>& recorders, const
     lock.wait = percentiles_of(wait, 0ns);
     ranked.push_back(lock);
   }
-  std::stable_sort(ranked.begin(), ranked.end(), [](const LockFigures& a, const LockFigures& b) {
+  std::stable_sort(ranked.begin(), ranked.end(), [](const LockStatistics& a, const LockStatistics& b) {
     return std::tuple(a.time.lost(), a.acquisitions) > std::tuple(b.time.lost(), b.acquisitions);
   });
   return ranked;

@@ -1,4 +1,4 @@
-// From what the clients' recorders hold to the figures of a profile.
+// Combines the clients' recorders into a profile.
 #pragma once
 
 #include <deque>

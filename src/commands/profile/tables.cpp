@@ -1,4 +1,4 @@
-// A profile for reading: the findings first, and then the tables that they come from.
+// A profile as text: the findings first, and then the tables that they come from.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -20,8 +20,8 @@ std::string duration_cell(const Percentiles& percentiles, Duration Percentiles::
 }
 
 template <class Item>
-std::span<const Item> first_of(const std::vector<Item>& items, std::size_t most = kRowsShown) {
-  return {items.data(), std::min(items.size(), most)};
+std::span<const Item> first_of(const std::vector<Item>& items, std::size_t limit = kRowsShown) {
+  return {items.data(), std::min(items.size(), limit)};
 }
 
 TextTable time_table(const std::vector<const Profile*>& runs) {
@@ -53,7 +53,7 @@ TextTable lock_table(const Profile& run) {
   TextTable table{.title = title_of(run) + ": locks by time lost",
                   .headings = {"lock", "lost", "spinning", "acquisitions", "waits", "spin delays", "hold p50",
                                "hold p99", "wait p50", "wait p99"}};
-  for (const LockFigures& lock : first_of(run.locks)) {
+  for (const LockStatistics& lock : first_of(run.locks)) {
     table.rows.push_back(
         {lock.name, share_cell(lock.time.lost()), share_cell(lock.time[State::spinning]),
          lock.acquisitions == 0 ? "-" : std::to_string(lock.acquisitions), std::to_string(lock.waits),
@@ -76,15 +76,15 @@ TextTable nested_table(const Profile& run) {
 }
 
 TextTable caller_table(const Profile& run, Format format) {
-  constexpr double kLeastPart = 0.02;
+  constexpr double kMinPart = 0.02;
   TextTable table{
-      .title = title_of(run) + ": callers, each with all that it calls",
+      .title = title_of(run) + ": callers, each including what it calls",
       .headings = {"total", "running", "spinning", "asleep", "I/O", "of all spinning", "scope or [wait]"}};
   const double spinning = run.time[State::spinning];
   visit_calls(run.calls, [&](const Call& call, const CallPath& path) {
     const Shares total = call.total();
-    const bool loses_much = total.lost() > kLeastPart * std::max(run.time.lost(), 0.1 * run.time.in_engine());
-    if (total.in_engine() < kLeastPart * run.time.in_engine() && !loses_much) return;
+    const bool loses_much = total.lost() > kMinPart * std::max(run.time.lost(), 0.1 * run.time.in_engine());
+    if (total.in_engine() < kMinPart * run.time.in_engine() && !loses_much) return;
     std::string name;
     for (std::size_t i = 0; i < path.size(); ++i) name += format == Format::table ? "  " : "· ";
     name += call.is_wait ? "[" + call.name + "]" : call.name;
@@ -123,7 +123,7 @@ TextTable csv_table(const Profiles& profiles) {
       .origin = profiles.sweep.origin};
   for (const Profile& run : profiles.runs) {
     for (std::size_t i = 0; run.tps && i < run.locks.size(); ++i) {
-      const LockFigures& lock = run.locks[i];
+      const LockStatistics& lock = run.locks[i];
       auto& row = table.rows.emplace_back();
       row = {run.variant,
              std::to_string(run.clients),
@@ -162,9 +162,7 @@ std::string findings_text(const Profiles& profiles) {
   std::string text = fmt::format("Profile of {}, {}\n", sweep.experiment, machine_of(profiles));
   for (const Profile& run : profiles.runs) {
     text += fmt::format("\n{}:\n", title_of(run));
-    if (const Profile* baseline = baseline_of(run, profiles.runs))
-      text += bullet(finding_between(*baseline, run));
-    for (const std::string& sentence : findings_of(run)) text += bullet(sentence);
+    for (const std::string& sentence : findings_among(run, profiles.runs)) text += bullet(sentence);
   }
   return text;
 }
@@ -180,10 +178,7 @@ std::string machine_of(const Profiles& profiles) {
   return sweep.origin == "simulated" ? "simulated " + abbreviate(sweep.machine) : sweep.machine;
 }
 
-std::string render_profiles(const Profiles& profiles, Format format) {
-  if (format == Format::json) return profile_document(profiles);
-  if (format == Format::csv) return render(csv_table(profiles), format);
-
+std::vector<TextTable> profile_tables(const Profiles& profiles, Format format) {
   std::vector<const Profile*> runs;
   for (const Profile& run : profiles.runs) {
     if (run.tps) runs.push_back(&run);
@@ -198,12 +193,15 @@ std::string render_profiles(const Profiles& profiles, Format format) {
     tables.insert(tables.end(), {lock_table(*run), nested_table(*run), caller_table(*run, format)});
     if (!run->lines.empty()) tables.push_back(line_table(*run));
   }
+  for (TextTable& table : tables) table.title += profiles.sweep.is_simulated() ? " (simulated)" : "";
+  return tables;
+}
 
+std::string render_profiles(const Profiles& profiles, Format format) {
+  if (format == Format::json) return profile_document(profiles);
+  if (format == Format::csv) return render(csv_table(profiles), format);
   std::string text = findings_text(profiles);
-  for (TextTable& table : tables) {
-    if (profiles.sweep.origin == "simulated") table.title += " (simulated)";
-    text += '\n' + render(table, format);
-  }
+  for (const TextTable& table : profile_tables(profiles, format)) text += '\n' + render(table, format);
   text += "\nPercentages of time are of all the clients' time in the measured window.\n";
   for (const std::string& note : profiles.sweep.notes) text += note + '\n';
   return text;

@@ -1,7 +1,3 @@
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "commands/command.hpp"
 #include "commands/report/report_launcher.hpp"
 
@@ -11,21 +7,26 @@ namespace {
 class ReportCommand final : public Command {
  public:
   std::vector<Option> options() override {
-    return {
-        {"FILE", "", "Results, profiles and reproductions; - for standard input", &files_},
-        {"--out", "DIR", "Required: the folder for index.html and the charts, made if it is missing", &out_}};
+    return {{"FILE",
+             "",
+             "Results, profiles and reproductions; - for standard input",
+             &files_,
+             {.required = true}},
+            {"--out",
+             "DIR",
+             "The folder for index.html and the charts; it is made if it is missing",
+             &out_,
+             {.required = true}}};
   }
 
   std::string notes() const override {
     return "Example:\n"
            "  contend sweep retag --machine xeon-8354h-2s --out retag.json\n"
            "  contend report retag.json --out report\n\n"
-           "Needs Python 3.9+ with matplotlib 3.5+. CONTEND_PYTHON names the interpreter.";
+           "It needs Python 3.9+ with matplotlib 3.5+ and Jinja. CONTEND_PYTHON names the interpreter.";
   }
 
   ExitStatus run() override {
-    if (files_.empty() || !out_)
-      throw InputError("name the files and the folder: contend report FILE... --out DIR");
     write_report(files_, *out_);
     return ExitStatus::done;
   }

@@ -10,51 +10,52 @@
 #include <filesystem>
 #include <fstream>
 
-#include "result/result.hpp"
+#include "commands/profile/output.hpp"
+#include "commands/reproduce/reproduction.hpp"
 #include "support/embedded_file.hpp"
 #include "support/errors.hpp"
 #include "support/interrupt.hpp"
+#include "support/json.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 #include "support/user_file.hpp"
 
 namespace contend {
 std::span<const EmbeddedFile> report_modules();
-}
+std::span<const EmbeddedFile> report_templates();
+}  // namespace contend
 
 namespace contend::cli {
-namespace launcher {
 namespace {
 
-// Both programs first drop the working directory from the module path: a user's `json.py` is not ours to run.
+// Both programs drop the working directory from the module path, so that a user's `json.py` is never run.
 constexpr const char* kProbe =
-    "import sys; del sys.path[0]; import matplotlib; "
+    "import sys; del sys.path[0]; import jinja2, matplotlib; "
     "assert sys.version_info >= (3, 9) and matplotlib.__version_info__ >= (3, 5)";
 constexpr const char* kStart =
-    "import sys; _, sys.path[0], out, *files = sys.argv; from reports.cli import run; "
-    "sys.exit(run(out, list(zip(files[::2], files[1::2]))))";
+    "import sys; _, sys.path[0], view, out = sys.argv; from reports.folder import run; sys.exit(run(view, "
+    "out))";
+constexpr const char* kRequirement = "Python 3.9+ with matplotlib 3.5+ and Jinja";
+constexpr const char* kRemedy =
+    "install them (Debian: apt install python3-matplotlib python3-jinja2; elsewhere: python3 -m pip install "
+    "matplotlib jinja2)";
 
-bool has_matplotlib(const std::string& python) {
-  return run_to_end({.words = {python, "-c", kProbe}}).status == 0;
-}
+bool can_draw(const std::string& python) { return run_to_end({.words = {python, "-c", kProbe}}).status == 0; }
 
 // The first python3 on the path is often a private one, without the distribution's packages.
 std::string find_python() {
   if (const char* chosen = std::getenv("CONTEND_PYTHON"); chosen != nullptr && *chosen != '\0') {
-    if (has_matplotlib(chosen)) return chosen;
-    throw HostError(fmt::format(
-        "CONTEND_PYTHON names '{}', which is not Python 3.9+ with matplotlib 3.5+; "
-        "install matplotlib for it (Debian: apt install python3-matplotlib), or unset the variable",
-        abbreviate(chosen)));
+    if (can_draw(chosen)) return chosen;
+    throw HostError(fmt::format("CONTEND_PYTHON names '{}', which is not {}; {}, or unset the variable",
+                                abbreviate(chosen), kRequirement, kRemedy));
   }
   const char* path = std::getenv("PATH");
   for (const std::string& folder : split(fmt::format("/usr/bin:{}:/usr/local/bin", path ? path : ""), ':')) {
-    if (folder.starts_with('/') && has_matplotlib(folder + "/python3")) return folder + "/python3";
+    if (folder.starts_with('/') && can_draw(folder + "/python3")) return folder + "/python3";
   }
-  throw HostError(
-      "charts need Python 3.9+ with matplotlib 3.5+, and no python3 on the path has it; "
-      "install it (Debian: apt install python3-matplotlib; elsewhere: python3 -m pip install matplotlib), "
-      "or name an interpreter in CONTEND_PYTHON");
+  throw HostError(fmt::format(
+      "charts need {}, and no python3 on the path has them; {}, or name an interpreter in CONTEND_PYTHON",
+      kRequirement, kRemedy));
 }
 
 const std::string& python() {
@@ -70,7 +71,7 @@ void require_writable_folder(const std::string& dir) {
          !std::filesystem::exists(std::filesystem::symlink_status(nearest, error))) {
     nearest = nearest.parent_path();
   }
-  // Only an attempt tells: permission bits say nothing of /proc, or of what root may do.
+  // Permission bits do not show whether /proc is writable or what root may do, so try it.
   std::string trial = nearest / ".contend-XXXXXX";
   if (mkdtemp(trial.data()) == nullptr) {
     throw InputError(fmt::format("cannot write the report to '{}': {}: {}; choose another folder", dir,
@@ -79,7 +80,7 @@ void require_writable_folder(const std::string& dir) {
   rmdir(trial.c_str());
 }
 
-// A private temporary folder, removed with all that it holds.
+// A private temporary folder, which is removed with its contents.
 class Scratch {
  public:
   Scratch() {
@@ -112,47 +113,49 @@ class Scratch {
   std::string path_;
 };
 
-// A result is read as every other command reads it, so a report accepts the same files and shows the same
-// ratios and intervals.
-std::string in_plain_form(const std::string& file) {
-  std::string text = read_user_text(file);
-  const Json document = parse_user_json(text, source_name(file));
+std::vector<ReportSection> read_sections(const std::string& path) {
+  const std::string file = source_name(path);
+  const Json document = parse_user_json(read_user_text(path), file);
   const Json format = document.is_object() ? document.value("format", Json()) : Json();
-  if (format == "contend-profile" || format == "contend-reproduction") return text;
-  return to_json_text(result_from_json(document, source_name(file)));
+  if (format != "contend-profile" && format != "contend-reproduction")
+    return {result_section(file, result_from_json(document, file))};
+  try {
+    if (document.value("version", 1) > 1)
+      throw InputError(file + ": this contend reads only version 1 of this format; use a newer contend");
+    if (format == "contend-reproduction") return reproduction_sections(document, file);
+    return {profiler::profile_section(document, file)};
+  } catch (const Json::exception& error) {
+    throw InputError(
+        fmt::format("{} is damaged ({}); give a file as `contend profile` or `contend reproduce` wrote it",
+                    file, error.what()));
+  }
 }
 
 }  // namespace
-}  // namespace launcher
 
 void check_report_possible(const std::string& dir) {
-  launcher::require_writable_folder(dir);
-  launcher::python();
+  require_writable_folder(dir);
+  python();
 }
 
 void write_report(const std::vector<std::string>& files, const std::string& dir) {
-  launcher::require_writable_folder(dir);
-  std::vector<std::string> texts;
-  texts.reserve(files.size());
-  for (const std::string& file : files) texts.push_back(launcher::in_plain_form(file));
+  require_writable_folder(dir);
+  std::vector<ReportSection> sections;
+  for (const std::string& file : files) std::ranges::move(read_sections(file), std::back_inserter(sections));
 
   defer_interrupts();
-  const launcher::Scratch scratch;
+  const Scratch scratch;
   for (const EmbeddedFile& module : report_modules()) {
     scratch.add(fmt::format("reports/{}.py", module.name), module.text);
   }
-  std::vector<std::string> words{launcher::python(), "-c", launcher::kStart, scratch.path(), dir};
-  for (std::size_t i = 0; i < files.size(); ++i) {
-    words.push_back(scratch.add(fmt::format("{}.json", i), texts[i]));
-    words.push_back(source_name(files[i]));
-  }
+  scratch.add("reports/page.html", report_templates().front().text);
+  const std::string view = scratch.add("view.json", report_json(sections));
   std::fflush(stdout);
-  // The package has said what went wrong, and exits as this binary does.
-  const auto status =
-      static_cast<ExitStatus>(run_to_end({.words = words, .capture = false, .stop_signal = SIGTERM}).status);
-  if (status == ExitStatus::done) return;
-  if (status == ExitStatus::interrupted) throw Interrupted();
-  throw Error(status == ExitStatus::bad_input ? status : ExitStatus::host_failure, "no report was written");
+  // If it fails, the package has already said why.
+  const int status =
+      run_to_end({.words = {python(), "-c", kStart, scratch.path(), view, dir}, .capture = false, .stop_signal = SIGTERM}).status;
+  if (status == static_cast<int>(ExitStatus::interrupted)) throw Interrupted();
+  if (status != 0) throw HostError("no report was written");
 }
 
 void write_own_report(const std::string& dir, const std::optional<std::string>& out, const std::string& name,

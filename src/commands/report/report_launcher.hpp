@@ -7,7 +7,8 @@
 
 namespace contend::cli {
 
-// Throws InputError if `dir` cannot be written, and HostError if no Python has matplotlib. Creates nothing.
+// Throws InputError if `dir` cannot be written, and HostError if no Python has matplotlib and Jinja. Creates
+// nothing.
 void check_report_possible(const std::string& dir);
 
 // Writes charts and index.html for the results, profiles and reproductions in `files` into `dir`.

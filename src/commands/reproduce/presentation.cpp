@@ -1,10 +1,9 @@
-// A reproduction as tables and as JSON.
+// A reproduction as tables.
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "commands/reproduce/reproduction.hpp"
-#include "support/json_text.hpp"
 
 namespace contend {
 namespace {
@@ -14,25 +13,7 @@ std::string percent(std::optional<double> share) { return share ? fmt::format("{
 std::string two_places(std::optional<double> value) { return value ? fmt::format("{:.2f}", *value) : ""; }
 std::string three_places(std::optional<double> value) { return value ? fmt::format("{:.3f}", *value) : ""; }
 
-struct CellFigures {
-  std::optional<double> published;
-  std::optional<double> simulated;
-  std::optional<double> error;
-  bool excluded = false;
-  bool fitted = false;
-};
-
-CellFigures figures_at(const Reproduction& reproduction, const std::string& column, int clients) {
-  const PublishedTable& table = reproduction.table;
-  CellFigures cell{throughput_at(table.result, column, clients),
-                   throughput_at(reproduction.simulated, column, clients)};
-  if (const auto ratio = quotient(cell.simulated, table.figure(column, clients))) cell.error = *ratio - 1;
-  cell.excluded = table.excludes(column, clients);
-  cell.fitted = !cell.excluded && reproduction.is_fitted(column, clients);
-  return cell;
-}
-
-bool has_figures(const PublishedTable& table) {
+bool has_throughput(const PublishedTable& table) {
   return std::any_of(table.result.points.begin(), table.result.points.end(),
                      [](const Point& point) { return point.tps.has_value(); });
 }
@@ -41,9 +22,9 @@ std::vector<std::string> row_of(const Reproduction& reproduction, int clients, b
   const std::vector<std::string>& columns = reproduction.table.result.columns;
   std::vector<std::string> row{std::to_string(clients)};
   std::vector<std::string> ratios;
-  const CellFigures baseline = figures_at(reproduction, columns.front(), clients);
+  const ReproducedCell baseline = cell_at(reproduction, columns.front(), clients);
   for (const std::string& column : columns) {
-    const CellFigures cell = figures_at(reproduction, column, clients);
+    const ReproducedCell cell = cell_at(reproduction, column, clients);
     if (with_published) row.push_back(whole(cell.published));
     row.push_back(whole(cell.simulated));
     const std::string error = cell.error ? fmt::format("{:+.1f}%", 100 * *cell.error) : "";
@@ -97,13 +78,23 @@ std::string machine_of(const Reproduction& reproduction) {
 
 }  // namespace
 
+ReproducedCell cell_at(const Reproduction& reproduction, const std::string& column, int clients) {
+  const PublishedTable& table = reproduction.table;
+  ReproducedCell cell{throughput_at(table.result, column, clients),
+                      throughput_at(reproduction.simulated, column, clients)};
+  if (const auto ratio = quotient(cell.simulated, table.figure(column, clients))) cell.error = *ratio - 1;
+  cell.excluded = table.excludes(column, clients);
+  cell.fitted = !cell.excluded && reproduction.is_fitted(column, clients);
+  return cell;
+}
+
 TextTable cell_table(const Reproduction& reproduction) {
   const PublishedTable& published = reproduction.table;
   const std::vector<std::string>& columns = published.result.columns;
-  const bool with_published = has_figures(published);
+  const bool with_published = has_throughput(published);
   TextTable table{
       .title = fmt::format("{}: {}transactions per second simulated on {}", published.id,
-                           with_published ? "published figures beside " : "", machine_of(reproduction)),
+                           with_published ? "published throughput beside " : "", machine_of(reproduction)),
       .headings{"clients"}};
   if (!published.credit.empty()) table.title += "\nPublished by " + published.credit;
   for (const std::string& column : columns) {
@@ -125,7 +116,7 @@ TextTable cell_table(const Reproduction& reproduction) {
   for (std::size_t i = 0; i < published.conditions.size(); ++i)
     table.footnotes.push_back(describe(published.conditions[i], reproduction.judgements[i]));
   for (const std::string& claim : published.unchecked_claims)
-    table.footnotes.push_back("Not checked, for want of a condition: " + claim);
+    table.footnotes.push_back("Not checked, because it has no condition: " + claim);
   if (published.machine_is_a_guess)
     table.footnotes.emplace_back(
         "The machine was not described, so agreement here is no evidence for the model.");
@@ -159,7 +150,7 @@ TextTable long_table(const std::vector<Reproduction>& reproductions) {
   for (const Reproduction& each : reproductions) {
     for (const std::string& column : each.table.result.columns) {
       for (const int clients : each.table.clients) {
-        const CellFigures cell = figures_at(each, column, clients);
+        const ReproducedCell cell = cell_at(each, column, clients);
         table.rows.push_back({each.table.id, column, std::to_string(clients), whole(cell.published),
                               whole(cell.simulated), three_places(cell.error),
                               cell.excluded ? "excluded"
@@ -169,48 +160,6 @@ TextTable long_table(const std::vector<Reproduction>& reproductions) {
     }
   }
   return table;
-}
-
-Json to_json(const Reproduction& reproduction) {
-  const PublishedTable& table = reproduction.table;
-  Json cells = Json::array();
-  for (const std::string& column : table.result.columns) {
-    for (const int clients : table.clients) {
-      const CellFigures cell = figures_at(reproduction, column, clients);
-      cells.push_back({{"column", column},
-                       {"clients", clients},
-                       {"published", or_null(cell.published)},
-                       {"simulated", or_null(cell.simulated)},
-                       {"error", or_null(cell.error)},
-                       {"fitted", cell.fitted},
-                       {"excluded", cell.excluded}});
-    }
-  }
-  Json ratios = Json::array();
-  for (const PairAgreement& pair : reproduction.agreement.pairs) {
-    ratios.push_back({{"column", pair.column},
-                      {"to", pair.baseline},
-                      {"error", or_null(median_of(pair.errors))},
-                      {"rows", pair.errors.size()},
-                      {"false_gains", pair.false_gains},
-                      {"wrong_winners", pair.wrong_winners}});
-  }
-  Json conditions = Json::array();
-  for (std::size_t i = 0; i < table.conditions.size(); ++i) {
-    conditions.push_back({{"text", table.conditions[i].text},
-                          {"held", reproduction.judgements[i].held},
-                          {"values", reproduction.judgements[i].values}});
-  }
-  return {{"id", table.id},
-          {"machine_is_a_guess", table.machine_is_a_guess},
-          {"fitted_work", or_null(reproduction.fitted_work)},
-          {"throughput_error", or_null(reproduction.agreement.throughput_error())},
-          {"ratio_error", or_null(reproduction.agreement.ratio_error())},
-          {"ratios", ratios},
-          {"conditions", conditions},
-          {"cells", cells},
-          {"published", table.document},
-          {"simulated", to_json(reproduction.simulated)}};
 }
 
 }  // namespace contend

@@ -63,11 +63,15 @@ PublishedTable load_published(const std::string& id_or_path) {
   std::error_code unused;
   const bool is_file = id_or_path == "-" || id_or_path.find_first_of("/.") != std::string::npos ||
                        std::filesystem::is_regular_file(id_or_path, unused);
-  PublishedTable table{.id = std::filesystem::path(id_or_path).stem()};
-  table.document = parse_user_json(
-      is_file ? read_user_text(id_or_path) : find_named("table", id_or_path, published_table_files()).text,
-      id_or_path);
-  table.result = result_from_json(table.document, id_or_path);
+  const std::string text(is_file ? read_user_text(id_or_path)
+                                 : find_named("table", id_or_path, published_table_files()).text);
+  return published_from_json(parse_user_json(text, id_or_path), id_or_path);
+}
+
+PublishedTable published_from_json(Json document, const std::string& source) {
+  PublishedTable table{.id = std::filesystem::path(source).stem()};
+  table.document = std::move(document);
+  table.result = result_from_json(table.document, source);
   table.clients = table.result.client_counts();
   try {
     read_annotations(table);
@@ -75,9 +79,9 @@ PublishedTable load_published(const std::string& id_or_path) {
     throw InputError(
         fmt::format("{}: its source, exclusions, claims or conditions are malformed ({}); docs/accuracy.md "
                     "has the format",
-                    id_or_path, error.what()));
+                    source, error.what()));
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", id_or_path, error.what()));
+    throw InputError(fmt::format("{}: {}", source, error.what()));
   }
   return table;
 }

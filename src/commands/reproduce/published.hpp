@@ -39,4 +39,7 @@ std::vector<std::string> built_in_tables();
 // A built-in table's id, or a JSON file. Throws InputError.
 PublishedTable load_published(const std::string& id_or_path);
 
+// `source` names the document in errors, and gives the id if the document has none. Throws InputError.
+PublishedTable published_from_json(Json document, const std::string& source);
+
 }  // namespace contend

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/reproduce/agreement.hpp"
-#include "view/text_table.hpp"
+#include "view/report.hpp"
 
 namespace contend {
 
@@ -36,7 +36,21 @@ void check_reproducible(const PublishedTable& table, const ReproduceOptions& opt
 
 Reproduction reproduce(PublishedTable table, const ReproduceOptions& options);
 
+struct ReproducedCell {
+  std::optional<double> published;
+  std::optional<double> simulated;
+  std::optional<double> error;
+  bool excluded = false;
+  bool fitted = false;
+};
+
+ReproducedCell cell_at(const Reproduction& reproduction, const std::string& column, int clients);
+
 Json to_json(const Reproduction& reproduction);
+
+// What a report shows of a saved reproduction. Throws InputError or Json::exception if it is malformed.
+std::vector<ReportSection> reproduction_sections(const Json& document, const std::string& file);
+
 TextTable cell_table(const Reproduction& reproduction);
 TextTable summary_table(const std::vector<Reproduction>& reproductions);
 

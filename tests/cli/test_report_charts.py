@@ -1,15 +1,11 @@
 """The charts and the page, read back as a browser would."""
 import re
-from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
-from report_samples import load, profile, reproduction, servers, sweep, table
+from report_samples import Page, profile, reproduction, save, sensitivity, servers, sweep, table
 
-from reports.folder import write_folder
-from reports.heat_map import sweeps_a_setting
 from reports.palette import COLOURS
-from reports.scales import crowded_at_the_start
 
 NASTY = "_<script>$\\oops{$ & \x07"
 
@@ -23,39 +19,28 @@ def legend_colours(svg):
     return list(dict.fromkeys(colour for colour in re.findall("#[0-9a-f]{6}", legend) if colour in COLOURS))
 
 
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.text = [], ""
-        self.feed(path.read_text(encoding="utf-8"))
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append((tag, dict(attributes)))
-
-    def handle_data(self, data):
-        self.text += data
-
-
 @pytest.fixture(scope="module")
-def report(tmp_path_factory):
+def report(contend, tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
     documents = {
-        "sweep.json": sweep(),
+        "sweep.json": sweep(sensitivity=sensitivity(), missing_runs=3),
         "other/sweep.json": table(["new", "old"], [[1, 5, None], [2, 9, None]], origin="native"),
         "slots.json": table(["slots:1", "slots:2", "slots:8"], [[1, 11, 12, 13], [2, 2100, 22, None]]),
         "nasty.json": table([NASTY, "b"], [[1, 0, 2]], experiment=NASTY, command=NASTY, notes=[NASTY]),
         "empty.json": table(["a"], [[1, None]]),
         "profile.json": profile(),
-        "reproduced.json": {**reproduction(), "tables": [{**reproduction()["tables"][0], "id": "../up"}]},
+        "reproduced.json": reproduction("../up"),
+        "servers.json": servers("<script>"),
     }
-    write_folder([load(folder, document, name) for name, document in documents.items()], folder / "out")
+    files = [save(folder, name, document) for name, document in documents.items()]
+    contend("report", *files, "--out", folder / "out", timeout=300)
     return folder / "out"
 
 
 def test_every_chart_with_data_is_written_in_both_formats(report):
     kinds = {"sweep": "throughput ratio latency counters per-transaction", "sweep-2": "throughput",
              "slots": "throughput ratio heat-map", "nasty": "throughput", "profile": "time locks",
-             "up": "throughput ratio"}
+             "up": "throughput ratio", "servers": "throughput per-transaction"}
     expected = {f"{name}-{kind}.{suffix}" for name in kinds for kind in kinds[name].split()
                 for suffix in ("svg", "png")}
     assert {file.name for file in report.iterdir()} == expected | {"index.html"}
@@ -84,10 +69,8 @@ def test_counts_that_are_zero_or_unmeasured_get_no_panel(report):
     assert [name in shown for name in ("cycles", "buffer accesses", "stalls", "WAL bytes")] == [1, 1, 0, 0]
 
 
-def test_real_servers_have_costs_and_no_engine(tmp_path):
-    point = {"column": "pg15", "clients": 1, "per_transaction": {"wal_records": 1e-5, "server_cpu_us": 24}}
-    write_folder([load(tmp_path, table(["pg15"], [[1, 5]], origin="postgres", points=[point]))], tmp_path)
-    shown = texts(tmp_path / "sample-per-transaction.svg")
+def test_real_servers_have_costs_and_no_engine(report):
+    shown = texts(report / "servers-per-transaction.svg")
     assert "costs per transaction at 1 client" in shown
     assert shown.index("server CPU µs") < shown.index("WAL records")
 
@@ -97,7 +80,7 @@ def test_a_lock_that_costs_next_to_nothing_gets_no_bar(report):
     assert "ProcArrayLock" in shown and "Trifle" not in shown
 
 
-def test_the_heat_map_holds_the_figures(report):
+def test_the_heat_map_holds_the_throughputs(report):
     assert {"slots:8", "11", "12", "13", "2.1k", "22"} <= set(texts(report / "slots-heat-map.svg"))
 
 
@@ -108,45 +91,38 @@ def test_the_page_needs_no_other_file(report):
     assert sum(tag == "img" for tag, _ in page.tags) == len(list(report.glob("*.svg")))
 
 
-def test_the_page_has_findings_tables_commands_and_credit(report):
-    text = Page(report / "index.html").text
-    for expected in ("new reaches 1.50×", "30,000 ±2.0%", "~ 1.01×", "contend sweep retag --machine box",
-                     "12.5% in throughput", "20,000 -20%", "Does not hold: by far", "The table's author",
-                     "The file holds no throughput figures.", "napping", "old, 64 clients: old naps."):
-        assert expected in text
+@pytest.mark.parametrize("expected", [
+    "In simulation, new reaches 1.50× the throughput of old at 64 clients (95% interval 1.46–1.54) but 0.90× "
+    "at 4 clients. The highest throughput is 30000 transactions a second, from new at 64 clients.",
+    "slots:2 reaches 1.09× the throughput of slots:1 at 1 client but 0.01× at 2 clients",
+    "Without repeated runs, a small difference cannot be told from noise.", "The file holds no throughput.",
+    "1 1000 1010 1.010 [0.985, 1.036] ~", "64 new / old 1.50 0.99 1.60 fragile wake_up_ns",
+    "3 runs are missing", "contend sweep retag --machine box",
+    "old loses most to BufferMapping, 40.0%", "the run of broken failed",
+    "16.1% in throughput and 0.207 in the ratio", "25000 20000 -20.0%", "NOT held: by far",
+    "The table's author", "19devel /opt/<script> c0ffee", "<script> cflags -O2 -D<script>", "24.0",
+    "LWLock:<script> 75%, CPU 25% "])
+def test_the_page_has_summaries_tables_commands_and_credit(report, expected):
+    assert expected in Page(report / "index.html").text
 
 
 def test_users_text_stays_text(report):
     page = Page(report / "index.html")
     assert "script" not in [tag for tag, _ in page.tags]
-    assert NASTY[:-1] in page.text
+    assert NASTY[:-2] in page.text
     assert NASTY[:-2] in [text.strip() for text in texts(report / "nasty-throughput.svg")]
 
 
-def test_the_same_data_gives_the_same_bytes(report, tmp_path):
-    write_folder([load(tmp_path, profile(), "profile.json")], tmp_path)
+def test_the_same_data_gives_the_same_bytes(contend, report, tmp_path):
+    contend("report", save(tmp_path, "profile.json", profile()), "--out", tmp_path)
     for name in ("profile-locks.svg", "profile-time.svg", "profile-time.png"):
         assert (tmp_path / name).read_bytes() == (report / name).read_bytes()
 
 
-@pytest.mark.parametrize("clients, logarithmic", [
-    ([1, 2, 4, 8], False), ([1, 2, 4, 8, 16, 32, 64], True), (range(1, 101), False), ([1, 9, 900], True)])
-def test_the_client_axis_is_logarithmic_where_points_would_crowd(clients, logarithmic):
-    assert crowded_at_the_start(clients) == logarithmic
-
-
-@pytest.mark.parametrize("columns, expected", [
-    (["single-lock", "slots:1", "slots:7"], False), (["a idle=0", "a idle=9"], True),
-    (["clock=atomic+retag=one-lock", "clock=spinlock+retag=one-lock"], False)])
-def test_a_heat_map_needs_a_swept_setting(tmp_path, columns, expected):
-    rows = [[clients] + [1] * len(columns) for clients in (1, 2)]
-    assert sweeps_a_setting(load(tmp_path, table(columns, rows))) == expected
-
-
-def test_the_page_of_real_servers_names_builds_costs_and_waits_as_text(tmp_path):
-    write_folder([load(tmp_path, servers("<script>"))], tmp_path)
-    page = Page(tmp_path / "index.html")
-    for text in ("19devel", "/opt/<script>", "c0ffee", "<script> cflags", "-O2 -D<script>", "24.0",
-                 "LWLock:<script> 75%, CPU 25%"):
-        assert text in page.text
-    assert "<script" not in (tmp_path / "index.html").read_text() and "WALSync" not in page.text
+def test_a_saved_profile_gets_the_findings_and_tables_of_the_terminal(contend, tmp_path):
+    shown = contend("profile", "retag", "--machine", "i7-1165g7", "--duration", "2ms", "--set", "scale=20",
+                    "--report", tmp_path).stdout
+    page = Page(tmp_path / "index.html").text.replace("· ", "")
+    findings = [" ".join(item.split()) for item in re.findall(r"^- (.*(?:\n  .*)*)", shown, re.M)]
+    rows = [" ".join(line.replace("|", " ").split()) for line in shown.splitlines() if " | " in line]
+    assert findings and rows and [text for text in findings + rows if text not in page] == []

@@ -1,0 +1,127 @@
+// Reads a saved profile back, so that a report computes the same findings and tables as the terminal.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "commands/profile/findings.hpp"
+#include "commands/profile/output.hpp"
+#include "support/errors.hpp"
+#include "support/json.hpp"
+#include "support/text.hpp"
+
+namespace contend::profiler {
+namespace {
+
+constexpr std::size_t kMaxRunsSummarized = 3;
+
+// A smaller share would be written as 0.0%.
+constexpr double kMinShare = 0.0005;
+
+Json list_at(const Json& json, const char* key) { return json.value(key, Json::array()); }
+double share_at(const Json& json, const char* key) { return std::clamp(json.value(key, 0.0), 0.0, 1.0); }
+std::uint64_t count_at(const Json& json, const char* key) { return json.value(key, std::uint64_t{0}); }
+
+Shares read_shares(const Json& json) {
+  Shares shares{};
+  for (const State state : kStates) shares[state] = share_at(json, key_of(state));
+  return shares;
+}
+
+Percentiles read_percentiles(const Json& json) {
+  if (json.is_null()) return {};
+  const auto time = [&](const char* key) { return Duration(count_at(json, key)); };
+  return {count_at(json, "samples"), time("p50"), time("p90"), time("p99"), time("max")};
+}
+
+// The document has each call's total time. Its own time is what its children leave.
+Call read_call(const Json& json) {
+  Call call{json.at("name"), json.at("kind") == "wait", read_shares(json.at("time"))};
+  for (const Json& child : json.at("children")) {
+    const Shares total = call.children.emplace_back(read_call(child)).total();
+    for (const State state : kStates) call.self[state] -= total[state];
+  }
+  for (double& share : call.self.values) share = share < 1e-12 ? 0 : share;  // a rounding error
+  return call;
+}
+
+Profile read_run(const Json& json) {
+  Profile run{.variant = json.at("variant"),
+              .baseline = json.value("comparison", Json::object()).value("baseline", ""),
+              .clients = json.at("clients"),
+              .failure = json.value("failure", ""),
+              .time = read_shares(json.value("time", Json::object()))};
+  if (!json.at("tps").is_null()) run.tps = json["tps"].get<double>();
+  if (json.contains("callers")) run.calls = read_call(json["callers"]);
+  for (const Json& item : list_at(json, "locks")) {
+    LockStatistics& lock =
+        run.locks.emplace_back(LockStatistics{item.at("name"), count_at(item, "acquisitions"),
+                                              count_at(item, "waits"), count_at(item, "spin_delays")});
+    lock.time[State::spinning] = share_at(item, "spinning_share");
+    lock.time[State::asleep] = std::max(0.0, share_at(item, "lost_share") - lock.time[State::spinning]);
+    lock.hold = read_percentiles(item.value("hold_ns", Json()));
+    lock.wait = read_percentiles(item.value("wait_ns", Json()));
+  }
+  for (const Json& item : list_at(json, "asleep_while_holding")) {
+    run.nested.push_back({item.at("awaited"), item.at("held"),
+                          item.at("state") == key_of(State::io) ? State::io : State::asleep,
+                          count_at(item, "sleeps"), share_at(item, "share")});
+  }
+  for (const Json& item : list_at(json, "lines")) {
+    run.lines.push_back({item.at("name"), item.at("fields"), count_at(item, "lines"),
+                         count_at(item, "transfers"), count_at(item, "across_sockets"),
+                         count_at(item, "false_transfers"), share_at(item, "stalled_share")});
+  }
+  return run;
+}
+
+Profiles read_profiles(Json document, const std::string& file) {
+  Profiles profiles;
+  for (const Json& run : list_at(document, "profiles")) profiles.runs.push_back(read_run(run));
+  if (profiles.runs.empty())
+    throw InputError(file + ": \"profiles\" is missing or empty, so there is nothing to report");
+  // The keys that describe the sweep are those of a result.
+  document.erase("profiles");
+  document.update({{"format", "contend-result"}, {"columns", {"clients", "tps"}}, {"rows", Json::array()}});
+  profiles.sweep = result_from_json(document, file);
+  return profiles;
+}
+
+std::string describe_losses(const Profile& run) {
+  if (!run.tps) return fmt::format("the run of {} failed", run.variant);
+  const auto worst = std::ranges::max_element(run.locks, {}, [](auto& lock) { return lock.time.lost(); });
+  if (worst == run.locks.end() || worst->time.lost() < kMinShare)
+    return run.variant + " loses almost no time to any lock";
+  return fmt::format("{} loses most to {}, {} of client time", run.variant, worst->name,
+                     percent_text(worst->time.lost()));
+}
+
+std::string summarize_losses(const Profiles& profiles) {
+  const int clients = std::ranges::max_element(profiles.runs, {}, &Profile::clients)->clients;
+  std::vector<std::string> losses;
+  for (const Profile& run : profiles.runs) {
+    if (run.clients == clients && losses.size() < kMaxRunsSummarized) losses.push_back(describe_losses(run));
+  }
+  return fmt::format("{} at {}, {}.", profiles.sweep.is_simulated() ? "In simulation," : "Measured",
+                     counted(clients, "client"), fmt::join(losses, "; "));
+}
+
+}  // namespace
+
+ReportSection profile_section(const Json& document, const std::string& file) {
+  const Profiles profiles = read_profiles(document, file);
+  ReportSection section = outline_section(file, profiles.sweep);
+  section.title += ": profile";
+  section.summary = summarize_losses(profiles);
+  section.tables = profile_tables(profiles, Format::markdown);
+  for (const Profile& run : profiles.runs) {
+    section.notes.push_back(
+        fmt::format("{}: {}", title_of(run), fmt::join(findings_among(run, profiles.runs), " ")));
+    ProfileSeries& series = section.profiles.emplace_back(ProfileSeries{run.variant, run.clients, run.tps});
+    for (const State state : kStates) series.states.emplace_back(words_for(state), run.time[state]);
+    for (const LockStatistics& lock : run.locks) series.locks.emplace_back(lock.name, lock.time.lost());
+  }
+  section.notes.insert(section.notes.end(), profiles.sweep.notes.begin(), profiles.sweep.notes.end());
+  return section;
+}
+
+}  // namespace contend::profiler

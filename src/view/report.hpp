@@ -1,0 +1,47 @@
+// What a report shows: its sentences, its tables and the series for its charts. The Python package in
+// reports/ draws exactly this, and computes no ratio, verdict or table of its own.
+#pragma once
+
+#include "result/result.hpp"
+#include "view/text_table.hpp"
+
+namespace contend {
+
+// The bars for one profiled run. Each value is a share of all client time.
+struct ProfileSeries {
+  std::string variant;
+  int clients;
+  std::optional<double> tps;
+  NamedList<double> states;
+  NamedList<double> locks;  // the most expensive first
+};
+
+struct ReportSection {
+  std::string name;  // the start of its charts' file names, and its anchor
+  std::string title;
+  std::string conditions;  // such as "simulated on xeon-8354h-2s · tpcb · scale=100"
+  std::string summary;     // a sentence or two
+  std::vector<std::string> notes;
+  std::vector<TextTable> tables;
+  NamedList<std::string> facts;  // what is needed to repeat it, besides the command
+
+  Result result;                    // gives the experiment, origin and command, and the points to draw
+  std::optional<Result> published;  // drawn as markers over the curves of `result`
+  std::vector<ProfileSeries> profiles;
+};
+
+// A section with only its name, title, conditions and facts filled in. `result` was read from `file`.
+ReportSection outline_section(const std::string& file, Result result);
+
+ReportSection result_section(const std::string& file, Result result);
+
+// The source, method and hardware of a published table, as far as they are known.
+NamedList<std::string> publication_facts(const Publication& publication);
+
+// Each column's largest significant gain and loss, and the highest throughput.
+std::string summarize_in_words(const Result& result);
+
+// The JSON that reports/view.py reads.
+std::string report_json(const std::vector<ReportSection>& sections);
+
+}  // namespace contend

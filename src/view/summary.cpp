@@ -1,0 +1,102 @@
+// Says in a sentence or two what a result shows. A difference is claimed only if it is significant, or with
+// the warning that it has no interval.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "support/text.hpp"
+#include "view/report.hpp"
+#include "view/wording.hpp"
+
+namespace contend {
+namespace {
+
+constexpr std::size_t kMaxColumnsDescribed = 3;
+
+struct RatioAt {
+  int clients;
+  JudgedRatio ratio;
+};
+
+struct ComparedColumn {
+  std::string name;
+  std::string baseline;
+  std::vector<RatioAt> ratios;  // the lowest first
+};
+
+std::vector<ComparedColumn> compared_columns(const Result& result) {
+  const ResultRatios ratios(result);
+  const std::vector<int> counts = result.client_counts();
+  std::vector<ComparedColumn> columns;
+  for (const std::string& name : result.columns) {
+    ComparedColumn column{name, result.baseline_of(name)};
+    for (const int clients : counts) {
+      const Point* point = ratios.find(name, clients);
+      if (const auto ratio = point != nullptr ? ratios.of(*point) : std::nullopt)
+        column.ratios.push_back({clients, *ratio});
+    }
+    std::ranges::stable_sort(column.ratios, {}, [](const RatioAt& at) { return at.ratio.value; });
+    if (!column.ratios.empty()) columns.push_back(std::move(column));
+  }
+  if (columns.size() <= kMaxColumnsDescribed) return columns;
+  const auto [worst, best] = std::ranges::minmax_element(
+      columns, {}, [](const ComparedColumn& column) { return column.ratios.back().ratio.value; });
+  return {*best, *worst};
+}
+
+bool has_interval(const RatioAt& at) { return at.ratio.interval.has_value(); }
+
+std::string describe_ratio(const RatioAt& at, const std::string& baseline) {
+  const std::optional<Interval>& interval = at.ratio.interval;
+  return fmt::format(
+      "{:.2f}× the throughput of {} at {}{}", at.ratio.value, baseline, counted(at.clients, "client"),
+      interval ? fmt::format(" (95% interval {:.2f}–{:.2f})", interval->low, interval->high) : "");
+}
+
+std::string describe_column(const ComparedColumn& column) {
+  const auto any = [&](const auto& test) { return std::ranges::any_of(column.ratios, test); };
+  std::vector<RatioAt> differences = column.ratios;
+  std::erase_if(differences, [](const RatioAt& at) {
+    return has_interval(at) ? !at.ratio.is_significant() : std::abs(at.ratio.value - 1) < 0.005;
+  });
+  if (differences.empty()) {
+    const bool is_unjudged = any(
+        [](const RatioAt& at) { return has_interval(at) && at.ratio.verdict == RatioVerdict::cannot_tell; });
+    return fmt::format("{} {} {}", column.name,
+                       is_unjudged         ? "could not be judged against"
+                       : any(has_interval) ? "is within the noise of"
+                                           : "is level with",
+                       column.baseline);
+  }
+  const RatioAt& worst = differences.front();
+  const RatioAt& best = differences.back();
+  if (best.ratio.value < 1) return column.name + " falls to " + describe_ratio(worst, column.baseline);
+  const std::string gain = column.name + " reaches " + describe_ratio(best, column.baseline);
+  if (worst.ratio.value >= 1) return gain;
+  return fmt::format("{} but {:.2f}× at {}", gain, worst.ratio.value, counted(worst.clients, "client"));
+}
+
+}  // namespace
+
+std::string summarize_in_words(const Result& result) {
+  const auto peak = std::ranges::max_element(result.points, {}, &Point::tps);
+  if (peak == result.points.end() || !peak->tps) return "The file holds no throughput.";
+  std::vector<std::string> clauses;
+  bool lacks_intervals = false;
+  for (const ComparedColumn& column : compared_columns(result)) {
+    clauses.push_back(describe_column(column));
+    lacks_intervals |= std::ranges::none_of(column.ratios, has_interval);
+  }
+  std::string text = result.is_simulated() ? "In simulation, " : "";
+  if (!clauses.empty()) text += fmt::format("{}. ", fmt::join(clauses, "; "));
+  ThroughputFormat format;
+  format.include(peak->tps);
+  text += fmt::format("{} highest throughput is {} transactions a second, from {} at {}.",
+                      text.ends_with(", ") ? "the" : "The", format(peak->tps), peak->column,
+                      counted(peak->clients, "client"));
+  if (lacks_intervals) text += " Without repeated runs, a small difference cannot be told from noise.";
+  return text;
+}
+
+}  // namespace contend

@@ -1,0 +1,84 @@
+"""Every output gives one ratio the same verdict, and computes it from the runs."""
+import csv
+import json
+import re
+from pathlib import Path
+
+import pytest
+from report_samples import Page, save, table
+from result_files import valid
+
+RELEASED = Path(__file__).resolve().parents[1] / "released"
+
+
+@pytest.fixture
+def controlled(tmp_path):
+    """The released pg.json with a third build, which is a steady 8% slower with 1 client and 50% with 2.
+    The control's floors there are 12% and 31%. The file's own findings know nothing of that build."""
+    document = json.loads((RELEASED / "pg.json").read_text())
+    document["columns"].append("patched")
+    baselines = [point for point in document["points"] if point["column"] == "pg15"]
+    for row, point, factor in zip(document["rows"], baselines, (0.92, 0.5)):
+        row.append(row[1] * factor)
+        document["points"].append({"column": "patched", "clients": point["clients"],
+                                   "runs": [{**run, "tps": run["tps"] * factor} for run in point["runs"]]})
+    return document
+
+
+def test_a_loss_within_the_floor_is_noise_everywhere(contend, controlled, tmp_path):
+    controlled["rows"][1][3] = None
+    path = save(tmp_path, "pg.json", controlled)
+    why = "patched with 1 client is not called slower although its interval excludes 1"
+
+    gate = contend("compare", path, "--fail-below", "0.95")
+    assert re.search(r"0\.920 \[.*\] ~ +\| within noise", gate.stdout) and why in gate.stdout
+    shown = contend("show", path).stdout
+    assert re.search(r"0\.920 \[.*\] ~", shown) and why in shown and "floor of 12.3%" in shown
+    rows = csv.DictReader(contend("show", path, "--format", "csv").stdout.splitlines())
+    assert next(rows)["patched / pg15 significant"] == "0"
+    points = valid(contend("show", path, "--format", "json").stdout)["points"]
+    assert not any(point["ratio"]["significant"] for point in points if "ratio" in point)
+    contend("report", path, "--out", tmp_path)
+    page = Page(tmp_path / "index.html").text
+    assert "patched is within the noise of pg15" in page and why in page
+
+
+def test_a_loss_beyond_the_floor_fails_the_gate(contend, controlled, tmp_path):
+    path = save(tmp_path, "pg.json", controlled)
+    gate = contend("compare", path, "--fail-below", "0.95", "--format", "json", status=1)
+    rows = json.loads(gate.stdout)["comparisons"][1]["rows"]
+    assert [row["verdict"] for row in rows] == ["within noise", "regression"]
+    shown = contend("show", path).stdout
+    assert "Beyond the floor: patched (clients: 2)." in shown and "No difference is beyond" not in shown
+    assert shown.count("The control's floor, within which") == 1
+
+
+def test_nothing_is_called_slower_where_the_control_failed(contend, controlled, tmp_path):
+    for row in controlled["rows"]:
+        row[2] = None
+    done = contend("compare", save(tmp_path, "pg.json", controlled), "--fail-below", "0.95")
+    assert "cannot tell" in done.stdout and "the control has too few runs there" in done.stdout
+
+
+def test_a_stored_sensitivity_verdict_is_not_believed(contend, tmp_path):
+    document = json.loads((RELEASED / "sweep-sensitivity.json").read_text())
+    document["sensitivity"]["ratios"][0]["verdict"] = "robust win"
+    shown = contend("show", save(tmp_path, "edited.json", document)).stdout
+    assert "no difference" in shown and "robust win" not in shown
+
+
+def test_the_title_names_what_the_user_chose_without_the_command(contend, tmp_path):
+    document = valid(contend("sweep", "retag", "--machine", "i7-1165g7", "--clients", 1, "--duration", "1ms",
+                             "--repeats", 1, "--with", "clock=atomic", "--set", "work=5us",
+                             "--set", "scale=1", "--format", "json").stdout)
+    del document["command"]
+    settings = contend("show", save(tmp_path, "chosen.json", document)).stdout.splitlines()[1]
+    assert settings.endswith("work=5us clock=atomic")
+
+
+def test_keys_that_contend_cannot_use_are_kept(contend, tmp_path):
+    keys = {"build": "nightly", "seed": -1, "host": "db1", "notes": [], "sensitivity": {"ratios": 3},
+            "topology": {"sockets": 1, "cores": 2, "threads": 4, "numa": {"nodes": 2}}, "mine": [{"a": None}]}
+    path = save(tmp_path, "foreign.json", table(["a"], [[1, 5]], **keys))
+    written = json.loads(contend("show", path, "--format", "json").stdout)
+    assert {key: written[key] for key in keys} == keys
