@@ -3,6 +3,10 @@
 include(GNUInstallDirs)
 
 install(TARGETS contend RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
+install(FILES src/contend/subject.hpp DESTINATION include/contend)
+install(DIRECTORY ${CONTEND_HEADER_FOLDERS} ${CONTEND_RELEASED_HEADERS} DESTINATION include/contend
+  FILES_MATCHING PATTERN *.hpp)
+install(DIRECTORY workloads/subjects/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 
@@ -22,6 +26,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "python3 (>= 3.9), python3-matplotlib, python3-jinja2")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++, libfmt-dev, libisal-dev")  # to compile users' files
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, parallel, postgresql")
 set(CPACK_VERBATIM_VARIABLES ON)
 include(CPack)

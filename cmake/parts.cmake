@@ -56,6 +56,7 @@ endfunction()
 function(contend_link program)
   if(NOT TARGET ${program}_parts)
     add_library(${program}_parts INTERFACE)
+    set_target_properties(${program} PROPERTIES ENABLE_EXPORTS ON)  # for users' files, which it loads
     target_link_libraries(${program} PRIVATE ${program}_parts)
   endif()
   target_link_libraries(${program}_parts INTERFACE ${ARGN})

@@ -9,11 +9,11 @@ from pathlib import Path
 
 def read_parts(root: Path) -> dict[str, set[str]]:
     """For each part, the parts that it may include. Each is declared after those that it uses."""
-    allowed: dict[str, set[str]] = {}
+    allowed = {"contend": {"contend"}}
     declarations = re.findall(r"^contend_(?:part|machine|engine)\((\S+)(?: USES)?([^A-Z)]*)",
                               (root / "src/CMakeLists.txt").read_text(), re.M)
     for part, uses in declarations:
-        allowed[part] = {part}.union(*(allowed[used] for used in uses.split()))
+        allowed[part] = {part, "contend"}.union(*(allowed[used] for used in uses.split()))
     return allowed
 
 

@@ -12,7 +12,8 @@ contend_machine(machine/simulated USES machine)
 contend_machine(machine/checking USES machine)
 contend_engine(engine USES machine/native machine/simulated machine/checking)
 contend_part(catalog USES engine runs)
-contend_part(measure USES catalog)
+contend_part(subjects USES engine LIBRARIES PkgConfig::LIBDW absl::flat_hash_map ${CMAKE_DL_LIBS})
+contend_part(measure USES catalog subjects)
 contend_part(commands USES view measure
   LIBRARIES benchmark::benchmark absl::synchronization PkgConfig::CK PkgConfig::LIBPQ)
 
@@ -22,7 +23,14 @@ contend_embed(contend_catalog built_in_profile_files catalog/machines/*.json)
 contend_embed(contend_commands report_modules ../reports/*.py)
 contend_embed(contend_commands report_templates ../reports/page.html)
 contend_embed(contend_commands published_table_files ../results/published/*.json)
+contend_embed(contend_subjects built_in_subject_files ../workloads/subjects/*.cpp)
 contend_add_revision(contend_runs)
+
+foreach(machine IN ITEMS native simulated)
+  file(GLOB sources CONFIGURE_DEPENDS subjects/${machine}/*.cpp)
+  target_sources(contend_subjects PRIVATE ${sources})
+  contend_compile_folder_for(subjects/${machine} ${machine})
+endforeach()
 
 # Each command is a folder. Two of them run on a machine.
 file(GLOB command_sources CONFIGURE_DEPENDS commands/*/*.cpp)

@@ -42,7 +42,14 @@ void check_pool(const EngineConfig& engine) {
 RunConfig::RunConfig(const Choices& variant_texts, const Choices& setting_texts,
                      std::optional<MachineProfile> machine)
     : profile(std::move(machine)) {
+  if (variant_texts.contains(kSubjectKey)) subject = variant_texts.at(kSubjectKey);
   for (const auto& [name, text] : setting_texts) {
+    if (!subject.empty() && !name.starts_with(kMachinePrefix) && name != kStallTimeout.name) {
+      throw InputError(
+          fmt::format("--set {}: a subject takes only stall_timeout and machine.PARAMETER; pass values of "
+                      "its own as --cxxflags=-DNAME=VALUE",
+                      abbreviate(name)));
+    }
     if (!name.starts_with(kMachinePrefix)) {
       settings.parse(name, text);
       continue;
@@ -54,6 +61,7 @@ RunConfig::RunConfig(const Choices& variant_texts, const Choices& setting_texts,
     machine_settings_[name] = text;
   }
   if (profile) profile->check();
+  if (!subject.empty()) return;
   const int cpus = profile ? profile->parameters.total_threads() : this_host().threads;
   for (const auto& [axis, text] : variant_texts)
     variants[axis] = parse_variant(axis_named(axis), text, {cpus, kOnePerClient});
@@ -85,6 +93,7 @@ EngineConfig RunConfig::engine(int clients) const {
 }
 
 Choices RunConfig::stated_settings() const {
+  if (!subject.empty()) return changed(settings.texts(), machine_settings_);
   Settings defaults;
   defaults.set(kWork, settings[kWork]);
   defaults.set(kHandoff, handoff());

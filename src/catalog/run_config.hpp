@@ -9,6 +9,9 @@
 
 namespace contend {
 
+// The key under which a column's variants name a user's subject, in place of the engine's axes.
+inline constexpr const char* kSubjectKey = "subject";
+
 class RunConfig {
  public:
   // A setting named machine.PARAMETER changes the profile. Throws InputError for a name or a value that is
@@ -23,6 +26,7 @@ class RunConfig {
   Choices stated_settings() const;
 
   std::map<std::string, VariantChoice, std::less<>> variants;
+  std::string subject;  // empty for the engine
   Settings settings;
   std::optional<MachineProfile> profile;  // none: the native machine
 

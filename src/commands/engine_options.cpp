@@ -5,21 +5,41 @@
 #include "host/host.hpp"
 
 namespace contend::cli {
+namespace {
 
-// In the order of native::Affinity.
+// In the order of Affinity.
 const std::vector<std::string> kAffinities{"none", "compact", "scatter"};
+
+}  // namespace
+
+Option load_option(std::vector<std::string>* files) {
+  return {"--load", "FILE.cpp",
+          "Compile this file of variants or workloads and use them too. May be repeated", files};
+}
+
+Option cxxflags_option(std::optional<std::string>* flags) {
+  return {"--cxxflags", "FLAGS", "Flags for compiling your C++ files, such as '-Iinclude -DSIZE=8'", flags};
+}
 
 std::vector<Option> EngineOptions::options() {
   return {
-      {"EXPERIMENT", "", "The experiment to run; `contend list experiments` names them", &experiment_,
+      {"EXPERIMENT",
+       "",
+       "The experiment to run, which `contend list experiments` names, or a C++ file of subjects",
+       &experiment_,
        listed_in("experiments")},
       {"--variants", "A,B", "The columns to compare: variants, releases, or AXIS=VARIANT+AXIS=VARIANT",
        comma_list(&variants_)},
       with_option(&with_),
-      {"--machine", "MACHINE", "native (default), or a machine to simulate: a built-in name or a JSON file",
-       &machine_, listed_in("machines")},
-      {"--affinity", "POLICY", "How native clients are pinned to CPUs: none (default), compact or scatter",
+      {"--machine",
+       "MACHINE",
+       "native (default), or a machine to simulate: a built-in name or a JSON file",
+       &machine_,
+       listed_in("machines")},
+      {"--affinity", "POLICY", "How clients are pinned to CPUs: none (default), compact or scatter",
        one_of(&affinity_, "affinity", kAffinities)},
+      load_option(&load_),
+      cxxflags_option(&cxxflags_),
       jobs_option(&jobs_),
   };
 }
@@ -27,15 +47,11 @@ std::vector<Option> EngineOptions::options() {
 Plan EngineOptions::draft(const std::optional<std::string>& workload,
                           const std::vector<std::string>& assignments, RunOptions& run,
                           const std::vector<std::string>& default_variants) const {
-  run.affinity = static_cast<native::Affinity>(choose_name("affinity", affinity_, kAffinities));
-  Plan plan = draft_plan(
-      {experiment_, machine_, variants_.empty() ? default_variants : variants_, with_, workload, assignments},
-      run);
-  if (!run.profile) {
-    plan.provenance.affinity = affinity_;
-  } else if (run.affinity != native::Affinity::none) {
-    throw InputError("--affinity applies only to the native machine; leave it out when you simulate");
-  }
+  run.affinity = static_cast<Affinity>(choose_name("affinity", affinity_, kAffinities));
+  Plan plan = draft_plan({experiment_, machine_, variants_.empty() ? default_variants : variants_, with_,
+                          workload, assignments, load_, cxxflags_.value_or("")},
+                         run);
+  if (!run.profile || run.affinity != Affinity::none) plan.provenance.affinity = affinity_;
   return plan;
 }
 

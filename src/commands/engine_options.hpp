@@ -6,6 +6,9 @@
 
 namespace contend::cli {
 
+Option load_option(std::vector<std::string>* files);
+Option cxxflags_option(std::optional<std::string>* flags);
+
 class EngineOptions {
  public:
   std::vector<Option> options();
@@ -23,6 +26,8 @@ class EngineOptions {
   std::string experiment_;
   std::vector<std::string> variants_;
   std::vector<std::string> with_;
+  std::vector<std::string> load_;
+  std::optional<std::string> cxxflags_;
   std::string machine_ = "native";
   std::string affinity_ = "none";
   std::optional<int> jobs_;

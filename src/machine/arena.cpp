@@ -36,6 +36,18 @@ void Arena::name_field(const void* address, std::size_t size, const char* name) 
   if (offset < region.stride) region.fields.push_back({name, offset, size});
 }
 
+void Arena::add_field(const void* address, std::size_t size, const char* name) {
+  auto& region = const_cast<Region&>(*region_of(address));
+  region.fields.push_back(
+      {name, (static_cast<const std::byte*>(address) - base() - region.offset) % region.stride, size});
+}
+
+const Arena::Field* Arena::Region::field_at(std::size_t inside) const {
+  const auto found =
+      std::ranges::find_if(fields, [&](const Field& field) { return inside - field.offset < field.size; });
+  return found != fields.end() ? &*found : nullptr;
+}
+
 void Arena::reset() {
   std::memset(base(), 0, used_);
   used_ = 0;
@@ -45,10 +57,10 @@ void Arena::reset() {
 
 const Arena::Region* Arena::region_of(const void* address) const {
   const auto offset = static_cast<std::size_t>(static_cast<const std::byte*>(address) - base());
-  const auto found = std::find_if(regions_.begin(), regions_.end(), [&](const Region& region) {
-    return offset - region.offset < region.count * region.stride;
-  });
-  return found == regions_.end() ? nullptr : &*found;
+  const auto after = std::ranges::upper_bound(regions_, offset, {}, &Region::offset);
+  if (after == regions_.begin()) return nullptr;
+  const Region& region = *(after - 1);
+  return offset - region.offset < region.count * region.stride ? &region : nullptr;
 }
 
 std::string Arena::describe(const void* address) const {
@@ -58,10 +70,8 @@ std::string Arena::describe(const void* address) const {
       static_cast<std::size_t>(static_cast<const std::byte*>(address) - base()) - region->offset;
   std::string text = region->name;
   if (region->count > 1) text += fmt::format("[{}]", offset / region->stride);
-  for (const Field& field : region->fields) {
-    if (offset % region->stride - field.offset < field.size) return text + '.' + field.name;
-  }
-  return text;
+  const Field* field = region->field_at(offset % region->stride);
+  return field != nullptr ? text + '.' + field->name : text;
 }
 
 }  // namespace contend

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <new>
 #include <string>
 #include <vector>
@@ -43,6 +44,9 @@ class Arena {
     std::size_t count;
     std::size_t stride;
     std::vector<Field> fields;
+
+    // Null if no field lies at this offset of an element.
+    const Field* field_at(std::size_t inside) const;
   };
 
   explicit Arena(std::size_t capacity) : memory_(capacity, Mapping::Pages::huge) {}
@@ -77,6 +81,9 @@ class Arena {
   // Records a field's name. Only those of a region's first element are kept.
   void name_field(const void* address, std::size_t size, const char* name);
 
+  // The same for a region that is not the last one allocated.
+  void add_field(const void* address, std::size_t size, const char* name);
+
   // Forgets everything and zeroes what was used, for a machine that builds many small engines.
   void reset();
 
@@ -93,7 +100,7 @@ class Arena {
  private:
   Mapping memory_;
   std::size_t used_ = 0;
-  std::vector<Region> regions_;
+  std::deque<Region> regions_;  // in order of address
   std::vector<Mapping> private_;
 };
 

@@ -1,13 +1,8 @@
 #include "machine/stacks.hpp"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
-#include <cstring>
-
-#include "support/errors.hpp"
 
 namespace contend {
 namespace {
@@ -15,18 +10,6 @@ namespace {
 constexpr std::size_t kMaxGuards = 128;
 constexpr std::size_t kReserved = 64 << 10;  // the largest page of any host
 constexpr std::size_t kCanarySize = 1024;
-
-constinit thread_local std::span<const std::byte> watched_stacks;
-
-// Any other fault happens again when this returns, and then has its usual effect.
-void on_fault(int /*signal*/, siginfo_t* fault, void* /*context*/) {
-  const std::size_t offset = static_cast<const std::byte*>(fault->si_addr) - watched_stacks.data();
-  if (offset >= watched_stacks.size()) return;
-  for (const char* text : {"contend: ", Stacks::kOverflow, "\n"}) {
-    if (write(STDERR_FILENO, text, std::strlen(text)) < 0) break;
-  }
-  _exit(static_cast<int>(ExitStatus::finding));
-}
 
 }  // namespace
 
@@ -47,19 +30,8 @@ bool Stacks::canaries_are_intact() const {
   return true;
 }
 
-void Stacks::watch_on_this_thread() const {
-  watched_stacks = {memory_.data(), memory_.size()};
-  // The handler ends the process, so all threads can share one stack for it.
-  alignas(64) static std::byte handler_stack[64 << 10];
-  [[maybe_unused]] const stack_t alternate{
-      .ss_sp = handler_stack, .ss_flags = 0, .ss_size = sizeof handler_stack};
-  struct sigaction action {};
-  action.sa_sigaction = on_fault;
-  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESETHAND;
-#if !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__)  // They report an overflow themselves.
-  sigaltstack(&alternate, nullptr);
-  sigaction(SIGSEGV, &action, nullptr);
-#endif
+void Stacks::watch_on_this_thread(void (*fail)(const char*)) const {
+  handle_crashes({fail, {memory_.data(), memory_.size()}});
 }
 
 }  // namespace contend

@@ -1,13 +1,13 @@
-// Runs a plan's tasks on our engine, on the native machine or on a simulated one.
+// Runs a plan's tasks with its subject, on the native machine or on a simulated one.
 #pragma once
 
 #include <map>
-#include <mutex>
 
 #include "catalog/run_config.hpp"
 #include "host/counters.hpp"
 #include "machine/native/host.hpp"
 #include "measure/measurement.hpp"
+#include "measure/subject.hpp"
 #include "runs/execution.hpp"
 
 namespace contend {
@@ -17,9 +17,8 @@ class Probe {
  public:
   virtual ~Probe() = default;
 
-  // Before the engine is built. Returns an observer for each client, or none.
-  virtual std::vector<Observer*> attach(Machine& machine, const RunConfig& run,
-                                        const EngineConfig& engine) = 0;
+  // Before the subject is built. Returns an observer for each client, or none.
+  virtual std::vector<Observer*> attach(Machine& machine, const RunConfig& run, int clients) = 0;
 
   // At the two ends of the measured window, from outside the tasks.
   virtual void start() = 0;
@@ -30,9 +29,10 @@ class Probe {
 };
 
 struct RunOptions {
-  std::optional<MachineProfile> profile;     // none: the native machine
+  std::optional<MachineProfile> profile;  // none: the native machine
+  std::shared_ptr<Subject> subject = engine_subject();
   std::map<std::string, RunConfig> columns;  // by name
-  native::Affinity affinity = native::Affinity::none;
+  Affinity affinity = Affinity::none;
   std::optional<std::vector<CounterEvent>> counters;  // an empty list for a simulated machine's own
   std::optional<Duration> progress_every;
   std::uint64_t max_effort = 6'000'000;  // in accesses, for a simulated run of no stated duration
@@ -50,22 +50,15 @@ class EngineRunner final : public Runner {
   int most_jobs() const { return max_jobs_; }
 
  private:
-  const EngineBuild& build() const {
-    return options_.profile ? simulated::engine_build() : native::engine_build();
-  }
-  void check_resources(const EngineConfig& engine);
-  const WarmPool& warm_pool_for(const EngineConfig& engine);
-  Run run_on(Machine& machine, const Task& task, const EngineConfig& engine, RunTiming timing, Probe* probe);
-  Run run_native(const Task& task, const EngineConfig& engine, std::size_t arena_bytes, Probe* probe);
+  void check_resources(const RunConfig& column, int clients);
+  Run run_on(Machine& machine, const Task& task, RunTiming timing, Probe* probe);
+  Run run_native(const Task& task, std::size_t arena_bytes, Probe* probe);
 
   Plan plan_;
   RunOptions options_;
   std::optional<native::Host> host_;
-  int max_connections_ = 0;
-  int max_jobs_ = 1024;
 
-  std::mutex warming_;
-  std::map<Choices, WarmPool> warm_pools_;  // by all settings, since a workload may read any of them
+  int max_jobs_ = 1024;
 };
 
 }  // namespace contend

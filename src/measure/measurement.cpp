@@ -17,7 +17,7 @@ double milliseconds(Duration duration) { return static_cast<double>(duration.cou
 // Whether the transactions of equal stretches of time agree closely enough to know their mean within 1%.
 class Steadiness {
  public:
-  explicit Steadiness(std::uint64_t start) : marks_{start} {}
+  Steadiness(std::uint64_t start, Duration first_step) : step_(first_step), marks_{start} {}
 
   Duration step() const { return step_; }
 
@@ -51,7 +51,7 @@ class Steadiness {
     return mean > 0 && kStudentT * kStudentT * variance <= kWithin * kWithin * mean * mean;
   }
 
-  Duration step_ = 500us;
+  Duration step_;
   std::vector<std::uint64_t> marks_;
 };
 
@@ -100,7 +100,7 @@ class Measurement {
   // Lets time pass, in slices between which it looks for Ctrl-C and for a stall.
   void pass(Duration duration) {
     const Duration end = machine_.now() + duration;
-    for (Duration slice = timing_.effort ? 1ms : 100ms;
+    for (Duration slice = timing_.effort ? 2 * timing_.first_step : 100ms;
          state_ == Machine::State::running && machine_.now() < end;) {
       const std::uint64_t effort_before = effort();
       state_ = machine_.run_for(std::min(slice, end - machine_.now()));
@@ -143,7 +143,7 @@ class Measurement {
     const bool simulated = static_cast<bool>(timing_.effort);
     const Duration start = machine_.now();
     const std::uint64_t turns = std::uint64_t{simulated ? 3U : 1U} * timing_.clients;
-    pass(simulated ? 4ms : 10ms);
+    pass(simulated ? 8 * timing_.first_step : 10ms);
     while (trial_.transactions() < turns &&
            (simulated ? effort() < 2 * timing_.max_effort : machine_.now() - start < 5s)) {
       pass((machine_.now() - start) / 4);
@@ -154,7 +154,7 @@ class Measurement {
     const std::uint64_t before = trial_.transactions();
     const std::uint64_t effort_before = effort();
     const std::uint64_t turns = std::max<std::uint64_t>(2 * static_cast<std::uint64_t>(timing_.clients), 40);
-    for (Steadiness steadiness(before);;) {
+    for (Steadiness steadiness(before, timing_.first_step);;) {
       pass(steadiness.step());
       const bool steady = steadiness.add(trial_.transactions());
       const std::uint64_t spent = effort() - effort_before;
@@ -188,23 +188,24 @@ class Measurement {
 
   Run describe(const TrialTotals& totals, Duration window) const {
     const Histogram& latency = totals.latency;
-    if (latency.count() == 0)
+    if (totals.transactions == 0)
       throw Finding("no transaction ended inside the measured window; raise --duration");
-    const auto transactions = static_cast<double>(latency.count());
+    const auto transactions = static_cast<double>(totals.transactions);
     // Timing from one transaction's end to another's keeps long ones from being counted in steps. That may
     // move the window by one latency at most, or a stall at its edge would be left out.
     const Duration slack = std::min(window / 2, latency.quantile(0.5));
     const Duration span = totals.last_end_before == 0ns ? window : totals.last_end - totals.last_end_before;
     Run run{.tps = transactions / to_seconds(std::clamp(span, window - slack, window + slack)),
             .seconds = to_seconds(window),
-            .transactions = latency.count()};
-    run.details.latency_ms = {
-        {"mean", milliseconds(latency.mean())},          {"p50", milliseconds(latency.quantile(0.5))},
-        {"p90", milliseconds(latency.quantile(0.9))},    {"p99", milliseconds(latency.quantile(0.99))},
-        {"p999", milliseconds(latency.quantile(0.999))}, {"max", milliseconds(latency.longest())}};
-    for (std::size_t i = 0; i < kCountNames.size(); ++i) {
+            .transactions = totals.transactions};
+    if (latency.count() > 0)
+      run.details.latency_ms = {
+          {"mean", milliseconds(latency.mean())},          {"p50", milliseconds(latency.quantile(0.5))},
+          {"p90", milliseconds(latency.quantile(0.9))},    {"p99", milliseconds(latency.quantile(0.99))},
+          {"p999", milliseconds(latency.quantile(0.999))}, {"max", milliseconds(latency.longest())}};
+    for (std::size_t i = 0; totals.counts && i < kCountNames.size(); ++i) {
       run.details.per_transaction[kCountNames[i]] =
-          static_cast<double>(totals.counts.values[i]) / transactions;
+          static_cast<double>(totals.counts->values[i]) / transactions;
     }
     return run;
   }

@@ -1,4 +1,4 @@
-// One run of an engine on a machine: warming up, the measured window, stopping, and the audit.
+// One run of a subject on a machine: warming up, the measured window, stopping, and the audit.
 #pragma once
 
 #include <functional>
@@ -19,6 +19,7 @@ struct RunTiming {
   // Only a simulated machine has an effort.
   std::function<std::uint64_t()> effort;
   std::uint64_t max_effort = 0;
+  Duration first_step{};  // see Subject::first_step
 
   // Called at the two ends of the measured window.
   std::function<void()> on_start;

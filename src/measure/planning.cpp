@@ -9,6 +9,7 @@
 #include "engine/storage/page.hpp"
 #include "host/host.hpp"
 #include "host/topology.hpp"
+#include "subjects/image.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
 #include "support/key_value.hpp"
@@ -53,11 +54,11 @@ void fit_native_runs(Plan& plan, const RunOptions& options) {
   constexpr Duration kBudget = 25s;
   constexpr Duration kShortest = 40ms;
   constexpr Duration kLongest = 200ms;
-  constexpr Duration kPerBuffer = 500ns;
+
   constexpr int kMaxRepeats = 30;
-  const auto buffers =
-      static_cast<int>(options.columns.at(plan.columns.front().name).settings[kSharedBuffers]);
-  const Duration overhead = plan.warmup.value_or(12ms) + 10ms + kPerBuffer * buffers;
+  const Duration overhead =
+      plan.warmup.value_or(12ms) + 10ms +
+      options.subject->demands(options.columns.at(plan.columns.front().name), 1).preparation;
   const Duration for_a_point = kBudget / std::ssize(plan.columns) / std::ssize(plan.clients);
   if (plan.repeats == 0) {
     const auto affordable = static_cast<int>(
@@ -82,6 +83,7 @@ void note_unsafe_variants(Plan& plan) {
   std::set<std::string> notes;
   for (const Column& column : plan.columns) {
     for (const auto& [axis, variant] : column.variants) {
+      if (axis == kSubjectKey) continue;
       const VariantInfo& info = variant_info(axis_named(axis), variant);
       if (!info.unsafe.empty()) notes.insert(fmt::format("{} is unsafe: {}.", info.name, info.unsafe));
     }
@@ -89,25 +91,23 @@ void note_unsafe_variants(Plan& plan) {
   for (const std::string& note : notes) plan.notes.push_back(note);
 }
 
-}  // namespace
+void record_source(Plan& plan, const subjects::CompiledFile& file) {
+  plan.provenance.sources[file.source] = {{"sha256", file.hash}, {"with_headers_and_flags", file.build_hash}};
+  plan.notes.insert(plan.notes.end(), file.warnings.begin(), file.warnings.end());
+}
 
-Plan draft_plan(const Request& request, RunOptions& options) {
-  const Experiment& experiment = find_named("experiment", request.experiment, experiments());
-  const bool simulated = request.machine != "native";
-  Plan plan{.experiment = experiment.name,
-            .origin = simulated ? "simulated" : "native",
-            .machine = "native",
-            .repeats = 0};
-  if (simulated) {
-    const MachineProfile& profile = options.profile.emplace(load_profile(request.machine));
-    const MachineParameters& parameters = profile.parameters;
-    plan.machine = profile.name;
-    plan.clients = default_clients(parameters.total_cores(), parameters.total_threads(), true);
-    plan.provenance.machine_profile = embed_json(to_json(profile));
-  } else {
-    const int cpus = usable_cpus();
-    plan.clients = default_clients(std::min(cpus, host_topology().cores), cpus, false);
-  }
+// The built-in subjects are experiments too, and may be what a misspelt name was meant for.
+const Experiment& find_experiment(const std::string& name) {
+  std::vector<std::string> names = names_of(experiments());
+  for (const subjects::BuiltInSubjects& file : subjects::built_in_subjects()) names.push_back(file.name);
+  return experiments().at(choose_name("experiment", name, names));
+}
+
+void choose_engine_columns(const Request& request, Plan& plan, RunOptions& options) {
+  const bool simulated = options.profile.has_value();
+  for (const std::string& file : request.load)
+    record_source(plan, subjects::load_plugin(file, request.cxxflags, plan.origin));
+  const Experiment& experiment = find_experiment(request.experiment);
   Choices settings = request.settings;
   if (request.workload) {
     if (assigns(request.assignments, "workload"))
@@ -134,6 +134,61 @@ Plan draft_plan(const Request& request, RunOptions& options) {
   if (simulated && options.profile->parameters.sockets > 1 && !experiment.advice.empty() &&
       keeps_other_axes(plan, experiment))
     plan.notes.push_back(experiment.advice);
+}
+
+void choose_subject_columns(const Request& request, Plan& plan, RunOptions& options) {
+  if (!request.with.empty() || request.workload || !request.load.empty())
+    throw InputError(
+        "--with, --workload and --load are for the engine; choose a file's subjects with --variants");
+  const subjects::CompiledFile file =
+      subjects::compile_subjects(request.experiment, request.cxxflags, options.profile.has_value());
+  record_source(plan, file);
+  for (const std::string& warning : file.warnings) fmt::print(stderr, "warning: {}\n", warning);
+  plan.provenance.unit = "operations";
+  options.subject = compiled_subject(file);
+
+  const subjects::Image image(file);
+  std::vector<Column> columns;
+  for (const std::string& name : request.variants.empty() ? image.names() : request.variants)
+    columns.push_back({.name = name, .variants = {{kSubjectKey, image.definition(name).name}}});
+  plan.columns = cross_with_settings(columns, request.assignments);
+  for (const Column& column : plan.columns)
+    options.columns.try_emplace(column.name, column.variants, column.settings, options.profile);
+}
+
+// A lock of one's own is seldom meant for more threads than CPUs.
+std::vector<int> default_subject_clients(int cores, int threads) {
+  std::set<int> counts{cores, threads};
+  for (int count = 1; count < threads; count *= 2) counts.insert(count);
+  return {counts.begin(), counts.end()};
+}
+
+}  // namespace
+
+Plan draft_plan(const Request& request, RunOptions& options) {
+  const bool simulated = request.machine != "native";
+  Plan plan{.experiment = request.experiment,
+            .origin = simulated ? "simulated" : "native",
+            .machine = "native",
+            .repeats = 0};
+  int threads = usable_cpus();
+  int cores = 0;
+  if (simulated) {
+    const MachineProfile& profile = options.profile.emplace(load_profile(request.machine));
+    plan.machine = profile.name;
+    plan.provenance.machine_profile = embed_json(to_json(profile));
+    threads = profile.parameters.total_threads();
+    cores = profile.parameters.total_cores();
+  } else {
+    cores = std::min(threads, host_topology().cores);
+  }
+  if (subjects::names_subjects(request.experiment)) {
+    plan.clients = default_subject_clients(cores, threads);
+    choose_subject_columns(request, plan, options);
+  } else {
+    plan.clients = default_clients(cores, threads, simulated);
+    choose_engine_columns(request, plan, options);
+  }
   return plan;
 }
 

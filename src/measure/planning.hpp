@@ -6,12 +6,14 @@
 namespace contend {
 
 struct Request {
-  std::string experiment;
+  std::string experiment;  // or a file of subjects
   std::string machine = "native";
   std::vector<std::string> variants;  // empty: the experiment's
   std::vector<std::string> with;
   std::optional<std::string> workload;
   std::vector<std::string> assignments;  // the arguments of --set
+  std::vector<std::string> load{};       // files with variants and workloads
+  std::string cxxflags{};
   Choices settings{};  // override the experiment's and the release's, and are overridden by --set
 };
 

@@ -46,6 +46,8 @@ inline constexpr std::tuple kFields<Provenance>{field("command", &Provenance::co
                                                 field("host", &Provenance::host),
                                                 field("machine_profile", &Provenance::machine_profile),
                                                 field("affinity", &Provenance::affinity),
+                                                field("sources", &Provenance::sources),
+                                                field("unit", &Provenance::unit),
                                                 field("build", &Provenance::build),
                                                 field("counter_events", &Provenance::counter_events),
                                                 field("builds", &Provenance::builds),
@@ -60,8 +62,9 @@ inline constexpr std::tuple kFields<Publication>{
     field("machine_is_a_guess", &Publication::machine_is_a_guess)};
 
 // The keys of a Provenance that decide the measurements. "plan.identity" lists those that a result has.
-inline constexpr std::array kDecisiveKeys{"machine_profile", "affinity", "build",   "counter_events",
-                                          "builds",          "pgbench",  "scripts", "server_settings"};
+inline constexpr std::array kDecisiveKeys{"machine_profile", "affinity",       "sources",
+                                          "build",           "counter_events", "builds",
+                                          "pgbench",         "scripts",        "server_settings"};
 
 template <>
 inline constexpr std::tuple kFields<PlanRecord>{field("repeats", &PlanRecord::repeats),

@@ -68,12 +68,14 @@ struct Provenance {
   std::string command;                 // repeats the result
   std::vector<std::string> overrides;  // the settings and axes that the user chose, which titles name
   std::string counters_missing;        // why some of the requested counters could not be read
+  std::string unit;                    // what throughput counts, if not transactions
   std::optional<Topology> topology;
   EmbeddedJson host;  // see host_facts()
 
   // These decide the measurements, so they must agree.
   EmbeddedJson machine_profile;
   std::string affinity;
+  std::map<std::string, Choices> sources;  // the hashes of each C++ file of the user's
   std::optional<ContendBuild> build;
   std::optional<std::string> counter_events;  // the value of --counters; an empty one is the default set
 

@@ -56,7 +56,7 @@ void run_and_audit(const EngineBuild& build, Machine& machine, const EngineConfi
   machine.halt();
   ASSERT_EQ(state, Machine::State::finished) << machine.failure() << '\n' << trial->describe_waits();
   EXPECT_NO_THROW(trial->audit());
-  EXPECT_GT(trial->totals().counts[Count::buffer_misses], 0U);
+  EXPECT_GT(trial->totals().counts.value()[Count::buffer_misses], 0U);
 }
 
 void run_natively(const EngineConfig& config) {

@@ -6,6 +6,7 @@
 #include "commands/reproduce/published.hpp"
 #include "commands/result_output.hpp"
 #include "host/counters.hpp"
+#include "subjects/compiler.hpp"
 #include "support/json_text.hpp"
 #include "support/names.hpp"
 
@@ -34,6 +35,8 @@ class ListCommand final : public Command {
         {"variants", "Variants", list_variants},
         {"releases", "Releases, for `sweep release` or --variants", list_releases},
         {"workloads", "Workloads; a mix is written select-only@9,tpcb@1", list_workloads},
+        {"subjects", "Loops that need no engine, which `sweep`, `profile` and `check` take as experiments",
+         list_subjects},
         {"settings", "Settings, for --set; an experiment may have defaults of its own", list_settings},
         {"machines", "Machines", list_machines},
         {"figures", "Parameters of a machine profile, for --set machine.NAME=VALUE", list_parameters},
@@ -150,6 +153,13 @@ class ListCommand final : public Command {
     Json items = Json::array();
     for (const WorkloadInfo& workload : workloads())
       items.push_back({{"name", workload.name}, {"summary", workload.summary}});
+    return items;
+  }
+
+  static Json list_subjects() {
+    Json items = Json::array();
+    for (const auto& [name, summary] : subjects::built_in_subjects())
+      items.push_back({{"name", name}, {"summary", summary}});
     return items;
   }
 

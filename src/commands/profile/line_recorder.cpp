@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <map>
-#include <numeric>
+
 #include <string>
 
 namespace contend::profiler {
@@ -20,9 +20,8 @@ std::size_t element_at(const Arena::Region& region, std::size_t offset) {
 
 // The number of fields, for a byte that has no name.
 std::size_t field_at(const Arena::Region& region, std::size_t offset) {
-  const std::size_t inside = (offset - region.offset) % region.stride;
-  const auto covers = [&](const Arena::Field& field) { return inside - field.offset < field.size; };
-  return std::find_if(region.fields.begin(), region.fields.end(), covers) - region.fields.begin();
+  const Arena::Field* field = region.field_at((offset - region.offset) % region.stride);
+  return field != nullptr ? field - region.fields.data() : region.fields.size();
 }
 
 // The bytes [from, to) of the arena, as far as they lie in that line.
@@ -53,6 +52,33 @@ std::vector<std::string> fields_by_stall(const Arena::Region& region, const std:
     if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
   }
   return names;
+}
+
+// A subject's cache lines are regions of their own, and those of one array or one allocation share a name.
+std::vector<HotLine> with_namesakes_merged(const std::vector<HotLine>& rows) {
+  constexpr std::size_t kMaxFields = 8;
+  std::map<std::string, double> stalled;
+  for (const HotLine& row : rows) stalled[row.name] += row.stalled_share;
+  std::vector<HotLine> merged;
+  std::map<std::string, std::size_t> places;
+  for (const HotLine& row : rows) {
+    if (row.stalled_share > kHotOnItsOwn * stalled[row.name] ||
+        places.try_emplace(row.name, merged.size()).second) {
+      merged.push_back(row);
+      continue;
+    }
+    HotLine& sum = merged[places[row.name]];
+    sum.lines += row.lines;
+    sum.transfers += row.transfers;
+    sum.across_sockets += row.across_sockets;
+    sum.false_transfers += row.false_transfers;
+    sum.stalled_share += row.stalled_share;
+    for (const std::string& field : row.fields) {
+      if (sum.fields.size() < kMaxFields && std::ranges::count(sum.fields, field) == 0)
+        sum.fields.push_back(field);
+    }
+  }
+  return merged;
 }
 
 }  // namespace
@@ -119,9 +145,9 @@ void LineRecorder::count_transfer(Line& line, const Access& access, std::size_t 
 }
 
 std::vector<std::size_t>& LineRecorder::groups_of(const Arena::Region& region) {
-  const auto [found, is_new] = groups_.try_emplace(&region, region.fields.size());
-  if (is_new) std::iota(found->second.begin(), found->second.end(), 0);
-  return found->second;
+  std::vector<std::size_t>& groups = groups_[&region];
+  while (groups.size() < region.fields.size()) groups.push_back(groups.size());
+  return groups;
 }
 
 void LineRecorder::join_fields(const Arena::Region& region, std::size_t offset, std::size_t other_offset) {
@@ -149,7 +175,10 @@ LineRecorder::Bytes LineRecorder::concern_of(const Arena::Region& region, std::s
 
 std::vector<HotLine> LineRecorder::hottest(double client_time) const {
   // In the order of addresses, so that sums do not depend on the hash table's.
-  std::map<const Arena::Region*, std::map<std::size_t, const Traffic*>> regions;
+  const auto lies_first = [](const Arena::Region* a, const Arena::Region* b) {
+    return a->offset < b->offset;
+  };
+  std::map<const Arena::Region*, std::map<std::size_t, const Traffic*>, decltype(lies_first)> regions;
   for (const auto& [number, line] : lines_) {
     if (line.traffic.transfers > 0) regions[line.region][number] = &line.traffic;
   }
@@ -174,6 +203,7 @@ std::vector<HotLine> LineRecorder::hottest(double client_time) const {
     }
     if (others > 0) add_row(std::string(region->name) + (region->count > 1 ? "[*]" : ""), rest, others);
   }
+  rows = with_namesakes_merged(rows);
   std::stable_sort(rows.begin(), rows.end(),
                    [](const HotLine& a, const HotLine& b) { return a.stalled_share > b.stalled_share; });
   rows.resize(std::min(rows.size(), kMostHotLines));

@@ -26,11 +26,12 @@ class ProfilingProbe final : public Probe {
  public:
   ProfilingProbe(Profile& profile, std::size_t most_slices) : profile_(profile), most_slices_(most_slices) {}
 
-  std::vector<Observer*> attach(Machine& machine, const RunConfig& run, const EngineConfig& engine) override {
+  std::vector<Observer*> attach(Machine& machine, const RunConfig& run, int clients) override {
     constexpr int kMostSetsOfTimes = 128;
     machine_ = &machine;
-    run.profile ? attach_simulated(run.profile->parameters) : recording_.sample_natively(machine, engine);
-    const int clients = engine.clients;
+    run.profile ? attach_simulated(run.profile->parameters)
+                : recording_.sample_natively(machine, run.engine(clients));
+
     const int traced = std::min(clients, kMostTracedClients);
     times_.resize(recording_.exact ? 1 : std::min(clients, kMostSetsOfTimes));
     std::vector<Observer*> observers;
@@ -113,12 +114,20 @@ class ProfilingRunner final : public Runner {
 
 void default_to_profiling(Plan& plan, const RunOptions& options) {
   const RunConfig& run = options.columns.at(plan.columns.front().name);
-  plan.clients = {2 * (run.profile ? run.profile->parameters.total_threads() : usable_cpus())};
+  if (!run.subject.empty() && !run.profile) {
+    throw InputError(
+        "the profile of a subject needs to see each access, which only a simulation can; add --machine NAME, "
+        "such as xeon-8354h-2s");
+  }
+  // A lock of one's own is seldom meant for more threads than CPUs.
+  plan.clients = {(run.subject.empty() ? 2 : 1) *
+                  (run.profile ? run.profile->parameters.total_threads() : usable_cpus())};
   plan.repeats = 1;
   if (!options.profile) plan.duration = 1s;
 }
 
 std::vector<std::string> default_pair(const std::string& experiment_name) {
+  if (subjects::names_subjects(experiment_name)) return {};
   const Experiment& experiment = find_named("experiment", experiment_name, experiments());
   const auto first = experiment.axis != nullptr ? experiment.variants.begin() : experiment.variants.end() - 2;
   return {first, first + 2};

@@ -11,10 +11,10 @@ namespace {
 
 constexpr double kPerturbation = 1.25;
 
-bool has_effect(const ParameterSpec& spec, const RunConfig& run) {
+bool has_effect(const ParameterSpec& spec, const RunConfig& run, const Subject& subject) {
   using enum ParameterSpec::Matters;
   const MachineParameters& parameters = run.profile->parameters;
-  const bool writes = simulated::engine_build().needs(run.engine(1)).writes;
+  const bool writes = subject.demands(run, 1).uses_wal_device;
   return spec.matters == always || (spec.matters == with_sockets && parameters.sockets > 1) ||
          (spec.matters == with_dies && parameters.dies > 1) ||
          (spec.matters == with_siblings && parameters.threads > 1) || (spec.matters == with_writes && writes);
@@ -36,7 +36,7 @@ std::vector<const ParameterSpec*> uncertain_parameters(const Plan& plan, const R
     const std::string& origin = profile.sources.at(spec.name).origin;
     const auto varies = [&](const Column& column) {
       return !column.settings.contains(fmt::format("machine.{}", spec.name)) &&
-             has_effect(spec, options.columns.at(column.name));
+             has_effect(spec, options.columns.at(column.name), *options.subject);
     };
     const double value = profile.parameters.*spec.member;
     if ((origin == "fitted" || origin == "guessed") && perturbed_value(spec, value, kPerturbation) != value &&

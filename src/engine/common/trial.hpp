@@ -1,4 +1,4 @@
-// The engine as seen from outside. There is one build of it for each machine.
+// A subject's clients as seen from outside, and the engine, of which there is one build for each machine.
 #pragma once
 
 #include <memory>
@@ -17,9 +17,10 @@ enum class Phase { warming, measuring, stopping };
 
 // Of the transactions that ended while the phase was `measuring`.
 struct TrialTotals {
-  Histogram latency;
-  Counts counts;
-  Duration last_end_before{};  // of any transaction, on the machine's clock
+  std::uint64_t transactions = 0;
+  Histogram latency;             // empty if they were too short to be timed one by one
+  std::optional<Counts> counts;  // only the engine has them
+  Duration last_end_before{};    // of any transaction, on the machine's clock
   Duration last_end{};
 };
 
@@ -29,7 +30,7 @@ struct LatencySums {
   double squared_ms = 0;
 };
 
-// An engine with its clients, spawned on a machine. Halt the machine before destroying it.
+// A subject with its clients, spawned on a machine. Halt the machine before destroying it.
 class Trial {
  public:
   virtual ~Trial() = default;

@@ -49,12 +49,13 @@ class EngineTrial final : public Trial {
   }
 
   TrialTotals totals() const override {
-    TrialTotals totals;
+    TrialTotals totals{.counts = Counts()};
     for (const Client& client : clients_) {
       totals.last_end_before = std::max(totals.last_end_before, client.tally.last_end_before);
       if (client.tally.latency->count() == 0) continue;
       totals.latency.merge(*client.tally.latency);
-      totals.counts.add_difference(client.tally.counts, client.tally.counts_before);
+      totals.transactions += client.tally.latency->count();
+      totals.counts->add_difference(client.tally.counts, client.tally.counts_before);
       totals.last_end = std::max(totals.last_end, client.tally.last_end);
     }
     return totals;

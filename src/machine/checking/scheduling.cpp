@@ -27,7 +27,10 @@ TaskId next_in_turn(Bits tasks, TaskId task) {
 }  // namespace
 
 CheckingMachine::CheckingMachine() : arena_(kArenaBytes), memory_(arena_.capacity()), stacks_(kMaxTasks) {
-  stacks_.watch_on_this_thread();
+  stacks_.watch_on_this_thread([](const char* message) {
+    if (this_machine != nullptr && this_machine->running_ != nullptr)
+      this_machine->fail(message, this_machine->running_->site);
+  });
 }
 
 CheckingMachine::~CheckingMachine() {

@@ -4,15 +4,10 @@
 #include <vector>
 
 #include "host/topology.hpp"
+#include "machine/affinity.hpp"
 #include "machine/mapping.hpp"
 
 namespace contend::native {
-
-enum class Affinity {
-  none,
-  compact,  // fill a core, then its socket, then the next socket
-  scatter,  // alternate between sockets, and use every core before any sibling thread
-};
 
 class Host {
  public:

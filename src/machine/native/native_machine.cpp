@@ -29,6 +29,7 @@ struct alignas(2 * kLineSize) Thread {
   clockid_t cpu_clock{};
   Gauge<Duration> final_cpu_time{};
   Duration waited_after_waking{};
+  std::array<char, 256> failure{};
   std::jmp_buf exit{};
   volatile std::sig_atomic_t in_body = 0;
   alignas(kLineSize) Semaphore semaphore{};
@@ -62,7 +63,8 @@ struct alignas(2 * kLineSize) Thread {
   [[noreturn]] void fail(const char* message) {
     if (!body) throw Finding(message);
     const char* none = nullptr;
-    machine.failure_.compare_exchange_strong(none, message);
+    std::strncpy(failure.data(), message, failure.size() - 1);
+    machine.failure_.compare_exchange_strong(none, failure.data());
     machine.over_.open();
     std::longjmp(exit, 1);
   }
@@ -122,7 +124,9 @@ std::optional<Duration> read_clock(clockid_t clock) {
 void* Thread::main(void* argument) {
   auto& self = *static_cast<Thread*>(argument);
   this_thread = &self;
-  self.machine.stacks_.watch_on_this_thread();
+  self.machine.stacks_.watch_on_this_thread([](const char* message) {
+    if (this_thread->in_body != 0) this_thread->fail(message);
+  });
   machine::port::task_observer = self.observer;
   self.kernel_id = gettid();
   pthread_getcpuclockid(pthread_self(), &self.cpu_clock);
@@ -178,7 +182,7 @@ void NativeMachine::start_threads() {
 Machine::State NativeMachine::run_for(Duration duration) {
   if (!start_.is_open()) start_threads();
   if (!over_.wait_for(duration)) return State::running;
-  if (failure_ == nullptr && !stacks_.canaries_are_intact()) failure_ = Stacks::kOverflow;
+  if (failure_ == nullptr && !stacks_.canaries_are_intact()) failure_ = kStackOverflow;
   return failure_ != nullptr ? State::failed : State::finished;
 }
 

@@ -29,7 +29,8 @@ Cpus::Cpus(const Timing& timing, Agenda& agenda, std::uint64_t seed)
   }
 }
 
-const Cpu& Cpus::first_place_of(int client) const {
+const Cpu& Cpus::first_place_of(int client, Affinity affinity) const {
+  if (affinity == Affinity::compact) return cpus_[client % cpus_.size()];
   const int sockets = static_cast<int>(sockets_.size());
   const int core = client % sockets * cores_per_socket_ + client / sockets % cores_per_socket_;
   return cpus_[core * threads_per_core_ +
@@ -59,10 +60,10 @@ Cpu& Cpus::idlest_near(Cpu& cpu) {
 
 bool Cpus::wake(Task& task, Ticks time, Cpu* sender) {
   Cpu& previous = cpus_[task.cpu];
-  const bool pulled =
-      sender != nullptr && pulls(*sender, previous) && timing_.wake_affine.covers(random_.next());
+  const bool pulled = !task.pinned && sender != nullptr && pulls(*sender, previous) &&
+                      timing_.wake_affine.covers(random_.next());
   Cpu& target = pulled ? *sender : previous;
-  Cpu& cpu = timing_.idle_search.covers(search_random_.next()) ? idlest_near(target) : target;
+  Cpu& cpu = !task.pinned && timing_.idle_search.covers(search_random_.next()) ? idlest_near(target) : target;
   task.runnable_since = time;
   if (cpu.running == nullptr) {
     wake_cpu(cpu, task, time);
@@ -105,7 +106,7 @@ Task* Cpus::steal_for(const Cpu& cpu) {
   for (int look = 0; queued_ > 0 && look < kLooks; ++look) {
     const std::size_t other =
         look < kLooksInSocket ? cpu.socket * size + random_.below(size) : random_.below(cpus_.size());
-    if (Task* task = dequeue(cpus_[other])) return task;
+    if (has_movable_task(cpus_[other])) return dequeue(cpus_[other]);
   }
   return nullptr;
 }
@@ -125,7 +126,7 @@ void Cpus::rotate(Cpu& cpu, Ticks time) {
 }
 
 void Cpus::balance(Cpu& cpu, Ticks time) {
-  if (cpu.queue_length == 0 || time / timing_.time_slice <= cpu.queued_since / timing_.time_slice) return;
+  if (!has_movable_task(cpu) || time / timing_.time_slice <= cpu.queued_since / timing_.time_slice) return;
   if (Cpu& other = idlest_near(cpu); other.running == nullptr) wake_cpu(other, *dequeue(cpu), time);
 }
 

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "machine/affinity.hpp"
 #include "machine/simulated/agenda.hpp"
 #include "machine/simulated/task.hpp"
 
@@ -34,8 +35,8 @@ class Cpus {
   Cpu& operator[](std::size_t number) { return cpus_[number]; }
   std::size_t size() const { return cpus_.size(); }
 
-  // Where a client starts: sockets in turn, and every core before any sibling thread.
-  const Cpu& first_place_of(int client) const;
+  // Where a client starts. Without an affinity, that is where `scatter` would pin it.
+  const Cpu& first_place_of(int client, Affinity affinity) const;
 
   // How long work takes on this CPU now, given who else is running.
   Ticks stretch(const Cpu& cpu, Ticks ticks) const {
@@ -62,6 +63,7 @@ class Cpus {
     std::uint64_t turns = 0;  // how often a task has started on it
   };
 
+  static bool has_movable_task(const Cpu& cpu) { return cpu.queue_length > 0 && !cpu.queue_head->pinned; }
   bool pulls(const Cpu& sender, const Cpu& previous) const;
   Cpu& idlest_near(Cpu& cpu);
   void enqueue(Cpu& cpu, Task& task, bool at_front);

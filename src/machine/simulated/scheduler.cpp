@@ -17,13 +17,14 @@ Scheduler::Scheduler(const Timing& timing, Memory& memory, std::uint64_t seed)
 
 TaskId Scheduler::spawn(std::function<void()> body, int client, Observer* observer) {
   constexpr Ticks kStagger = ticks_of(100us);
-  const Cpu& place = cpus_.first_place_of(client);
+  const Cpu& place = cpus_.first_place_of(client, affinity);
   Task& task = tasks_.emplace_back();
   task.id = static_cast<TaskId>(unfinished_++);
   task.body = std::move(body);
   task.observer = observer;
   task.random = Random(seed_, task.id);
   task.cpu = place.number;
+  task.pinned = affinity != Affinity::none;
 
   set_timer(now_ + static_cast<Ticks>(task.random.below(kStagger)), task.id);
   return task.id;
@@ -31,7 +32,7 @@ TaskId Scheduler::spawn(std::function<void()> body, int client, Observer* observ
 
 void Scheduler::prepare_fibers(void (*entry)()) {
   stacks_ = Stacks(tasks_.size());
-  stacks_.watch_on_this_thread();
+
   for (Task& task : tasks_) {
     // Stacks that all end at the same offset in a page would compete for a few sets of the host's cache.
     const std::size_t stagger = static_cast<std::size_t>(task.id) * 23 % 64 * kLineSize;
@@ -39,8 +40,9 @@ void Scheduler::prepare_fibers(void (*entry)()) {
   }
 }
 
-Machine::State Scheduler::run_until(Ticks time, void (*entry)()) {
+Machine::State Scheduler::run_until(Ticks time, void (*entry)(), void (*fail)(const char*)) {
   if (stacks_.empty()) prepare_fibers(entry);
+  stacks_.watch_on_this_thread(fail);
   limit_ = std::min(time, Agenda::kNever - 1);
   if (!failed_) dispatch(outside_);
   if (failed_) return Machine::State::failed;
@@ -150,8 +152,8 @@ void Scheduler::block() {
   dispatch(task_->fiber);
 }
 
-void Scheduler::set_timer(Ticks time, TaskId task) {
-  timers_.push({time, task});
+void Scheduler::set_timer(Ticks time, TaskId task, bool ends_wait) {
+  timers_.push({time, task, ends_wait});
   agenda_.set(timer_entry_, timers_.top().time);
 }
 
@@ -159,7 +161,11 @@ void Scheduler::set_timer(Ticks time, TaskId task) {
   const Timer timer = timers_.top();
   timers_.pop();
   agenda_.set(timer_entry_, timers_.empty() ? Agenda::kNever : timers_.top().time);
-  cpus_.wake(tasks_[timer.task], timer.time, nullptr);
+  Task& task = tasks_[timer.task];
+  if (timer.ends_wait && (task.deadline != timer.time || !std::exchange(task.semaphore.awaited, false)))
+    return;
+  if (timer.ends_wait) task.deadline = 0;
+  cpus_.wake(task, timer.time, nullptr);
 }
 
 void Scheduler::sleep(Ticks ticks) {
@@ -196,7 +202,8 @@ void Scheduler::end_rests() {
   rests_ended_ = true;
   for (auto timers = std::exchange(timers_, {}); !timers.empty(); timers.pop()) {
     const Timer& timer = timers.top();
-    set_timer(tasks_[timer.task].resting ? now_ : timer.time, timer.task);
+    set_timer(tasks_[timer.task].resting && !timer.ends_wait ? now_ : timer.time, timer.task,
+              timer.ends_wait);
   }
 }
 
@@ -220,6 +227,15 @@ void Scheduler::wait(Semaphore Task::*which, Ticks call) {
   counts.sleeps += which == &Task::semaphore ? 1 : 0;
   semaphore.awaited = true;
   block();
+}
+
+bool Scheduler::wait_for(Ticks ticks) {
+  compute(timing_.semaphore_call);
+  wait_for_turn();
+  task_->deadline = now_ + ticks + 1;
+  set_timer(task_->deadline, task_->id, true);
+  wait(&Task::semaphore, 0);
+  return std::exchange(task_->deadline, 0) != 0;
 }
 
 void Scheduler::post(TaskId receiver, Semaphore Task::*which, Ticks call) {

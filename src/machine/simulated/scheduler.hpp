@@ -25,8 +25,8 @@ class Scheduler {
 
   TaskId spawn(std::function<void()> body, int client, Observer* observer);
 
-  // `entry` is where a fiber begins. It must call run_task.
-  Machine::State run_until(Ticks time, void (*entry)());
+  // `entry` is where a fiber begins. It must call run_task. `fail` is called if a task crashes.
+  Machine::State run_until(Ticks time, void (*entry)(), void (*fail)(const char*));
   void end_rests();
   const Stacks& stacks() const { return stacks_; }
 
@@ -77,14 +77,18 @@ class Scheduler {
   void interrupt_rest(TaskId task);
   void yield();
   void wait(Semaphore Task::*which, Ticks call);
+  // Waits on the semaphore, and returns false if the time runs out first.
+  bool wait_for(Ticks ticks);
   void post(TaskId receiver, Semaphore Task::*which, Ticks call);
 
   EventCounts counts;
+  Affinity affinity = Affinity::none;
 
  private:
   struct Timer {
     Ticks time;
     TaskId task;
+    bool ends_wait;  // It is void unless the task is still in that timed wait.
     auto operator<=>(const Timer&) const = default;
   };
 
@@ -100,7 +104,7 @@ class Scheduler {
   }
   void end_slice();
   void block();
-  void set_timer(Ticks time, TaskId task);
+  void set_timer(Ticks time, TaskId task, bool ends_wait = false);
   void fire_timer();
   void prepare_fibers(void (*entry)());
 

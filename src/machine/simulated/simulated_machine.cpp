@@ -43,9 +43,10 @@ template <Access kind>
 }  // namespace
 
 SimulatedMachine::SimulatedMachine(const MachineParameters& parameters, std::size_t arena_bytes,
-                                   std::uint64_t seed)
+                                   std::uint64_t seed, Affinity affinity)
     : simulation_(std::make_unique<Simulation>(parameters, arena_bytes, seed)) {
   arena_being_built = &simulation_->arena;
+  simulation_->scheduler.affinity = affinity;
 }
 
 SimulatedMachine::~SimulatedMachine() {
@@ -63,12 +64,15 @@ Machine::State SimulatedMachine::run_for(Duration duration) {
   Scheduler& scheduler = simulation_->scheduler;
   running = simulation_.get();
   tasks_are_observed = simulation_->observed;
-  const State state =
-      scheduler.run_until(scheduler.now() + ticks_of(duration), [] { running->scheduler.run_task(); });
+  const State state = scheduler.run_until(
+      scheduler.now() + ticks_of(duration), [] { running->scheduler.run_task(); },
+      [](const char* message) {
+        if (running != nullptr) machine::fail(message);
+      });
   tasks_are_observed = false;
   running = nullptr;
   if (state != State::finished || scheduler.stacks().canaries_are_intact()) return state;
-  simulation_->failure = Stacks::kOverflow;
+  simulation_->failure = kStackOverflow;
   return State::failed;
 }
 
@@ -79,6 +83,17 @@ void SimulatedMachine::end_rests() { simulation_->scheduler.end_rests(); }
 std::string SimulatedMachine::failure() const { return simulation_->failure; }
 std::uint64_t SimulatedMachine::effort() const { return simulation_->scheduler.counts.accesses; }
 void SimulatedMachine::observe_lines(LineObserver* observer) { simulation_->memory.observe(observer); }
+void SimulatedMachine::pause_once() {
+  Scheduler& scheduler = simulation_->scheduler;
+  ++scheduler.counts.accesses;
+  scheduler.spend(simulation_->timing.pause);
+  scheduler.check_horizon();
+}
+
+void SimulatedMachine::make_system_call() { simulation_->scheduler.compute(simulation_->timing.socket_call); }
+
+bool SimulatedMachine::wait_for(Duration limit) { return simulation_->scheduler.wait_for(ticks_of(limit)); }
+
 Duration SimulatedMachine::waited_for_cpu() const {
   return duration_of(simulation_->scheduler.task().waited_for_cpu);
 }

@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "machine/affinity.hpp"
 #include "machine/control.hpp"
 #include "machine/simulated/line_observer.hpp"
 #include "machine/simulated/parameters.hpp"
@@ -14,7 +15,8 @@ struct Simulation;
 
 class SimulatedMachine final : public Machine {
  public:
-  SimulatedMachine(const MachineParameters& parameters, std::size_t arena_bytes, std::uint64_t seed);
+  SimulatedMachine(const MachineParameters& parameters, std::size_t arena_bytes, std::uint64_t seed,
+                   Affinity affinity = Affinity::none);
   ~SimulatedMachine() override;
 
   Arena& arena() override;
@@ -33,6 +35,12 @@ class SimulatedMachine final : public Machine {
 
   // How long the running task has so far been ready to run, and not running.
   Duration waited_for_cpu() const;
+
+  // For the running task: one turn of a spin loop, a system call that does not block, and a wait on its
+  // semaphore that returns false if the time runs out.
+  void pause_once();
+  void make_system_call();
+  bool wait_for(Duration limit);
 
  private:
   std::unique_ptr<Simulation> simulation_;

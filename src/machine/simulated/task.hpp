@@ -34,6 +34,8 @@ struct alignas(kLineSize) Task {
 
   bool resting = false;
   bool interrupted = false;  // its rest is to end, or its next one is not to begin
+  bool pinned = false;
+  Ticks deadline = 0;  // of its timed wait on the semaphore, or 0
   int cpu = 0;
 
   std::uint64_t last_turn = 0;  // on the socket of that CPU

@@ -1,6 +1,15 @@
-# Variants that were written for release 0.1 include headers that have moved since. These forward to them.
+# The headers that users' files are compiled against. They lie in include/contend, in a build as in an installation.
 
-set(CONTEND_RELEASED_HEADERS ${PROJECT_BINARY_DIR}/released)
+set(CONTEND_HEADERS ${PROJECT_BINARY_DIR}/include/contend)
+set(CONTEND_HEADER_FOLDERS src/engine src/machine src/support variants)
+file(MAKE_DIRECTORY ${CONTEND_HEADERS})
+foreach(path IN LISTS CONTEND_HEADER_FOLDERS ITEMS src/contend/subject.hpp)
+  get_filename_component(name ${path} NAME)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${path} ${CONTEND_HEADERS}/${name} SYMBOLIC)
+endforeach()
+
+# Variants that were written for release 0.1 include headers that have moved since. These forward to them.
+set(CONTEND_RELEASED_HEADERS ${CONTEND_HEADERS}/released)
 
 function(contend_forward_headers old_folder new_folder)
   foreach(name IN LISTS ARGN)

@@ -1,0 +1,98 @@
+#include "measure/subject.hpp"
+
+#include <mutex>
+
+#include "engine/storage/page.hpp"
+#include "host/host.hpp"
+#include "subjects/trial.hpp"
+
+namespace contend {
+namespace {
+
+class EngineSubject final : public Subject {
+ public:
+  Demands demands(const RunConfig& column, int clients) const override {
+    const EngineConfig engine = config_of(column, clients);
+    const Needs needs = build(column).needs(engine);
+    const std::uint64_t per_buffer = column.profile ? 400 : kPageSize + 160;
+    const std::uint64_t log =
+        needs.writes ? engine.wal.retained_bytes + engine.wal.ring_pages * kPageSize : 0;
+    const std::uint64_t per_client = (32 << 10) + std::uint64_t{needs.locks_per_transaction} * 128;
+    return {.arena_bytes = engine.arena_bytes(needs),
+            .memory = 2 * log + engine.buffers * per_buffer + clients * per_client + (32 << 20),
+            .threads = clients * (engine.handoff == Handoff::wake ? 2 : 1) + 2,
+            .uses_wal_device = needs.writes,
+            .preparation = 500ns * engine.buffers};
+  }
+
+  void expect(const RunConfig& column, int clients) override {
+    max_connections_ = std::max(max_connections_, clients + column.settings[kIdle]);
+  }
+
+  Duration first_step() const override { return 500us; }
+
+  std::unique_ptr<Trial> start(Machine& machine, const RunConfig& column, int clients,
+                               std::span<Observer* const> observers) override {
+    const EngineConfig engine = config_of(column, clients);
+    return build(column).start(machine, engine, warm_pool_for(column, engine), observers);
+  }
+
+ private:
+  static const EngineBuild& build(const RunConfig& column) {
+    return column.profile ? simulated::engine_build() : native::engine_build();
+  }
+
+  // Natively, the same capacity everywhere keeps the layout of memory from differing between points. A
+  // simulated point must not depend on what else is in the sweep, and unused capacity changes none of its
+  // costs.
+  EngineConfig config_of(const RunConfig& column, int clients) const {
+    EngineConfig engine = column.engine(clients);
+    if (!column.profile) engine.max_connections = max_connections_;
+    return engine;
+  }
+
+  const WarmPool& warm_pool_for(const RunConfig& column, const EngineConfig& engine) {
+    const Choices key = engine.settings.texts();
+    const std::scoped_lock lock(warming_);
+    const auto found = warm_pools_.find(key);
+    return found != warm_pools_.end() ? found->second : warm_pools_[key] = build(column).warm(engine);
+  }
+
+  int max_connections_ = 0;
+  std::mutex warming_;
+  std::map<Choices, WarmPool> warm_pools_;  // by all settings, since a workload may read any of them
+};
+
+class CompiledSubject final : public Subject {
+ public:
+  explicit CompiledSubject(subjects::CompiledFile file) : file_(std::move(file)) {}
+
+  // The simulator's arena has a pair of cache lines for each one that the subject touches.
+  Demands demands(const RunConfig& column, int clients) const override {
+    return {.arena_bytes = column.profile ? std::size_t{1} << 30 : 1,
+            .memory = std::uint64_t{32 << 10} * clients + (128 << 20),
+            .threads = clients};
+  }
+
+  Duration first_step() const override { return 40us; }
+
+  std::unique_ptr<Trial> start(Machine& machine, const RunConfig& column, int clients,
+                               std::span<Observer* const> observers) override {
+    const subjects::SubjectRun run{
+        file_, column.subject, clients,
+        column.profile ? column.profile->parameters.total_threads() : usable_cpus(), observers};
+    return column.profile ? subjects::start_simulated(machine, run) : subjects::start_natively(machine, run);
+  }
+
+ private:
+  subjects::CompiledFile file_;
+};
+
+}  // namespace
+
+std::shared_ptr<Subject> engine_subject() { return std::make_shared<EngineSubject>(); }
+std::shared_ptr<Subject> compiled_subject(subjects::CompiledFile file) {
+  return std::make_shared<CompiledSubject>(std::move(file));
+}
+
+}  // namespace contend

@@ -1,0 +1,44 @@
+// What a run measures: the engine, or a user's own code. Sweeping, statistics, resuming and reports are the
+// same for both.
+#pragma once
+
+#include <memory>
+
+#include "catalog/run_config.hpp"
+#include "engine/common/trial.hpp"
+#include "subjects/compiler.hpp"
+
+namespace contend {
+
+class Subject {
+ public:
+  struct Demands {
+    std::size_t arena_bytes;
+    std::uint64_t memory;  // an estimate from above of what a run touches
+    int threads;
+    bool uses_wal_device = false;
+    Duration preparation{};  // roughly how long it takes to build and audit it natively
+  };
+
+  virtual ~Subject() = default;
+
+  // Throws InputError if the column cannot run with this many clients.
+  virtual Demands demands(const RunConfig& column, int clients) const = 0;
+
+  // Called for each column before any run, with the plan's largest client count.
+  virtual void expect(const RunConfig& /*column*/, int /*clients*/) {}
+
+  // The time over which its throughput is first looked at, in a simulation. It is far above one operation's.
+  virtual Duration first_step() const = 0;
+
+  // Several threads may call this at once. Task n is client n, and gets observers[n] if there is one.
+  virtual std::unique_ptr<Trial> start(Machine& machine, const RunConfig& column, int clients,
+                                       std::span<Observer* const> observers) = 0;
+};
+
+std::shared_ptr<Subject> engine_subject();
+
+// Each of the file's subjects is a column, which RunConfig::subject names.
+std::shared_ptr<Subject> compiled_subject(subjects::CompiledFile file);
+
+}  // namespace contend

@@ -1,0 +1,58 @@
+// A subject on the simulated machine. It was compiled with instrumentation, and each access calls the
+// runtime.
+#include "subjects/trial.hpp"
+
+#include "machine/machine.hpp"
+#include "subjects/simulated/runtime.hpp"
+
+namespace contend::subjects {
+namespace {
+
+class SimulatedTrial final : public SubjectTrial {
+ public:
+  SimulatedTrial(simulated::SimulatedMachine& machine, const SubjectRun& run)
+      : SubjectTrial(machine, run, 0ns),
+        simulator_(machine),
+        file_(run.file),
+        runtime_(
+            machine, run.clients, !run.observers.empty(), [this]() -> DebugInfo& { return debug_info(); },
+            [this](const void* address) { return debug_info().place_of(address, definition_, object_); }) {
+    for (int index = 0; index < run.clients; ++index) {
+      const auto body = [this, index] {
+        Runtime::current = &runtime_;
+        serve(index, simulated::machine::random().next());
+        image_.end_task(index);
+      };
+      machine.spawn(body, index, run.observers.empty() ? nullptr : run.observers[index]);
+    }
+  }
+  ~SimulatedTrial() override { Runtime::current = nullptr; }
+
+ private:
+  DebugInfo& debug_info() { return debug_info_ ? *debug_info_ : debug_info_.emplace(file_, image_); }
+
+  void operate(Client& me, std::uint64_t operations) override {
+    const std::uint64_t effort = simulator_.effort();
+    definition_.run(object_, me, operations);
+    runtime_.end_operation();
+    // An operation that touches nothing must still let the others run, and count towards the run's length.
+    if (simulator_.effort() == effort)
+      runtime_.touch({&me, 1, reinterpret_cast<const char*>(definition_.run) + 1}, false);
+  }
+
+  void sleep(Duration duration) override { simulated::machine::sleep_for(duration); }
+  std::string state_of(int index) const override { return runtime_.state_of(index); }
+
+  simulated::SimulatedMachine& simulator_;
+  const CompiledFile& file_;
+  std::optional<DebugInfo> debug_info_;
+  SimulatedRuntime runtime_;
+};
+
+}  // namespace
+
+std::unique_ptr<Trial> start_simulated(Machine& machine, const SubjectRun& run) {
+  return std::make_unique<SimulatedTrial>(static_cast<simulated::SimulatedMachine&>(machine), run);
+}
+
+}  // namespace contend::subjects

@@ -1,0 +1,115 @@
+#include "subjects/trial.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "support/text.hpp"
+
+namespace contend::subjects {
+
+SubjectTrial::SubjectTrial(Machine& machine, const SubjectRun& run, Duration batch_time)
+    : machine_(machine),
+      image_(run.file, run.cpus),
+      definition_(image_.definition(run.name)),
+      object_(image_.construct(definition_)),
+      batch_time_(batch_time),
+      tallies_(run.clients),
+      inside_(run.clients) {}
+
+void SubjectTrial::serve(int index, std::uint64_t seed) {
+  Client me(index, static_cast<int>(tallies_.size()), seed);
+  Tally& tally = tallies_[index];
+  std::uint64_t batch = 1;
+  for (Duration start = machine_.now();;) {
+    operate(me, batch);
+    const Duration end = machine_.now();
+    const Duration took = end - std::exchange(start, end);
+    const Phase phase = phase_.get();
+    tally.operations.set(tally.operations.get() + batch);
+    if (phase == Phase::stopping) break;
+    (phase == Phase::measuring ? tally.last_end : tally.last_end_before) = end;
+    if (phase == Phase::measuring) tally.measured += batch;
+    if (phase == Phase::measuring && batch_time_ == 0ns) tally.latency.add(took);
+    const double ms = to_seconds(took) * 1e3;
+    tally.ms.set(tally.ms.get() + ms);
+    tally.squared_ms.set(tally.squared_ms.get() + ms * ms / static_cast<double>(batch));
+    if (took < batch_time_ / 2 && batch < (1U << 30)) batch *= 2;
+    if (took > batch_time_ * 2 && batch > 1) batch /= 2;
+  }
+  tally.is_inside = false;
+  --inside_;
+  help_others_finish(me, tally);
+}
+
+// An operation may rightly block until another client does one more, as a consumer's does. So a client that
+// has stopped makes further operations for as long as others are stuck, more of them each time. If one of
+// those blocks too, this client is of the wrong kind to help, and leaves it to the others for a while.
+void SubjectTrial::help_others_finish(Client& me, Tally& tally) {
+  constexpr Duration kPoll = 1ms;
+  constexpr int kMaxRounds = 100;
+  constexpr int kPollsToSitOut = 8;
+  constexpr int kMaxExtra = 4096;
+  int extra = 1;
+  int sitting_out = 0;
+  for (int rounds = 0, before = 0; (before = inside_) > 0;) {
+    sleep(kPoll);
+    if (inside_ != before || rounds == kMaxRounds || --sitting_out >= 0) continue;
+    ++rounds;
+    for (int left = std::exchange(extra, std::min(2 * extra, kMaxExtra)); left > 0; --left) {
+      // Once nobody is inside, the others leave, and so nobody may start again.
+      int others = inside_;
+      if (others == 0 || !inside_.compare_exchange_strong(others, others + 1)) break;
+      const Duration start = machine_.now();
+      tally.is_inside = true;
+      operate(me, 1);
+      tally.is_inside = false;
+      --inside_;
+      if (machine_.now() - start < kPoll / 2) continue;
+      extra = 1;
+      sitting_out = kPollsToSitOut;
+      break;
+    }
+  }
+}
+
+std::uint64_t SubjectTrial::transactions() const {
+  std::uint64_t sum = 0;
+  for (const Tally& tally : tallies_) sum += tally.operations.get();
+  return sum;
+}
+
+LatencySums SubjectTrial::latency_sums() const {
+  LatencySums sums;
+  for (const Tally& tally : tallies_)
+    sums = {sums.ms + tally.ms.get(), sums.squared_ms + tally.squared_ms.get()};
+  return sums;
+}
+
+TrialTotals SubjectTrial::totals() const {
+  TrialTotals totals;
+  for (const Tally& tally : tallies_) {
+    totals.transactions += tally.measured;
+    totals.latency.merge(tally.latency);
+    totals.last_end_before = std::max(totals.last_end_before, tally.last_end_before);
+    totals.last_end = std::max(totals.last_end, tally.last_end);
+  }
+  return totals;
+}
+
+std::string SubjectTrial::describe_waits() const {
+  std::map<std::string, int> states;
+  for (int index = 0; index < std::ssize(tallies_); ++index)
+    ++states[tallies_[index].is_inside ? state_of(index) : "finished"];
+  std::string text;
+  for (const auto& [state, count] : states)
+    text += fmt::format("  {}: {}\n", counted(count, "client"), state);
+  return text + "  `contend check` on the same file looks for a short schedule that shows the cause.\n";
+}
+
+void SubjectTrial::audit() {
+  Image::audit(definition_, object_);
+  image_.destroy(definition_, object_);
+}
+
+}  // namespace contend::subjects

@@ -1,0 +1,72 @@
+// The clients of a user's subject, on the native or the simulated machine.
+#pragma once
+
+#include <deque>
+
+#include "engine/common/trial.hpp"
+#include "subjects/image.hpp"
+
+namespace contend::subjects {
+
+// What to run.
+struct SubjectRun {
+  const CompiledFile& file;
+  std::string name;
+  int clients;
+  int cpus;
+  std::span<Observer* const> observers;
+};
+
+// These throw a Finding if the subject cannot be built.
+std::unique_ptr<Trial> start_natively(Machine& machine, const SubjectRun& run);
+std::unique_ptr<Trial> start_simulated(Machine& machine, const SubjectRun& run);
+
+// What those two have in common.
+class SubjectTrial : public Trial {
+ public:
+  void set_phase(Phase phase) final { phase_.set(phase); }
+  std::uint64_t transactions() const final;
+  std::uint64_t round_trips() const final { return transactions(); }
+  LatencySums latency_sums() const final;
+  TrialTotals totals() const final;
+  std::string describe_waits() const final;
+  void audit() final;
+
+ protected:
+  // Operations are timed in batches that last about `batch_time`, or one by one if that is zero.
+  SubjectTrial(Machine& machine, const SubjectRun& run, Duration batch_time);
+
+  // Each client's task calls this.
+  void serve(int index, std::uint64_t seed);
+
+  virtual void operate(Client& me, std::uint64_t operations) = 0;
+  virtual void sleep(Duration duration) = 0;
+  // Where a client that is inside an operation stands, such as "asleep on Queue.ready at queue.hpp:31".
+  virtual std::string state_of(int /*index*/) const { return "inside an operation"; }
+
+  Machine& machine_;
+  Image image_;
+  const abi::Definition& definition_;
+  void* object_;
+
+ private:
+  struct alignas(2 * kLineSize) Tally {
+    Gauge<std::uint64_t> operations;
+    Gauge<double> ms;
+    Gauge<double> squared_ms;
+    std::uint64_t measured = 0;
+    Duration last_end_before{};
+    Duration last_end{};
+    bool is_inside = true;
+    Histogram latency;
+  };
+
+  void help_others_finish(Client& me, Tally& tally);
+
+  Duration batch_time_;
+  std::deque<Tally> tallies_;
+  alignas(2 * kLineSize) Gauge<Phase> phase_;
+  std::atomic<int> inside_;  // the clients that are inside an operation, once the run is stopping
+};
+
+}  // namespace contend::subjects
