@@ -1,6 +1,7 @@
 #include "engine/backend.hpp"
 
 #include <map>
+#include <set>
 
 #include "engine/audit.hpp"
 #include "engine/lwlock/lwlock.hpp"
@@ -14,10 +15,16 @@ std::string backend_name(const EngineConfig& config, ProcNo number) {
 }
 
 std::string abridged(const std::vector<std::string>& names) {
-  constexpr std::size_t kShown = 8;
+  constexpr std::size_t kShown = 4;
   std::string text;
   for (std::size_t i = 0; i < std::min(names.size(), kShown); ++i) text += (i > 0 ? ", " : "") + names[i];
   return names.size() > kShown ? fmt::format("{} and {} more", text, names.size() - kShown) : text;
+}
+
+// A lock that has a region of its own needs no more than its place in it.
+std::string place_of(const Core& core, LockRef lock) {
+  const std::string place = core.arena.describe(lock.address);
+  return place.starts_with(lock.name) ? place.substr(0, place.find('.')) : fmt::format("{} at {}", lock.name, place);
 }
 
 std::string_view bytes_in(const Plugin& variant) {
@@ -83,37 +90,47 @@ void audit_backends(const Core& core) {
   }
 }
 
+// Locks of one name share a line if there are many. Those that nobody awaits hold up nobody, and come last.
 std::string describe_waits(const Core& core) {
+  constexpr std::size_t kMaxListedSingly = 4;
   struct Parties {
-    const char* name;
     std::vector<std::string> holders;
     std::vector<std::string> waiters;
+    std::size_t backing_off = 0;
   };
-  std::map<const void*, Parties> locks;
-  const auto parties = [&](LockRef lock) -> Parties& {
-    return locks.try_emplace(lock.address, Parties{lock.name}).first->second;
-  };
-  for (ProcNo number = 0; number < core.config.backends(); ++number) {
-    const Backend& backend = core.backend(number);
-    const std::string name = backend_name(core.config, number);
-    for (const Backend::HeldLock& held : backend.locks) {
-      parties(held.lock).holders.push_back(fmt::format("{} ({})", name, name_of_mode(held.mode)));
+  std::map<std::string, std::set<const void*>> locks;
+  const auto for_each_party = [&](auto visit) {
+    for (ProcNo number = 0; number < core.config.backends(); ++number) {
+      const Backend& backend = core.backend(number);
+      for (const Backend::HeldLock& held : backend.locks) visit(backend, held.lock, name_of_mode(held.mode));
+      if (backend.awaited.address != nullptr) visit(backend, backend.awaited, nullptr);
     }
-    if (backend.awaited.address != nullptr) parties(backend.awaited).waiters.push_back(name);
-  }
-  std::string text;
-  for (const auto& [address, lock] : locks) {
-    std::string place = core.arena.describe(address);
-    // A lock that has a region of its own needs no more than its place in it.
-    place = place.starts_with(lock.name) ? place.substr(0, place.find('.'))
-                                         : fmt::format("{} at {}", lock.name, place);
+  };
+  for_each_party([&](const Backend&, LockRef lock, const char*) { locks[lock.name].insert(lock.address); });
+
+  std::map<std::string, Parties> groups;
+  for_each_party([&](const Backend& backend, LockRef lock, const char* held_mode) {
+    const std::size_t count = locks[lock.name].size();
+    Parties& parties = groups[count > kMaxListedSingly ? fmt::format("{} ({} of them)", lock.name, count) : place_of(core, lock)];
+    const std::string name = backend_name(core.config, backend.number);
+    held_mode != nullptr ? parties.holders.push_back(fmt::format("{} ({})", name, held_mode)) : parties.waiters.push_back(name);
+    parties.backing_off += held_mode == nullptr && backend.is_backing_off ? 1 : 0;
+  });
+
+  std::string awaited;
+  std::string only_held;
+  std::string cause;
+  for (const auto& [place, lock] : groups) {
+    std::string& text = lock.waiters.empty() ? only_held : awaited;
     text += fmt::format("  {}:", place);
-    if (!lock.holders.empty())
-      text += " held by " + abridged(lock.holders) + (lock.waiters.empty() ? "" : ";");
+    if (!lock.holders.empty()) text += " held by " + abridged(lock.holders) + (lock.waiters.empty() ? "" : ";");
     if (!lock.waiters.empty()) text += " awaited by " + abridged(lock.waiters);
     text += '\n';
+    if (lock.backing_off * 2 <= lock.waiters.size()) continue;
+    cause += fmt::format("  The waiters for {} are only backing off: {} of {} sleep for up to a second between attempts, and nobody wakes "
+                         "them. A lock that is handed to one particular waiter must not back off.\n", place, lock.backing_off, lock.waiters.size());
   }
-  return text.empty() ? "  no backend holds or awaits a lock\n" : text;
+  return groups.empty() ? "  no backend holds or awaits a lock\n" : awaited + only_held + cause;
 }
 
 }  // namespace contend::ON_MACHINE

@@ -8,6 +8,12 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 
 
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Keeps compiled subjects out of the user's own cache. CONTEND_TEST_CACHE keeps them between test runs."""
+    os.environ["XDG_CACHE_HOME"] = os.environ.get("CONTEND_TEST_CACHE") or str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture(scope="session")
 def binary():
     return Path(os.environ.get("CONTEND", ROOT / "build" / "contend")).resolve()

@@ -141,7 +141,7 @@ void Recorder::wait_ended() {
 
 // Two held locks of one name count once.
 void Recorder::charge_held_locks(const OpenWait& wait, Duration time, std::uint32_t sleeps) {
-  if (wait.state != State::asleep && wait.state != State::io) return;
+  if (wait.state == State::client) return;
   for (std::uint32_t i = 0; i < held_count_; ++i) {
     const char* held = held_[i].name;
     if (std::any_of(&held_[0], &held_[i], [&](const Held& other) { return other.name == held; })) continue;

@@ -194,7 +194,7 @@ void Scheduler::interrupt_rest(TaskId task) {
   if (!tasks_[task].resting) return;
   for (auto timers = std::exchange(timers_, {}); !timers.empty(); timers.pop()) {
     const Timer& timer = timers.top();
-    set_timer(timer.task == task ? std::min(now_, timer.time) : timer.time, timer.task);
+    set_timer(timer.task == task ? std::min(now_, timer.time) : timer.time, timer.task, timer.ends_wait);
   }
 }
 

@@ -27,7 +27,9 @@ void SpinDelay::wait(Site site) {
   if (delay_ == 0ns) delay_ = kShortestDelay;
   {
     const Waiting asleep(Wait::asleep, lock_);
-    machine::sleep_for(delay_);
+    me_.is_backing_off = true;
+ machine::sleep_for(delay_);
+ me_.is_backing_off = false;
   }
   delay_ += Duration(machine::random().below(delay_.count()));
   if (delay_ > kLongestDelay) delay_ = kShortestDelay;

@@ -13,6 +13,7 @@ struct Waiter {
   std::uint64_t* backoffs = nullptr;  // where to count the sleeps of its spin loops
   int spins_per_delay = 100;
   LockRef awaited{};
+  bool is_backing_off = false;  // asleep between two attempts of a spin, where nobody will wake it
 };
 
 // Marks a wait for a lock, for the profile and for the report on a run that has stalled.
