@@ -1,4 +1,4 @@
-// Looking up a name that a user typed.
+// Looks up a name that a user typed.
 #pragma once
 
 #include <string>
@@ -7,17 +7,17 @@
 
 namespace contend {
 
-// The valid names that `name` is most likely a misspelling of; none if nothing is close.
+// Returns the valid names that `name` is most likely a misspelling of, or none if nothing is close.
 std::vector<std::string> nearest_names(std::string_view name, const std::vector<std::string>& valid);
 
 // Throws an InputError such as: unknown variant 'one-lok'; did you mean 'one-lock'? Valid: two-lock, one-lock
 [[noreturn]] void reject_name(std::string_view kind, std::string_view name,
                               const std::vector<std::string>& valid);
 
-// The position of `name` in `valid`, or that error.
+// Returns the position of `name` in `valid`, or calls reject_name.
 std::size_t choose_name(std::string_view kind, std::string_view name, const std::vector<std::string>& valid);
 
-// The member `name` of every item.
+// Returns the member `name` of every item.
 template <class Items>
 std::vector<std::string> names_of(const Items& items) {
   std::vector<std::string> names;
@@ -26,7 +26,7 @@ std::vector<std::string> names_of(const Items& items) {
   return names;
 }
 
-// The item of that name, or that error.
+// Returns the item with that name, or calls reject_name.
 template <class Items>
 const auto& find_named(std::string_view kind, std::string_view name, const Items& items) {
   return items[choose_name(kind, name, names_of(items))];

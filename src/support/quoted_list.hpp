@@ -1,4 +1,4 @@
-// A list of values between commas, in which a value that has commas of its own stands in quotes.
+// Splits a comma-separated list, in which a value that contains commas is quoted.
 #pragma once
 
 #include <string>
@@ -7,11 +7,11 @@
 
 namespace contend {
 
-// The trimmed values as typed: 'a,b',c has 'a,b' and c. A quote counts only at the start of a value. Throws
-// InputError, naming `subject`, unless its partner ends the value.
+// Returns the trimmed values with their quotes: 'a,b',c gives 'a,b' and c. A quote counts only at the start
+// of a value. Throws InputError, naming `subject`, if the closing quote is not at the end of the value.
 std::vector<std::string> split_quoted(std::string_view subject, std::string_view list);
 
-// Without the pair of single or double quotes that holds all of it, if there is one.
+// Removes a pair of single or double quotes around the whole value.
 std::string unquoted(std::string_view value);
 
 }  // namespace contend

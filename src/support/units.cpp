@@ -31,9 +31,9 @@ constexpr std::array<Unit, 5> kByteUnits{
     {{"B", 1}, {"kB", 1ULL << 10}, {"MB", 1ULL << 20}, {"GB", 1ULL << 30}, {"TB", 1ULL << 40}}};
 
 template <class Bound>
-[[noreturn]] void reject_range(std::string_view what, std::string_view text, Bound least, Bound most) {
+[[noreturn]] void reject_range(std::string_view what, std::string_view text, Bound min, Bound max) {
   throw InputError(
-      fmt::format("{}: {} is out of range; give a value from {} to {}", what, abbreviate(text), least, most));
+      fmt::format("{}: {} is out of range; give a value from {} to {}", what, abbreviate(text), min, max));
 }
 
 std::string format_quantity(std::uint64_t amount, std::span<const Unit> units) {
@@ -44,7 +44,7 @@ std::string format_quantity(std::uint64_t amount, std::span<const Unit> units) {
 }
 
 std::uint64_t parse_quantity(std::string_view what, std::string_view text, std::span<const Unit> units,
-                             std::uint64_t least, std::uint64_t most) {
+                             std::uint64_t min, std::uint64_t max) {
   text = trim(text);
   double amount = 0;
   const auto [rest, error] = std::from_chars(text.begin(), text.end(), amount);
@@ -64,18 +64,18 @@ std::uint64_t parse_quantity(std::string_view what, std::string_view text, std::
     if (unit == units.end()) reject_name(fmt::format("unit for {}", what), typed, names_of(units));
     amount *= static_cast<double>(unit->size);
   }
-  if (error != std::errc() || amount < static_cast<double>(least) || amount > static_cast<double>(most)) {
-    reject_range(what, text, format_quantity(least, units), format_quantity(most, units));
+  if (error != std::errc() || amount < static_cast<double>(min) || amount > static_cast<double>(max)) {
+    reject_range(what, text, format_quantity(min, units), format_quantity(max, units));
   }
   return static_cast<std::uint64_t>(std::llround(amount));
 }
 
-void add_range(std::set<int>& counts, std::string_view what, std::string_view range, int least, int most) {
+void add_range(std::set<int>& counts, std::string_view what, std::string_view range, int min, int max) {
   const std::size_t dots = range.find("..");
-  const std::int64_t first = parse_integer(what, range.substr(0, dots), least, most);
+  const std::int64_t first = parse_integer(what, range.substr(0, dots), min, max);
   const std::string_view rest = dots == std::string_view::npos ? range : range.substr(dots + 2);
   const std::size_t sign = dots == std::string_view::npos ? dots : rest.find_first_of("*+");
-  const std::int64_t last = parse_integer(what, rest.substr(0, sign), least, most);
+  const std::int64_t last = parse_integer(what, rest.substr(0, sign), min, max);
   if (last < first) {
     throw InputError(fmt::format("{}: the range {} runs backwards; put the smaller end first", what, range));
   }
@@ -83,7 +83,7 @@ void add_range(std::set<int>& counts, std::string_view what, std::string_view ra
   const std::int64_t step =
       sign == std::string_view::npos
           ? 1
-          : parse_integer(fmt::format("{} (the step)", what), rest.substr(sign + 1), geometric ? 2 : 1, most);
+          : parse_integer(fmt::format("{} (the step)", what), rest.substr(sign + 1), geometric ? 2 : 1, max);
   for (std::int64_t count = first; count <= last;
        count = geometric ? std::max<std::int64_t>(1, count * step) : count + step) {
     counts.insert(static_cast<int>(count));
@@ -92,28 +92,27 @@ void add_range(std::set<int>& counts, std::string_view what, std::string_view ra
 
 }  // namespace
 
-std::int64_t parse_integer(std::string_view what, std::string_view text, std::int64_t least,
-                           std::int64_t most) {
+std::int64_t parse_integer(std::string_view what, std::string_view text, std::int64_t min, std::int64_t max) {
   text = trim(text);
   std::int64_t value = 0;
   const auto [rest, error] = std::from_chars(text.begin(), text.end(), value);
   if (error == std::errc::invalid_argument || rest != text.end()) {
     throw InputError(fmt::format("{}: '{}' is not a whole number; give one from {} to {}", what,
-                                 abbreviate(text), least, most));
+                                 abbreviate(text), min, max));
   }
-  if (error != std::errc() || value < least || value > most) reject_range(what, text, least, most);
+  if (error != std::errc() || value < min || value > max) reject_range(what, text, min, max);
   return value;
 }
 
-double parse_number(std::string_view what, std::string_view text, double least, double most) {
+double parse_number(std::string_view what, std::string_view text, double min, double max) {
   text = trim(text);
   double value = 0;
   const auto [rest, error] = std::from_chars(text.begin(), text.end(), value);
   if (error == std::errc::invalid_argument || rest != text.end() || std::isnan(value)) {
     throw InputError(
-        fmt::format("{}: '{}' is not a number; give one from {} to {}", what, abbreviate(text), least, most));
+        fmt::format("{}: '{}' is not a number; give one from {} to {}", what, abbreviate(text), min, max));
   }
-  if (error != std::errc() || value < least || value > most) reject_range(what, text, least, most);
+  if (error != std::errc() || value < min || value > max) reject_range(what, text, min, max);
   return value;
 }
 
@@ -124,19 +123,19 @@ bool parse_switch(std::string_view what, std::string_view text) {
   return choose_name(fmt::format("value for {}", what), word, {"on", "off"}) == 0;
 }
 
-Duration parse_duration(std::string_view what, std::string_view text, Duration least, Duration most) {
-  return Duration(parse_quantity(what, text, kTimeUnits, static_cast<std::uint64_t>(least.count()),
-                                 static_cast<std::uint64_t>(most.count())));
+Duration parse_duration(std::string_view what, std::string_view text, Duration min, Duration max) {
+  return Duration(parse_quantity(what, text, kTimeUnits, static_cast<std::uint64_t>(min.count()),
+                                 static_cast<std::uint64_t>(max.count())));
 }
 
-std::uint64_t parse_bytes(std::string_view what, std::string_view text, std::uint64_t least,
-                          std::uint64_t most) {
-  return parse_quantity(what, text, kByteUnits, least, most);
+std::uint64_t parse_bytes(std::string_view what, std::string_view text, std::uint64_t min,
+                          std::uint64_t max) {
+  return parse_quantity(what, text, kByteUnits, min, max);
 }
 
-std::vector<int> parse_counts(std::string_view what, std::string_view text, int least, int most) {
+std::vector<int> parse_counts(std::string_view what, std::string_view text, int min, int max) {
   std::set<int> counts;
-  for (const std::string& range : split(text, ',')) add_range(counts, what, range, least, most);
+  for (const std::string& range : split(text, ',')) add_range(counts, what, range, min, max);
   return {counts.begin(), counts.end()};
 }
 

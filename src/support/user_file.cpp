@@ -51,11 +51,11 @@ std::string follow_links(const std::string& path) {
   return target;
 }
 
-std::string draft_path(const std::string& target) { return target + ".saving"; }
+std::string temporary_path(const std::string& target) { return target + ".saving"; }
 
-int create_draft(const std::string& draft) {
-  unlink(draft.c_str());  // left by a crash
-  return open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+int create_temporary(const std::string& temporary) {
+  unlink(temporary.c_str());  // left by a crash
+  return open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 }
 
 }  // namespace
@@ -67,9 +67,9 @@ std::string read_user_text(const std::string& path) {
   const Descriptor file(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file.is_open()) throw InputError(fmt::format("cannot read {}: {}", source, std::strerror(errno)));
   std::string bytes = read_all_bytes(file.number(), source);
-  const bool packed = bytes.starts_with("\x1F\x8B") || bytes.starts_with("PK\x03\x04");
-  std::string text = packed ? std::string() : decode_text(std::move(bytes));
-  if (packed || text.find('\0') != std::string::npos) {
+  const bool archive = bytes.starts_with("\x1F\x8B") || bytes.starts_with("PK\x03\x04");
+  std::string text = archive ? std::string() : decode_text(std::move(bytes));
+  if (archive || text.find('\0') != std::string::npos) {
     throw InputError(fmt::format(
         "{} is a binary file, not text; unpack an archive first, and save a spreadsheet as CSV", source));
   }
@@ -103,12 +103,12 @@ void write_atomically(const std::string& path, std::string_view contents) {
   const bool replacing = stat(target.c_str(), &old) == 0;
   if (replacing && !S_ISREG(old.st_mode))
     throw HostError(fmt::format("cannot write {}: not a regular file", path));
-  const std::string draft = draft_path(target);
-  const Descriptor file(create_draft(draft));
+  const std::string temporary = temporary_path(target);
+  const Descriptor file(create_temporary(temporary));
   if (file.is_open() && replacing) fchmod(file.number(), old.st_mode & 0777);
-  if (!file.is_open() || !file.write_durably(contents) || rename(draft.c_str(), target.c_str()) != 0) {
+  if (!file.is_open() || !file.write_durably(contents) || rename(temporary.c_str(), target.c_str()) != 0) {
     const std::string reason = std::strerror(errno);
-    unlink(draft.c_str());
+    unlink(temporary.c_str());
     throw HostError(fmt::format("cannot write {}: {}", path, reason));
   }
   const std::string folder = std::filesystem::path(target).parent_path() / ".";

@@ -1,4 +1,4 @@
-// Reading files as people save them, and writing files so that nothing is lost.
+// Reads files as people save them, and writes files so that nothing is lost.
 #pragma once
 
 #include <string>
@@ -13,11 +13,11 @@ constexpr std::size_t kMaxJsonDepth = 64;
 constexpr std::size_t kMaxJsonKeys = 2000;  // of one object
 constexpr std::size_t kMaxJsonValues = 20000000;
 
-// What a message calls the file: its path, or "standard input".
+// Returns the file's name for a message: its path, or "standard input".
 std::string source_name(const std::string& path);
 
-// The file, or standard input for "-", as UTF-8 with LF line ends, whatever its encoding, byte-order mark and
-// line ends were. Throws InputError for a file that is missing, unreadable, binary or too large.
+// Reads the file, or standard input for "-", as UTF-8 with LF line ends, whatever its encoding, byte-order
+// mark and line ends were. Throws InputError for a file that is missing, unreadable, binary or too large.
 std::string read_user_text(const std::string& path);
 
 // Throws InputError, naming `source` and the line, for text that is malformed, truncated or nested too
