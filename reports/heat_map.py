@@ -56,7 +56,7 @@ def heat_map(result: Curves) -> Chart:
 
     scale = canvas.figure.colorbar(mesh, cax=axes.inset_axes((1.025, 0, 0.025, 1)),
                                    format=FuncFormatter(lambda value, _: compact(value)))
-    scale.set_label("transactions per second")
+    scale.set_label(result.heading.unit)
     scale.outline.set_visible(False)
     return canvas.finish("heat-map")
 

@@ -61,7 +61,7 @@ def _throughput_chart(plotter: Plotter, published: Curves | None = None) -> Char
     # A curve's own rise from one client reads best on a linear axis; columns far apart do not.
     logarithmic = not plotter.bars and spans_decades([max(c.throughput().values()) for c in plotter.columns])
     value_axis(axes, logarithmic)
-    axes.set_ylabel("transactions per second" + (" (log scale)" if logarithmic else ""))
+    axes.set_ylabel(plotter.result.heading.unit + (" (log scale)" if logarithmic else ""))
     return canvas.finish("throughput")
 
 

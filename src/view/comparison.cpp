@@ -104,6 +104,7 @@ class Comparer {
     const std::vector<ColumnPair> pairs =
         is_one_file() ? pairs_within(old_, request_) : pairs_across(old_, new_, request_);
     comparison_.subject = describe_result(old_.result);
+    comparison_.unit = throughput_unit(old_.result);
     if (describe_result(new_.result) != comparison_.subject)
       comparison_.subject += " and " + describe_result(new_.result);
     comparison_.simulated = old_.result.is_simulated() || new_.result.is_simulated();

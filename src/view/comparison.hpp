@@ -37,6 +37,7 @@ struct ComparedPair {
 
 struct Comparison {
   std::string subject;
+  std::string unit;
   bool simulated = false;
   std::optional<double> fail_below;
   std::size_t tests = 0;  // the rows with an interval: together they hold with 95% confidence

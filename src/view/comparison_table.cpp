@@ -37,7 +37,7 @@ TextTable pair_table(const Comparison& comparison, const ComparedPair& pair) {
     format.include(row.baseline);
     format.include(row.candidate);
   }
-  TextTable table{comparison.subject + ": transactions per second",
+  TextTable table{comparison.subject + ": " + comparison.unit,
                   {"clients", pair.baseline.name, pair.candidate.name, "ratio", "verdict"}};
   for (const ComparedRow& row : pair.rows) {
     table.rows.push_back({std::to_string(row.clients), format(row.baseline), format(row.candidate),

@@ -78,7 +78,7 @@ TextTable throughput_table(const Result& result) {
   TextTable table = table_of_points(result, [&](const Point& point) {
     return !point.tps && point.first_failure() != nullptr ? "failed" : format(point.tps);
   });
-  table.title = describe_result(result) + ": transactions per second" + describe_repeats(result);
+  table.title = describe_result(result) + ": " + throughput_unit(result) + describe_repeats(result);
   if (const std::string settings = describe_settings(result); !settings.empty())
     table.title += '\n' + settings;
 

@@ -144,6 +144,10 @@ std::string format_ratio(const JudgedRatio& ratio) {
 
 std::string format_exact(std::optional<double> value) { return value ? fmt::format("{}", *value) : ""; }
 
+std::string throughput_unit(const Result& result) {
+  return (result.provenance.unit.empty() ? "transactions" : result.provenance.unit) + " per second";
+}
+
 void ThroughputFormat::include(std::optional<double> tps) {
   if (!tps || *tps == std::floor(*tps)) return;
   // Three decimals are never used, because some readers take them for thousands.

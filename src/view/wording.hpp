@@ -7,6 +7,8 @@ namespace contend {
 
 // Such as "retag on xeon-8354h-2s (simulated)".
 std::string describe_result(const Result& result);
+// Returns "transactions per second", or "operations per second" for a subject.
+std::string throughput_unit(const Result& result);
 
 // The settings that say what was run, and those that the user chose: "workload=tpcb scale=100 wal=slots:8".
 std::string describe_settings(const Result& result);

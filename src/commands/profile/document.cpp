@@ -86,6 +86,7 @@ Json run_json(const Profile& run, const Profiles& profiles) {
                {"time", shares_json(run.time)},
                {"locks", array_of(run.locks, lock_json)},
                {"asleep_while_holding", array_of(run.nested, nested_json)},
+               {"spinning_while_holding", array_of(run.nested_spins, nested_json)},
                {"callers", call_json(run.calls)}});
   if (profiles.sweep.origin == "simulated") json["lines"] = array_of(run.lines, line_json);
   if (const Profile* baseline = baseline_of(run, profiles.runs)) {

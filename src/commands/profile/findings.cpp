@@ -58,6 +58,25 @@ std::map<std::string, double> uses_of_time(const Profile& profile) {
   return uses;
 }
 
+// Returns the spinning that takes up at least half of a typical hold of `lock`, or null. Such a lock is slow
+// only because of the lock inside it.
+const SleepWhileHolding* spin_that_prolongs(const Profile& profile, const LockStatistics& lock) {
+  if (lock.hold.samples == 0) return nullptr;
+  const double held = to_seconds(lock.hold.p50) * static_cast<double>(lock.acquisitions);
+  const double client_time = to_seconds(profile.window) * profile.clients;
+  const auto found =
+      std::find_if(profile.nested_spins.begin(), profile.nested_spins.end(), [&](const auto& spin) {
+        return spin.held == lock.name && spin.awaited != lock.name && spin.share * client_time >= held / 2;
+      });
+  return found == profile.nested_spins.end() ? nullptr : &*found;
+}
+
+std::string lock_cause_name(const Profile& profile, const LockStatistics& lock) {
+  const SleepWhileHolding* spin = spin_that_prolongs(profile, lock);
+  return spin == nullptr ? "the lock " + lock.name
+                         : fmt::format("spinning on {} while holding {}", spin->awaited, lock.name);
+}
+
 Cause lock_cause(const Profile& profile, const LockStatistics& lock) {
   std::map<std::string, double> callers;
   visit_calls(profile.calls, [&](const Call& call, const CallPath& path) {
@@ -72,6 +91,9 @@ Cause lock_cause(const Profile& profile, const LockStatistics& lock) {
   if (lock.time[State::spinning] >= kWorthNaming * profile.time.in_engine()) {
     sentence += fmt::format(" It has {} of all spinning.",
                             percent_text(lock.time[State::spinning] / profile.time[State::spinning]));
+  }
+  if (const SleepWhileHolding* spin = spin_that_prolongs(profile, lock)) {
+    sentence += fmt::format(" Its holders spend most of their time in it spinning on {}.", spin->awaited);
   }
   return {lock.time.lost(), sentence};
 }
@@ -93,7 +115,7 @@ Cause line_cause(const HotLine& line) {
 std::vector<std::pair<std::string, Cause>> causes_of(const Profile& profile) {
   std::vector<std::pair<std::string, Cause>> causes;
   for (const LockStatistics& lock : profile.locks) {
-    if (lock.time.lost() > 0) causes.emplace_back("the lock " + lock.name, lock_cause(profile, lock));
+    if (lock.time.lost() > 0) causes.emplace_back(lock_cause_name(profile, lock), lock_cause(profile, lock));
   }
   for (const auto& [event, share] : io_by_event(profile)) {
     causes.emplace_back(event, Cause{share, fmt::format("Clients wait for {} during {} of their time.", event,

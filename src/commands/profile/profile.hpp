@@ -76,7 +76,7 @@ struct LockStatistics {
 struct SleepWhileHolding {
   std::string awaited;
   std::string held;
-  State state;  // asleep or io
+  State state;  // spinning, asleep or io
   std::uint64_t sleeps = 0;
   double share = 0;
 };
@@ -117,10 +117,11 @@ struct Profile {
 
   Shares time{};
   Call calls{};
-  std::vector<LockStatistics> locks;          // the most time lost first
-  std::vector<SleepWhileHolding> nested;      // the longest first
-  std::vector<HotLine> lines;                 // the most stalled on first; simulated only
-  std::vector<std::vector<Slice>> timelines;  // of the first clients, counted from the window's start
+  std::vector<LockStatistics> locks;            // the most time lost first
+  std::vector<SleepWhileHolding> nested;        // the longest first
+  std::vector<SleepWhileHolding> nested_spins;  // the longest first
+  std::vector<HotLine> lines;                   // the most stalled on first; simulated only
+  std::vector<std::vector<Slice>> timelines;    // of the first clients, counted from the window's start
 
   // A share as the client time that each transaction pays for it.
   double microseconds_each(double share) const { return share * clients / tps.value() * 1e6; }

@@ -66,6 +66,10 @@ Profile read_run(const Json& json) {
                           item.at("state") == key_of(State::io) ? State::io : State::asleep,
                           count_at(item, "sleeps"), share_at(item, "share")});
   }
+  for (const Json& item : list_at(json, "spinning_while_holding")) {
+    run.nested_spins.push_back({item.at("awaited"), item.at("held"), State::spinning,
+                                count_at(item, "sleeps"), share_at(item, "share")});
+  }
   for (const Json& item : list_at(json, "lines")) {
     run.lines.push_back({item.at("name"), item.at("fields"), count_at(item, "lines"),
                          count_at(item, "transfers"), count_at(item, "across_sockets"),

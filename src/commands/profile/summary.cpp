@@ -143,7 +143,8 @@ double summarize(const std::deque<Recorder>& recorders, const std::deque<LockTim
   sort_calls(root);
   profile.time = root.total();
   profile.locks = rank_locks(recorders, times, root, sample_cost);
-  profile.nested = rank_nested_sleeps(recorders, client_time);
+  for (const SleepWhileHolding& wait : rank_nested_sleeps(recorders, client_time))
+    (wait.state == State::spinning ? profile.nested_spins : profile.nested).push_back(wait);
   return client_time;
 }
 

@@ -75,6 +75,15 @@ TextTable nested_table(const Profile& run) {
   return table;
 }
 
+TextTable nested_spin_table(const Profile& run) {
+  TextTable table{.title = title_of(run) + ": spinning while holding a lock",
+                  .headings = {"spinning on", "while holding", "waits", "time"}};
+  for (const SleepWhileHolding& spin : first_of(run.nested_spins))
+    table.rows.push_back({spin.awaited, spin.held, std::to_string(spin.sleeps), share_cell(spin.share)});
+  if (run.nested_spins.empty()) table.rows.push_back({"(never)", "", "0", "-"});
+  return table;
+}
+
 TextTable caller_table(const Profile& run, Format format) {
   constexpr double kMinPart = 0.02;
   TextTable table{
@@ -190,7 +199,8 @@ std::vector<TextTable> profile_tables(const Profiles& profiles, Format format) {
   }
   if (!runs.empty()) tables.push_back(time_table(runs));
   for (const Profile* run : runs) {
-    tables.insert(tables.end(), {lock_table(*run), nested_table(*run), caller_table(*run, format)});
+    tables.insert(tables.end(), {lock_table(*run), nested_table(*run), nested_spin_table(*run),
+                                 caller_table(*run, format)});
     if (!run->lines.empty()) tables.push_back(line_table(*run));
   }
   for (TextTable& table : tables) table.title += profiles.sweep.is_simulated() ? " (simulated)" : "";

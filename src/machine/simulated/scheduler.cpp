@@ -40,9 +40,9 @@ void Scheduler::prepare_fibers(void (*entry)()) {
   }
 }
 
-Machine::State Scheduler::run_until(Ticks time, void (*entry)(), void (*fail)(const char*)) {
+Machine::State Scheduler::run_until(Ticks time, void (*entry)(), void (*on_crash)(const char*)) {
   if (stacks_.empty()) prepare_fibers(entry);
-  stacks_.watch_on_this_thread(fail);
+  stacks_.watch_on_this_thread(on_crash);
   limit_ = std::min(time, Agenda::kNever - 1);
   if (!failed_) dispatch(outside_);
   if (failed_) return Machine::State::failed;

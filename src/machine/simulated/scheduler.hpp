@@ -25,8 +25,8 @@ class Scheduler {
 
   TaskId spawn(std::function<void()> body, int client, Observer* observer);
 
-  // `entry` is where a fiber begins. It must call run_task. `fail` is called if a task crashes.
-  Machine::State run_until(Ticks time, void (*entry)(), void (*fail)(const char*));
+  // `entry` is where a fiber begins. It must call run_task. `on_crash` is called if a task crashes.
+  Machine::State run_until(Ticks time, void (*entry)(), void (*on_crash)(const char*));
   void end_rests();
   const Stacks& stacks() const { return stacks_; }
 
