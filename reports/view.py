@@ -43,9 +43,8 @@ class Heading:
     """What every chart says about where its numbers come from."""
     experiment: str
     origin: str
-        conditions: str
+    conditions: str
     unit: str = "transactions per second"
-
 
     @property
     def simulated(self) -> bool:
