@@ -1,4 +1,4 @@
-"""usage: check_includes.py [ROOT]: fails if an include goes against the order of the parts in src/CMakeLists.txt."""
+"""usage: check_includes.py [ROOT]: fails if an include breaks the order of parts in src/CMakeLists.txt."""
 from __future__ import annotations
 
 import re

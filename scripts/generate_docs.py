@@ -1,4 +1,4 @@
-"""usage: generate_docs.py CONTEND [--check]: rewrites the parts of docs/ that the program knows, or checks them."""
+"""usage: generate_docs.py CONTEND [--check]: rewrites or checks the generated parts of docs/."""
 from __future__ import annotations
 
 import json
@@ -13,7 +13,13 @@ DOCS = Path(__file__).resolve().parents[1] / "docs"
 
 def schema_entry(parameter: dict[str, Any]) -> str:
     limits = parameter["schema"]
-    entry = {"description": parameter["meaning"], "$ref": "#/$defs/figure", **limits, "properties": {"value": limits}}
+    entry = {
+        "description": parameter["meaning"],
+        "$ref": "#/$defs/figure",
+        **limits, "properties": {
+            "value": limits
+        }
+    }
     return f'        "{parameter["name"]}": {json.dumps(entry)}'
 
 
@@ -23,7 +29,8 @@ def with_block(path: Path, before: str, after: str, block: str) -> str:
 
 
 def generated(contend: str) -> dict[Path, str]:
-    parameters = json.loads(subprocess.check_output([contend, "list", "figures", "--format", "json"]))["figures"]
+    parameters = json.loads(subprocess.check_output([contend, "list", "figures", "--format",
+                                                     "json"]))["figures"]
     rows = [f"| `{item['name']}` | {item['range']} | {item['meaning']} |" for item in parameters]
     manual, schema = DOCS / "machines.md", DOCS / "schemas/machine.schema.json"
     return {manual: with_block(manual, r"\| range \| meaning \|\n[-|]+\n", r"\n\n", "\n".join(rows)),

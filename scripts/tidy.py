@@ -18,8 +18,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 MAX_BATCH = 30
 PRIVATE_PART = re.compile(r"^namespace \{$.*?^\}  // namespace$", re.M | re.S)
-DECLARED_NAME = re.compile(r"^(?!TEST|INSTANTIATE|namespace|template)\w[^=({\n]*?(\w+)(?: final)?(?: :|\[|\(| ?\{| =|;)",
-                           re.M)
+DECLARED_NAME = re.compile(
+    r"^(?!TEST|INSTANTIATE|namespace|template)\w[^=({\n]*?(\w+)(?: final)?(?: :|\[|\(| ?\{| =|;)", re.M)
 
 
 def private_names(source: Path) -> set[str]:
@@ -55,17 +55,20 @@ def sources_by_flags(build: Path) -> dict[tuple[str, ...], list[Path]]:
 def findings_in(flags: tuple[str, ...], batch: list[Path]) -> str:
     with tempfile.NamedTemporaryFile("w", suffix=".cpp") as unit:
         for number, source in enumerate(batch):
-            unit.write(f'#undef registration\n#define registration registration{number}\n#include "{source}"\n')
+            unit.write(
+                f'#undef registration\n#define registration registration{number}\n#include "{source}"\n')
         unit.flush()
-        done = subprocess.run(["clang-tidy-16", "--quiet", f"--config-file={ROOT}/.clang-tidy", unit.name, "--",
-                               *flags], capture_output=True, text=True)
+        done = subprocess.run(
+            ["clang-tidy-16", "--quiet", f"--config-file={ROOT}/.clang-tidy", unit.name, "--", *flags],
+            capture_output=True, text=True)
     if "clang-diagnostic-error" in done.stdout and len(batch) > 1:
         return findings_in(flags, batch[:len(batch) // 2]) + findings_in(flags, batch[len(batch) // 2:])
     return (done.stdout or done.stderr) if done.returncode != 0 else ""
 
 
 def main(build: Path, jobs: int) -> str:
-    work = [(flags, batch) for flags, sources in sources_by_flags(build).items() for batch in batches_of(sources)]
+    work = [(flags, batch) for flags, sources in sources_by_flags(build).items()
+            for batch in batches_of(sources)]
     with ThreadPoolExecutor(jobs) as pool:
         return "".join(pool.map(lambda job: findings_in(*job), sorted(work, key=lambda job: -len(job[1]))))
 

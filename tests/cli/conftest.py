@@ -10,8 +10,9 @@ ROOT = Path(__file__).resolve().parents[2]
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    """Keeps compiled subjects out of the user's own cache. CONTEND_TEST_CACHE keeps them between test runs."""
-    os.environ["XDG_CACHE_HOME"] = os.environ.get("CONTEND_TEST_CACHE") or str(tmp_path_factory.mktemp("cache"))
+    """Keeps compiled subjects out of the user's cache. CONTEND_TEST_CACHE keeps them between runs."""
+    os.environ["XDG_CACHE_HOME"] = os.environ.get("CONTEND_TEST_CACHE") or str(
+        tmp_path_factory.mktemp("cache"))
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""Runs a binary that was built with the files of tests/additions and tests/released added, and no file changed."""
+"""Runs a binary that was built with tests/additions and tests/released added, and no file changed."""
 import json
 
 import pytest
@@ -20,16 +20,17 @@ def test_a_new_axis_is_listed_and_older_releases_get_its_oldest_variant(contend)
     assert {"name": "tally_batch", "default": "1",
             "meaning": "how many statements a backend counts privately"} in listed(contend, "settings")
     assert {release["tally"] for release in listed(contend, "releases")} == {"shared"}
-    assert sweep(contend, "tally", *NOTEBOOK, *QUICK, "--clients", 2)["columns"] == ["clients", "shared", "batched"]
+    assert sweep(contend, "tally", *NOTEBOOK, *QUICK, "--clients",
+                 2)["columns"] == ["clients", "shared", "batched"]
 
 
 def test_a_release_file_uses_the_new_axis_and_its_setting(contend, tmp_path):
     file = tmp_path / "file.json"
     file.write_text(json.dumps({"format": "contend-release", "version": 1, "name": "mine", "base": "best",
                                 "variants": {"tally": "batched"}, "settings": {"tally_batch": 100}}))
-    result = sweep(contend, "release", "--variants", f"best,best+tally=batched,{file}", "--machine", "epyc-7r13-2s",
-                   "--clients", 96, "--repeats", 1, "--warmup", "200us", "--duration", "300us",
-                   *settings("work=0", "scale=1"))
+    result = sweep(contend, "release", "--variants", f"best,best+tally=batched,{file}", "--machine",
+                   "epyc-7r13-2s", "--clients", 96, "--repeats", 1, "--warmup", "200us", "--duration",
+                   "300us", *settings("work=0", "scale=1"))
     assert result["columns"][3] == "mine"
     _, shared, batches_of_one, batches_of_100 = result["rows"][0]
     assert shared == batches_of_one != batches_of_100
@@ -47,8 +48,8 @@ def test_a_released_variant_runs_on_every_machine(contend, axis, variant):
 
 
 def test_a_released_workload_runs(contend):
-    result = sweep(contend, "release", "--variants", "pg16", "--workload", "orders-read@1,orders-write@1", *NOTEBOOK,
-                   "--clients", 4, *QUICK, *settings("scale=1", "children=10"))
+    result = sweep(contend, "release", "--variants", "pg16", "--workload", "orders-read@1,orders-write@1",
+                   *NOTEBOOK, "--clients", 4, *QUICK, *settings("scale=1", "children=10"))
     assert result["points"][0]["per_transaction"]["relation_locks"] == 40
 
 
@@ -69,6 +70,6 @@ def test_a_mistake_in_a_variant_is_reported(contend, machine, mistake, words):
 
 
 def test_a_stack_without_a_guard_has_a_canary(contend):
-    done = contend(*EVICTING, *NOTEBOOK, "--clients", 150, *settings("mistake=overflows-stack", "first_mistaken=140"),
-                   status=1)
+    done = contend(*EVICTING, *NOTEBOOK, "--clients", 150,
+                   *settings("mistake=overflows-stack", "first_mistaken=140"), status=1)
     assert "overflowed its stack" in done.stderr

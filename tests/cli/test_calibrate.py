@@ -84,11 +84,13 @@ def test_two_sockets_of_which_only_one_has_near_dies(contend, home):
 
 
 def test_the_matrix_on_a_terminal_reads_like_its_csv(contend):
-    rows = [[cell and f"{float(cell):.0f}" for cell in row] for row in matrix_of((2, 1, 4, 2), (8, 35, 0, 120))]
+    rows = [[cell and f"{float(cell):.0f}" for cell in row]
+            for row in matrix_of((2, 1, 4, 2), (8, 35, 0, 120))]
     printed = "".join(f"{cpu:5} " + "".join(f"{cell:>4}±1  " for cell in row if cell) + "\n"
                       for cpu, row in enumerate(rows))
     text = f"Num cores: 16\n\n1) CAS latency\n\n  0  1  2\n{printed}\nMin  latency: 7.4ns ±0.1 cores: (8,0)\n"
-    assert len({contend("calibrate", "--from-csv", "-", input=form).stdout for form in (text, csv_of(rows))}) == 1
+    assert len({contend("calibrate", "--from-csv", "-", input=form).stdout
+                for form in (text, csv_of(rows))}) == 1
 
 
 def test_hybrid_cores_are_counted_and_warned_of(contend):

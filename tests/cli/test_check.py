@@ -49,7 +49,10 @@ def test_a_planted_bug_is_found_and_replays(contend, bug):
 
 
 def test_every_fault_point_is_tested():
-    sources = [file for folder in ("src/engine", "src/machine", "variants") for file in (ROOT / folder).rglob("*.[ch]pp")]
+    sources = [
+        file for folder in ("src/engine", "src/machine", "variants")
+        for file in (ROOT / folder).rglob("*.[ch]pp")
+    ]
     points = {name for file in sources for name in re.findall(r'fault\("([^"]+)"\)', file.read_text())}
     assert points | {"SNAP-1"} == set(BUGS)
 

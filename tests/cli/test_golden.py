@@ -21,7 +21,9 @@ def test_simulated_rows_are_unchanged(contend, arguments):
 
 def test_every_experiment_has_golden_rows(contend):
     experiments = json.loads(contend("list", "experiments", "--format", "json").stdout)["experiments"]
-    assert {experiment["name"] for experiment in experiments} == {arguments.split()[0] for arguments in GOLDEN}
+    assert {experiment["name"]
+            for experiment in experiments} == {arguments.split()[0]
+                                               for arguments in GOLDEN}
 
 
 if __name__ == "__main__":

@@ -23,16 +23,36 @@ def test_a_release_file_equals_its_combination(contend, tmp_path, encoding):
 
 def test_a_listed_release_reads_back(contend, tmp_path):
     (tmp_path / "copy.json").write_text(contend("list", "releases", "pg9.5").stdout)
-    _, built_in, copy = sweep(contend, "release", "--variants", f"pg9.5,{tmp_path}/copy.json", *SMALL)["rows"][0]
+    _, built_in, copy = sweep(contend, "release", "--variants", f"pg9.5,{tmp_path}/copy.json",
+                              *SMALL)["rows"][0]
     assert built_in == copy
 
 
-@pytest.mark.parametrize("change, words", [
-    ({"variants": {"pinn": "xadd"}}, "did you mean 'pin'"), ({"variants": {"pin": "xad"}}, "did you mean 'xadd'"),
-    ({"settings": {"lock_partitions": 48}}, "take 32 or 64"), ({"setings": {}}, "did you mean 'settings'"),
-    ({"base": "pg99"}, "unknown release"), ({"base": "mine.json"}, "remove the cycle"),
-    ({"version": 2}, "newer contend"), ({"format": "contend-machine"}, "not a release file"),
-    ({"variants": ["pin"]}, "JSON object")])
+@pytest.mark.parametrize("change, words", [({
+    "variants": {
+        "pinn": "xadd"
+    }
+}, "did you mean 'pin'"), ({
+    "variants": {
+        "pin": "xad"
+    }
+}, "did you mean 'xadd'"), ({
+    "settings": {
+        "lock_partitions": 48
+    }
+}, "take 32 or 64"), ({
+    "setings": {}
+}, "did you mean 'settings'"), ({
+    "base": "pg99"
+}, "unknown release"), ({
+    "base": "mine.json"
+}, "remove the cycle"), ({
+    "version": 2
+}, "newer contend"), ({
+    "format": "contend-machine"
+}, "not a release file"), ({
+    "variants": ["pin"]
+}, "JSON object")])
 def test_a_mistake_names_the_file_and_the_remedy(contend, tmp_path, change, words):
     (tmp_path / "mine.json").write_text(json.dumps(MINE | change))
     message = contend("sweep", "release", "--variants", "./mine.json", cwd=tmp_path, status=2).stderr

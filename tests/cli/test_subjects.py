@@ -17,12 +17,14 @@ SOUND = "readers,channel,waiting,variables"
 
 def tiny(folder, body, before=""):
     file = folder / "tiny subject.cpp"
-    file.write_text(f"#include <contend/subject.hpp>\n{before}\nstruct Tiny {{\n  int word = 0;\n"
-                    f"  void operation(contend::Client& me) {{ {body} }}\n}};\nCONTEND_SUBJECT(Tiny, \"tiny\");\n")
+    file.write_text(
+        f"#include <contend/subject.hpp>\n{before}\nstruct Tiny {{\n  int word = 0;\n"
+        f"  void operation(contend::Client& me) {{ {body} }}\n}};\nCONTEND_SUBJECT(Tiny, \"tiny\");\n")
     return file
 
 
-@pytest.mark.parametrize("machine", [["--duration", "10ms"], [*NOTEBOOK, "--duration", "1ms"]], ids=["native", "sim"])
+@pytest.mark.parametrize("machine", [["--duration", "10ms"], [*NOTEBOOK, "--duration", "1ms"]],
+                         ids=["native", "sim"])
 def test_everything_that_a_subject_may_use_runs(contend, machine):
     done = contend("sweep", FEATURES, "--variants", SOUND, "--clients", "2,5", "--repeats", 2, *machine,
                    "--format", "json")
@@ -36,7 +38,8 @@ def test_everything_that_a_subject_may_use_runs(contend, machine):
 def test_simulated_rows_depend_only_on_the_seed(contend):
     command = [FEATURES, "--variants", SOUND, *XEON, "--clients", 9, *SHORT]
     rows = sweep(contend, *command, "--jobs", 1)["rows"]
-    assert rows == sweep(contend, *command, "--jobs", 3)["rows"] != sweep(contend, *command, "--seed", 2)["rows"]
+    assert rows == sweep(contend, *command, "--jobs", 3)["rows"] != sweep(contend, *command, "--seed",
+                                                                          2)["rows"]
 
 
 @pytest.mark.parametrize("machine", ["native", "i7-1165g7"])
@@ -44,15 +47,17 @@ def test_simulated_rows_depend_only_on_the_seed(contend):
                                             ("crashes", "null pointer"), ("hangs", "2 clients: "),
                                             ("asserts", "mistake != 4"), ("audits", "audited words")])
 def test_a_failure_is_a_finding(contend, machine, subject, words):
-    assert words in contend("sweep", FEATURES, "--variants", subject, "--machine", machine, "--clients", 2, *SHORT,
-                            "--set", "stall_timeout=50ms", status=1).stderr
+    assert words in contend("sweep", FEATURES, "--variants", subject, "--machine", machine, "--clients", 2,
+                            *SHORT, "--set", "stall_timeout=50ms", status=1).stderr
 
 
 def test_the_profile_names_lines_fields_and_false_sharing(contend):
     def profile(subject):
-        return contend("profile", FEATURES, "--variants", subject, *XEON, "--clients", 8, "--duration", "200us").stdout
+        return contend("profile", FEATURES, "--variants", subject, *XEON, "--clients", 8, "--duration",
+                       "200us").stdout
 
-    line = next(number for number, text in enumerate(FEATURES.read_text().splitlines(), 1) if "must name" in text)
+    line = next(number for number, text in enumerate(FEATURES.read_text().splitlines(), 1)
+                if "must name" in text)
     packed = profile("packed")
     assert f"features.cpp:{line}" in packed and "counters[3].hits" in packed and "False sharing" in packed
     assert "False sharing" not in profile("padded")
@@ -92,25 +97,30 @@ def test_an_edit_to_a_header_or_a_flag_is_compiled_again(contend, tmp_path):
 def test_a_compile_error_is_the_compilers_message(contend, tmp_path):
     message = contend("sweep", tiny(tmp_path, "no_such_name();"), status=2).stderr
     assert "tiny subject.cpp:5:" in message and "no_such_name" in message
-    assert "install the package g++" in contend("sweep", FEATURES, env={"CXX": "no-such-compiler"}, status=3).stderr
+    assert "install the package g++" in contend("sweep", FEATURES, env={
+        "CXX": "no-such-compiler"
+    }, status=3).stderr
     assert "No such file" in contend("sweep", tmp_path / "absent.cpp", status=2).stderr
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the assembly is x86-64's")
 def test_what_cannot_be_seen_is_refused_or_named(contend, tmp_path):
     command = [*NOTEBOOK, "--clients", 1, *SHORT]
-    message = contend("sweep", tiny(tmp_path, 'asm("lock; incl %0" : "+m"(word));'), *command, status=2).stderr
+    message = contend("sweep", tiny(tmp_path, 'asm("lock; incl %0" : "+m"(word));'), *command,
+                      status=2).stderr
     assert "lock" in message and "tiny subject.cpp:5" in message and "natively" in message
     done = contend("sweep", tiny(tmp_path, "word = std::rand();", "#include <cstdlib>"), *command)
     assert "rand" in done.stderr and "not seen" in done.stdout
 
 
-@pytest.mark.parametrize("file, arguments", [
-    ("variant-swap.cpp", "clock --variants swap --set shared_buffers=4MB"),
-    ("variant-mcs.cpp", "wal --variants mcs --machine i7-1165g7"),
-    ("workload-orders.cpp", "release --variants pg16 --workload orders-write --set children=5 --machine i7-1165g7")])
+@pytest.mark.parametrize(
+    "file, arguments",
+    [("variant-swap.cpp", "clock --variants swap --set shared_buffers=4MB"),
+     ("variant-mcs.cpp", "wal --variants mcs --machine i7-1165g7"),
+     ("workload-orders.cpp",
+      "release --variants pg16 --workload orders-write --set children=5 --machine i7-1165g7")])
 def test_a_released_file_loads_from_outside_the_tree(contend, tmp_path, file, arguments):
     copy = shutil.copy(TESTS / "released" / file, tmp_path)
-    result = sweep(contend, *arguments.split(), "--load", copy, "--set", "scale=1", "--clients", 2, "--repeats", 1,
-                   "--duration", "5ms")
+    result = sweep(contend, *arguments.split(), "--load", copy, "--set", "scale=1", "--clients", 2,
+                   "--repeats", 1, "--duration", "5ms")
     assert result["rows"][0][1] > 0 and copy in result["sources"]
