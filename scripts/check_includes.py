@@ -21,7 +21,8 @@ def faults(root: Path) -> Iterator[str]:
     allowed = read_parts(root)
 
     def part_of(path: str) -> str | None:
-        return max((part for part in allowed if path.startswith(part + "/")), key=len, default=None)
+        enclosing = [part for part in allowed if path.startswith(part + "/")]
+        return max(enclosing, key=len) if enclosing else None
 
     for file in sorted(file for folder in ("src/*", "variants", "workloads")
                        for file in root.glob(f"{folder}/**/*.[ch]pp")):

@@ -56,7 +56,7 @@ Plan EngineOptions::draft(const std::optional<std::string>& workload,
 }
 
 int EngineOptions::jobs(const RunOptions& run, const EngineRunner& runner) const {
-  return run.profile && !run.progress_every ? std::min(jobs_.value_or(usable_cpus()), runner.most_jobs()) : 1;
+  return run.profile && !run.progress_every ? std::min(jobs_.value_or(usable_cpus()), runner.max_jobs()) : 1;
 }
 
 }  // namespace contend::cli

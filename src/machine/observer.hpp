@@ -31,7 +31,7 @@ class Observer {
   // samples may ask not to hear of the next few.
   [[gnu::always_inline]] void enter_scope(const char* name) {
     skipped_ > 0 ? void(--skipped_) : scope_entered(name);
-    scopes_[depth_++ % kMostScopes] = name;
+    scopes_[depth_++ % kMaxScopes] = name;
   }
 
   [[gnu::always_inline]] void leave_scope() {
@@ -51,16 +51,16 @@ class Observer {
   virtual void wait_ended() = 0;
 
  protected:
-  static constexpr std::uint32_t kMostScopes = 16;
+  static constexpr std::uint32_t kMaxScopes = 16;
 
   // The outermost first.
-  std::span<const char* const> open_scopes() const { return {scopes_.data(), std::min(depth_, kMostScopes)}; }
+  std::span<const char* const> open_scopes() const { return {scopes_.data(), std::min(depth_, kMaxScopes)}; }
   void skip_scope_events(std::uint32_t count) { skipped_ = count; }
 
  private:
   std::uint32_t skipped_ = 0;
   std::uint32_t depth_ = 0;
-  std::array<const char*, kMostScopes> scopes_{};
+  std::array<const char*, kMaxScopes> scopes_{};
 };
 
 }  // namespace contend

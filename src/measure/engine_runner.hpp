@@ -47,7 +47,7 @@ class EngineRunner final : public Runner {
   Run run(const Task& task, Probe* probe);
 
   // How many simulated runs fit in memory together.
-  int most_jobs() const { return max_jobs_; }
+  int max_jobs() const { return max_jobs_; }
 
  private:
   void check_resources(const RunConfig& column, int clients);

@@ -38,84 +38,56 @@ def test_a_published_shape_gives_its_right_result(contend, name):
 
 # Each of these says: a has 100 and 400 at 1 and 8 clients, and b has 110 and 800.
 TWO_SERIES = {
-    "label once":
-    "build,clients,tps\na,1,100\n,8,400\nb,1,110\n,8,800\n",
-    "label once, aligned":
-    "build  clients  tps\na      1        100\n       8        400\n"
-    "b      1        110\n       8        800\n",
+    "label once": "build,clients,tps\na,1,100\n,8,400\nb,1,110\n,8,800\n",
+    "label once, aligned": "build  clients  tps\na      1        100\n       8        400\n"
+                           "b      1        110\n       8        800\n",
     "count once":
-    "| clients | build | tps |\n| 1 | a | 100 |\n| | b | 110 |\n| 8 | a | 400 |\n| | b | 800 |\n",
+        "| clients | build | tps |\n| 1 | a | 100 |\n| | b | 110 |\n| 8 | a | 400 |\n| | b | 800 |\n",
     "sections":
-    "| clients | tps |\n| **a** | |\n| 1 | 100 |\n| 8 | 400 |\n| **b** | |\n| 1 | 110 |\n| 8 | 800 |\n",
+        "| clients | tps |\n| **a** | |\n| 1 | 100 |\n| 8 | 400 |\n| **b** | |\n| 1 | 110 |\n| 8 | 800 |\n",
     "runs across":
-    "clients,a run 1,a run 2,a avg,b run 1,b run 2\n1,90,110,100,109,111\n8,400,400,400,700,900\n",
-    "numbered runs":
-    "build,clients,#1,#2,#3,mean\na,1,90,100,140,110\na,8,400,400,400,400\n"
-    "b,1,110,110,110,110\nb,8,700,800,810,770\n",
-    "bare runs":
-    "build  clients  1  2  3\na  1  90  100  140\na  8  400  400  400\n"
-    "b  1  110  110  110\nb  8  700  800  810\n",
-    "extremes":
-    "build,clients,min,avg,max\na,1,9,100,200\na,8,9,400,500\nb,1,9,110,200\nb,8,9,800,900\n",
-    "other rates":
-    "threads,a tps,a qps,b tps,b queries/s\n1,100,2000,110,2200\n8,400,8000,800,16000\n",
-    "connecting":
-    "build;clients;tps_including_connections;tps_excluding_connections\n"
-    "a;1;99;100\na;8;390;400\nb;1;109;110\nb;8;790;800\n",
-    "run names":
-    "log,clients,tps\na-c1-1.log,1,90\na-c1-2.log,1,110\na-c8-1.log,8,400\n"
-    "b-c1-1.log,1,110\nb-c8-1.log,8,800\n",
-    "run ids":
-    "id,commit,clients,a,b\n17,f00d1,1,90,110\n18,be3f2,1,110,110\n19,c0d3a,8,400,800\n",
+        "clients,a run 1,a run 2,a avg,b run 1,b run 2\n1,90,110,100,109,111\n8,400,400,400,700,900\n",
+    "numbered runs": "build,clients,#1,#2,#3,mean\na,1,90,100,140,110\na,8,400,400,400,400\n"
+                     "b,1,110,110,110,110\nb,8,700,800,810,770\n",
+    "bare runs": "build  clients  1  2  3\na  1  90  100  140\na  8  400  400  400\n"
+                 "b  1  110  110  110\nb  8  700  800  810\n",
+    "extremes": "build,clients,min,avg,max\na,1,9,100,200\na,8,9,400,500\nb,1,9,110,200\nb,8,9,800,900\n",
+    "other rates": "threads,a tps,a qps,b tps,b queries/s\n1,100,2000,110,2200\n8,400,8000,800,16000\n",
+    "connecting": "build;clients;tps_including_connections;tps_excluding_connections\n"
+                  "a;1;99;100\na;8;390;400\nb;1;109;110\nb;8;790;800\n",
+    "run names": "log,clients,tps\na-c1-1.log,1,90\na-c1-2.log,1,110\na-c8-1.log,8,400\n"
+                 "b-c1-1.log,1,110\nb-c8-1.log,8,800\n",
+    "run ids": "id,commit,clients,a,b\n17,f00d1,1,90,110\n18,be3f2,1,110,110\n19,c0d3a,8,400,800\n",
     "averages":
-    "build,clients,tps\na,1,100\na,8,400\na average,4.5,250\nb,1,110\nb,8,800\nGrand Total,18,1410\n",
-    "bare sums":
-    "build,clients,tps\na,1,100\na,8,400\nb,1,110\nb,8,800\n,18,1410\n",
-    "a pool size":
-    "pool connections,threads,a,b\n20,1,100,110\n20,8,400,800\n",
-    "per minute":
-    "Transactions per minute\n\nclients  a  b\n1  6000  6600\n8  24000  48000\n",
-    "thousands":
-    "TPS (x1000)\n| clients | a | b |\n| 1 | 0.1 | 0.11 |\n| 8 | 0.4 | 0.8 |\n",
-    "a title with amounts":
-    "10k tps on 2 million rows, for 60 s\nclients  a  b\n1  100  110\n8  400  800\n",
-    "slashes":
-    "clients  a  b\n1  90/100/105  110 / 110\n8  400, 390, 410  800\n",
-    "two runs a cell":
-    "clients | a | b\n1 | 100 100 | 109 111\n8 | 390 410 | 800 800\n",
-    "a numeric key":
-    "pg,clients,tps\n16,1,100\n17,1,110\n16,8,400\n17,8,800\n",
-    "far right":
-    "host os fs mode build clients tps\nh linux xfs ro a 1 100\nh linux xfs ro a 8 400\n"
-    "h linux xfs ro b 1 110\nh linux xfs ro b 8 800\n",
-    "a list":
-    "a, 1 client: 100 tps\na, 8 clients: 400 tps\nb, 1 client: 110 tps\nb, 8 clients: 800 tps\n",
+        "build,clients,tps\na,1,100\na,8,400\na average,4.5,250\nb,1,110\nb,8,800\nGrand Total,18,1410\n",
+    "bare sums": "build,clients,tps\na,1,100\na,8,400\nb,1,110\nb,8,800\n,18,1410\n",
+    "a pool size": "pool connections,threads,a,b\n20,1,100,110\n20,8,400,800\n",
+    "per minute": "Transactions per minute\n\nclients  a  b\n1  6000  6600\n8  24000  48000\n",
+    "thousands": "TPS (x1000)\n| clients | a | b |\n| 1 | 0.1 | 0.11 |\n| 8 | 0.4 | 0.8 |\n",
+    "a title with amounts": "10k tps on 2 million rows, for 60 s\nclients  a  b\n1  100  110\n8  400  800\n",
+    "slashes": "clients  a  b\n1  90/100/105  110 / 110\n8  400, 390, 410  800\n",
+    "two runs a cell": "clients | a | b\n1 | 100 100 | 109 111\n8 | 390 410 | 800 800\n",
+    "a numeric key": "pg,clients,tps\n16,1,100\n17,1,110\n16,8,400\n17,8,800\n",
+    "far right": "host os fs mode build clients tps\nh linux xfs ro a 1 100\nh linux xfs ro a 8 400\n"
+                 "h linux xfs ro b 1 110\nh linux xfs ro b 8 800\n",
+    "a list": "a, 1 client: 100 tps\na, 8 clients: 400 tps\nb, 1 client: 110 tps\nb, 8 clients: 800 tps\n",
     "lists with titles":
-    "a:\nclients=1 tps=100\nclients=8 tps=400\n\nb:\nclients=1 tps=110\nclients=8 tps=800\n",
-    "grep":
-    "".join(f"out/{name}.txt:11:" + TPS.format(tps)
-            for name, tps in [("a/c1", 100), ("a/c8", 400), ("b/c1", 110), ("b/c8", 800)]),
-    "sideways, a last column":
-    "build  c=1  c=8  gain\na  100  400  4.0x\nb  110  800  7.3x\n",
-    "sideways, two-part corner":
-    "| scale \\ clients | 1 | 8 |\n| 10 | 100 | 400 |\n| 20 | 110 | 800 |\n",
-    "sideways, runs":
-    "build,run,1 thread,8 threads\na,1,90,400\n,2,110,400\nb,1,110,800\n",
-    "sideways, metrics":
-    "build,metric,1 client,8 clients\na,tps,100,400\na,latency,10,20\n"
-    "b,tps,110,800\nb,latency,9,10\n",
+        "a:\nclients=1 tps=100\nclients=8 tps=400\n\nb:\nclients=1 tps=110\nclients=8 tps=800\n",
+    "grep": "".join(f"out/{name}.txt:11:" + TPS.format(tps)
+                    for name, tps in [("a/c1", 100), ("a/c8", 400), ("b/c1", 110), ("b/c8", 800)]),
+    "sideways, a last column": "build  c=1  c=8  gain\na  100  400  4.0x\nb  110  800  7.3x\n",
+    "sideways, two-part corner": "| scale \\ clients | 1 | 8 |\n| 10 | 100 | 400 |\n| 20 | 110 | 800 |\n",
+    "sideways, runs": "build,run,1 thread,8 threads\na,1,90,400\n,2,110,400\nb,1,110,800\n",
+    "sideways, metrics": "build,metric,1 client,8 clients\na,tps,100,400\na,latency,10,20\n"
+                         "b,tps,110,800\nb,latency,9,10\n",
     "groups":
-    "        |   a      |   b\nclients | tps  lat | tps  lat\n1 | 100  10 | 110  9\n8 | 400  20 | 800  10\n",
-    "groups, two lines":
-    "clients | read-only\n | a b\n1 | 100   110\n8 | 400   800\n",
-    "an unrelated table":
-    "| jobs | make | test |\n| 2 | 1.234 | oops |\n| 4 | 7 | 9 |\n\nResults\n"
-    "| clients | a | b |\n| 1 | 100 | 110 |\n| 8 | 400 | 800 |\n",
-    "wrapped rows":
-    "    | clients | a |\n    b |\n    |---|---|---|\n    | 1 | 100\n    | 110 |\n"
-    "    | 8 | 400 |\n    800 |\n",
-    "not quoted-printable":
-    "clients | slots=32 | slots=20\n1 | 100 | 110\n8 | 400 | 800\n",
+        "        |   a      |   b\nclients | tps  lat | tps  lat\n1 | 100  10 | 110  9\n8 | 400  20 | 800  10\n",
+    "groups, two lines": "clients | read-only\n | a b\n1 | 100   110\n8 | 400   800\n",
+    "an unrelated table": "| jobs | make | test |\n| 2 | 1.234 | oops |\n| 4 | 7 | 9 |\n\nResults\n"
+                          "| clients | a | b |\n| 1 | 100 | 110 |\n| 8 | 400 | 800 |\n",
+    "wrapped rows": "    | clients | a |\n    b |\n    |---|---|---|\n    | 1 | 100\n    | 110 |\n"
+                    "    | 8 | 400 |\n    800 |\n",
+    "not quoted-printable": "clients | slots=32 | slots=20\n1 | 100 | 110\n8 | 400 | 800\n",
 }
 
 

@@ -38,8 +38,8 @@ def test_everything_that_a_subject_may_use_runs(contend, machine):
 def test_simulated_rows_depend_only_on_the_seed(contend):
     command = [FEATURES, "--variants", SOUND, *XEON, "--clients", 9, *SHORT]
     rows = sweep(contend, *command, "--jobs", 1)["rows"]
-    assert rows == sweep(contend, *command, "--jobs", 3)["rows"] != sweep(contend, *command, "--seed",
-                                                                          2)["rows"]
+    assert rows == sweep(contend, *command, "--jobs", 3)["rows"]
+    assert rows != sweep(contend, *command, "--seed", 2)["rows"]
 
 
 @pytest.mark.parametrize("machine", ["native", "i7-1165g7"])
@@ -97,9 +97,8 @@ def test_an_edit_to_a_header_or_a_flag_is_compiled_again(contend, tmp_path):
 def test_a_compile_error_is_the_compilers_message(contend, tmp_path):
     message = contend("sweep", tiny(tmp_path, "no_such_name();"), status=2).stderr
     assert "tiny subject.cpp:5:" in message and "no_such_name" in message
-    assert "install the package g++" in contend("sweep", FEATURES, env={
-        "CXX": "no-such-compiler"
-    }, status=3).stderr
+    without_compiler = contend("sweep", FEATURES, env={"CXX": "no-such-compiler"}, status=3)
+    assert "install the package g++" in without_compiler.stderr
     assert "No such file" in contend("sweep", tmp_path / "absent.cpp", status=2).stderr
 
 

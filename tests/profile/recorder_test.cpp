@@ -103,7 +103,7 @@ TEST_F(RecorderTest, ASleepIsChargedToTheLocksThatAreHeld) {
 }
 
 TEST_F(RecorderTest, MoreThanItHasRoomForLosesNoTime) {
-  const std::vector<std::string> names(2 * ClientTree::kMostNodes, "scope");
+  const std::vector<std::string> names(2 * ClientTree::kMaxNodes, "scope");
   recording.window.open(now.time);
   for (const std::string& name : names) {
     client.enter_scope(name.c_str());

@@ -16,7 +16,7 @@
 namespace contend::calibrate {
 namespace {
 
-constexpr std::uint64_t kLeastMemory = 512 << 20;
+constexpr std::uint64_t kMinMemory = 512 << 20;
 
 Layout layout_of(const HostCpus& cpus) {
   const HostTopology host = host_topology();
@@ -56,10 +56,10 @@ std::string take_topology(const Layout& layout, const std::string& how, Draft& d
 }  // namespace
 
 Draft calibrate_host(const MachineProfile& base) {
-  if (available_memory() < kLeastMemory) {
+  if (available_memory() < kMinMemory) {
     throw HostError(fmt::format(
         "calibrating needs {} MB of memory, and {} MB are available; free some, or use --from-csv",
-        kLeastMemory >> 20, available_memory() >> 20));
+        kMinMemory >> 20, available_memory() >> 20));
   }
   Draft draft(base);
   const HostCpus cpus = host_cpus();

@@ -69,10 +69,10 @@ class ListCommand final : public Command {
   // Objects inside an item, and what another cell or table says, are left to JSON. So are most of a
   // processor's own events, unless they were asked for.
   TextTable table_of(const Topic& topic) const {
-    constexpr std::size_t kMostUnasked = 60;
+    constexpr std::size_t kMaxUnasked = 60;
     TextTable table{.title = topic.title};
     for (const Json& item : topic.items()) {
-      if (!topic_ && topic.name == "counters" && table.rows.size() == kMostUnasked) {
+      if (!topic_ && topic.name == "counters" && table.rows.size() == kMaxUnasked) {
         table.footnotes.emplace_back("`contend list counters` shows them all.");
         break;
       }

@@ -11,7 +11,7 @@ class ClientTree {
  public:
   using Index = std::uint16_t;
   static constexpr Index kRoot = 0;
-  static constexpr Index kMostNodes = 512;
+  static constexpr Index kMaxNodes = 512;
 
   // Names are told apart by their address. Equal names are joined when the clients' trees are.
   struct Node {
@@ -25,7 +25,7 @@ class ClientTree {
     ByState<Duration> time;
   };
 
-  ClientTree() : nodes_(std::make_unique_for_overwrite<Node[]>(kMostNodes)) { nodes_[kRoot] = {}; }
+  ClientTree() : nodes_(std::make_unique_for_overwrite<Node[]>(kMaxNodes)) { nodes_[kRoot] = {}; }
 
   Node& operator[](Index index) { return nodes_[index]; }
   const Node& operator[](Index index) const { return nodes_[index]; }
@@ -35,7 +35,7 @@ class ClientTree {
     for (Index at = nodes_[parent].first_child; at != kRoot; at = nodes_[at].next_sibling) {
       if (nodes_[at].name == name && nodes_[at].is_wait == is_wait) return at;
     }
-    if (size_ == kMostNodes) return parent;
+    if (size_ == kMaxNodes) return parent;
     nodes_[size_] = {.name = name, .next_sibling = nodes_[parent].first_child, .is_wait = is_wait};
     return nodes_[parent].first_child = size_++;
   }

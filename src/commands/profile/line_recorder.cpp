@@ -9,7 +9,7 @@
 namespace contend::profiler {
 namespace {
 
-constexpr std::size_t kMostHotLines = 40;
+constexpr std::size_t kMaxHotLines = 40;
 
 // A line gets a row of its own if it has this part of its array's stalls.
 constexpr double kHotOnItsOwn = 0.1;
@@ -206,7 +206,7 @@ std::vector<HotLine> LineRecorder::hottest(double client_time) const {
   rows = with_namesakes_merged(rows);
   std::stable_sort(rows.begin(), rows.end(),
                    [](const HotLine& a, const HotLine& b) { return a.stalled_share > b.stalled_share; });
-  rows.resize(std::min(rows.size(), kMostHotLines));
+  rows.resize(std::min(rows.size(), kMaxHotLines));
   return rows;
 }
 

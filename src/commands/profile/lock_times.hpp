@@ -13,7 +13,7 @@
 namespace contend::profiler {
 
 // Names of locks that one run can tell apart.
-inline constexpr std::size_t kMostLockNames = 64;
+inline constexpr std::size_t kMaxLockNames = 64;
 
 class alignas(2 * kLineSize) LockTimes {
  public:
@@ -23,7 +23,7 @@ class alignas(2 * kLineSize) LockTimes {
     Histogram wait{};
   };
 
-  LockTimes() { entries_.reserve(kMostLockNames); }
+  LockTimes() { entries_.reserve(kMaxLockNames); }
 
   void add(const char* name, Histogram Entry::*which, Duration duration) {
     if (in_use_.test_and_set(std::memory_order_acquire)) return;
@@ -46,7 +46,7 @@ class alignas(2 * kLineSize) LockTimes {
     for (Entry& entry : entries_) {
       if (entry.name == name) return &entry;
     }
-    return entries_.size() < kMostLockNames ? &entries_.emplace_back(Entry{name}) : nullptr;
+    return entries_.size() < kMaxLockNames ? &entries_.emplace_back(Entry{name}) : nullptr;
   }
 
   std::atomic_flag in_use_;

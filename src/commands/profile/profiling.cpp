@@ -16,24 +16,24 @@
 namespace contend::profiler {
 namespace {
 
-constexpr std::size_t kMostProfiles = 64;
+constexpr std::size_t kMaxProfiles = 64;
 
 // A trace holds this many slices at most, of this many clients of each run.
-constexpr std::size_t kMostSlices = 150000;
-constexpr int kMostTracedClients = 32;
+constexpr std::size_t kMaxSlices = 150000;
+constexpr int kMaxTracedClients = 32;
 
 class ProfilingProbe final : public Probe {
  public:
   ProfilingProbe(Profile& profile, std::size_t most_slices) : profile_(profile), most_slices_(most_slices) {}
 
   std::vector<Observer*> attach(Machine& machine, const RunConfig& run, int clients) override {
-    constexpr int kMostSetsOfTimes = 128;
+    constexpr int kMaxSetsOfTimes = 128;
     machine_ = &machine;
     run.profile ? attach_simulated(run.profile->parameters)
                 : recording_.sample_natively(machine, run.engine(clients));
 
-    const int traced = std::min(clients, kMostTracedClients);
-    times_.resize(recording_.exact ? 1 : std::min(clients, kMostSetsOfTimes));
+    const int traced = std::min(clients, kMaxTracedClients);
+    times_.resize(recording_.exact ? 1 : std::min(clients, kMaxSetsOfTimes));
     std::vector<Observer*> observers;
     for (int client = 0; client < clients; ++client) {
       observers.push_back(&recorders_.emplace_back(recording_, times_[client % times_.size()], client,
@@ -135,17 +135,17 @@ std::vector<std::string> default_pair(const std::string& experiment_name) {
 
 Profiles take_profiles(const Plan& plan, EngineRunner& runner, int jobs, bool with_timelines) {
   const std::size_t count = plan.columns.size() * plan.clients.size();
-  if (count > kMostProfiles) {
+  if (count > kMaxProfiles) {
     throw InputError(
         fmt::format("that is {} profiles, and the limit is {}; list fewer clients, variants or settings",
-                    count, kMostProfiles));
+                    count, kMaxProfiles));
   }
   Profiles profiles;
   for (const int clients : plan.clients) {
     for (const Column& column : plan.columns)
       profiles.runs.push_back({column.name, column.baseline, clients});
   }
-  ProfilingRunner profiling(runner, profiles.runs, with_timelines ? kMostSlices / count : 0);
+  ProfilingRunner profiling(runner, profiles.runs, with_timelines ? kMaxSlices / count : 0);
   profiles.sweep = execute(plan, profiling, {.jobs = jobs});
   return profiles;
 }

@@ -23,7 +23,7 @@ bool is_sampled_hold(std::uint64_t acquisition) {
 }
 
 std::size_t home_slot(const char* name) {
-  return reinterpret_cast<std::uintptr_t>(name) * kGoldenRatio >> (64 - std::countr_zero(kMostLockNames));
+  return reinterpret_cast<std::uintptr_t>(name) * kGoldenRatio >> (64 - std::countr_zero(kMaxLockNames));
 }
 
 State state_during(Wait wait) {
@@ -68,8 +68,8 @@ void Recorder::scope_left() {
 void Recorder::lock_acquired(LockRef lock) {
   const std::size_t home = home_slot(lock.name);
   Acquisitions& slot = acquisitions_[home].name == lock.name ? acquisitions_[home]
-                                                             : acquisitions_[(home + 1) % kMostLockNames];
-  if (timing_holds_ || slot.name != lock.name || is_sampled_hold(slot.count) || held_count_ == kMostHeld)
+                                                             : acquisitions_[(home + 1) % kMaxLockNames];
+  if (timing_holds_ || slot.name != lock.name || is_sampled_hold(slot.count) || held_count_ == kMaxHeld)
       [[unlikely]]
     return timed_acquisition(lock);
   slot.count += recording_.window.is_open() ? 1 : 0;
@@ -80,7 +80,7 @@ void Recorder::lock_acquired(LockRef lock) {
 }
 
 void Recorder::lock_released(LockRef lock) {
-  const Held& last = held_[(held_count_ - 1) % kMostHeld];
+  const Held& last = held_[(held_count_ - 1) % kMaxHeld];
   if (held_count_ == 0 || last.address != lock.address || last.since != kUntimed) [[unlikely]]
     return timed_release(lock);
   --held_count_;
@@ -89,7 +89,7 @@ void Recorder::lock_released(LockRef lock) {
 [[gnu::noinline]] void Recorder::timed_acquisition(LockRef lock) {
   Acquisitions& slot = acquisitions_of(lock.name);
   const bool timed = recording_.window.is_open() && (is_sampled_hold(slot.count++) || timing_holds_);
-  if (held_count_ < kMostHeld)
+  if (held_count_ < kMaxHeld)
     held_[held_count_++] = {lock.name, timed ? recording_.clock().time : kUntimed, lock.address};
 }
 
@@ -107,8 +107,8 @@ void Recorder::lock_released(LockRef lock) {
 }
 
 Recorder::Acquisitions& Recorder::acquisitions_of(const char* name) {
-  for (std::size_t probe = 0; probe < kMostLockNames; ++probe) {
-    Acquisitions& slot = acquisitions_[(home_slot(name) + probe) % kMostLockNames];
+  for (std::size_t probe = 0; probe < kMaxLockNames; ++probe) {
+    Acquisitions& slot = acquisitions_[(home_slot(name) + probe) % kMaxLockNames];
     if (slot.name == nullptr) slot.name = name;
     if (slot.name == name) return slot;
   }
@@ -120,7 +120,7 @@ Recorder::Acquisitions& Recorder::acquisitions_of(const char* name) {
 void Recorder::wait_began(Wait wait, LockRef lock) {
   end_gap();
   const bool backs_off = wait_count_ > 0 && wait == Wait::asleep;
-  const OpenWait& open = waits_[wait_count_++ % kMostWaits] = {lock.name, state_during(wait), since_.time};
+  const OpenWait& open = waits_[wait_count_++ % kMaxWaits] = {lock.name, state_during(wait), since_.time};
   if (recording_.window.is_open()) {
     ClientTree::Node& node = current_node();
     ++(backs_off ? node.spin_delays : node.waits);
@@ -131,7 +131,7 @@ void Recorder::wait_began(Wait wait, LockRef lock) {
 
 void Recorder::wait_ended() {
   end_gap();
-  const OpenWait& wait = waits_[--wait_count_ % kMostWaits];
+  const OpenWait& wait = waits_[--wait_count_ % kMaxWaits];
   const bool is_for_lock = wait.state == State::spinning || (wait.state == State::asleep && wait_count_ == 0);
   if (is_for_lock && recording_.window.overlap(wait.since, since_.time) > 0ns)
     times_.add(wait.name, &LockTimes::Entry::wait, since_.time - wait.since);
@@ -192,7 +192,7 @@ void Recorder::charge(const Instant& now) {
   const Duration busy = recording_.window.overlap(since_.time, ready);
   const Duration queued = recording_.window.overlap(ready, now.time);
   if (busy + queued == 0ns) return;
-  const OpenWait* wait = wait_count_ > 0 ? &waits_[(wait_count_ - 1) % kMostWaits] : nullptr;
+  const OpenWait* wait = wait_count_ > 0 ? &waits_[(wait_count_ - 1) % kMaxWaits] : nullptr;
   const State state = wait != nullptr ? wait->state : State::running;
   ClientTree::Node& node = current_node();
   if (recording_.exact) {
@@ -221,7 +221,7 @@ void Recorder::charge_unless_preempted(ClientTree::Node& node, State state, Dura
 ClientTree::Node& Recorder::current_node() {
   ClientTree::Index at = ClientTree::kRoot;
   for (const char* scope : open_scopes()) at = tree_.child(at, scope, false);
-  if (wait_count_ > 0) at = tree_.child(at, waits_[(wait_count_ - 1) % kMostWaits].name, true);
+  if (wait_count_ > 0) at = tree_.child(at, waits_[(wait_count_ - 1) % kMaxWaits].name, true);
   return tree_[at];
 }
 

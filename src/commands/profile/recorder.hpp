@@ -97,8 +97,8 @@ class alignas(2 * kLineSize) Recorder final : public Observer {
   const std::vector<Slice>& slices() const { return slices_; }
 
  private:
-  static constexpr std::size_t kMostHeld = 16;
-  static constexpr std::size_t kMostWaits = 4;
+  static constexpr std::size_t kMaxHeld = 16;
+  static constexpr std::size_t kMaxWaits = 4;
   static constexpr Duration kUntimed = Duration::min();
 
   struct Held {
@@ -135,11 +135,11 @@ class alignas(2 * kLineSize) Recorder final : public Observer {
   bool timing_holds_;  // all of them
   bool timing_;        // the gap that began at `since_`
   Instant since_{};
-  std::array<Held, kMostHeld> held_{};
-  std::array<Acquisitions, kMostLockNames> acquisitions_{};
+  std::array<Held, kMaxHeld> held_{};
+  std::array<Acquisitions, kMaxLockNames> acquisitions_{};
 
-  std::array<OpenWait, kMostWaits> waits_{};
-  std::array<Duration, kMostScopes + 1> scope_starts_{};  // while tracing
+  std::array<OpenWait, kMaxWaits> waits_{};
+  std::array<Duration, kMaxScopes + 1> scope_starts_{};  // while tracing
   std::array<NestedSleep, 32> nested_{};
   std::size_t nested_count_ = 0;
   Duration last_spin_{};

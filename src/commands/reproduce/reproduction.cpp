@@ -58,7 +58,7 @@ class TableSimulator {
     EngineRunner runner(planned, run);
     return execute(
         planned, runner,
-        {.jobs = std::min(options_.jobs, runner.most_jobs()), .quiet = quiet, .progress_label = table_.id});
+        {.jobs = std::min(options_.jobs, runner.max_jobs()), .quiet = quiet, .progress_label = table_.id});
   }
 
   // A transaction's time is close to linear in the work, so two trials give each row's value. Takes their
@@ -67,7 +67,7 @@ class TableSimulator {
     const std::string& baseline = table_.result.columns.front();
     std::vector<int> clients = table_.clients;
     std::erase_if(clients,
-                  [&](int count) { return count > kMostFittedClients || !table_.figure(baseline, count); });
+                  [&](int count) { return count > kMaxFittedClients || !table_.figure(baseline, count); });
     if (clients.empty()) return;
     constexpr std::array<Duration, 2> kTrials{kRoundTripWork * 3 / 4, kRoundTripWork * 5 / 4};
     std::array<Result, 2> results;

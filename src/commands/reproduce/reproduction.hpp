@@ -7,7 +7,7 @@
 namespace contend {
 
 // The rows of the baseline that `work` is fitted to: those in which contention plays no part yet.
-inline constexpr int kMostFittedClients = 7;
+inline constexpr int kMaxFittedClients = 7;
 
 struct ReproduceOptions {
   std::optional<std::string> machine;  // in place of the table's
@@ -26,7 +26,7 @@ struct Reproduction {
   std::vector<Judgement> judgements;  // of the table's conditions
 
   bool is_fitted(const std::string& column, int clients) const {
-    return fitted_work && column == table.result.columns.front() && clients <= kMostFittedClients &&
+    return fitted_work && column == table.result.columns.front() && clients <= kMaxFittedClients &&
            table.figure(column, clients);
   }
 };
