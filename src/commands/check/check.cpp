@@ -73,10 +73,10 @@ CheckReport report_on(const std::vector<Case>& cases, const SearchResult& result
   }
   if (!result.hit) return report;
   const Case& checked = cases[result.hit->checked];
-  ScheduleRunner runner;
+  EngineCaseRunner runner({&checked, 1});
   // Of many dropped fences, only the verdicts are shown.
   const bool is_shown = checked.faults.weakened_line == 0 || request.weakened;
-  explain(report, checked, (is_shown ? simplest_like : shrink)(runner, checked, result.hit->witness),
+  explain(report, checked, (is_shown ? simplest_like : shrink)(runner, result.hit->witness),
           request.whole_trace);
   if (!report.finding) {
     throw Finding(

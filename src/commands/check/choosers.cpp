@@ -42,6 +42,10 @@ TaskId RandomPriorities::highest(const Choice& choice, const Answers& answers) {
 int RandomPriorities::choose(const Choice& choice, const Answers& answers) {
   if (choice.kind == Choice::Kind::who_runs) return highest(choice, answers);
   if (choice.kind == Choice::Kind::give_up) return gives_up_ && random_.below(2) == 0 ? 1 : 0;
+  if (choice.kind == Choice::Kind::unusual) {
+    if (!unusual_eighths_) unusual_eighths_ = std::array{0, 1, 4, 7}[random_.below(4)];
+    return random_.below(8) < *unusual_eighths_ ? 1 : 0;
+  }
   if (random_.below(8) >= stale_eighths_) return answers.usual;
   Bits ages = answers.possible & ~only(answers.usual);
   for (std::uint64_t skipped = random_.below(std::popcount(ages)); skipped > 0; --skipped) ages &= ages - 1;

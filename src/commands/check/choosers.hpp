@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "machine/checking/schedule.hpp"
 #include "support/random.hpp"
@@ -40,17 +41,18 @@ class RandomPriorities final : public Chooser {
   std::uint64_t stale_eighths_;
   std::uint64_t long_step_eighths_;
   bool gives_up_;
+  std::optional<std::uint64_t> unusual_eighths_;  // drawn at the first such choice
 };
 
 // Random schedules of random plots. The first schedule of an input seed tells the next few how long it is.
 class Sampler {
  public:
-  explicit Sampler(Random random) : random_(random) {}
+  Sampler(Random random, std::uint64_t schedules_per_input) : random_(random), schedules_per_input_(schedules_per_input) {}
 
   // Returns what run(input_seed, chooser) does.
   template <class Run>
   auto next(Run run) {
-    if (drawn_++ % kSchedulesPerInput == 0) {
+    if (drawn_++ % schedules_per_input_ == 0) {
       input_seed_ = static_cast<std::uint32_t>(random_.below(kInputSeeds));
       length_ = 0;
     }
@@ -63,9 +65,8 @@ class Sampler {
   static constexpr std::uint32_t kInputSeeds = 100000;
 
  private:
-  static constexpr std::uint64_t kSchedulesPerInput = 8;
-
   Random random_;
+  std::uint64_t schedules_per_input_;
   std::uint64_t drawn_ = 0;
   std::uint32_t input_seed_ = 0;
   int length_ = 0;

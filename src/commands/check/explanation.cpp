@@ -2,17 +2,12 @@
 
 #include <algorithm>
 
+#include "commands/check/abridgment.hpp"
 #include "commands/check/search.hpp"
+#include "commands/check/stuck_tasks.hpp"
 
 namespace contend::checking {
 namespace {
-
-std::string task_name(std::uint64_t task) { return {static_cast<char>('A' + task)}; }
-
-std::string value_text(std::uint64_t value) {
-  const auto number = static_cast<std::int64_t>(value);
-  return number > -0x10000 && number < 0x10000 ? fmt::format("{}", number) : fmt::format("{:#x}", value);
-}
 
 std::string order_text(const Event& event) {
   constexpr std::array kOrders{"relaxed", "acquire", "release", "full"};
@@ -64,17 +59,21 @@ class Explanation {
 
   std::vector<CheckFinding::Step> steps(bool whole) const {
     const std::vector<const Event*> events = worth_telling(whole);
-    if (whole || events.size() <= kMaxLines) return abridged(events, events.size());
-    for (std::size_t tail = kMaxLines;; --tail) {
-      std::vector<CheckFinding::Step> lines = abridged(events, tail);
-      if (lines.size() <= kMaxLines || tail == kShortestTail) return lines;
+    const Relevance relevance = whole ? Relevance{} : relevance_of(events);
+    std::vector<TraceLine> lines;
+    for (const Event* event : events) {
+      if ((relevance.bystanders & only(event->task)) == 0)
+        lines.push_back({line_of(*event), relevance.decisive.contains(event) ? TraceLine::Kind::decisive : kind_of(*event)});
     }
+    std::vector<CheckFinding::Step> steps = abridge(lines, whole);
+    for (TaskId task = 0; task < harness_.task_count; ++task) {
+      if ((relevance.bystanders & only(task)) != 0)
+        steps.push_back({task_name(task), "", "-- plays no part, so its steps are left out"});
+    }
+    return steps;
   }
 
  private:
-  static constexpr std::size_t kMaxLines = 48;
-  static constexpr std::size_t kShortestTail = 2;
-  static constexpr std::size_t kTailOfFinished = 5;
   static constexpr std::size_t kEndlessShown = 24;
 
   const Event* find_rival() const {
@@ -165,33 +164,17 @@ class Explanation {
     return events;
   }
 
-  // Of each stretch of one task, keeps the last `tail` steps, and whatever stands out.
-  std::vector<CheckFinding::Step> abridged(const std::vector<const Event*>& events, std::size_t tail) const {
-    std::vector<CheckFinding::Step> lines;
-    for (std::size_t first = 0, end = 0; first < events.size(); first = end) {
-      const TaskId task = events[first]->task;
-      while (end < events.size() && events[end]->task == task) ++end;
-      const bool finishes = events[end - 1]->kind == Event::Kind::end && tail < events.size();
-      const std::size_t kept = finishes ? std::min(tail, kTailOfFinished) : tail;
-      std::size_t skipped = 0;
-      for (std::size_t i = first; i < end; ++i) {
-        const Event& event = *events[i];
-        const bool is_note = event.kind == Event::Kind::note;
-        if (end - i > kept && !is_note && !is_racing(event) && !is_stale(event)) {
-          ++skipped;
-          continue;
-        }
-        if (skipped == 1) lines.push_back(line_of(*events[i - 1]));
-        if (skipped > 1) {
-          const bool after_note = i - skipped > first && events[i - skipped - 1]->kind == Event::Kind::note;
-          if (!after_note) lines.push_back({task_name(task), "", ""});
-          lines.back().action += fmt::format("{}... {} steps", after_note ? " " : "", skipped);
-        }
-        skipped = 0;
-        lines.push_back(line_of(event));
-      }
-    }
-    return lines;
+  Relevance relevance_of(const std::vector<const Event*>& events) const {
+    if (outcome_.verdict != Verdict::deadlock) return {};
+    Bits stuck = 0;
+    for (TaskId task = 0; task < harness_.task_count; ++task) stuck |= machine_.has_finished(task) ? 0 : only(task);
+    return relevance_to_stuck_tasks(trace_, events, stuck);
+  }
+
+  TraceLine::Kind kind_of(const Event& event) const {
+    if (event.kind == Event::Kind::note) return TraceLine::Kind::note;
+    if (event.kind == Event::Kind::end) return TraceLine::Kind::end;
+    return is_racing(event) || is_stale(event) ? TraceLine::Kind::decisive : TraceLine::Kind::ordinary;
   }
 
   CheckFinding::Step line_of(const Event& event) const {

@@ -33,12 +33,15 @@ std::optional<Deviation> parse_deviation(std::string_view text) {
   int moment = 0;
   if (!take_number(text, moment) || moment < 0) return std::nullopt;
   if (text == "x") return Deviation{{Choice::Kind::give_up, task, moment}, 1};
+  if (text == "u") return Deviation{{Choice::Kind::unusual, task, moment}, 1};
   if (text.size() == 1 && is_task_letter(text[0]))
     return Deviation{{Choice::Kind::who_runs, task, moment}, text[0] - 'a'};
   if (text.size() == 2 && text[0] == 's' && text[1] >= '1' && text[1] <= '9')
     return Deviation{{Choice::Kind::how_old, task, moment}, text[1] - '0'};
   return std::nullopt;
 }
+
+}  // namespace
 
 std::string token_text(const Token& token) {
   std::string text = fmt::format("{}:{}", token.scenario, token.witness.input_seed);
@@ -48,15 +51,14 @@ std::string token_text(const Token& token) {
     if (choice.kind == Choice::Kind::who_runs) text += letter_of(answer);
     if (choice.kind == Choice::Kind::how_old) text += fmt::format("s{}", answer);
     if (choice.kind == Choice::Kind::give_up) text += 'x';
+    if (choice.kind == Choice::Kind::unusual) text += 'u';
   }
   return text;
 }
 
-}  // namespace
-
-Witness shrink(ScheduleRunner& runner, const Case& checked, const Witness& found) {
+Witness shrink(CaseRunner& runner, const Witness& found) {
   const auto verdict_of = [&](const Schedule& script) {
-    const Outcome outcome = runner.replay(checked, {found.input_seed, script});
+    const Outcome outcome = runner.replay({found.input_seed, script});
     return std::pair(outcome.verdict, outcome.at_rest);
   };
   const std::uint64_t end = runner.work() + kWorkToShrink;
@@ -70,7 +72,7 @@ Witness shrink(ScheduleRunner& runner, const Case& checked, const Witness& found
         const auto gap = fewer.begin() + static_cast<std::ptrdiff_t>(first);
         fewer.erase(gap, gap + static_cast<std::ptrdiff_t>(width));
         if (verdict_of(fewer) == verdict) {
-          best = runner.machine().schedule();  // without those whose time no longer comes
+          best = runner.schedule();  // without those whose time no longer comes
         } else {
           first += width > 4 ? width : 1;
         }
@@ -80,26 +82,26 @@ Witness shrink(ScheduleRunner& runner, const Case& checked, const Witness& found
   return {found.input_seed, best};
 }
 
-Witness simplest_like(ScheduleRunner& runner, const Case& checked, const Witness& first) {
+Witness simplest_like(CaseRunner& runner, const Witness& first) {
   constexpr std::size_t kStepsPerDeviation = 5;
-  const Verdict verdict = runner.replay(checked, first).verdict;
+  const Verdict verdict = runner.replay(first).verdict;
   const auto rank = [&](const Witness& witness) {
-    const Outcome outcome = runner.replay(checked, witness);
+    const Outcome outcome = runner.replay(witness);
     const auto is_stale = [](const Deviation& deviation) {
       return deviation.choice.kind == Choice::Kind::how_old;
     };
     return std::tuple(outcome.at_rest, outcome.verdict != verdict,
                       std::any_of(witness.schedule.begin(), witness.schedule.end(), is_stale),
-                      runner.machine().steps() + kStepsPerDeviation * witness.schedule.size());
+                      runner.steps() + kStepsPerDeviation * witness.schedule.size());
   };
-  Witness best = shrink(runner, checked, first);
-  Sampler sampler{Random(first.input_seed)};
+  Witness best = shrink(runner, first);
+  Sampler sampler(Random(first.input_seed), runner.schedules_per_input());
   for (const std::uint64_t end = runner.work() + kWorkToSimplify; runner.work() < end;) {
     const std::optional<Witness> other = sampler.next([&](std::uint32_t input_seed, Chooser& chooser) {
-      return runner.attempt(checked, input_seed, chooser);
+      return runner.attempt(input_seed, chooser);
     });
     if (!other) continue;
-    if (const Witness shrunk = shrink(runner, checked, *other); rank(shrunk) < rank(best)) best = shrunk;
+    if (const Witness shrunk = shrink(runner, *other); rank(shrunk) < rank(best)) best = shrunk;
   }
   return best;
 }

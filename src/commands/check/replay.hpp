@@ -2,7 +2,7 @@
 //
 // A token is SCENARIO:PLOT:DEVIATIONS, such as lock:417:a3b.b5s1.c9x. Each deviation names a task by its
 // letter and one of its steps by number, and then says what happens there: the task of that letter runs, the
-// load reads this many stores back (s), or a spin gives up (x).
+// load reads this many stores back (s), a spin gives up (x), or the step takes its unusual course (u).
 #pragma once
 
 #include "commands/check/runner.hpp"
@@ -10,11 +10,11 @@
 namespace contend::checking {
 
 // Leaves out the deviations without which the verdict is the same.
-Witness shrink(ScheduleRunner& runner, const Case& checked, const Witness& found);
+Witness shrink(CaseRunner& runner, const Witness& found);
 
 // Searches the case a little further for a failure that is easier to understand, and shrinks the best: one
 // that does harm during the run, one that needs no stale load, or one with fewer steps.
-Witness simplest_like(ScheduleRunner& runner, const Case& checked, const Witness& first);
+Witness simplest_like(CaseRunner& runner, const Witness& first);
 
 struct Token {
   std::string scenario;
@@ -22,6 +22,7 @@ struct Token {
 };
 
 Token parse_token(const std::string& text);
+std::string token_text(const Token& token);
 
 // A whole command line.
 std::string replay_command(const Case& checked, const Witness& witness);

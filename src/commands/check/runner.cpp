@@ -1,6 +1,5 @@
 #include "commands/check/runner.hpp"
 
-#include "commands/check/choosers.hpp"
 #include "engine/audit.hpp"
 
 namespace contend::checking {
@@ -13,17 +12,6 @@ Outcome ScheduleRunner::run(const Case& checked, std::uint32_t input_seed, Choos
   constexpr std::uint64_t kBuilding = 100;
   work_ += kBuilding + machine_.steps() + machine_.plain_accesses() / 4 + machine_.arena().used() / 512;
   return outcome;
-}
-
-Outcome ScheduleRunner::replay(const Case& checked, const Witness& witness) {
-  Scripted chooser(witness.schedule);
-  return run(checked, witness.input_seed, chooser);
-}
-
-std::optional<Witness> ScheduleRunner::attempt(const Case& checked, std::uint32_t input_seed,
-                                               Chooser& chooser) {
-  if (run(checked, input_seed, chooser).verdict == Verdict::ok) return std::nullopt;
-  return Witness{input_seed, machine_.schedule()};
 }
 
 Outcome ScheduleRunner::play(const ScenarioInfo& scenario) {

@@ -2,30 +2,23 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
+#include "commands/check/case_runner.hpp"
 #include "commands/check/cases.hpp"
 
 namespace contend::checking {
 
-// All that is needed to run a schedule of a case again.
-struct Witness {
-  std::uint32_t input_seed;
-  Schedule schedule;
-};
-
 class ScheduleRunner {
  public:
   Outcome run(const Case& checked, std::uint32_t input_seed, Chooser& chooser, Trace* trace = nullptr);
-  Outcome replay(const Case& checked, const Witness& witness);
-
-  // Nothing if the run passes.
-  std::optional<Witness> attempt(const Case& checked, std::uint32_t input_seed, Chooser& chooser);
 
   // Of the last run, and valid until the next.
   const Harness& harness() const { return *harness_; }
   CheckingMachine& machine() { return machine_; }
+  const CheckingMachine& machine() const { return machine_; }
 
-  // Of all runs so far: roughly in proportion to the time that they took, and the same on every host.
+  // See CaseRunner::work.
   std::uint64_t work() const { return work_; }
 
  private:
@@ -35,6 +28,30 @@ class ScheduleRunner {
   CheckingMachine machine_;
   std::optional<Harness> harness_;
   std::unique_ptr<Scenario> scenario_;
+};
+
+class EngineCaseRunner final : public CaseRunner {
+ public:
+  explicit EngineCaseRunner(std::span<const Case> cases) : cases_(cases) {}
+
+  void select(std::size_t checked, std::vector<Site>* fences) override {
+    checked_ = checked;
+    runner_.machine().collect_fences(fences);
+  }
+
+  Outcome run(std::uint32_t input_seed, Chooser& chooser) override {
+    return runner_.run(cases_[checked_], input_seed, chooser);
+  }
+
+  const Schedule& schedule() const override { return runner_.machine().schedule(); }
+  int steps() const override { return runner_.machine().steps(); }
+  bool met_bug() const override { return runner_.machine().met_bug(); }
+  std::uint64_t work() const override { return runner_.work(); }
+
+ private:
+  std::span<const Case> cases_;
+  std::size_t checked_ = 0;
+  ScheduleRunner runner_;
 };
 
 }  // namespace contend::checking

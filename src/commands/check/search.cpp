@@ -21,8 +21,8 @@ constexpr std::uint64_t kEndless = std::numeric_limits<std::uint64_t>::max() >> 
 
 class Search {
  public:
-  Search(const std::vector<Case>& cases, const CheckRequest& request, Effort effort)
-      : cases_(cases), request_(request), effort_(effort), turns_(rounds() * cases.size()), end_(turns_) {
+  Search(const std::vector<SearchedCase>& cases, const MakeRunner& make_runner, const CheckRequest& request, Effort effort)
+      : cases_(cases), make_runner_(make_runner), request_(request), effort_(effort), turns_(rounds() * cases.size()), end_(turns_) {
     result_.tallies.resize(cases.size());
   }
 
@@ -61,13 +61,13 @@ class Search {
 
   void take_turns() {
     try {
-      ScheduleRunner runner;
+      const std::unique_ptr<CaseRunner> runner = make_runner_();
       while (!is_out_of_time()) {
         const std::uint64_t number = next_++;
         if (number >= end_) return;
         Turn turn{number, number % cases_.size(), number / cases_.size()};
-        runner.machine().collect_fences(effort_.collects_fences ? &turn.fences : nullptr);
-        request_.preemptions ? search_exhaustively(runner, turn) : search_at_random(runner, turn);
+        runner->select(turn.checked, effort_.collects_fences ? &turn.fences : nullptr);
+        request_.preemptions ? search_exhaustively(*runner, turn) : search_at_random(*runner, turn);
         hand_in(std::move(turn));
       }
     } catch (...) {
@@ -78,16 +78,16 @@ class Search {
   }
 
   // False if the turn is over.
-  bool attempt(ScheduleRunner& runner, Turn& turn, std::uint32_t input_seed, Chooser& chooser) const {
-    turn.witness = runner.attempt(cases_[turn.checked], input_seed, chooser);
-    turn.met_bug = turn.met_bug || runner.machine().met_bug();
+  bool attempt(CaseRunner& runner, Turn& turn, std::uint32_t input_seed, Chooser& chooser) const {
+    turn.witness = runner.attempt(input_seed, chooser);
+    turn.met_bug = turn.met_bug || runner.met_bug();
     return !turn.witness;
   }
 
-  void search_at_random(ScheduleRunner& runner, Turn& turn) const {
-    const Case& checked = cases_[turn.checked];
+  void search_at_random(CaseRunner& runner, Turn& turn) const {
+    const SearchedCase& checked = cases_[turn.checked];
     Sampler sampler(
-        Random(hash_of(checked.scenario->name + checked.subject().label(), request_.seed), turn.round));
+        Random(hash_of(checked.name, request_.seed), turn.round), runner.schedules_per_input());
     const auto has_more = [&](std::uint64_t work) {
       if (!request_.schedules) return static_cast<double>(work) < kWorkInARound * checked.share;
       return turn.schedules <
@@ -102,7 +102,7 @@ class Search {
     }
   }
 
-  void search_exhaustively(ScheduleRunner& runner, Turn& turn) const {
+  void search_exhaustively(CaseRunner& runner, Turn& turn) const {
     const auto input_seed = static_cast<std::uint32_t>(
         Random(request_.seed, turn.round % request_.plots).below(Sampler::kInputSeeds));
     Schedule script;
@@ -111,7 +111,7 @@ class Search {
 
   // Tries every schedule that begins as `script` does and forces up to `allowed` more deviations. Those that
   // force fewer were counted in an earlier round.
-  bool explore(ScheduleRunner& runner, Turn& turn, std::uint32_t input_seed, Schedule& script,
+  bool explore(CaseRunner& runner, Turn& turn, std::uint32_t input_seed, Schedule& script,
                int allowed) const {
     if (turn.number >= end_ || is_out_of_time()) return false;
     Exploring chooser(script, allowed > 0);
@@ -148,7 +148,8 @@ class Search {
       ++tally.exhausted;
   }
 
-  const std::vector<Case>& cases_;
+  const std::vector<SearchedCase>& cases_;
+  const MakeRunner& make_runner_;
   const CheckRequest& request_;
   const Effort effort_;
   const std::uint64_t turns_;
@@ -166,8 +167,14 @@ class Search {
 
 }  // namespace
 
+SearchResult search(const std::vector<SearchedCase>& cases, const MakeRunner& make_runner, const CheckRequest& request, Effort effort) {
+  return Search(cases, make_runner, request, effort).run();
+}
+
 SearchResult search(const std::vector<Case>& cases, const CheckRequest& request, Effort effort) {
-  return Search(cases, request, effort).run();
+  std::vector<SearchedCase> searched;
+  for (const Case& checked : cases) searched.push_back({checked.scenario->name + checked.subject().label(), checked.share});
+  return search(searched, [&] { return std::make_unique<EngineCaseRunner>(cases); }, request, effort);
 }
 
 std::string source_of(Site site) {

@@ -35,6 +35,18 @@ struct Effort {
   bool collects_fences = false;
 };
 
+// A case, as far as the search knows it.
+struct SearchedCase {
+  std::string name;  // seeds its random schedules
+  double share = 1;  // of the work of a round
+};
+
+// Each thread calls it once.
+using MakeRunner = std::function<std::unique_ptr<CaseRunner>()>;
+
+SearchResult search(const std::vector<SearchedCase>& cases, const MakeRunner& make_runner, const CheckRequest& request, Effort effort);
+
+// The same for cases of the engine.
 SearchResult search(const std::vector<Case>& cases, const CheckRequest& request, Effort effort);
 
 // Such as "wal/ring.cpp:15".

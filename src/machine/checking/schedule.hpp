@@ -21,6 +21,7 @@ struct Choice {
     who_runs,  // the answer is a task
     how_old,   // how many stores back a load reads
     give_up,   // 1: the task's pauses return at once for a while, so that a bounded spin runs out
+    unusual,   // 1: in a subject, a weak CAS fails, a wait ends early, or a spin goes on while others could run
   };
 
   Kind kind;
