@@ -26,7 +26,7 @@ contend_embed(contend_commands published_table_files ../results/published/*.json
 contend_embed(contend_subjects built_in_subject_files ../workloads/subjects/*.cpp)
 contend_add_revision(contend_runs)
 
-foreach(machine IN ITEMS native simulated)
+foreach(machine IN ITEMS native simulated checking)
   file(GLOB sources CONFIGURE_DEPENDS subjects/${machine}/*.cpp)
   target_sources(contend_subjects PRIVATE ${sources})
   contend_compile_folder_for(subjects/${machine} ${machine})

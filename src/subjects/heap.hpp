@@ -34,6 +34,7 @@ class Heap {
 
   void save();
   void restore();
+  std::size_t saved_size() const { return saved_.used; }
 
  private:
   struct State {

@@ -17,7 +17,8 @@ struct TraceLine {
   Kind kind = Kind::ordinary;
 };
 
-// Of each stretch of one task, keeps the last steps and whatever stands out. With `whole` it keeps everything.
+// Of each stretch of one task, keeps the last steps and whatever stands out. With `whole` it keeps
+// everything.
 std::vector<CheckFinding::Step> abridge(const std::vector<TraceLine>& lines, bool whole);
 
 // "A" for task 0.

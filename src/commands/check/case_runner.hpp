@@ -1,4 +1,5 @@
-// What the search and the shrinking of a finding need from whatever runs schedules, be it the engine or a subject.
+// What the search and the shrinking of a finding need from whatever runs schedules, be it the engine or a
+// subject.
 #pragma once
 
 #include <optional>

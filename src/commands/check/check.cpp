@@ -43,8 +43,7 @@ void explain(CheckReport& report, const Case& checked, const Witness& witness, b
   Scripted chooser(witness.schedule);
   const Outcome outcome = runner.run(checked, witness.input_seed, chooser, &trace);
   report.verdict = kVerdictNames[static_cast<std::size_t>(outcome.verdict)];
-  if (!chooser.is_used_up())
-    report.remarks.emplace_back("The run strayed from the token: the code has changed since it was printed.");
+  if (!chooser.is_used_up()) report.remarks.emplace_back(kStrayedFromToken);
   if (outcome.verdict == Verdict::ok) return;
 
   CheckFinding& finding = report.finding.emplace(explain_finding(runner, trace, outcome, whole_trace));

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "commands/check/cases.hpp"
+#include "commands/check/check_subjects.hpp"
 #include "commands/result_output.hpp"
 #include "support/json.hpp"
 #include "support/json_text.hpp"
@@ -14,6 +15,10 @@
 
 namespace contend::cli {
 namespace {
+
+bool is_of_subjects(const CheckReport& report) {
+  return !report.rows.empty() && report.rows.front().axis == kSubjectAxis;
+}
 
 void add_finding_json(Json& document, const CheckFinding& finding) {
   document.update({{"message", finding.message},
@@ -57,8 +62,8 @@ Json check_report_json(const CheckReport& report, const CheckRequest& request) {
 
 std::string finding_text(const CheckReport& report, const CheckRequest& request) {
   const CheckFinding& finding = *report.finding;
-  std::string text =
-      fmt::format("{}: {}\n\n  variant   {}\n", report.verdict, finding.message, finding.variant);
+  std::string text = fmt::format("{}: {}\n\n  {}   {}\n", report.verdict, finding.message,
+                                 is_of_subjects(report) ? "subject" : "variant", finding.variant);
   if (!finding.beside.empty()) text += fmt::format("  beside    {}\n", fmt::join(finding.beside, " "));
   if (request.bug) {
     const Bug& bug = *checking::find_bug(*request.bug).second;
@@ -95,17 +100,41 @@ std::string finding_text(const CheckReport& report, const CheckRequest& request)
 std::string extent_of_search(const CheckReport& report, const CheckRequest& request) {
   if (request.replay) return "Only the replayed schedule was run.";
   if (!request.preemptions) return "The search was random, not exhaustive: other schedules may still fail.";
+  const bool of_subjects = is_of_subjects(report);
   const std::string bound =
-      fmt::format("up to {} on {} of each scenario", counted(*request.preemptions, "preemption"),
-                  counted(request.plots, "plot"));
+      fmt::format("up to {} on {} of each {}", counted(*request.preemptions, "preemption"),
+                  counted(request.plots, "plot"), of_subjects ? "subject" : "scenario");
   if (report.exhaustive) return fmt::format("The search was exhaustive {}.", bound);
-  return fmt::format(
-      "The search was not exhaustive {}: the time ran out. Raise --budget, or choose a --scenario.", bound);
+  return fmt::format("The search was not exhaustive {}: the time ran out. Raise --budget, or {}.", bound,
+                     of_subjects ? "lower --preemptions" : "choose a --scenario");
+}
+
+std::string pass_title(const CheckReport& report) {
+  return fmt::format("ok: no violation in {}", counted(report.schedules, "schedule"));
+}
+
+std::string exhausted_text(const CheckReport::Row& row) {
+  return row.exhausted < 0 ? "" : counted(row.exhausted, "preemption");
+}
+
+TextTable subjects_pass_table(const CheckReport& report, const CheckRequest& request) {
+  TextTable table{.title = pass_title(report),
+                  .headings = {"subject", "schedules"},
+                  .footnotes = {extent_of_search(report, request)}};
+  if (request.preemptions) table.headings.emplace_back("exhausted up to");
+  for (const CheckReport::Row& row : report.rows) {
+    table.rows.push_back({row.variant, std::to_string(row.schedules)});
+    if (request.preemptions) table.rows.back().push_back(exhausted_text(row));
+    if (row.schedules == 0)
+      table.footnotes.push_back(fmt::format("{} was not tried; raise --budget.", row.variant));
+  }
+  table.footnotes.insert(table.footnotes.end(), report.remarks.begin(), report.remarks.end());
+  return table;
 }
 
 // A row for each variant, or for each of its scenarios where they differ in more than a count.
 TextTable pass_table(const CheckReport& report, const CheckRequest& request) {
-  TextTable table{.title = fmt::format("ok: no violation in {}", counted(report.schedules, "schedule")),
+  TextTable table{.title = pass_title(report),
                   .headings = {"axis", "variant", "scenarios", "schedules"},
                   .footnotes = {extent_of_search(report, request)}};
   if (request.preemptions) table.headings = {"axis", "variant", "scenario", "schedules", "exhausted up to"};
@@ -118,8 +147,8 @@ TextTable pass_table(const CheckReport& report, const CheckRequest& request) {
       if (row.schedules > 0) scenarios.push_back(row.scenario);
       schedules += row.schedules;
       if (!request.preemptions) continue;
-      table.rows.push_back({row.axis, row.variant, row.scenario, std::to_string(row.schedules),
-                            row.exhausted < 0 ? "" : counted(row.exhausted, "preemption")});
+      table.rows.push_back(
+          {row.axis, row.variant, row.scenario, std::to_string(row.schedules), exhausted_text(row)});
     }
     if (request.preemptions) continue;
     table.rows.push_back({variant.first, variant.second, fmt::format("{}", fmt::join(scenarios, " ")),
@@ -142,7 +171,7 @@ void print_check_report(const CheckReport& report, const CheckRequest& request, 
   if (format == Format::json) {
     print_text(json_page(check_report_json(report, request)));
   } else if (!report.finding) {
-    print_text(render(pass_table(report, request), format));
+    print_text(render((is_of_subjects(report) ? subjects_pass_table : pass_table)(report, request), format));
   } else if (format == Format::csv) {
     const CheckFinding& finding = *report.finding;
     print_text(render({.headings = {"verdict", "variant", "scenario", "schedules", "message", "replay"},

@@ -47,7 +47,8 @@ class RandomPriorities final : public Chooser {
 // Random schedules of random plots. The first schedule of an input seed tells the next few how long it is.
 class Sampler {
  public:
-  Sampler(Random random, std::uint64_t schedules_per_input) : random_(random), schedules_per_input_(schedules_per_input) {}
+  Sampler(Random random, std::uint64_t schedules_per_input)
+      : random_(random), schedules_per_input_(schedules_per_input) {}
 
   // Returns what run(input_seed, chooser) does.
   template <class Run>

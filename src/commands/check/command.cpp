@@ -3,9 +3,12 @@
 #include <fmt/core.h>
 
 #include "commands/check/check_output.hpp"
+#include "commands/check/check_subjects.hpp"
+#include "commands/engine_options.hpp"
 #include "commands/option_types.hpp"
 #include "host/host.hpp"
 #include "runs/progress.hpp"
+#include "subjects/compiler.hpp"
 
 namespace contend::cli {
 namespace {
@@ -14,11 +17,15 @@ class CheckCommand final : public Command {
  public:
   std::vector<Option> options() override {
     return {
-        {"EXPERIMENT", "", "The experiment whose variants to check (default: every axis)",
+        {"EXPERIMENT", "",
+         "The experiment whose variants to check (default: every axis), or a C++ file of subjects",
          &request_.experiment, listed_in("experiments")},
-        {"--variants", "A,B", "Variants, releases or combinations (default: every variant not marked unsafe)",
+        {"--variants", "A,B",
+         "Variants, releases, combinations or subjects (default: every variant not marked unsafe)",
          comma_list(&request_.variants)},
         with_option(&request_.with),
+        load_option(&load_),
+        cxxflags_option(&cxxflags_),
         {"--scenario", "NAME", "Run only this scenario", &request_.scenario},
         {"--bug", "NAME", "Put a known bug into its variant; `contend list bugs` names them", &request_.bug,
          listed_in("bugs")},
@@ -52,6 +59,7 @@ class CheckCommand final : public Command {
         "  contend check                       check every variant not marked unsafe, in about a minute\n"
         "  contend check --bug WAL-1           find the segment switch that waits for itself\n"
         "  contend check --variants best       check the variants of a release together\n"
+        "  contend check my_lock.cpp           check your own code; see docs/subjects.md\n"
         "  contend check lwlock --variants cas --scenario lock --exhaustive\n\n"
         "A plot is one instance of a scenario: it fixes the sizes, and what each task does.\n\n"
         "Scenarios:";
@@ -62,19 +70,44 @@ class CheckCommand final : public Command {
 
   ExitStatus run() override {
     complete_request();
+    if (request_.experiment && subjects::names_subjects(*request_.experiment)) {
+      if (!load_.empty())
+        throw InputError("--load adds variants to the engine; leave it out to check a file of subjects");
+      return print(with_progress(
+          [&](const CheckRequest& request) { return check_subjects(request, cxxflags_.value_or("")); }));
+    }
+    if (cxxflags_ && load_.empty())
+      throw InputError("--cxxflags applies only to a file of subjects or to --load");
+    for (const std::string& file : load_) subjects::load_plugin(file, cxxflags_.value_or(""), "checking");
     if (request_.weakened == "") {
       request_.weakened.reset();
-      print_weakened_lines(with_progress(weaken_each_fence), format_);
+      std::vector<WeakenedLine> lines = with_progress(weaken_each_fence);
+      for (WeakenedLine& line : lines) add_loaded_files(line.replay);
+      print_weakened_lines(lines, format_);
       return ExitStatus::done;
     }
-    const CheckReport report = with_progress(check);
-    print_check_report(report, request_, format_);
-    return report.finding ? ExitStatus::finding : ExitStatus::done;
+    CheckReport report = with_progress(check);
+    if (report.finding) add_loaded_files(report.finding->replay);
+    return print(report);
   }
 
  private:
   static constexpr int kDefaultPreemptions = 2;
   static constexpr Duration kExhaustiveBudget = 1min;
+
+  ExitStatus print(const CheckReport& report) const {
+    print_check_report(report, request_, format_);
+    return report.finding ? ExitStatus::finding : ExitStatus::done;
+  }
+
+  // The token stays last.
+  void add_loaded_files(std::string& replay) const {
+    if (replay.empty() || load_.empty()) return;
+    std::vector<std::string> words;
+    for (const std::string& file : load_) words.insert(words.end(), {"--load", file});
+    if (cxxflags_) words.push_back("--cxxflags=" + *cxxflags_);
+    replay.insert(replay.rfind(" --replay "), ' ' + shell_line(words));
+  }
 
   void complete_request() {
     request_.jobs = jobs_.value_or(usable_cpus());
@@ -88,8 +121,8 @@ class CheckCommand final : public Command {
           "with --replay, --weaken needs a line; copy the whole command that the finding printed");
   }
 
-  template <class Report>
-  Report with_progress(Report (*search)(const CheckRequest&)) const {
+  template <class Search>
+  std::invoke_result_t<Search, const CheckRequest&> with_progress(Search search) const {
     Progress progress("check");
     CheckRequest request = request_;
     request.progress = [&](double share) { progress.advance_to(share); };
@@ -97,6 +130,8 @@ class CheckCommand final : public Command {
   }
 
   CheckRequest request_;
+  std::vector<std::string> load_;
+  std::optional<std::string> cxxflags_;
   std::optional<int> plots_, jobs_;
   bool exhaustive_ = false;
   Format format_ = Format::table;

@@ -63,7 +63,8 @@ class Explanation {
     std::vector<TraceLine> lines;
     for (const Event* event : events) {
       if ((relevance.bystanders & only(event->task)) == 0)
-        lines.push_back({line_of(*event), relevance.decisive.contains(event) ? TraceLine::Kind::decisive : kind_of(*event)});
+        lines.push_back({line_of(*event),
+                         relevance.decisive.contains(event) ? TraceLine::Kind::decisive : kind_of(*event)});
     }
     std::vector<CheckFinding::Step> steps = abridge(lines, whole);
     for (TaskId task = 0; task < harness_.task_count; ++task) {
@@ -167,7 +168,8 @@ class Explanation {
   Relevance relevance_of(const std::vector<const Event*>& events) const {
     if (outcome_.verdict != Verdict::deadlock) return {};
     Bits stuck = 0;
-    for (TaskId task = 0; task < harness_.task_count; ++task) stuck |= machine_.has_finished(task) ? 0 : only(task);
+    for (TaskId task = 0; task < harness_.task_count; ++task)
+      stuck |= machine_.has_finished(task) ? 0 : only(task);
     return relevance_to_stuck_tasks(trace_, events, stuck);
   }
 

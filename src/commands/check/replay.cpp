@@ -97,9 +97,8 @@ Witness simplest_like(CaseRunner& runner, const Witness& first) {
   Witness best = shrink(runner, first);
   Sampler sampler(Random(first.input_seed), runner.schedules_per_input());
   for (const std::uint64_t end = runner.work() + kWorkToSimplify; runner.work() < end;) {
-    const std::optional<Witness> other = sampler.next([&](std::uint32_t input_seed, Chooser& chooser) {
-      return runner.attempt(input_seed, chooser);
-    });
+    const std::optional<Witness> other = sampler.next(
+        [&](std::uint32_t input_seed, Chooser& chooser) { return runner.attempt(input_seed, chooser); });
     if (!other) continue;
     if (const Witness shrunk = shrink(runner, *other); rank(shrunk) < rank(best)) best = shrunk;
   }

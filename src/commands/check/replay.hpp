@@ -16,6 +16,9 @@ Witness shrink(CaseRunner& runner, const Witness& found);
 // that does harm during the run, one that needs no stale load, or one with fewer steps.
 Witness simplest_like(CaseRunner& runner, const Witness& first);
 
+inline constexpr const char* kStrayedFromToken =
+    "The run strayed from the token: the code has changed since it was printed.";
+
 struct Token {
   std::string scenario;
   Witness witness;

@@ -21,8 +21,14 @@ constexpr std::uint64_t kEndless = std::numeric_limits<std::uint64_t>::max() >> 
 
 class Search {
  public:
-  Search(const std::vector<SearchedCase>& cases, const MakeRunner& make_runner, const CheckRequest& request, Effort effort)
-      : cases_(cases), make_runner_(make_runner), request_(request), effort_(effort), turns_(rounds() * cases.size()), end_(turns_) {
+  Search(const std::vector<SearchedCase>& cases, const MakeRunner& make_runner, const CheckRequest& request,
+         Effort effort)
+      : cases_(cases),
+        make_runner_(make_runner),
+        request_(request),
+        effort_(effort),
+        turns_(rounds() * cases.size()),
+        end_(turns_) {
     result_.tallies.resize(cases.size());
   }
 
@@ -86,8 +92,7 @@ class Search {
 
   void search_at_random(CaseRunner& runner, Turn& turn) const {
     const SearchedCase& checked = cases_[turn.checked];
-    Sampler sampler(
-        Random(hash_of(checked.name, request_.seed), turn.round), runner.schedules_per_input());
+    Sampler sampler(Random(hash_of(checked.name, request_.seed), turn.round), runner.schedules_per_input());
     const auto has_more = [&](std::uint64_t work) {
       if (!request_.schedules) return static_cast<double>(work) < kWorkInARound * checked.share;
       return turn.schedules <
@@ -167,14 +172,17 @@ class Search {
 
 }  // namespace
 
-SearchResult search(const std::vector<SearchedCase>& cases, const MakeRunner& make_runner, const CheckRequest& request, Effort effort) {
+SearchResult search(const std::vector<SearchedCase>& cases, const MakeRunner& make_runner,
+                    const CheckRequest& request, Effort effort) {
   return Search(cases, make_runner, request, effort).run();
 }
 
 SearchResult search(const std::vector<Case>& cases, const CheckRequest& request, Effort effort) {
   std::vector<SearchedCase> searched;
-  for (const Case& checked : cases) searched.push_back({checked.scenario->name + checked.subject().label(), checked.share});
-  return search(searched, [&] { return std::make_unique<EngineCaseRunner>(cases); }, request, effort);
+  for (const Case& checked : cases)
+    searched.push_back({checked.scenario->name + checked.subject().label(), checked.share});
+  return search(
+      searched, [&] { return std::make_unique<EngineCaseRunner>(cases); }, request, effort);
 }
 
 std::string source_of(Site site) {

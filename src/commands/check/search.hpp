@@ -44,7 +44,8 @@ struct SearchedCase {
 // Each thread calls it once.
 using MakeRunner = std::function<std::unique_ptr<CaseRunner>()>;
 
-SearchResult search(const std::vector<SearchedCase>& cases, const MakeRunner& make_runner, const CheckRequest& request, Effort effort);
+SearchResult search(const std::vector<SearchedCase>& cases, const MakeRunner& make_runner,
+                    const CheckRequest& request, Effort effort);
 
 // The same for cases of the engine.
 SearchResult search(const std::vector<Case>& cases, const CheckRequest& request, Effort effort);

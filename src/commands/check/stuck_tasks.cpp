@@ -19,12 +19,15 @@ bool is_atomic(const Event& event) {
          event.kind == Event::Kind::swap;
 }
 
-// The lock that the task has said it waits for, or else the word that it last looked at. Null if there is none.
+// The word that the task spins on, or the lock that it sleeps on. Null if there is none.
 const void* awaited_word(const Trace& trace, const Events& events, TaskId task) {
-  if (!trace.tasks[task].awaited.empty()) return trace.tasks[task].awaited.back().address;
-  const auto last = std::find_if(events.rbegin(), events.rend(),
-                                 [&](const Event* event) { return event->task == task && is_atomic(*event); });
-  return last == events.rend() ? nullptr : (*last)->address;
+  const std::vector<LockRef>& locks = trace.tasks[task].awaited;
+  for (auto event = events.rbegin(); event != events.rend(); ++event) {
+    if ((*event)->task != task) continue;
+    if ((*event)->kind == Event::Kind::sleep && !locks.empty()) return locks.back().address;
+    if (is_atomic(**event)) return (*event)->address;
+  }
+  return nullptr;
 }
 
 // The stuck tasks that only queue behind a fault: when they began, another was already stuck for good, and no
@@ -82,7 +85,8 @@ Relevance relevance_to_stuck_tasks(const Trace& trace, const Events& events, Bit
     present |= only(event->task);
     if (!is_atomic(*event) || (stuck & ~causes & only(event->task)) != 0) continue;
     const bool is_awaited = awaited.contains(event->address);
-    if (is_awaited || (writes(*event) && last_words.contains(event->address))) involved |= only(event->task);
+    const bool interferes = (present & causes) != 0 && writes(*event) && last_words.contains(event->address);
+    if (is_awaited || interferes) involved |= only(event->task);
     if (!is_awaited) continue;
     const Event* before = std::exchange(previous[{event->task, event->address}], event);
     const bool repeats = before != nullptr && before->kind == event->kind &&

@@ -3,6 +3,7 @@
 // until its word changes.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <vector>
 
@@ -16,12 +17,19 @@ inline constexpr int kMaxTasks = 8;
 using Bits = std::uint32_t;
 constexpr Bits only(int index) { return Bits{1} << index; }
 
+// The first of `tasks` after `task`, going round.
+constexpr TaskId next_in_turn(Bits tasks, TaskId task) {
+  const Bits later = tasks & ~(only(task + 1) - 1);
+  return std::countr_zero(later != 0 ? later : tasks);
+}
+
 struct Choice {
   enum class Kind : std::uint8_t {
     who_runs,  // the answer is a task
     how_old,   // how many stores back a load reads
     give_up,   // 1: the task's pauses return at once for a while, so that a bounded spin runs out
-    unusual,   // 1: in a subject, a weak CAS fails, a wait ends early, or a spin goes on while others could run
+    unusual,   // 1: in a subject, a weak CAS fails, a wait ends early, or a spin goes on while others could
+               // run
   };
 
   Kind kind;

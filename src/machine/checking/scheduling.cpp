@@ -18,12 +18,6 @@ constexpr int kPausesOfGivingUp = 200;
 
 constinit thread_local CheckingMachine* this_machine = nullptr;
 
-// The first of `tasks` after `task`, going round.
-TaskId next_in_turn(Bits tasks, TaskId task) {
-  const Bits later = tasks & ~(only(task + 1) - 1);
-  return std::countr_zero(later != 0 ? later : tasks);
-}
-
 }  // namespace
 
 CheckingMachine::CheckingMachine() : arena_(kArenaBytes), memory_(arena_.capacity()), stacks_(kMaxTasks) {

@@ -1,0 +1,156 @@
+"""contend check on users' own code: mistakes are found and replay, and their sound twins pass."""
+import json
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from sweeping import NOTEBOOK
+
+TESTS = Path(__file__).resolve().parents[1]
+CHECKED = TESTS / "subjects/checked"
+TWINS = CHECKED / "twins.cpp"
+WAITING = CHECKED / "waiting.cpp"
+LITMUS = CHECKED / "litmus.cpp"
+QUEUES = CHECKED / "debian_queues.cpp"
+
+
+def subjects_of(file):
+    return re.findall(r'(?:CONTEND_SUBJECT\([^"]*|LITMUS\()"([^"]+)"', file.read_text())
+
+
+def check(contend, *args, status=0):
+    return json.loads(contend("check", *args, "--format", "json", status=status).stdout)
+
+
+def passes(contend, file, names, *args):
+    report = check(contend, file, "--variants", ",".join(names), *args)
+    assert report["verdict"] == "ok" and not report["remarks"]
+    assert [row["variant"] for row in report["searched"] if row["schedules"] > 0] == names
+    return report
+
+
+def assert_replays(contend, finding):
+    again = check(contend, *shlex.split(finding["replay"])[2:], status=1)
+    assert again["schedules"] == 1
+    for key in "verdict", "message", "tasks", "steps", "replay":
+        assert again[key] == finding[key]
+
+
+def actions(finding):
+    return "\n".join(f"{step['task']} {step['source']} {step['action']}" for step in finding["steps"])
+
+
+# The subject, its verdict, and what its message and its steps must say.
+MISTAKES = [
+    (TWINS, "unlock", "race", r"twins.cpp:\d+ of Counter.count", r"rmw Counter.lock.held 1 -> 0 \(relaxed\)"),
+    (TWINS, "dekker", "race", "Dekker.count", r"load Dekker.wants\[\d\] = 0 \(seq_cst\)  <- STALE"),
+    (TWINS, "wake-up", "deadlock", "asleep", "falls asleep on Counter.lock.state = 2"),
+    (TWINS, "waiter-count", "deadlock", "asleep", "falls asleep on Counter.lock.held = 1  <- STALE"),
+    (TWINS, "aba", "invariant", "popped twice", r"rmw Stack.head\S* \{&Stack.nodes\[\d\]"),
+    (TWINS, "mcs", "deadlock", "spins", r"store \w's stack-\d+ (0 -> 0|= 0) \(release\)"),
+    (TWINS, "free", "race invariant", r"block\d", "frees block"),
+    (TWINS, "dangling", "invariant", "use after free: A accesses block1 .* A freed at twins.cpp", "FREED"),
+    (TWINS, "bytes", "race", r"Bytes.bytes\[\d\]", "RACE"),
+    (TWINS, "crash", "invariant", "null pointer", "FAILS"),
+    (TWINS, "overflow", "invariant", "overflowed its stack", "FAILS"),
+    (TWINS, "assertion", "invariant", "nowhere != nullptr", "FAILS"),
+    (TWINS, "exception", "invariant", "too crowded", "FAILS"),
+    (TWINS, "constructor", "invariant", "while the subject was built", ""),
+    (WAITING, "notify", "deadlock", "lost|do not help", "falls asleep on Roles.filled"),
+    (WAITING, "timeout", "invariant", "no item", "times out"),
+    (WAITING, "spurious-wake", "invariant", "no item", "wakes up"),
+    (WAITING, "lock-order", "deadlock", "asleep", r"falls asleep on TwoLocks.locks\[1\]"),
+    (WAITING, "forgotten-unlock", "deadlock", "spins", "spins on ForgetsToUnlock.held"),
+]
+
+
+@pytest.mark.parametrize("file, name, verdicts, message, steps", MISTAKES, ids=[row[1] for row in MISTAKES])
+def test_a_mistake_is_found_and_explained(contend, file, name, verdicts, message, steps):
+    finding = check(contend, file, "--variants", f"broken-{name}", status=1)
+    assert finding["verdict"] in verdicts.split() and re.search(message, finding["message"])
+    assert re.search(steps, actions(finding)) and len(finding["steps"]) < 60
+    if file == TWINS:
+        assert_replays(contend, finding)
+
+
+@pytest.mark.parametrize("file", [TWINS, WAITING], ids=["twins", "waiting"])
+def test_sound_subjects_pass(contend, file):
+    passes(contend, file, [name for name in subjects_of(file) if "broken" not in name], "--schedules", 1500)
+
+
+@pytest.mark.parametrize("name", [name for name in subjects_of(LITMUS) if name.startswith("allowed")])
+def test_an_outcome_that_cpp_allows_is_found(contend, name):
+    assert "the weak outcome" in check(contend, LITMUS, "--variants", name, status=1)["message"]
+
+
+def test_no_schedule_has_an_outcome_that_cpp_forbids(contend):
+    forbidden = [name for name in subjects_of(LITMUS) if name.startswith("forbidden")]
+    assert passes(contend, LITMUS, forbidden, "--preemptions", 3, "--plots", 12)["exhaustive"]
+    passes(contend, LITMUS, forbidden, "--schedules", 4000)
+
+
+def test_an_exhaustive_search_gets_through_spins(contend):
+    assert passes(contend, TWINS, ["unlock", "mcs"], "--preemptions", 1, "--plots", 2)["exhaustive"]
+    assert check(contend, TWINS, "--variants", "broken-dekker", "--exhaustive", status=1)["verdict"] == "race"
+
+
+def test_a_finding_does_not_depend_on_jobs(contend):
+    one, three = (check(contend, TWINS, "--variants", "broken-aba", "--jobs", n, status=1) for n in (1, 3))
+    assert one == three
+
+
+def test_a_warning_limits_a_pass_and_flags_are_replayed(contend, tmp_path):
+    file = tmp_path / "my subject.cpp"
+    file.write_text('#include <contend/subject.hpp>\nextern "C" int getpid();\n'
+                    "struct Calls {\n"
+                    "  void operation(contend::Client&) { contend::expect(getpid() > LOWEST, \"low\"); }\n"
+                    '};\nCONTEND_SUBJECT(Calls, "calls");\n')
+    done = contend("check", file, "--cxxflags=-DLOWEST=0", "--schedules", 10)
+    assert "getpid" in done.stderr and re.search(r"This pass is limited.*getpid", done.stdout, re.S)
+    assert_replays(contend, check(contend, file, "--cxxflags=-DLOWEST=2000000000 -O1", status=1))
+
+
+def test_queues_from_debian_pass(contend):
+    report = check(contend, QUEUES, "--variants", "boost-spsc,readerwriterqueue,atomic-queue,xenium-vyukov",
+                   "--schedules", 3000)
+    assert report["verdict"] == "ok" and report["schedules"] == 12000
+
+
+@pytest.mark.parametrize("name", ["boost-queue", "boost-stack"])
+def test_boost_reads_nodes_that_another_thread_may_be_reusing(contend, name):
+    """It discards such a read when its CAS fails, but to C++ the read is a data race all the same."""
+    finding = check(contend, QUEUES, "--variants", name, status=1)
+    assert finding["verdict"] == "race" and re.search(r"'s read at .* of block\d", finding["message"])
+
+
+@pytest.mark.parametrize("machine", [["--duration", "10ms"], [*NOTEBOOK, "--duration", "200us"]],
+                         ids=["native", "sim"])
+def test_queues_from_debian_are_swept(contend, machine):
+    done = contend("sweep", QUEUES, "--clients", "2,4", "--repeats", 1, *machine, "--format", "json")
+    result = json.loads(done.stdout)
+    assert result["columns"] == ["clients", *subjects_of(QUEUES)]
+    assert all(cell > 0 for row in result["rows"] for cell in row)
+
+
+def test_a_loaded_variant_shows_the_store_that_lost_a_wake_up(contend, tmp_path):
+    raising = "    node.waiting.store(true, Order::relaxed);\n"
+    linking = "    nodes_[before].next.store(me.number, Order::release);\n"
+    file = tmp_path / "mcs.cpp"
+    sound = (TESTS / "released/variant-mcs.cpp").read_text()
+    file.write_text(sound.replace(raising, "").replace(linking, linking + raising))
+    finding = check(contend, "wal", "--load", file, "--variants", "mcs", "--budget", "100s", status=1)
+    assert finding["verdict"] == "deadlock" and len(finding["steps"]) < 60
+    assert re.search(r"store (McsNode\S*waiting) \d -> 0 .*store \1 0 -> 1", actions(finding), re.S)
+    assert "plays no part" in actions(finding)
+    assert_replays(contend, finding)
+
+
+@pytest.mark.parametrize("args, words", [
+    ("--variants decker", "did you mean 'dekker'"),
+    ("--bug LW-1", "only to the engine"),
+    ("--load other.cpp", "leave it out"),
+    ("--replay clients:1", "one subject"),
+])
+def test_a_bad_request_names_the_remedy(contend, args, words):
+    assert words in contend("check", TWINS, *args.split(), status=2).stderr
