@@ -8,6 +8,14 @@
 //   CONTEND_SUBJECT(Counter, "counter");
 #pragma once
 
+// On the simulated and checking machines these replace __builtin_memset and the like, which the compiler
+// would expand without reporting their accesses. The standard headers use them, so they come first.
+extern "C" {
+void* contend_memset(void* to, int byte, __SIZE_TYPE__ size) noexcept __asm__("memset");
+void* contend_memcpy(void* to, const void* from, __SIZE_TYPE__ size) noexcept __asm__("memcpy");
+void* contend_memmove(void* to, const void* from, __SIZE_TYPE__ size) noexcept __asm__("memmove");
+}
+
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -114,7 +122,7 @@ struct Adapter {
   [[gnu::always_inline]] static void guarded(Body body) {
 #ifdef __cpp_exceptions
     const char* message = "the subject threw an exception";
-    char copy[200] = {};
+    char copy[200];
     try {
       return body();
     } catch (const std::exception& error) {

@@ -212,6 +212,9 @@ CompiledFile compile_subjects(const std::string& argument, const std::string& cx
                         "-fno-builtin-memset",
                         "-fno-builtin-memcmp",
                         "-D__builtin_ia32_pause=contend_pause",
+                        "-D__builtin_memset=contend_memset",
+                        "-D__builtin_memcpy=contend_memcpy",
+                        "-D__builtin_memmove=contend_memmove",
                         "-include",
                         "contend/subject.hpp"};
 #ifdef __aarch64__
