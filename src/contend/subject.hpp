@@ -25,6 +25,11 @@ void* contend_memmove(void* to, const void* from, __SIZE_TYPE__ size) noexcept _
 // It replaces __builtin_ia32_pause on the simulated and checking machines.
 extern "C" void contend_pause() noexcept;
 
+// A pause in inline assembly would only slow those machines down, since they do not see it.
+#if defined(__builtin_ia32_pause) && defined(__x86_64__)
+asm(".macro pause\n.endm");
+#endif
+
 namespace contend {
 
 class Client;
