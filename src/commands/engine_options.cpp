@@ -23,19 +23,14 @@ Option cxxflags_option(std::optional<std::string>* flags) {
 
 std::vector<Option> EngineOptions::options() {
   return {
-      {"EXPERIMENT",
-       "",
+      {"EXPERIMENT", "",
        "The experiment to run, which `contend list experiments` names, or a C++ file of subjects",
-       &experiment_,
-       listed_in("experiments")},
+       &experiment_, listed_in("experiments")},
       {"--variants", "A,B", "The columns to compare: variants, releases, or AXIS=VARIANT+AXIS=VARIANT",
        comma_list(&variants_)},
       with_option(&with_),
-      {"--machine",
-       "MACHINE",
-       "native (default), or a machine to simulate: a built-in name or a JSON file",
-       &machine_,
-       listed_in("machines")},
+      {"--machine", "MACHINE", "native (default), or a machine to simulate: a built-in name or a JSON file",
+       &machine_, listed_in("machines")},
       {"--affinity", "POLICY", "How clients are pinned to CPUs: none (default), compact or scatter",
        one_of(&affinity_, "affinity", kAffinities)},
       load_option(&load_),

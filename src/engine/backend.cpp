@@ -24,7 +24,8 @@ std::string abridged(const std::vector<std::string>& names) {
 // A lock that has a region of its own needs no more than its place in it.
 std::string place_of(const Core& core, LockRef lock) {
   const std::string place = core.arena.describe(lock.address);
-  return place.starts_with(lock.name) ? place.substr(0, place.find('.')) : fmt::format("{} at {}", lock.name, place);
+  return place.starts_with(lock.name) ? place.substr(0, place.find('.'))
+                                      : fmt::format("{} at {}", lock.name, place);
 }
 
 std::string_view bytes_in(const Plugin& variant) {
@@ -111,9 +112,11 @@ std::string describe_waits(const Core& core) {
   std::map<std::string, Parties> groups;
   for_each_party([&](const Backend& backend, LockRef lock, const char* held_mode) {
     const std::size_t count = locks[lock.name].size();
-    Parties& parties = groups[count > kMaxListedSingly ? fmt::format("{} ({} of them)", lock.name, count) : place_of(core, lock)];
+    Parties& parties = groups[count > kMaxListedSingly ? fmt::format("{} ({} of them)", lock.name, count)
+                                                       : place_of(core, lock)];
     const std::string name = backend_name(core.config, backend.number);
-    held_mode != nullptr ? parties.holders.push_back(fmt::format("{} ({})", name, held_mode)) : parties.waiters.push_back(name);
+    held_mode != nullptr ? parties.holders.push_back(fmt::format("{} ({})", name, held_mode))
+                         : parties.waiters.push_back(name);
     parties.backing_off += held_mode == nullptr && backend.is_backing_off ? 1 : 0;
   });
 
@@ -123,12 +126,16 @@ std::string describe_waits(const Core& core) {
   for (const auto& [place, lock] : groups) {
     std::string& text = lock.waiters.empty() ? only_held : awaited;
     text += fmt::format("  {}:", place);
-    if (!lock.holders.empty()) text += " held by " + abridged(lock.holders) + (lock.waiters.empty() ? "" : ";");
+    if (!lock.holders.empty())
+      text += " held by " + abridged(lock.holders) + (lock.waiters.empty() ? "" : ";");
     if (!lock.waiters.empty()) text += " awaited by " + abridged(lock.waiters);
     text += '\n';
     if (lock.backing_off * 2 <= lock.waiters.size()) continue;
-    cause += fmt::format("  The waiters for {} are only backing off: {} of {} sleep for up to a second between attempts, and nobody wakes "
-                         "them. A lock that is handed to one particular waiter must not back off.\n", place, lock.backing_off, lock.waiters.size());
+    cause += fmt::format(
+        "  The waiters for {} are only backing off: {} of {} sleep for up to a second between attempts, and "
+        "nobody wakes "
+        "them. A lock that is handed to one particular waiter must not back off.\n",
+        place, lock.backing_off, lock.waiters.size());
   }
   return groups.empty() ? "  no backend holds or awaits a lock\n" : awaited + only_held + cause;
 }

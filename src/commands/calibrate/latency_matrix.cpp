@@ -55,7 +55,8 @@ std::vector<PastedLine> terminal_matrix(const std::vector<PastedLine>& lines) {
   }
   for (std::size_t cpu = 0; cpu < rows.size(); ++cpu) {
     // A full matrix has nothing on its diagonal.
-    if (cells[0].size() > 1 && cpu <= cells[cpu].size()) cells[cpu].emplace(cells[cpu].begin() + static_cast<long>(cpu), "0");
+    if (cells[0].size() > 1 && cpu <= cells[cpu].size())
+      cells[cpu].emplace(cells[cpu].begin() + static_cast<long>(cpu), "0");
     rows[cpu].text = fmt::format("{}", fmt::join(cells[cpu], ","));
   }
   return rows;
@@ -79,8 +80,7 @@ Cells cells_of(const PastedLine& line, char separator) {
 }
 
 bool has_number(const MatrixRow& row) {
-  return std::ranges::any_of(row.cells,
-                             [](const std::string& cell) { return bool(read_number(cell)); });
+  return std::ranges::any_of(row.cells, [](const std::string& cell) { return bool(read_number(cell)); });
 }
 
 [[noreturn]] void refuse_size(const std::string& source) {

@@ -43,12 +43,16 @@ std::vector<double> sibling_latencies(std::vector<double> row, double jump) {
 // Returns the number of cores, and forgets the siblings' cells.
 int take_siblings(LatencyMatrix& matrix, Layout& layout) {
   // A coarse clock can double a sibling's latency. A smaller jump is enough if nearly every CPU shows it.
-  const auto has_sibling = [](auto& row) { return sibling_latencies(row, kUnanimousSiblingJump).size() == 1; };
-  const bool unanimous = matrix.size() >= 4 && 5 * std::ranges::count_if(matrix, has_sibling) >= 4 * std::ssize(matrix);
+  const auto has_sibling = [](auto& row) {
+    return sibling_latencies(row, kUnanimousSiblingJump).size() == 1;
+  };
+  const bool unanimous =
+      matrix.size() >= 4 && 5 * std::ranges::count_if(matrix, has_sibling) >= 4 * std::ssize(matrix);
   std::vector<double> latencies;
   std::vector<double> sizes;
   for (std::vector<double>& row : matrix) {
-    const std::vector<double> siblings = sibling_latencies(row, unanimous ? kUnanimousSiblingJump : kSiblingJump);
+    const std::vector<double> siblings =
+        sibling_latencies(row, unanimous ? kUnanimousSiblingJump : kSiblingJump);
     if (siblings.empty()) continue;
     latencies.push_back(median(siblings));
     sizes.push_back(static_cast<double>(siblings.size() + 1));
@@ -73,8 +77,8 @@ int take_siblings(LatencyMatrix& matrix, Layout& layout) {
 struct Grouping {
   std::vector<std::size_t> group_of;  // by CPU
   std::size_t groups;
-  double inside_ns;   // of the last merge that made it
-  double between_ns;  // of the next one
+  double inside_ns;                          // of the last merge that made it
+  double between_ns;                         // of the next one
   std::optional<std::size_t> distant_group;  // a socket that was measured through the other socket's memory
 };
 
@@ -134,11 +138,16 @@ class Linkage {
     }
   }
 
-  std::size_t size_of(std::size_t group) const { return static_cast<std::size_t>(std::ranges::count(group_of_, group)); }
-  std::size_t largest_group() const { return std::ranges::max(groups_, {}, [&](auto group) { return size_of(group); }); }
+  std::size_t size_of(std::size_t group) const {
+    return static_cast<std::size_t>(std::ranges::count(group_of_, group));
+  }
+  std::size_t largest_group() const {
+    return std::ranges::max(groups_, {}, [&](auto group) { return size_of(group); });
+  }
 
-  // On an EPYC, a transfer between two dies passes through the socket that holds the cache line's memory. So the
-  // dies of that socket join into half of the machine, while those of the other stay as far apart as sockets.
+  // On an EPYC, a transfer between two dies passes through the socket that holds the cache line's memory. So
+  // the dies of that socket join into half of the machine, while those of the other stay as far apart as
+  // sockets.
   bool has_lone_half(const std::vector<Grouping>& finer) const {
     return !finer.empty() && groups_.size() > 2 && 2 * size_of(largest_group()) == group_of_.size();
   }

@@ -67,8 +67,8 @@ void Recorder::scope_left() {
 
 void Recorder::lock_acquired(LockRef lock) {
   const std::size_t home = home_slot(lock.name);
-  Acquisitions& slot = acquisitions_[home].name == lock.name ? acquisitions_[home]
-                                                             : acquisitions_[(home + 1) % kMaxLockNames];
+  Acquisitions& slot =
+      acquisitions_[home].name == lock.name ? acquisitions_[home] : acquisitions_[(home + 1) % kMaxLockNames];
   if (timing_holds_ || slot.name != lock.name || is_sampled_hold(slot.count) || held_count_ == kMaxHeld)
       [[unlikely]]
     return timed_acquisition(lock);

@@ -9,10 +9,10 @@
 #include <functional>
 #include <span>
 
-#include "engine/common/config.hpp"
-#include "machine/control.hpp"
 #include "commands/profile/client_tree.hpp"
 #include "commands/profile/lock_times.hpp"
+#include "engine/common/config.hpp"
+#include "machine/control.hpp"
 #include "support/random.hpp"
 
 namespace contend::profiler {

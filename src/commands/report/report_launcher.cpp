@@ -153,8 +153,10 @@ void write_report(const std::vector<std::string>& files, const std::string& dir)
   const std::string view = scratch.add("view.json", report_json(sections));
   std::fflush(stdout);
   // If it fails, the package has already said why.
-  const int status =
-      run_to_end({.words = {python(), "-c", kStart, scratch.path(), view, dir}, .capture = false, .stop_signal = SIGTERM}).status;
+  const int status = run_to_end({.words = {python(), "-c", kStart, scratch.path(), view, dir},
+                                 .capture = false,
+                                 .stop_signal = SIGTERM})
+                         .status;
   if (status == static_cast<int>(ExitStatus::interrupted)) throw Interrupted();
   if (status != 0) throw HostError("no report was written");
 }

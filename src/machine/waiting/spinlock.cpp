@@ -28,8 +28,8 @@ void SpinDelay::wait(Site site) {
   {
     const Waiting asleep(Wait::asleep, lock_);
     me_.is_backing_off = true;
- machine::sleep_for(delay_);
- me_.is_backing_off = false;
+    machine::sleep_for(delay_);
+    me_.is_backing_off = false;
   }
   delay_ += Duration(machine::random().below(delay_.count()));
   if (delay_ > kLongestDelay) delay_ = kShortestDelay;
