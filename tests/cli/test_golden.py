@@ -21,9 +21,8 @@ def test_simulated_rows_are_unchanged(contend, arguments):
 
 def test_every_experiment_has_golden_rows(contend):
     experiments = json.loads(contend("list", "experiments", "--format", "json").stdout)["experiments"]
-    assert {experiment["name"]
-            for experiment in experiments} == {arguments.split()[0]
-                                               for arguments in GOLDEN}
+    pinned = {arguments.split()[0] for arguments in GOLDEN}
+    assert {experiment["name"] for experiment in experiments} == pinned
 
 
 if __name__ == "__main__":

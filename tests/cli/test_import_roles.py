@@ -81,7 +81,8 @@ TWO_SERIES = {
     "sideways, metrics": "build,metric,1 client,8 clients\na,tps,100,400\na,latency,10,20\n"
                          "b,tps,110,800\nb,latency,9,10\n",
     "groups":
-        "        |   a      |   b\nclients | tps  lat | tps  lat\n1 | 100  10 | 110  9\n8 | 400  20 | 800  10\n",
+        "        |   a      |   b\nclients | tps  lat | tps  lat\n"
+        "1 | 100  10 | 110  9\n8 | 400  20 | 800  10\n",
     "groups, two lines": "clients | read-only\n | a b\n1 | 100   110\n8 | 400   800\n",
     "an unrelated table": "| jobs | make | test |\n| 2 | 1.234 | oops |\n| 4 | 7 | 9 |\n\nResults\n"
                           "| clients | a | b |\n| 1 | 100 | 110 |\n| 8 | 400 | 800 |\n",

@@ -123,3 +123,23 @@ def test_a_released_file_loads_from_outside_the_tree(contend, tmp_path, file, ar
     result = sweep(contend, *arguments.split(), "--load", copy, "--set", "scale=1", "--clients", 2,
                    "--repeats", 1, "--duration", "5ms")
     assert result["rows"][0][1] > 0 and copy in result["sources"]
+
+
+WAL_INSERTS = ["release", "--variants", "pg16+wal=mcs:32", "--workload", "insert-10", *XEON, "--clients", 72,
+               "--set", "synchronous_commit=off"]
+
+
+def test_a_stall_groups_its_waiters_and_says_that_they_back_off(contend, tmp_path):
+    sound = (TESTS / "released/variant-mcs.cpp").read_text()
+    file = tmp_path / "mcs.cpp"
+    file.write_text(
+        sound.replace('const Awaiting awaiting(me, Wait::spinning, {"insertpos_mcs", &shared_.tail});',
+                      'SpinDelay delay(me, {"insertpos_mcs", &node.waiting});')
+        .replace("machine::pause(&node.waiting, 1000);", "delay.wait();"))
+    message = contend("sweep", *WAL_INSERTS, "--load", file, "--repeats", 1, status=1).stderr
+    assert "only backing off" in message and len(message.splitlines()) < 40
+
+
+def test_the_profile_follows_spinning_under_a_lock(contend):
+    text = contend("profile", *WAL_INSERTS, "--load", TESTS / "released/variant-mcs.cpp").stdout
+    assert "spinning on insertpos_mcs while holding WALInsert" in " ".join(text.split())
