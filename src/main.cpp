@@ -39,7 +39,8 @@ CLI::Option* add_target(CLI::App& app, const Option& option) {
     if (const auto* typed = std::get_if<TypedTarget>(&option.target)) typed->store(option.long_name(), text);
     if (auto* const* given = std::get_if<std::optional<std::string>*>(&option.target)) **given = text;
   };
-  if (!option.has_attached_value()) return app.add_option_function<std::string>(option.names, store);
+  if (!option.has_attached_value() && !std::holds_alternative<std::monostate>(option.target))
+    return app.add_option_function<std::string>(option.names, store);
   // A flag never takes the next word, but it does take --name=VALUE. Without a value, its text is "true".
   return app.add_flag(option.names)->each([store](const std::string& text) {
     store(text == "true" ? "" : text);
