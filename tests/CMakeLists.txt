@@ -32,7 +32,10 @@ contend_test(engine USES contend_engine_native MACHINE native)
 
 # ThreadSanitizer cannot follow fibers.
 if(NOT CONTEND_SANITIZER STREQUAL "thread")
-  contend_link(engine_test contend_catalog)
+  # Only the reader of machine profiles is taken from the catalog, so that a sanitizer's build stays short.
+  contend_link(engine_test contend_engine_simulated)
+  target_sources(engine_test PRIVATE ../src/catalog/machine_profile.cpp ../src/catalog/data_file.cpp)
+  contend_embed(engine_test built_in_profile_files ${PROJECT_SOURCE_DIR}/src/catalog/machines/*.json)
   target_compile_definitions(engine_test PRIVATE WITH_SIMULATED_MACHINE)
 endif()
 

@@ -11,6 +11,7 @@
 #include <csetjmp>
 #include <cstring>
 #include <functional>
+#include <utility>
 
 #include "machine/crashes.hpp"
 #include "support/descriptor.hpp"

@@ -1,6 +1,7 @@
 #include "commands/check/stuck_tasks.hpp"
 
 #include <map>
+#include <utility>
 
 namespace contend::checking {
 namespace {
