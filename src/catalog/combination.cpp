@@ -81,23 +81,29 @@ Combination parse_combination(const std::string& text, const Axis* own_axis) {
   return combination;
 }
 
-std::vector<Column> columns_of(const Experiment& experiment, const std::vector<std::string>& combinations,
-                               const std::vector<std::string>& with) {
+ExperimentColumns columns_of(const Experiment& experiment, const std::vector<std::string>& combinations,
+                             const std::vector<std::string>& with, const std::optional<std::string>& on) {
   const Choices fixed = parse_with(with);
   if (fixed.contains(experiment.name)) {
     throw InputError(
         fmt::format("--with {}={}: this experiment varies that axis; choose its columns with --variants",
                     experiment.name, fixed.at(experiment.name)));
   }
-  std::vector<Column> columns;
+  const Release behind = on ? find_release(*on) : experiment.release;
+  ExperimentColumns chosen;
   for (const std::string& text : combinations) {
     Combination combination = parse_combination(text, experiment.axis);
-    if (!combination.release) combination.release = experiment.release;
-    columns.push_back({.name = combination.name,
-                       .variants = combination.variants(fixed),
-                       .settings = changed(experiment.settings, combination.release->settings)});
+    if (!combination.release) chosen.on = combination.release.emplace(behind).name;
+    chosen.columns.push_back({.name = combination.name,
+                              .variants = combination.variants(fixed),
+                              .settings = changed(experiment.settings, combination.release->settings)});
   }
-  return columns;
+  if (on && chosen.on.empty()) {
+    throw InputError(
+        "--on would change nothing, because every column names its own release; leave it out, or give "
+        "columns such as --variants pin=cas,pin=xadd");
+  }
+  return chosen;
 }
 
 }  // namespace contend

@@ -33,8 +33,13 @@ struct Combination {
 // Parts joined by "+", in any order: AXIS=VARIANT, a release, or a variant of `own_axis` if that is not null.
 Combination parse_combination(const std::string& text, const Axis* own_axis);
 
-// The columns that a sweep's --variants and --with stand for.
-std::vector<Column> columns_of(const Experiment& experiment, const std::vector<std::string>& combinations,
-                               const std::vector<std::string>& with);
+struct ExperimentColumns {
+  std::vector<Column> columns;
+  std::string on;  // the name of the release that filled in for columns that name none; empty if all do
+};
+
+// The columns that a sweep's --variants, --with and --on stand for.
+ExperimentColumns columns_of(const Experiment& experiment, const std::vector<std::string>& combinations,
+                             const std::vector<std::string>& with, const std::optional<std::string>& on);
 
 }  // namespace contend

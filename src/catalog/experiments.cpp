@@ -18,7 +18,7 @@ Experiment read_experiment(const EmbeddedFile& embedded) {
                         file.text("summary"),
                         nullptr,
                         file.texts("columns"),
-                        read_inline_release(file, "release"),
+                        read_inline_release(file, "release", file.text("name")),
                         read_settings(file),
                         file.text("advice")};
   if (experiment.variants.empty()) experiment.variants = names_of(releases());

@@ -31,6 +31,7 @@ Release read_release(const DataObject& object, const fs::path& folder, int depth
   for (const Axis& axis : axes()) release.variants[axis.name] = spelling_of(axis.oldest);
   if (const std::string base = object.text("base"); !base.empty()) {
     release = load(is_release_path(base) ? (folder / base).string() : to_lower(base), depth + 1);
+    release.base = release.name;
     ++release.ancestors;
   }
   for (const auto& [axis, variant] : object.choices("variants", names_of(axes()))) {
@@ -88,8 +89,15 @@ bool names_a_release(const std::string& text) {
 
 Release find_release(const std::string& name_or_path) { return load(name_or_path, 0); }
 
-Release read_inline_release(const DataObject& file, const std::string& key) {
-  return read_release(file.object(key, {"base", "variants", "settings"}), {}, 0);
+Release read_inline_release(const DataObject& file, const std::string& key, const std::string& varied_axis) {
+  const DataObject object = file.object(key, {"base", "variants", "settings"});
+  Release release = read_release(object, {}, 0);
+  for (const Choices& changes : {object.choices("variants", names_of(axes())), read_settings(object)}) {
+    for (const auto& [name, value] : changes) {
+      if (name != varied_axis) release.name += fmt::format("+{}={}", name, value);
+    }
+  }
+  return release;
 }
 
 Choices read_settings(const DataObject& file) {

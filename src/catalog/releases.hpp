@@ -12,6 +12,7 @@ namespace contend {
 struct Release {
   std::string name;
   std::string summary;
+  std::string base;  // that release's name; empty if there is none
   Choices variants;
   Choices settings;
   int ancestors = 0;  // its base, that one's base, and so on
@@ -26,8 +27,9 @@ bool is_release_path(const std::string& text);
 // Takes a built-in release's name, or a file's path. Throws InputError.
 Release find_release(const std::string& name_or_path);
 
-// Reads an object with the keys "base", "variants" and "settings" that stands inside another file.
-Release read_inline_release(const DataObject& file, const std::string& key);
+// Reads an object with the keys "base", "variants" and "settings" that stands inside another file. It is
+// named after its base and its changes, such as "pg9.4+clock=spinlock". The name leaves out `varied_axis`.
+Release read_inline_release(const DataObject& file, const std::string& key, const std::string& varied_axis);
 
 // Reads and checks the object "settings" of a file.
 Choices read_settings(const DataObject& file);

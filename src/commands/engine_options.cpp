@@ -29,6 +29,8 @@ std::vector<Option> EngineOptions::options() {
       {"--variants", "A,B", "The columns to compare: variants, releases, or AXIS=VARIANT+AXIS=VARIANT",
        comma_list(&variants_)},
       with_option(&with_),
+      {"--on", "RELEASE", "The release, or release file, behind the other axes (default: the experiment's)",
+       &on_, listed_in("releases")},
       {"--machine", "MACHINE", "native (default), or a machine to simulate: a built-in name or a JSON file",
        &machine_, listed_in("machines")},
       {"--affinity", "POLICY", "How clients are pinned to CPUs: none (default), compact or scatter",
@@ -44,7 +46,7 @@ Plan EngineOptions::draft(const std::optional<std::string>& workload,
                           const std::vector<std::string>& default_variants) const {
   run.affinity = static_cast<Affinity>(choose_name("affinity", affinity_, kAffinities));
   Plan plan = draft_plan({experiment_, machine_, variants_.empty() ? default_variants : variants_, with_,
-                          workload, assignments, load_, cxxflags_.value_or("")},
+                          workload, assignments, load_, cxxflags_.value_or(""), on_},
                          run);
   if (!run.profile || run.affinity != Affinity::none) plan.provenance.affinity = affinity_;
   return plan;

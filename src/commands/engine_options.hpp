@@ -26,6 +26,7 @@ class EngineOptions {
   std::string experiment_;
   std::vector<std::string> variants_;
   std::vector<std::string> with_;
+  std::optional<std::string> on_;
   std::vector<std::string> load_;
   std::optional<std::string> cxxflags_;
   std::string machine_ = "native";

@@ -115,7 +115,8 @@ void choose_engine_columns(const Request& request, Plan& plan, RunOptions& optio
     settings[kWorkload.name] = *request.workload;
   }
   const std::vector<std::string>& names = request.variants.empty() ? experiment.variants : request.variants;
-  std::vector<Column> columns = columns_of(experiment, names, request.with);
+  auto [columns, on] = columns_of(experiment, names, request.with, request.on);
+  plan.provenance.on = on;
   for (Column& column : columns) column.settings = changed(column.settings, settings);
   plan.columns = cross_with_settings(columns, request.assignments);
   for (const auto& fixed : parse_with(request.with)) plan.provenance.overrides.push_back(fixed.first);
@@ -137,9 +138,9 @@ void choose_engine_columns(const Request& request, Plan& plan, RunOptions& optio
 }
 
 void choose_subject_columns(const Request& request, Plan& plan, RunOptions& options) {
-  if (!request.with.empty() || request.workload || !request.load.empty())
+  if (!request.with.empty() || request.on || request.workload || !request.load.empty())
     throw InputError(
-        "--with, --workload and --load are for the engine; choose a file's subjects with --variants");
+        "--with, --on, --workload and --load are for the engine; choose a file's subjects with --variants");
   const subjects::CompiledFile file =
       subjects::compile_subjects(request.experiment, request.cxxflags, options.profile.has_value());
   record_source(plan, file);

@@ -14,6 +14,7 @@ struct Request {
   std::vector<std::string> assignments;  // the arguments of --set
   std::vector<std::string> load{};       // files with variants and workloads
   std::string cxxflags{};
+  std::optional<std::string> on{};  // a release in place of the experiment's
   Choices settings{};  // override the experiment's and the release's, and are overridden by --set
 };
 

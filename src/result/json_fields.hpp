@@ -41,6 +41,7 @@ inline constexpr std::tuple kFields<Result>{field("stat", &Result::stat),
 template <>
 inline constexpr std::tuple kFields<Provenance>{field("command", &Provenance::command),
                                                 field("overrides", &Provenance::overrides),
+                                                field("on", &Provenance::on),
                                                 field("counters_missing", &Provenance::counters_missing),
                                                 field("topology", &Provenance::topology),
                                                 field("host", &Provenance::host),

@@ -67,6 +67,7 @@ struct Provenance {
   // These may differ between the shards of a sweep, and when a sweep is resumed.
   std::string command;                 // repeats the result
   std::vector<std::string> overrides;  // the settings and axes that the user chose, which titles name
+  std::string on;                      // the release behind the axes that the columns leave open
   std::string counters_missing;        // why some of the requested counters could not be read
   std::string unit;                    // what throughput counts, if not transactions
   std::optional<Topology> topology;

@@ -103,10 +103,12 @@ class Comparer {
     if (request_.candidate) choose_name("column", *request_.candidate, new_.result.columns);
     const std::vector<ColumnPair> pairs =
         is_one_file() ? pairs_within(old_, request_) : pairs_across(old_, new_, request_);
-    comparison_.subject = describe_result(old_.result);
+    const auto describe = [](const Result& result) {
+      return describe_result(result) + describe_release(result, ", ");
+    };
+    comparison_.subject = describe(old_.result);
     comparison_.unit = throughput_unit(old_.result);
-    if (describe_result(new_.result) != comparison_.subject)
-      comparison_.subject += " and " + describe_result(new_.result);
+    if (describe(new_.result) != comparison_.subject) comparison_.subject += " and " + describe(new_.result);
     comparison_.simulated = old_.result.is_simulated() || new_.result.is_simulated();
     comparison_.fail_below = request_.fail_below;
     for (const ColumnPair& pair : pairs) count_tests(pair);

@@ -33,7 +33,7 @@ std::string describe_conditions(const Result& result) {
     if (result.settings.contains(name))
       text += " · " + (name == "workload" ? "" : name + "=") + result.settings.at(name);
   }
-  return text;
+  return text + describe_release(result, " · ");
 }
 
 void add_fact(NamedList<std::string>& facts, const std::string& name, const std::string& text) {

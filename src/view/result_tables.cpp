@@ -81,6 +81,7 @@ TextTable throughput_table(const Result& result) {
   table.title = describe_result(result) + ": " + throughput_unit(result) + describe_repeats(result);
   if (const std::string settings = describe_settings(result); !settings.empty())
     table.title += '\n' + settings;
+  table.title += describe_release(result, "\n");
 
   bool any_interval = false;
   bool any_without_interval = false;

@@ -64,6 +64,11 @@ std::string describe_result(const Result& result) {
   return fmt::format("{} ({})", subject.empty() ? "Throughput" : subject, origin);
 }
 
+std::string describe_release(const Result& result, std::string_view separator) {
+  const std::string& release = result.provenance.on;
+  return release.empty() ? "" : fmt::format("{}other axes as in {}", separator, abbreviate(release));
+}
+
 std::string describe_settings(const Result& result) {
   const auto was_chosen = [&](const std::string& name) {
     return std::ranges::count(result.provenance.overrides, name) > 0;

@@ -10,6 +10,9 @@ std::string describe_result(const Result& result);
 // Returns "transactions per second", or "operations per second" for a subject.
 std::string throughput_unit(const Result& result);
 
+// Such as "other axes as in pg9.3", after `separator`. It is empty if every column names its own release.
+std::string describe_release(const Result& result, std::string_view separator);
+
 // The settings that say what was run, and those that the user chose: "workload=tpcb scale=100 wal=slots:8".
 std::string describe_settings(const Result& result);
 

@@ -129,8 +129,10 @@ void default_to_profiling(Plan& plan, const RunOptions& options) {
 std::vector<std::string> default_pair(const std::string& experiment_name) {
   if (subjects::names_subjects(experiment_name)) return {};
   const Experiment& experiment = find_named("experiment", experiment_name, experiments());
-  const auto first = experiment.axis != nullptr ? experiment.variants.begin() : experiment.variants.end() - 2;
-  return {first, first + 2};
+  if (experiment.axis == nullptr) return {releases().back().base, releases().back().name};
+  std::vector<std::string> pair = experiment.variants;
+  pair.resize(std::min<std::size_t>(pair.size(), 2));
+  return pair;
 }
 
 Profiles take_profiles(const Plan& plan, EngineRunner& runner, int jobs, bool with_timelines) {

@@ -7,6 +7,7 @@
 #include "commands/profile/findings.hpp"
 #include "commands/profile/output.hpp"
 #include "support/text.hpp"
+#include "view/wording.hpp"
 
 namespace contend::profiler {
 namespace {
@@ -168,7 +169,8 @@ std::string bullet(const std::string& sentence) {
 
 std::string findings_text(const Profiles& profiles) {
   const Result& sweep = profiles.sweep;
-  std::string text = fmt::format("Profile of {}, {}\n", sweep.experiment, machine_of(profiles));
+  std::string text = fmt::format("Profile of {}, {}{}\n", sweep.experiment, machine_of(profiles),
+                                 describe_release(sweep, ", "));
   for (const Profile& run : profiles.runs) {
     text += fmt::format("\n{}:\n", title_of(run));
     for (const std::string& sentence : findings_among(run, profiles.runs)) text += bullet(sentence);
