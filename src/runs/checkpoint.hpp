@@ -9,9 +9,9 @@
 #include <chrono>
 #include <string>
 
-#include "support/descriptor.hpp"
 #include "runs/execution.hpp"
 #include "runs/ledger.hpp"
+#include "support/descriptor.hpp"
 
 namespace contend {
 

@@ -1,16 +1,17 @@
-"""Transaction status and subtransactions: the counts of real PostgreSQL, and the cliff that an overflow causes.
+"""Transaction status and subtransactions: the counts of real PostgreSQL, and the cliff after an overflow.
 
-The measured values are per transaction, from pg_stat_wal, the insert position and pg_stat_slru, with one pgbench
-client, prepared statements and no autovacuum. They were taken on 15.18, 17.10 and 18.6.
+The measured values are per transaction, from pg_stat_wal, the insert position and pg_stat_slru, with one
+pgbench client, prepared statements and no autovacuum. They were taken on 15.18, 17.10 and 18.6.
 """
 import pytest
 from pytest import approx
 
-from sweeping import NOTEBOOK, settings, sweep
+from sweeping import NOTEBOOK, QUICK, settings, sweep
 
 
 def points(contend, release, workload, *arguments):
-    return sweep(contend, "release", "--variants", release, "--workload", workload, "--repeats", 1, *arguments)["points"]
+    return sweep(contend, "release", "--variants", release, "--workload", workload, "--repeats", 1,
+                 *arguments)["points"]
 
 
 def counts(contend, release, workload, *assignments, duration="300ms"):
@@ -18,8 +19,8 @@ def counts(contend, release, workload, *assignments, duration="300ms"):
                   *settings(*assignments))[0]["per_transaction"]
 
 
-# Scale 1, with no checkpoint, after every row had been updated six times: only then does each update stay on its page.
-# Each savepoint is released after its update.
+# Scale 1, with no checkpoint, after every row had been updated six times: only then does each update stay
+# on its page. Each savepoint is released after its update.
 @pytest.mark.parametrize("release, workload, savepoints, records, size", [
     ("pg17", "tpcb", 0, 6.01, 410), ("pg18", "tpcb", 0, 6.01, 410),
     ("pg17", "simple-update", 0, 4.00, 261), ("pg18", "simple-update", 0, 4.00, 261),
@@ -38,9 +39,10 @@ def test_wal_of_real_postgres(contend, release, workload, savepoints, records, s
     ("pg17", "128MB", 60, 0, 0, 0.188), ("pg17", "128MB", 70, 0.261, 0.134, 0.176),
     ("pg18", "128MB", 60, 0, 0, 0.182), ("pg18", "128MB", 70, 0.269, 0.132, 0.177),
     ("pg17", "512MB", 70, 0.407, 0, 0.180), ("pg18", "512MB", 70, 0.381, 0, 0.170)])
-def test_status_caches_of_real_postgres(contend, release, pool, savepoints, parent_hits, parent_reads, status_hits):
-    found = counts(contend, release, "select-only", "scale=10", f"shared_buffers={pool}", "long_transaction=200000",
-                   f"long_transaction_savepoints={savepoints}")
+def test_status_caches_of_real_postgres(contend, release, pool, savepoints, parent_hits, parent_reads,
+                                        status_hits):
+    found = counts(contend, release, "select-only", "scale=10", f"shared_buffers={pool}",
+                   "long_transaction=200000", f"long_transaction_savepoints={savepoints}")
     assert (found["subtrans_hits"], found["subtrans_reads"]) == approx((parent_hits, parent_reads), rel=0.1)
     assert (found["xact_hits"], found["xact_reads"]) == approx((status_hits, 0), rel=0.1)
 
@@ -59,17 +61,17 @@ def test_savepoints_need_a_long_transaction_to_belong_to(contend):
 
 @pytest.mark.parametrize("machine", ["native", "i7-1165g7"])
 def test_overflowing_writers_that_meet_on_rows_pass_the_audit(contend, machine):
-    result = sweep(contend, "slru", "--machine", machine, "--clients", 6, "--repeats", 1, "--duration", "100ms",
-                   "--workload", "savepoints@1,tpcb@3",
-                   *settings("scale=1", "savepoints=200", "savepoint_share=50", "shared_buffers=32MB", "work=1us",
-                             "subtransaction_buffers=256kB", "transaction_buffers=128kB"))
+    result = sweep(contend, "slru", "--machine", machine, "--clients", 6, "--repeats", 1,
+                   "--duration", "100ms", "--workload", "savepoints@1,tpcb@3",
+                   *settings("scale=1", "savepoints=200", "savepoint_share=50", "shared_buffers=32MB",
+                             "work=1us", "subtransaction_buffers=256kB", "transaction_buffers=128kB"))
     assert all(point["per_transaction"]["subtrans_reads"] > 0 for point in result["points"])
 
 
 def test_one_overflowed_backend_causes_a_cliff_that_17s_cache_removes(contend):
-    result = sweep(contend, "slru", "--machine", "xeon-8354h-2s", "--clients", 144, "--repeats", 1, "--duration", "5ms",
+    result = sweep(contend, "slru", "--machine", "xeon-8354h-2s", "--clients", 144, *QUICK,
                    "--workload", "select-only", "--set", "long_transaction_savepoints=64,65")
     tps = dict(zip(result["columns"], result["rows"][0]))
-    kept = {name: tps[f"{name} long_transaction_savepoints=65"] / tps[f"{name} long_transaction_savepoints=64"]
-            for name in ("single", "banked")}
+    column = "{} long_transaction_savepoints={}".format
+    kept = {name: tps[column(name, 65)] / tps[column(name, 64)] for name in ("single", "banked")}
     assert kept["single"] < 0.2 and kept["banked"] > 0.8

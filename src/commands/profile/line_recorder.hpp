@@ -9,9 +9,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "machine/simulated/line_observer.hpp"
 #include "commands/profile/profile.hpp"
 #include "commands/profile/recorder.hpp"
+#include "machine/simulated/line_observer.hpp"
 
 namespace contend::profiler {
 

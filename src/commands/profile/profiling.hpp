@@ -1,8 +1,8 @@
 // Runs a plan once under observation.
 #pragma once
 
-#include "measure/engine_runner.hpp"
 #include "commands/profile/profile.hpp"
+#include "measure/engine_runner.hpp"
 
 namespace contend::profiler {
 
