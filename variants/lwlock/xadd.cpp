@@ -1,4 +1,4 @@
-// An LWLock that a reader takes with one fetch-and-add: the "wait-free" patch of 2014, reconstructed.
+// An LWLock that a reader takes with one fetch-and-add: Andres Freund's "wait-free" patch of 2014.
 //
 // A reader adds 1 and looks afterwards. If it met a writer it subtracts again, and in between it is a
 // phantom: a writer may be refused a lock that nobody holds, and a releaser may not see zero. So a writer

@@ -4,8 +4,8 @@
 //  - Pinning is the CAS loop of `cas`, and waits while the header is locked.
 //  - Unpinning is one subtraction, even while the header is locked. The content lock does not wait either.
 //  - So the header lock's holder must not end with a store. It subtracts the lock bit, or applies its own
-//  changes
-//    in a CAS loop. Pins can only go while it holds the lock, so it never takes a used buffer for unused.
+//    changes in a CAS loop. Pins can only go while it holds the lock, so it never takes a used buffer for
+//    unused.
 //  - Unlocking the content and unpinning are one subtraction together.
 //
 // A visit to the root of an index is thus two CAS loops and a subtraction, where `cas` has three loops. The

@@ -1,4 +1,4 @@
-// Retags a victim while holding one mapping partition lock at a time: the patch of February 2022.
+// Retags a victim while holding one mapping partition lock at a time: Yura Sokolov's patch of 2022.
 //
 //  1. Under the old partition's lock: confirm that ours is the only pin, clear the tag, drop the entry.
 //  2. Under the new partition's lock: add the entry and set the tag. Nobody else can find the buffer yet, so

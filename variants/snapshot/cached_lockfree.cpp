@@ -1,4 +1,4 @@
-// Reuses the last snapshot without taking the lock: the prototype of March 2020.
+// Reuses the last snapshot without taking the lock: Andres Freund's prototype of March 2020.
 //
 // While nothing commits, a snapshot writes no cache line that another backend reads.
 //

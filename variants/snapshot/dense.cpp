@@ -1,5 +1,5 @@
-// Scans the dense array for every snapshot: the first half of the work for PostgreSQL 14. dense.hpp has the
-// protocol.
+// Scans the dense array for every snapshot: the first half of Andres Freund's work for PostgreSQL 14.
+// dense.hpp has the protocol.
 //
 // A scan misses in the cache only where a transaction has begun or ended. Its length still grows with the
 // connections, idle ones included.
