@@ -73,6 +73,8 @@ TWO_SERIES = {
     "a list": "a, 1 client: 100 tps\na, 8 clients: 400 tps\nb, 1 client: 110 tps\nb, 8 clients: 800 tps\n",
     "lists with titles":
         "a:\nclients=1 tps=100\nclients=8 tps=400\n\nb:\nclients=1 tps=110\nclients=8 tps=800\n",
+    "lists of bare pairs":
+        "a clients 1 tps 100\na clients 8 tps 400\nb 110 tps 1 client\nb 800 tps 8 clients\n",
     "grep": "".join(f"out/{name}.txt:11:" + TPS.format(tps)
                     for name, tps in [("a/c1", 100), ("a/c8", 400), ("b/c1", 110), ("b/c8", 800)]),
     "sideways, a last column": "build  c=1  c=8  gain\na  100  400  4.0x\nb  110  800  7.3x\n",
@@ -100,6 +102,11 @@ def test_every_shape_gives_the_same_two_series(table, shape):
 def test_settings_in_headings_are_not_decoded_as_mail(table):
     assert table(TWO_SERIES["not quoted-printable"])["columns"][1:] == ["slots=32", "slots=20"]
     assert table("clients | a=20\n1 | 100=20\n")["columns"][1:] == ["a"]
+
+
+def test_the_line_above_names_headings_that_recur(table):
+    assert table(TWO_SERIES["groups"])["columns"][1:] == ["a tps", "b tps"]
+    assert table(",a,,b,\nclients,ms,tps,ms,tps\n1,9,100,8,110\n")["columns"][1:] == ["a tps", "b tps"]
 
 
 def test_the_reading_is_printed(contend):

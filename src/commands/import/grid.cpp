@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "commands/import/cells.hpp"
 #include "commands/import/numbers.hpp"
@@ -44,15 +45,20 @@ std::vector<Style> styles_for(std::string_view header) {
 
 // Returns the lines that may belong to a table. A row of Markdown that was wrapped becomes one line again.
 std::vector<PastedLine> table_lines(const std::vector<PastedLine>& lines) {
+  const auto has_bar = [](const PastedLine& line) { return line.text.find('|') != std::string::npos; };
+  const auto has_border = [](const PastedLine& line) { return trim(line.text).starts_with('|'); };
   std::vector<PastedLine> joined;
-  for (const PastedLine& line : lines) {
-    const std::string_view last = joined.empty() ? "" : trim(joined.back().text), next = trim(line.text);
-    const bool continues =
-        next.starts_with('|') ? next.ends_with('|') && !last.ends_with('|') : next.find('|') != next.npos;
-    if (last.starts_with('|') && continues) {
+  bool bordered = false;  // In a table without a border, a line may start with an empty cell.
+  for (auto line = lines.begin(); line != lines.end(); ++line) {
+    if (has_bar(*line) && (line == lines.begin() || !has_bar(line[-1])))
+      bordered = has_border(*line) &&
+                 std::any_of(line + 1, std::find_if_not(line, lines.end(), has_bar), has_border);
+    const std::string_view last = joined.empty() ? "" : trim(joined.back().text), next = trim(line->text);
+    const bool continues = has_border(*line) ? next.ends_with('|') && !last.ends_with('|') : has_bar(*line);
+    if (bordered && last.starts_with('|') && continues) {
       joined.back().text.append(" ").append(next);
     } else {
-      joined.push_back(line);
+      joined.push_back(*line);
     }
   }
   std::erase_if(joined, [](const PastedLine& line) { return is_rule_or_blank(line.text); });
@@ -68,6 +74,8 @@ bool is_from_pgbench(std::string_view line) {
          line.find_first_of(":=") != line.npos &&
          std::ranges::any_of(kPhrases, [&](auto phrase) { return line.find(phrase) != line.npos; });
 }
+
+bool is_count(const Cell& cell) { return read_client_count(cell.text).has_value(); }
 
 std::size_t count_numbers(const Cells& cells) {
   return std::ranges::count_if(cells, [](const Cell& cell) {
@@ -156,7 +164,7 @@ class GridReader {
       if (cells.size() == headings_.size()) return cells;
     }
     // Cells are missing, so each of the others must stand under exactly one heading.
-    for (const Cells& some : {Style{' ', 2}.split(lines_[line].text), cells}) {
+    for (const Cells& some : {style_.split(lines_[line].text), cells}) {
       const auto is_placed = [&](const Cell& cell) {
         return std::ranges::count_if(headings_,
                                      [&](auto& h) { return h.begin < cell.end && cell.begin < h.end; }) == 1;
@@ -217,12 +225,20 @@ class GridReader {
 
   bool read_upright() {
     const bool named = is_header(headings_);
-    if (!named && (is_aligned() || !wanted_.empty() || count_numbers(headings_) > 0)) return false;
+    const bool has_values = count_numbers(headings_) > 0 || std::ranges::any_of(headings_, is_count);
+    if (!named && (is_aligned() || !wanted_.empty() || has_values)) return false;
     Cells below = cells_at(next), upper(headings_.size());
     const bool skips = below.size() == headings_.size() && count_numbers(below) == 0 && !is_header(below);
     const bool has_two_lines = skips && !is_section(below);  // of headings
     if (has_two_lines) upper = headings_;
     for (std::size_t at = 0; has_two_lines && at < below.size(); ++at) headings_[at].text = below[at].text;
+    // Headings that recur, as in "tps, latency, tps, latency", are told apart by the line above.
+    const std::vector<std::string> texts = texts_of(headings_);
+    if (!has_two_lines && next > 1 && std::set(texts.begin(), texts.end()).size() < texts.size()) {
+      const Cells above = style_.split(lines_[next - 2].text);
+      if (above.size() == upper.size() && above[0].text.empty()) upper = above;
+    }
+    for (std::size_t at = 2; at < upper.size(); ++at) upper[at] = upper[upper[at].text.empty() ? at - 1 : at];
     split_groups(cells_at(next + (skips ? 1 : 0)), upper);
     const Cells row = cells_at(next + (skips ? 1 : 0));
     std::multimap<int, std::size_t> ranked;
@@ -286,7 +302,6 @@ class GridReader {
 
   // The client counts run along the top, after one or more columns of labels.
   bool read_sideways() {
-    const auto is_count = [](const Cell& cell) { return read_client_count(cell.text).has_value(); };
     const auto first = std::find_if(headings_.begin() + 1, headings_.end(), is_count);
     const auto last = std::find_if_not(first, headings_.end(), is_count);
     if (last - first < 2 || is_count(headings_[0])) return false;

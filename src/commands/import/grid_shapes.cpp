@@ -37,9 +37,9 @@ Grid transposed(Grid table, std::size_t first_count, std::size_t end) {
 }
 
 Grid grid_of_list(const std::vector<PastedLine>& lines) {
-  static const Pattern kThroughput(
-      R"(\btps *[=:] *(\d[\d.,]*k?)|(?<![\w.,=])(\d[\d.,]* ?k?) ?tps\b|\btps +(\d[\d.,]*k?))"
-      R"(|(?<==)(\d[\d.,]*k?) ?tps\b)");
+  // In "clients 8 tps 400" the throughput follows its unit, and in "400 tps 8 clients" it precedes it.
+  static const Pattern kThroughput(R"(\btps[ =:]+(\d[\d.,]*k?)|(?<![\w.,])(\d[\d.,]* ?k?) ?tps\b)"
+                                   R"((?![ =:]+\d[\d.,]*+(?! ?(?:client|conn|thread|ms|%))))");
   static const Pattern kWord(R"((?<![\w.])[a-z][\w.=-]*)");
   Grid grid{.separator = '=', .headings = {"section", "label", "clients", "tps"}, .client_columns = {2}};
   std::string section;
@@ -49,7 +49,7 @@ Grid grid_of_list(const std::vector<PastedLine>& lines) {
     const Match clients = tps ? find_client_label(rest, /*or_threads=*/true) : Match();
     if (!tps && !is_rule_or_blank(line.text)) section = bare_title(line.text);
     if (!count_in(clients)) continue;
-    std::string value = fmt::format("{}{}{}{}", tps[1], tps[2], tps[3], tps[4]), label;
+    std::string value = fmt::format("{}{}", tps[1], tps[2]), label;
     value.erase(value.find_last_not_of("., ") + 1);
     grid.rows.push_back({line, {section, "", std::to_string(*count_in(clients)), value}});
     if (kThroughput.find(rest))
