@@ -51,6 +51,10 @@ TWO_SERIES = {
                      "b,1,110,110,110,110\nb,8,700,800,810,770\n",
     "bare runs": "build  clients  1  2  3\na  1  90  100  140\na  8  400  400  400\n"
                  "b  1  110  110  110\nb  8  700  800  810\n",
+    "runs and their median": "build,clients,tps_1,tps_2,tps_median\na,1,90,110,100\na,8,400,400,400\n"
+                             "b,1,110,110,110\nb,8,700,900,800\n",
+    "a percentile": "threads  a tps  b tps  95th\n1  100  110  3.2\n8  400  800  4.4\n",
+    "a caption": "clients  a  b\n1  0.1  0.11\n8  0.4  0.8\n(in thousands of tps)\n",
     "extremes": "build,clients,min,avg,max\na,1,9,100,200\na,8,9,400,500\nb,1,9,110,200\nb,8,9,800,900\n",
     "other rates": "threads,a tps,a qps,b tps,b queries/s\n1,100,2000,110,2200\n8,400,8000,800,16000\n",
     "connecting": "build;clients;tps_including_connections;tps_excluding_connections\n"
@@ -107,6 +111,11 @@ def test_settings_in_headings_are_not_decoded_as_mail(table):
 def test_the_line_above_names_headings_that_recur(table):
     assert table(TWO_SERIES["groups"])["columns"][1:] == ["a tps", "b tps"]
     assert table(",a,,b,\nclients,ms,tps,ms,tps\n1,9,100,8,110\n")["columns"][1:] == ["a tps", "b tps"]
+
+
+def test_a_group_of_three_columns_is_not_one_number(table):
+    result = table("clients | m p1 p2 | r1 r2\n1 | 100 110 120 | 1.10 1.20\n8 | 400 800 900 | 2.00 2.25\n")
+    assert result["rows"] == [[1, 100, 110, 120], [8, 400, 800, 900]]
 
 
 def test_the_reading_is_printed(contend):

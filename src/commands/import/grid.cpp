@@ -183,10 +183,11 @@ class GridReader {
       const Cells values = split_at_spaces(first_row[at].text, 1);
       Cells parts = split_at_spaces(headings_[at].text, 2);
       if (parts.size() == 1) parts = split_at_spaces(headings_[at].text, 1);
-      const bool grouped =
-          !is_aligned() && values.size() > 1 && parts.size() == values.size() &&
-          count_numbers(values) == values.size() && !read_throughput(first_row[at].text) &&
-          (split_runs(first_row[at].text).empty() || meaning_of(headings_[at].text) == Meaning::name);
+      const std::size_t runs = split_runs(first_row[at].text).size();
+      const bool grouped = !is_aligned() && values.size() > 1 && parts.size() == values.size() &&
+                           count_numbers(values) == values.size() &&
+                           (runs > 2 || !read_throughput(first_row[at].text)) &&
+                           (runs == 0 || meaning_of(headings_[at].text) == Meaning::name);
       if (grouped) groups_.emplace_back(at, parts.size());
       if (!grouped) parts = {headings_[at]};
       for (Cell& part : parts) part.text = join_words(upper[at].text, part.text);
@@ -342,6 +343,8 @@ std::vector<Grid> find_grids(const std::vector<PastedLine>& pasted, const std::s
       if (!reader.read()) continue;
       for (std::size_t up = 0; up < 2 && header > previous_end + up; ++up)
         reader.grid.titles[up] = lines[header - 1 - up].text;
+      if (reader.next < lines.size() && trim(lines[reader.next].text).starts_with('('))
+        reader.grid.titles.push_back(lines[reader.next].text);
       grids.push_back(std::move(reader.grid));
       previous_end = reader.next;
       break;

@@ -22,7 +22,7 @@ struct Grid {
   std::vector<std::string> headings;
   std::vector<GridRow> rows;
   std::vector<std::size_t> client_columns;  // those that could hold the client count, the likeliest first
-  std::vector<std::string> titles{"", ""};  // the lines above it, the nearest first
+  std::vector<std::string> titles{"", ""};  // those above it, the nearest first, then a caption below
   std::vector<std::string> warnings;
   std::string fault;  // why a row cannot be read; an error only if the table turns out to be wanted
 

@@ -161,16 +161,21 @@ class RoleAssigner {
     return true;
   }
 
-  // Whatever its heading, a column may be the last throughput over the first, as a ratio or a percentage.
-  bool is_quotient(std::size_t column) const {
-    const Positions taken = table_.with_role(Role::throughput);
-    return taken.size() > 1 && std::ranges::all_of(grid_.rows, [&](const GridRow& row) {
-             const double cell = row.value(column), below = row.value(taken.front());
-             const double ratio = row.value(taken.back()) / below;
-             const bool fits = std::abs(cell - ratio) < 0.011 || std::abs(cell - 100 * ratio) < 0.6 ||
-                               std::abs(cell - 100 * (ratio - 1)) < 0.6;
-             return std::isnan(cell) || (fits && cell * 5 < below);
-           });
+  // Whatever its heading, a column may be a later throughput over the first, as a ratio or a percentage.
+  void drop_quotients(Positions& open) const {
+    for (auto column = open.end(); column - open.begin() > 2;) {
+      --column;
+      const auto is_numerator = [&](std::size_t later) {
+        return std::ranges::all_of(grid_.rows, [&](const GridRow& row) {
+          const double cell = row.value(*column), below = row.value(open[0]),
+                       ratio = row.value(later) / below;
+          const bool fits = std::abs(cell - ratio) < 0.011 || std::abs(cell - 100 * ratio) < 0.6 ||
+                            std::abs(cell - 100 * (ratio - 1)) < 0.6;
+          return std::isnan(cell) || (fits && cell * 5 < below);
+        });
+      };
+      if (std::any_of(open.begin() + 1, column, is_numerator)) column = open.erase(column);
+    }
   }
 
   // Several columns often measure the same thing. Each rule below keeps those that measure it best.
@@ -195,17 +200,19 @@ class RoleAssigner {
       for (const std::size_t at : open) best = std::min(best, ranks[at] = rank(at));
       std::erase_if(open, [&](std::size_t at) { return ranks[at] > best; });
     };
+    drop_quotients(open);  // before one that is headed "r1" can be taken for a run
     keep_best([&](std::size_t at) {
       return meanings_[at] != Meaning::throughput && statistics[at].kind != Statistic::run;
     });
     keep_best([&](std::size_t at) { return unit_in(headings[at]).kind.value_or(Unit::tps); });
+    drop_quotients(open);
     for (const std::size_t at : open) {
       const Statistic& own = statistics[at];
       const auto supersedes = [&](std::size_t other) {
         return statistics[other].kind < own.kind &&
                (own.subject.empty() || own.subject == statistics[other].subject);
       };
-      if ((own.kind > Statistic::run && std::ranges::any_of(open, supersedes)) || is_quotient(at)) continue;
+      if (own.kind > Statistic::run && std::ranges::any_of(open, supersedes)) continue;
       columns_[at].role = Role::throughput;
       columns_[at].is_run = own.kind == Statistic::run;
       if (columns_[at].is_run) columns_[at].label = own.subject.empty() ? "tps" : own.subject;

@@ -27,7 +27,7 @@ std::string words_of(std::string_view heading) {
 
 const Pattern kRunNumber(R"(\(?(?<![a-z])(?:(?:run|try|trial|round|pass|iter(?:ation)?|rep(?:eat|etition)?)"
                          R"(|attempt|sample)[ _#.-]*\d+|(?:\d(?:st|nd|rd|th)|first|second|third) (?:run|try))"
-                         R"(|\d(?:st|nd|rd|th)$|#\d\d?(?!\d))\)?)");
+                         R"(|(?<!\d)\d(?:st|nd|rd|th)$|#\d\d?(?!\d))\)?)");
 
 bool has_digit(const std::string& text) { return std::ranges::any_of(text, is_digit); }
 
@@ -154,7 +154,7 @@ std::vector<Statistic> statistics_in(const std::vector<std::string>& headings) {
       R"(\(?(?<![a-z])(?:(median)|(mean|average|avg\.?)|min|max|best|worst|^total$|^sum$))"
       R"((?: of \w+(?: runs)?)?(?![a-z])\)?)");
   static const Pattern kNumbered(R"(^(.*?)[ _(-]*(r?)([1-9])\)?$)"),
-      kOnlyUnit(R"(^\W*(?:tps|throughput)?\W*$)");
+      kOnlyUnit(R"(^[\W_]*(?:tps|throughput)?[\W_]*$)");
   const auto subject = [](std::string_view rest) { return kOnlyUnit.find(rest) ? "" : bare_title(rest); };
   std::vector<Statistic> all;
   std::map<std::string, std::string> numbers;  // of each subject, such as "123"
