@@ -24,7 +24,7 @@ def profile_charts(heading: Heading, runs: list[ProfiledRun], palette: Palette) 
     if any(share >= MIN_SHARE for run in runs[:MAX_RUNS] for share in run.states.values()):
         yield _time_chart(heading, runs)
     max_clients = max(run.clients for run in runs)
-    busiest = [run for run in runs if run.clients == max_clients][:MAX_LOCKS]
+    busiest = [run for run in runs if run.clients == max_clients and run.tps is not None][:MAX_LOCKS]
     if any(share >= MIN_SHARE for run in busiest for share in run.locks.values()):
         yield _lock_chart(heading, busiest, palette)
 

@@ -50,7 +50,7 @@ def profile():
 
 def reproduction(name):
     condition = {"text": "by far", "of": "new", "over": "old", "each": [64], "at_least": 2}
-    published = table(["old", "new"], [[1, 800, 900], [4, None, None], [64, 25000, 30000]],
+    published = table(["old", "new"], [[1, 800, 904], [4, None, None], [64, 25000, 30000]],
                       source={"author": "The table's author"}, conditions=[condition])
     return {"format": "contend-reproduction", "version": 1, "command": "contend reproduce",
             "tables": [{"id": name, "published": published, "simulated": sweep(),

@@ -155,7 +155,7 @@ def test_bad_input_is_refused_before_anything_runs(contend, tmp_path, args, mess
 def test_of_the_releases_the_last_two_are_compared(contend):
     done = contend("profile", "release", "--machine", "i7-1165g7", "--duration", "1ms", "--format", "json")
     first, second = json.loads(done.stdout)["profiles"]
-    assert (first["variant"], second["variant"], second["comparison"]["baseline"]) == ("pg16", "best", "pg16")
+    assert (first["variant"], second["variant"], second["comparison"]["baseline"]) == ("pg19", "best", "pg19")
 
 
 def test_pages_prepared_early_end_the_queue_for_them(contend):

@@ -1,6 +1,4 @@
 """The built-in releases, and the release behind the axes that an experiment does not vary."""
-import json
-
 import pytest
 from sweeping import NOTEBOOK, QUICK, sweep
 
@@ -47,11 +45,6 @@ def test_every_output_names_the_release(contend, tmp_path):
 ])
 def test_a_misplaced_on_is_refused(contend, arguments, words):
     assert words in contend("sweep", *arguments.split(), *NOTEBOOK, status=2).stderr
-
-
-def test_a_profile_of_releases_compares_best_with_the_newest(contend):
-    done = contend("profile", "release", *NOTEBOOK, "--clients", 2, "--duration", "1ms", "--format", "json")
-    assert [profile["variant"] for profile in json.loads(done.stdout)["profiles"]] == ["pg19", "best"]
 
 
 def test_14_runs_with_and_without_the_linear_dequeue(contend):

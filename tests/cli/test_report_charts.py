@@ -99,7 +99,7 @@ def test_the_page_needs_no_other_file(report):
     "1 1000 1010 1.010 [0.985, 1.036] ~", "64 new / old 1.50 0.99 1.60 fragile wake_up_ns",
     "3 runs are missing", "contend sweep retag --machine box",
     "old loses most to BufferMapping, 40.0%", "the run of broken failed",
-    "16.1% in throughput and 0.207 in the ratio", "25000 20000 -20.0%", "NOT held: by far",
+    "15.9% in throughput and 0.210 in the ratio", "25000 20000 -20.0%", "NOT held: by far",
     "The table's author", "19devel /opt/<script> c0ffee", "<script> cflags -O2 -D<script>", "24.0",
     "LWLock:<script> 75%, CPU 25% "])
 def test_the_page_has_summaries_tables_commands_and_credit(report, expected):
