@@ -17,3 +17,8 @@ def test_victims_first_beats_one_page_on_two_sockets(contend):
     throughput = dict(zip(result["columns"], result["rows"][0]))
     assert throughput["victims-first"] > 1.5 * throughput["one-page"]
     assert all(point["per_transaction"]["buffer_writes"] > 10 for point in result["points"])
+
+
+def test_a_long_bulk_extension_is_not_taken_for_a_livelock(contend):
+    done = contend("check", "extend", "--variants", "bulk", "--scenario", "append", "--schedules", 3000)
+    assert done.stdout.startswith("ok")

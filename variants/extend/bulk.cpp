@@ -7,23 +7,24 @@
 // Every page is still added under the lock, so each block has one owner. Most inserters now find a page in
 // the map and never ask for the lock. The price: the holder finds hundreds of victims one after another, and
 // whoever runs out of pages meanwhile waits for them all.
+#include "engine/extend/axis.hpp"
 #include "engine/extend/extend.hpp"
 
 namespace contend::ON_MACHINE {
 namespace {
 
-constexpr std::uint32_t kPagesForEachWaiter = 20;
 constexpr std::uint32_t kMaxExtraPages = 512;
 
 class BulkExtension final : public ExtendVariant {
  public:
-  explicit BulkExtension(const Extender& /*extender*/) {}
+  explicit BulkExtension(const Extender& extender)
+      : pages_per_waiter_(extender.core.config[kBulkPagesPerWaiter]) {}
 
   TargetPage extend(Backend& me, const GrowingTable& table) override {
     const ExtensionLock held(me, table, ExtensionLock::TryFirst());
     if (held.was_refused()) {
       if (const std::optional<std::uint32_t> block = table.free_space.search(me)) return TargetPage(*block);
-      const std::uint32_t extra = std::min(kMaxExtraPages, kPagesForEachWaiter * table.count_waiters(me));
+      const std::uint32_t extra = std::min(kMaxExtraPages, pages_per_waiter_ * table.count_waiters(me));
       for (std::uint32_t i = 0; i < extra; ++i) {
         const std::uint32_t block = table.add_page(me).block();
         table.free_space.add(me, block);
@@ -31,6 +32,9 @@ class BulkExtension final : public ExtendVariant {
     }
     return table.add_page(me);
   }
+
+ private:
+  std::uint32_t pages_per_waiter_;
 };
 
 const Register<BulkExtension> registration(

@@ -1,3 +1,5 @@
+#include "engine/extend/axis.hpp"
+
 #include "engine/common/axis.hpp"
 
 namespace contend {
@@ -12,4 +14,9 @@ const RegisterAxis registration(
          {"EXT-1", "victims-first", "constructed", "the file's length is read before the extension lock"}}});
 
 }  // namespace
+
+const Setting<Integer> kBulkPagesPerWaiter(
+    "bulk_pages_per_waiter", {1, 512}, 20,
+    "how many pages extend=bulk adds for each backend that awaits the extension lock");
+
 }  // namespace contend

@@ -1,6 +1,7 @@
 // The scenario of the `extend` axis: backends fill one table whose pages hold one or two rows.
 #include "engine/audit.hpp"
 #include "engine/engine.hpp"
+#include "engine/extend/axis.hpp"
 #include "engine/testing/scenario.hpp"
 
 namespace contend::checking {
@@ -40,6 +41,9 @@ class Appending final : public Scenario {
   static const EngineConfig& configure(Harness& harness) {
     const int clients = harness.inputs.between(2, 3);
     harness.config.buffers = (clients + 1) * harness.inputs.between(1, 3);
+    // With PostgreSQL's 20, a sound schedule can outlast the steps after which the checker calls it a
+    // livelock.
+    harness.config.settings.set(kBulkPagesPerWaiter, harness.inputs.between(1, 3));
     return harness.config_for(clients);
   }
 

@@ -1,5 +1,6 @@
 // The scenario that every variant gets: whole transactions on the whole engine.
 #include "engine/audit.hpp"
+#include "engine/extend/axis.hpp"
 #include "engine/run/session.hpp"
 #include "engine/testing/scenario.hpp"
 
@@ -47,10 +48,13 @@ class Transfers final : public Scenario {
   // An image of a page would fill this ring many times over.
   static const EngineConfig& configure(Harness& harness) {
     harness.config.buffers = 4;
+    harness.config.settings.set(kBulkPagesPerWaiter, 2);
     harness.config.wal.page_size = 256;
     harness.config.wal.full_page_writes = false;
     harness.config.wal.synchronous_commit = !harness.inputs.one_in(4);
     harness.config.group_clear = harness.config.group_status = harness.inputs.one_in(2);
+    harness.config.linear_dequeue = harness.inputs.one_in(2);
+    harness.config.content_lock_inside = harness.inputs.one_in(2);
     return harness.config_for(harness.inputs.between(3, 4));
   }
 

@@ -114,7 +114,8 @@ class SmallLog final : public Scenario {
       least_redo_ = furthest_;
       wal_.start_checkpoint(me);
     }
-    if (inputs.one_in(3)) {
+    // Some variants change something only in the second of two quiet rounds.
+    for (int rounds = inputs.one_of({0, 0, 0, 1, 2, 3}); rounds > 0; --rounds) {
       trace_note("makes a round of the WAL writer");
       wal_.write_in_background(me);
     }
