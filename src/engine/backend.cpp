@@ -21,9 +21,11 @@ std::string abridged(const std::vector<std::string>& names) {
   return names.size() > kShown ? fmt::format("{} and {} more", text, names.size() - kShown) : text;
 }
 
-// A lock that has a region of its own needs no more than its place in it.
+// A lock that has a region of its own needs no more than its place in it. Two named locks that share a
+// cache line have a region "A+B", and their names say enough.
 std::string place_of(const Core& core, LockRef lock) {
   const std::string place = core.arena.describe(lock.address);
+  if (place.find('+') != std::string::npos) return lock.name;
   return place.starts_with(lock.name) ? place.substr(0, place.find('.'))
                                       : fmt::format("{} at {}", lock.name, place);
 }
@@ -133,8 +135,7 @@ std::string describe_waits(const Core& core) {
     if (lock.backing_off * 2 <= lock.waiters.size()) continue;
     cause += fmt::format(
         "  The waiters for {} are only backing off: {} of {} sleep for up to a second between attempts, and "
-        "nobody wakes "
-        "them. A lock that is handed to one particular waiter must not back off.\n",
+        "nobody wakes them. A lock that is handed to one particular waiter must not back off.\n",
         place, lock.backing_off, lock.waiters.size());
   }
   return groups.empty() ? "  no backend holds or awaits a lock\n" : awaited + only_held + cause;
