@@ -30,8 +30,8 @@ bool synchronizes(std::string_view instruction) {
 // These touch no data that the subject shares, or do so through functions that are redirected.
 bool is_harmless(std::string_view name) {
   static const std::set<std::string_view> functions{
-      "printf", "fprintf", "snprintf", "puts", "fputs", "fwrite", "putchar", "stderr", "stdout",
-      "strlen", "sqrt",    "pow",      "exp",  "log",   "log2",   "ceil",    "floor"};
+      "printf", "fprintf", "snprintf", "puts", "fputs", "fwrite", "putchar", "stderr",
+      "stdout", "sqrt",    "pow",      "exp",  "log",   "log2",   "ceil",    "floor"};
   return functions.contains(name) || starts_with_any(name, {"__tsan_",
                                                             "contend_",
                                                             "__cxa_",

@@ -122,6 +122,18 @@ REDIRECT(int, memcmp, void* a, void* b, std::size_t size) {
   return std::memcmp(a, b, size);
 }
 
+REDIRECT(std::size_t, strlen, char* text) {
+  runtime().touch({text, std::strlen(text) + 1, CALLER}, false);
+  return std::strlen(text);
+}
+
+REDIRECT(int, strcmp, char* a, char* b) {
+  std::size_t same = 0;
+  while (a[same] != '\0' && a[same] == b[same]) ++same;
+  for (char* side : {a, b}) runtime().touch({side, same + 1, CALLER}, false);
+  return std::strcmp(a, b);
+}
+
 // ---- Time
 
 REDIRECT(int, clock_gettime, clockid_t /*clock*/, timespec* time) {

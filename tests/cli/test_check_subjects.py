@@ -52,6 +52,8 @@ MISTAKES = [
     (TWINS, "free", "race invariant", r"block\d", "frees block"),
     (TWINS, "dangling", "invariant", "use after free: A accesses block1 .* A freed at twins.cpp", "FREED"),
     (TWINS, "bytes", "race", r"Bytes.bytes\[\d\]", "RACE"),
+    (TWINS, "strlen", "race", "Strings.text", "RACE"),
+    (TWINS, "strcmp", "race", "Strings.text", "RACE"),
     (TWINS, "crash", "invariant", "null pointer", "FAILS"),
     (TWINS, "overflow", "invariant", "overflowed its stack", "FAILS"),
     (TWINS, "assertion", "invariant", "nowhere != nullptr", "FAILS"),
@@ -139,11 +141,14 @@ def test_a_loaded_variant_shows_the_store_that_lost_a_wake_up(contend, tmp_path)
     file = tmp_path / "mcs.cpp"
     sound = (TESTS / "released/variant-mcs.cpp").read_text()
     file.write_text(sound.replace(raising, "").replace(linking, linking + raising))
-    finding = check(contend, "wal", "--load", file, "--variants", "mcs", "--budget", "100s", status=1)
-    assert finding["verdict"] == "deadlock" and len(finding["steps"]) < 60
-    assert re.search(r"store (McsNode\S*waiting) \d -> 0 .*store \1 0 -> 1", actions(finding), re.S)
-    assert "plays no part" in actions(finding)
-    assert_replays(contend, finding)
+    findings = [check(contend, "wal", "--load", file, "--variants", "mcs", "--budget", "100s", "--seed", seed,
+                      status=1) for seed in (1, 2, 3, 4)]
+    for finding in findings:
+        assert finding["verdict"] == "deadlock" and len(finding["steps"]) < 60
+        assert re.search(r"store (McsNode\S*waiting) \d -> 0 .*store \1 0 -> 1", actions(finding), re.S)
+    # In some schedules the third task queues behind the other two, and then it does play a part.
+    assert any("plays no part" in actions(finding) for finding in findings)
+    assert_replays(contend, findings[0])
 
 
 @pytest.mark.parametrize("args, words", [

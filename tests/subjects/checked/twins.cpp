@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cassert>
 #include <contend/subject.hpp>
+#include <cstring>
 #include <stdexcept>
 
 using contend::Client;
@@ -214,6 +215,29 @@ struct Bytes {
 };
 CONTEND_SUBJECT(Bytes<0>, "bytes");
 CONTEND_SUBJECT(Bytes<1>, "broken-bytes");
+
+// One client writes a byte, and the others read a string that ends before it, or includes it.
+template <int written, bool compares>
+struct Strings {
+  char text[8] = "abc";
+  char same[8] = "abc";
+
+  void operation(Client& me) {
+    if (me.index() == 0) {
+      text[written] = same[written];
+    } else {
+      expect(compares ? std::strcmp(text, same) == 0 : std::strlen(text) == 3, "the string changed");
+    }
+  }
+};
+using SoundLength = Strings<4, false>;
+using RacyLength = Strings<3, false>;
+using SoundComparison = Strings<4, true>;
+using RacyComparison = Strings<3, true>;
+CONTEND_SUBJECT(SoundLength, "strlen");
+CONTEND_SUBJECT(RacyLength, "broken-strlen");
+CONTEND_SUBJECT(SoundComparison, "strcmp");
+CONTEND_SUBJECT(RacyComparison, "broken-strcmp");
 
 // The unlock stores to one half of the word to which the lock adds.
 struct HalvedTicketLock {
