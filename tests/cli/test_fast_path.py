@@ -71,4 +71,5 @@ def test_without_spare_memory_a_table_has_to_borrow(contend, release, assignment
                        "--clients", 2, *QUICK, *settings("scale=10", *assignments), status=status)
 
     run("partitioned", 0)
-    assert "out of shared memory" in run("no-borrow", 1).stderr
+    message = run("no-borrow", 1).stderr
+    assert "out of shared memory" in message and "hash_growth=on" in message

@@ -25,7 +25,12 @@ class NoBorrow final : public HomeLists<List> {
       list.unused.push(store_, store_.allocate(me));
       entry = list.unused.pop(store_);
     }
-    if (entry != EntryId::none) list.in_use.add(1);
+    expect(
+        entry != EntryId::none,
+        "out of shared memory: an insert within its capacity failed, because freelist=no-borrow cannot take "
+        "another list's entries. In a sweep, give it spare memory with hash_growth=on, which pg19 turns "
+        "off, and enough hash_spare_entries");
+    list.in_use.add(1);
     return entry;
   }
 
