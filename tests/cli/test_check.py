@@ -69,11 +69,25 @@ def test_every_safe_variant_passes_a_short_search(contend):
     report = check(contend, "--schedules", "100")
     assert report["verdict"] == "ok" and not report["exhaustive"] and "replay" not in report
     assert report["schedules"] == 100 * len(report["searched"])
-    checked = {(row["axis"], row["variant"].split(":")[0]) for row in report["searched"]}
+    checked = {(row["axis"], row["variant"].split(":")[0]) for row in report["searched"]
+               if row["axis"] != "release"}
     files = {(file.parent.name, file.stem.replace("_", "-")) for file in (ROOT / "variants").glob("*/*.cpp")
              if ".unsafe" not in file.read_text()}
     assert len(checked) == len(files) and ("snapshot", "cached-lockfree") not in checked
     assert any("cached-lockfree" in remark for remark in report["remarks"])
+
+
+def test_a_plain_check_runs_each_release_on_the_whole_engine(contend):
+    releases = json.loads(contend("list", "releases", "--format", "json").stdout)["releases"]
+    searched = check(contend, "--schedules", "1")["searched"]
+    whole = {row["variant"] for row in searched if (row["axis"], row["scenario"]) == ("release", "sessions")}
+    assert whole == {release["name"] for release in releases}
+
+
+def test_every_variant_that_best_recommends_has_a_planted_bug(contend):
+    best = json.loads((ROOT / "src/catalog/releases/best.json").read_text())
+    bugs = json.loads(contend("list", "bugs", "--format", "json").stdout)["bugs"]
+    assert set(best["variants"].items()) - {(bug["axis"], bug["variant"]) for bug in bugs} == set()
 
 
 def test_a_deadlock_says_who_waits_for_whom(contend):

@@ -16,6 +16,8 @@ using Picks = decltype(Case::picks);
 // With a larger N, a pass over N slots would not fit in the steps of one schedule.
 constexpr ParameterRules kParameterRules{.cpus = CheckingMachine::kCpus, .clients = 3, .max = 256};
 
+constexpr double kWholeEngineWeight = 20;
+
 Pick parse_pick(const Axis& axis, const std::string& text) {
   const VariantInfo& info = variant_info(axis, text);
   if (info.default_parameter > 0 && (text == info.name || text == info.name + ":N"))
@@ -112,6 +114,31 @@ void add_cases(Selection& selection, const Axis& axis, const CheckRequest& reque
   }
 }
 
+// The scenarios of a single axis are left out, because the release's variant has met those alone.
+void add_release_cases(Selection& selection, const Release& release, const CheckRequest& request,
+                       const InjectedFaults& faults) {
+  const Picks picks = picks_of(release.variants);
+  std::vector<Case> cases;
+  double shares = 0;
+  for (const ScenarioInfo& scenario : scenarios()) {
+    if (request.scenario.value_or(scenario.name) != scenario.name) continue;
+    if (scenario.axes.size() == 1 && scenario.touches.empty()) continue;
+    const std::string axis = scenario.axes.empty() ? axes().front().name : scenario.axes.front();
+    // The scenario of the whole engine is the only one in which all the variants meet.
+    const double share = scenario.axes.empty() ? kWholeEngineWeight * scenario.share : scenario.share;
+    cases.push_back({axis, &scenario, picks, faults, share, release.name});
+    shares += share;
+  }
+  for (Case& checked : cases) {
+    checked.share /= shares;
+    selection.cases.push_back(std::move(checked));
+  }
+}
+
+bool asks_for_everything(const CheckRequest& request) {
+  return !request.experiment && request.variants.empty() && request.with.empty() && !request.bug;
+}
+
 }  // namespace
 
 std::uint64_t hash_of(const std::string& text, std::uint64_t hash) {
@@ -184,6 +211,9 @@ Selection select_cases(const CheckRequest& request) {
   for (VariantSet& variant_set : variant_sets) {
     if (bug != nullptr) variant_set.picks.try_emplace(bug_axis->name, parse_pick(*bug_axis, bug->variant));
     for (const Axis* axis : variant_set.axes) add_cases(selection, *axis, request, variant_set.picks, faults);
+  }
+  if (asks_for_everything(request)) {
+    for (const Release& release : releases()) add_release_cases(selection, release, request, faults);
   }
   if (selection.cases.empty()) {
     const Axis& axis = *variant_sets.front().axes.front();

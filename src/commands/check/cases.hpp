@@ -25,9 +25,14 @@ struct Case {
   const ScenarioInfo* scenario;
   std::map<std::string, Pick> picks;  // for that axis, and for the others that the user chose
   InjectedFaults faults;
-  double share = 1;  // of its variant's work
+  double share = 1;       // of its variant's work
+  std::string release{};  // if a plain check added the case to cover this release as a whole
 
   const Pick& subject() const { return picks.at(axis); }
+
+  // What the case is listed under: an axis and a variant, or "release" and its name.
+  std::string listed_axis() const { return release.empty() ? axis : "release"; }
+  std::string label() const { return release.empty() ? subject().label() : release; }
 
   // A tiny engine. The input seed draws what the user has left open.
   EngineConfig config(std::uint32_t input_seed) const;

@@ -14,9 +14,11 @@ namespace contend {
 namespace checking {
 namespace {
 
-// A check does the same work in all for any number of variants, so that adding one does not slow CI.
-constexpr double kRoundsOfAllVariants = 6000;
-constexpr double kFewestSharers = 6;
+// The work for each variant. It depends on how widely the request reaches, and never on how many variants
+// there are.
+constexpr std::uint64_t kRoundsOnOneAxis = 1000;
+constexpr std::uint64_t kRoundsInOneCombination = 500;
+constexpr std::uint64_t kRoundsOnEveryAxis = 100;
 
 constexpr std::uint64_t kSchedulesToMeetFences = 256;
 constexpr double kRoundsForAFence = 600;
@@ -30,6 +32,12 @@ double variants_in(const std::vector<Case>& cases) {
 
 Effort shared_out(double rounds, double sharers) {
   return {static_cast<std::uint64_t>(std::max(1L, std::lround(rounds / sharers)))};
+}
+
+std::uint64_t default_rounds(const std::vector<Case>& cases, const CheckRequest& request) {
+  const auto is_on_first_axis = [&](const Case& checked) { return checked.axis == cases.front().axis; };
+  if (std::ranges::all_of(cases, is_on_first_axis)) return kRoundsOnOneAxis;
+  return request.variants.empty() ? kRoundsOnEveryAxis : kRoundsInOneCombination;
 }
 
 std::string assignment_of(const EngineConfig& config, const std::string& axis) {
@@ -67,8 +75,8 @@ CheckReport report_on(const std::vector<Case>& cases, const SearchResult& result
     const Tally& tally = result.tallies[i];
     report.schedules += tally.schedules;
     report.exhaustive = report.exhaustive && tally.exhausted == *request.preemptions;
-    report.rows.push_back({cases[i].axis, cases[i].subject().label(), cases[i].scenario->name,
-                           tally.schedules, tally.exhausted});
+    report.rows.push_back({cases[i].listed_axis(), cases[i].label(), cases[i].scenario->name, tally.schedules,
+                           tally.exhausted});
   }
   if (!result.hit) return report;
   const Case& checked = cases[result.hit->checked];
@@ -146,8 +154,7 @@ CheckReport check(const CheckRequest& request) {
   using namespace checking;
   if (request.replay) return replay(request);
   const Selection selection = select_cases(request);
-  Effort effort = shared_out(kRoundsOfAllVariants, std::max(variants_in(selection.cases), kFewestSharers));
-  effort.collects_fences = request.weakened.has_value();
+  const Effort effort{default_rounds(selection.cases, request), request.weakened.has_value()};
   const SearchResult result = search(selection.cases, request, effort);
   CheckReport report = report_on(selection.cases, result, request);
   if (report.finding) return report;

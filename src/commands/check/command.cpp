@@ -56,7 +56,7 @@ class CheckCommand final : public Command {
   std::string notes() const override {
     std::string text =
         "Examples:\n"
-        "  contend check                       check every variant not marked unsafe, in about a minute\n"
+        "  contend check                       check every variant not marked unsafe, and every release\n"
         "  contend check --bug WAL-1           find the segment switch that waits for itself\n"
         "  contend check --variants best       check the variants of a release together\n"
         "  contend check my_lock.cpp           check your own code; see docs/subjects.md\n"

@@ -180,7 +180,7 @@ SearchResult search(const std::vector<SearchedCase>& cases, const MakeRunner& ma
 SearchResult search(const std::vector<Case>& cases, const CheckRequest& request, Effort effort) {
   std::vector<SearchedCase> searched;
   for (const Case& checked : cases)
-    searched.push_back({checked.scenario->name + checked.subject().label(), checked.share});
+    searched.push_back({checked.scenario->name + checked.label(), checked.share});
   return search(
       searched, [&] { return std::make_unique<EngineCaseRunner>(cases); }, request, effort);
 }
