@@ -15,7 +15,7 @@ SubjectTrial::SubjectTrial(Machine& machine, const SubjectRun& run, Duration bat
       object_(image_.construct(definition_)),
       batch_time_(batch_time),
       tallies_(run.clients),
-      inside_(run.clients) {}
+      stragglers_(run.clients) {}
 
 void SubjectTrial::serve(int index, std::uint64_t seed) {
   Client me(index, static_cast<int>(tallies_.size()), seed);
@@ -38,39 +38,15 @@ void SubjectTrial::serve(int index, std::uint64_t seed) {
     if (took > batch_time_ * 2 && batch > 1) batch /= 2;
   }
   tally.is_inside = false;
-  --inside_;
-  help_others_finish(me, tally);
-}
-
-// An operation may rightly block until another client does one more, as a consumer's does. So a client that
-// has stopped makes further operations for as long as others are stuck, more of them each time. If one of
-// those blocks too, this client is of the wrong kind to help, and leaves it to the others for a while.
-void SubjectTrial::help_others_finish(Client& me, Tally& tally) {
-  constexpr Duration kPoll = 1ms;
-  constexpr int kMaxRounds = 100;
-  constexpr int kPollsToSitOut = 8;
-  constexpr int kMaxExtra = 4096;
-  int extra = 1;
-  int sitting_out = 0;
-  for (int rounds = 0, before = 0; (before = inside_) > 0;) {
-    sleep(kPoll);
-    if (inside_ != before || rounds == kMaxRounds || --sitting_out >= 0) continue;
-    ++rounds;
-    for (int left = std::exchange(extra, std::min(2 * extra, kMaxExtra)); left > 0; --left) {
-      // Once nobody is inside, the others leave, and so nobody may start again.
-      int others = inside_;
-      if (others == 0 || !inside_.compare_exchange_strong(others, others + 1)) break;
-      const Duration start = machine_.now();
-      tally.is_inside = true;
-      operate(me, 1);
-      tally.is_inside = false;
-      --inside_;
-      if (machine_.now() - start < kPoll / 2) continue;
-      extra = 1;
-      sitting_out = kPollsToSitOut;
-      break;
-    }
-  }
+  stragglers_.help({.index = index,
+                    .now = [this] { return machine_.now(); },
+                    .sleep = [this](Duration duration) { sleep(duration); },
+                    .operate =
+                        [&] {
+                          tally.is_inside = true;
+                          operate(me, 1);
+                          tally.is_inside = false;
+                        }});
 }
 
 std::uint64_t SubjectTrial::transactions() const {

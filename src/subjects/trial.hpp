@@ -5,6 +5,7 @@
 
 #include "engine/common/trial.hpp"
 #include "subjects/image.hpp"
+#include "subjects/stragglers.hpp"
 
 namespace contend::subjects {
 
@@ -61,12 +62,10 @@ class SubjectTrial : public Trial {
     Histogram latency;
   };
 
-  void help_others_finish(Client& me, Tally& tally);
-
   Duration batch_time_;
   std::deque<Tally> tallies_;
   alignas(2 * kLineSize) Gauge<Phase> phase_;
-  std::atomic<int> inside_;  // the clients that are inside an operation, once the run is stopping
+  alignas(2 * kLineSize) Stragglers stragglers_;
 };
 
 }  // namespace contend::subjects

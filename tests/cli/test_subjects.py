@@ -35,6 +35,15 @@ def test_everything_that_a_subject_may_use_runs(contend, machine):
     assert "warning" not in done.stderr
 
 
+@pytest.mark.parametrize("machine", ["native", "xeon-8354h-2s"])
+@pytest.mark.parametrize("subject", ["channel", "batches", "barrier"])
+def test_a_run_ends_although_clients_wait_for_each_other(contend, machine, subject):
+    result = sweep(contend, FEATURES, "--variants", subject, "--machine", machine, "--clients", "3,9,20",
+                   "--repeats", 6, "--duration", "10ms" if machine == "native" else "500us")
+    assert [len(point["runs"]) for point in result["points"]] == [6] * 3
+    assert not any("failure" in run for point in result["points"] for run in point["runs"])
+
+
 def test_simulated_rows_depend_only_on_the_seed(contend):
     command = [FEATURES, "--variants", SOUND, *XEON, "--clients", 9, *SHORT]
     rows = sweep(contend, *command, "--jobs", 1)["rows"]

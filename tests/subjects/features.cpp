@@ -38,7 +38,8 @@ struct Readers {
 };
 CONTEND_SUBJECT(Readers, "readers");
 
-// One producer feeds all other clients, which block.
+// One producer feeds all other clients, which block until there is a batch for them.
+template <std::size_t batch, int producer>
 struct Channel {
   std::mutex mutex;
   std::condition_variable changed;
@@ -46,12 +47,32 @@ struct Channel {
 
   void operation(Client& me) {
     std::unique_lock guard(mutex);
-    changed.wait(guard, [&] { return me.index() == 0 ? items.size() < 4 : !items.empty(); });
-    me.index() == 0 ? items.push_back(std::make_shared<int>(1)) : items.pop_front();
+    if (me.index() == producer) {
+      changed.wait(guard, [&] { return items.size() < 4 * batch; });
+      items.push_back(std::make_shared<int>(1));
+    } else {
+      changed.wait(guard, [&] { return items.size() >= batch; });
+      items.resize(items.size() - batch);
+    }
     changed.notify_all();
   }
 };
-CONTEND_SUBJECT(Channel, "channel");
+using SingleItems = Channel<1, 0>;
+using Batches = Channel<5, 2>;
+CONTEND_SUBJECT(SingleItems, "channel");
+CONTEND_SUBJECT(Batches, "batches");
+
+// No operation ends until every client has begun one.
+struct Barrier {
+  std::atomic<int> arrivals{0};
+
+  void operation(Client& me) {
+    const int round = arrivals++ / me.count();
+    arrivals.notify_all();
+    for (int seen = 0; (seen = arrivals) / me.count() == round;) arrivals.wait(seen);
+  }
+};
+CONTEND_SUBJECT(Barrier, "barrier");
 
 struct Waiting {
   std::atomic<int> held{0};
