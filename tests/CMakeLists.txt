@@ -56,3 +56,9 @@ foreach(machine IN ITEMS once native simulated checking)
     contend_compile_for(additions_${machine} ${machine})
   endif()
 endforeach()
+
+# contend, counting which lines of variants/ the checker runs. See scripts/check_coverage.py.
+add_executable(contend_with_coverage EXCLUDE_FROM_ALL ${CONTEND_EMPTY_SOURCE})
+set_target_properties(contend_with_coverage PROPERTIES COUNTS_LINES ON)
+contend_link(contend_with_coverage contend_main)
+add_dependencies(tests contend_with_coverage)

@@ -3,9 +3,12 @@ import os
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
+
+from scripts.check_coverage import complaints_about
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -112,3 +115,14 @@ def test_an_include_that_points_up_is_found(tmp_path):
     write(tmp_path / "src/result/c.cpp", '\n#include "../engine/b.hpp"\n')
     done = helper("check_includes.py", tmp_path)
     assert (done.returncode, done.stderr) == (1, "src/result/c.cpp:2: result may not depend on engine\n")
+
+
+def test_an_unreached_line_needs_a_comment_that_is_still_true():
+    lines = ["int f() {", "  if (rare) g();  // Not reached by the checker: it is rare.", "  h();",
+             "  // Not reached by the checker: it takes", "  // five tasks.", "  if (many) {", "    i();",
+             "  }", "  j();", "}"]
+    counts = Counter({0: 1, 1: 0, 2: 0, 5: 1, 6: 0, 8: 0})
+    assert complaints_about(lines, counts) == ["3: no schedule reaches `h();`",
+                                               "9: no schedule reaches `j();`"]
+    counts.update({2: 1, 6: 1, 8: 1})
+    assert complaints_about(lines, counts) == ["4: the checker does reach this; remove the comment"]

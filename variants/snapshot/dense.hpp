@@ -15,9 +15,8 @@ class DenseSnapshots : public SnapshotVariant {
   explicit DenseSnapshots(const ProcArrayState& array)
       : array_(array),
         connected_(array.core),
-        xids_(&array.core.arena.zeroed_array<Slot>("ProcGlobal.xids", array.core.config.procs())[0]),
-        subxid_states_(&array.core.arena.zeroed_array<SubxidState>("ProcGlobal.subxidStates",
-                                                                   array.core.config.procs())[0]),
+        xids_(dense_array<Slot>(array.core, "ProcGlobal.xids")),
+        subxid_states_(dense_array<SubxidState>(array.core, "ProcGlobal.subxidStates")),
         bounds_(array.core) {}
 
   void connect(ProcNo proc) final {
@@ -109,6 +108,11 @@ class DenseSnapshots : public SnapshotVariant {
   struct SubxidState {
     Atomic<SubxidStatus> status{"subxidStatus"};
   };
+
+  template <class Item>
+  static Item* dense_array(Core& core, const char* name) {
+    return &core.arena.zeroed_array<Item>(name, core.config.procs())[0];
+  }
 
   struct Bounds {
     Xid maybe_needed = Xid::none;  // a horizon that was once exact
