@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "result/name_limit.hpp"
 #include "result/result.hpp"
 #include "support/errors.hpp"
 #include "support/json_text.hpp"
@@ -42,6 +43,8 @@ class CheckedJson {
     if (value.is_structured()) expected("a string", what, value);
     return value.is_string() ? value.get<std::string>() : value.is_null() ? "" : value.dump();
   }
+
+  void check_name(std::string_view name) const { check_name_length(name, source_); }
 
   // Converters from spreadsheets quote their numbers, and leave an empty string for an empty cell.
   std::optional<double> number(const Json& value, std::string_view what) const {

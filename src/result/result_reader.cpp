@@ -2,6 +2,7 @@
 // "points" adds whatever else is known about them.
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "result/checked_json.hpp"
 #include "result/json_fields.hpp"
@@ -108,6 +109,7 @@ class ResultReader : CheckedJson {
       if (object.is_null()) return true;
       Metrics& metrics = details.*group.metrics;
       for (const auto& [name, value] : members(object, key)) {
+        check_name(name);
         metrics.emplace_hint(metrics.end(), name, number(value, name));
       }
       return true;
@@ -140,6 +142,7 @@ class ResultReader : CheckedJson {
         named == result_.columns.end() ? 0 : static_cast<std::size_t>(named - result_.columns.begin());
     result_.columns.erase(result_.columns.begin() + static_cast<std::ptrdiff_t>(clients_at_));
     for (const std::string& name : result_.columns) {
+      check_name(name);
       if (trim(name).empty()) refuse("a column has no name; give it one");
       if (!column_at_.emplace(name, column_at_.size()).second) {
         refuse(fmt::format("two columns are named '{}'; rename one", abbreviate(name)));
@@ -185,9 +188,10 @@ class ResultReader : CheckedJson {
     if (!object.contains("column") || !object.contains("clients")) {
       expected("an object with \"column\" and \"clients\"", "a point", object);
     }
-    const auto column = column_at_.find(text(object["column"], "column"));
+    const std::string name = text(object["column"], "column");
+    const auto column = column_at_.find(name);
     const auto row = row_at_.find(client_count(object["clients"]));
-    if (column == column_at_.end() || row == row_at_.end()) return;  // The user has deleted its cell.
+    if (column == column_at_.end() || row == row_at_.end()) return note_stray_point(name, object["clients"]);
     Point& point = result_.points[row->second + column->second];
     if (!described_.insert(&point).second) {
       refuse(fmt::format("two points are for '{}' at {} clients", abbreviate(point.column), point.clients));
@@ -208,6 +212,15 @@ class ResultReader : CheckedJson {
     }
     point.unknown_keys = unknown_keys(unknown);
     drop_contradicted_runs(point);
+  }
+
+  // The user may have deleted the point's cell on purpose, or misspelt or renamed its column.
+  void note_stray_point(const std::string& column, const Json& clients) {
+    if (std::exchange(has_stray_points_, true)) return;
+    result_.add_note(
+        fmt::format("Points that match no cell of \"columns\" and \"rows\" are ignored with their runs; the "
+                    "first is '{}' at {}.",
+                    abbreviate(column), counted(client_count(clients), "client")));
   }
 
   std::optional<Interval> interval(const Json& ends) const {
@@ -231,6 +244,7 @@ class ResultReader : CheckedJson {
 
   const Json absent_;
   Result result_;
+  bool has_stray_points_ = false;
   std::size_t clients_at_ = 0;
   std::map<std::string, std::size_t> column_at_;
   std::map<int, std::size_t> row_at_;  // where the row's points start

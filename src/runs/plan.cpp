@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "result/name_limit.hpp"
 #include "support/errors.hpp"
 #include "support/key_value.hpp"
 #include "support/quoted_list.hpp"
@@ -79,6 +80,7 @@ std::vector<Column> cross_with_settings(const std::vector<Column>& contenders,
         column.name = fmt::format("{} #{}", name, copy);
       }
       column.name += combination.suffix;
+      check_name_length(column.name, "a column of this sweep");
       column.baseline = columns.size() == baseline ? "" : columns[baseline].name;
       for (const auto& [key, value] : combination.settings) column.settings[key] = value;
       columns.push_back(std::move(column));

@@ -75,7 +75,7 @@ TextTable detail_table(const Result& result, const ShownGroup& shown) {
   if (unmeasured) table.footnotes.emplace_back("n/a: could not be measured.");
   if (coverage < 0.995) {
     table.footnotes.push_back(fmt::format(
-        "The counters had to share the hardware and are scaled up; one ran only {:.0f}% of the time.",
+        "Counts that cover only part of the clients' time are scaled up; the smallest part is {:.0f}%.",
         coverage * 100));
   }
   return table;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
 #include <stdexcept>
 
 #include "support/names.hpp"
@@ -13,6 +14,9 @@ namespace contend {
 namespace {
 
 using TextRow = std::vector<std::string>;
+
+// A longer cell sticks out of its column, so that it cannot make every row as long as itself.
+constexpr std::size_t kMaxColumnWidth = 200;
 
 std::size_t display_width(std::string_view text) {
   return static_cast<std::size_t>(
@@ -40,7 +44,7 @@ std::string escape_markdown(const std::string& text) {
     const bool emphasis = c == '_' && !(in_word(at - 1) && in_word(at + 1));
     const bool link = c == '(' && at > 0 && text[at - 1] == ']';
     const bool struck = c == '~' && text[at + 1] != '\0' && text[at + 1] != ' ';
-    if (emphasis || link || struck || std::string_view("\\|*`<&").find(c) != std::string_view::npos)
+    if (emphasis || link || struck || std::string_view("\\|*`<&$").find(c) != std::string_view::npos)
       escaped += '\\';
     escaped += c;
   }
@@ -56,11 +60,20 @@ std::string escape_bars(const std::string& text) {
   return without_controls(escaped);
 }
 
+// True for one number or percentage, such as "-2.5" or "+3%", and for a lone sign. "-2+3" is a formula.
+bool is_signed_number(std::string_view cell) {
+  if (cell.starts_with('+') || cell.starts_with('-')) cell.remove_prefix(1);
+  if (cell.ends_with('%')) cell.remove_suffix(1);
+  double value = 0;
+  return cell.find_first_of("0123456789.") == 0
+             ? std::from_chars(cell.begin(), cell.end(), value).ptr == cell.end()
+             : cell.empty();
+}
+
 std::string csv_cell(const std::string& text) {
   std::string cell = without_controls(text);
-  const bool number = cell.find_first_not_of("+-.0123456789e%") == std::string::npos;
   const std::string_view start = trim(cell).substr(0, 1);
-  if (!number && start.find_first_of("=+-@'") == 0) cell.insert(0, "'");
+  if (!is_signed_number(cell) && start.find_first_of("=+-@'") == 0) cell.insert(0, "'");
   if (cell.find_first_of(",;\"|") == std::string::npos) return cell;  // libcsv would quote numbers too
   std::string quoted(csv_write(nullptr, 0, cell.data(), cell.size()), '\0');
   csv_write(quoted.data(), quoted.size(), cell.data(), cell.size());
@@ -78,7 +91,7 @@ struct TextGrid {
       line.resize(widths.size());
       for (std::size_t i = 0; i < line.size(); ++i) {
         line[i] = escape(line[i]);
-        widths[i] = std::max(widths[i], display_width(line[i]));
+        widths[i] = std::clamp(display_width(line[i]), widths[i], kMaxColumnWidth);
       }
     }
   }
@@ -86,7 +99,7 @@ struct TextGrid {
   std::string joined(const TextRow& line, bool centered) const {
     std::string text;
     for (std::size_t i = 0; i < line.size(); ++i) {
-      const std::size_t room = widths[i] - display_width(line[i]);
+      const std::size_t room = widths[i] - std::min(widths[i], display_width(line[i]));
       const std::size_t before = centered ? room / 2 : numeric[i] ? room : 0;
       text.append(i == 0 ? " " : " | ").append(before, ' ').append(line[i]).append(room - before, ' ');
     }
@@ -164,6 +177,10 @@ bool TextTable::is_numeric(std::size_t column) const {
 
 Format parse_format(std::string_view name) {
   return static_cast<Format>(choose_name("format", name, {"table", "markdown", "csv", "json"}));
+}
+
+std::string render_line(const std::string& text, Format format) {
+  return format == Format::markdown ? escape_markdown(text) : without_controls(text);
 }
 
 std::string render(const TextTable& table, Format format) {

@@ -33,4 +33,7 @@ struct TextTable {
 std::string render(const TextTable& table, Format format);
 std::string render(const std::vector<TextTable>& tables, Format format);
 
+// Escapes a line that is printed beside the tables, as their titles are escaped.
+std::string render_line(const std::string& text, Format format);
+
 }  // namespace contend

@@ -77,7 +77,9 @@ std::string describe_settings(const Result& result) {
   const bool has_few = variants.empty() && result.settings.size() <= kMaxSettingsListed;
   std::vector<std::string> shown;
   for (const auto& [name, value] : result.settings) {
-    if (has_few || name == "workload" || name == "scale" || name == "shared_buffers" || was_chosen(name))
+    const bool is_main = name == "workload" || name == "scale" || name == "shared_buffers" ||
+                         (result.origin == "postgres" && (name == "fsync" || name == "data_checksums"));
+    if (has_few || is_main || was_chosen(name))
       shown.insert(name == "workload" ? shown.begin() : shown.end(), name + "=" + abbreviate(value));
   }
   for (const Point& point : result.points) keep_shared(variants, point.variants);

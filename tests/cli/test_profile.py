@@ -139,6 +139,14 @@ def test_other_formats(contend, form, expected):
     assert expected in text and "simulated" in text
 
 
+def test_markdown_escapes_the_names_above_the_tables(contend, tmp_path):
+    machine = json.loads(contend("list", "machines", "i7-1165g7").stdout)
+    (tmp_path / "m.json").write_text(json.dumps({**machine, "name": "<b>"}))
+    text = contend("profile", "retag", "--machine", tmp_path / "m.json", "--clients", 2, "--duration", "1ms",
+                   "--format", "markdown").stdout
+    assert r"simulated \<b>" in text.splitlines()[0]
+
+
 @pytest.mark.parametrize("args, message", [
     (("--folded", "kept"), "--force"),
     (("--trace", "same", "--out", "./same"), "named twice"),

@@ -44,6 +44,31 @@ def test_names_stay_text(contend):
     assert r"\<b>\| [2J" in contend("show", "-", "--format", "markdown", input=text).stdout
 
 
+def test_a_name_is_neither_a_formula_nor_mathematics(contend):
+    text = json.dumps({"columns": ["clients", "-2+3", "$x$", "-2.5", "+3%"], "rows": [[1, 2, 3, 4, 5]]})
+    assert "clients,'-2+3,$x$,-2.5,+3%," in contend("show", "-", "--format", "csv", input=text).stdout
+    assert r"| \$x\$ |" in contend("show", "-", "--format", "markdown", input=text).stdout
+
+
+def test_one_long_text_does_not_lengthen_every_row(contend):
+    long, rows = "x" * 100000, [[clients, 1] for clients in range(1, 101)]
+    point = {"column": "a", "clients": 1, "counters": {long: 1}}
+    for document in [{"columns": ["clients", long]}, {"columns": ["clients", "a"], "points": [point]}]:
+        text = json.dumps({**document, "rows": rows})
+        assert "the limit is 256" in contend("show", "-", input=text, status=2).stderr
+    assert "the limit is 256" in contend("import", input=f"clients,{long[:300]}\n1,2\n", status=2).stderr
+    builds = {f"b{n}": {"version": long if n == 0 else "15"} for n in range(100)}
+    text = json.dumps({"columns": ["clients", "a"], "rows": rows, "builds": builds})
+    assert len(long) < len(contend("show", "-", input=text).stdout) < 2 * len(long)
+
+
+@pytest.mark.parametrize("command", ["show", "import"])
+def test_a_point_with_a_misspelt_column_gets_a_note(contend, command):
+    point = {"column": "mastre", "clients": 1, "runs": [{"tps": 2}]}
+    text = json.dumps({"columns": ["clients", "master"], "rows": [[1, 2]], "points": [point]})
+    assert "the first is 'mastre' at 1 client." in contend(command, "-", input=text).stdout
+
+
 def test_details_and_counters(contend):
     point = {"column": "a", "clients": 1, "latency_ms": {"p99": 1.25}, "counters": {"cycles": None}}
     text = json.dumps({"columns": ["clients", "a"], "rows": [[1, 2]], "points": [point]})

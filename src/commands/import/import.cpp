@@ -8,9 +8,11 @@
 #include <set>
 
 #include "commands/import/source.hpp"
+#include "result/name_limit.hpp"
 #include "result/statistics.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
+#include "support/user_file.hpp"
 
 namespace contend {
 namespace importer {
@@ -100,6 +102,7 @@ class Assembler {
       for (int copy = 2; file.name.empty() ? columns_.contains(name) : std::ranges::count(names, name) > 0;
            ++copy)
         name = fmt::format("{} #{}", wanted, copy);
+      check_name_length(name, source_name(file.path));
       names.push_back(name);
       name_in_table.try_emplace({series.table, series.label}, name);
       if (columns_.try_emplace(name).second) result_.columns.push_back(name);

@@ -167,13 +167,15 @@ std::string bullet(const std::string& sentence) {
   return text + '\n';
 }
 
-std::string findings_text(const Profiles& profiles) {
+std::string findings_text(const Profiles& profiles, Format format) {
   const Result& sweep = profiles.sweep;
-  std::string text = fmt::format("Profile of {}, {}{}\n", sweep.experiment, machine_of(profiles),
-                                 describe_release(sweep, ", "));
+  const std::string title = fmt::format("Profile of {}, {}{}", sweep.experiment, machine_of(profiles),
+                                        describe_release(sweep, ", "));
+  std::string text = render_line(title, format) + '\n';
   for (const Profile& run : profiles.runs) {
-    text += fmt::format("\n{}:\n", title_of(run));
-    for (const std::string& sentence : findings_among(run, profiles.runs)) text += bullet(sentence);
+    text += fmt::format("\n{}:\n", render_line(title_of(run), format));
+    for (const std::string& sentence : findings_among(run, profiles.runs))
+      text += bullet(render_line(sentence, format));
   }
   return text;
 }
@@ -212,10 +214,10 @@ std::vector<TextTable> profile_tables(const Profiles& profiles, Format format) {
 std::string render_profiles(const Profiles& profiles, Format format) {
   if (format == Format::json) return profile_document(profiles);
   if (format == Format::csv) return render(csv_table(profiles), format);
-  std::string text = findings_text(profiles);
+  std::string text = findings_text(profiles, format);
   for (const TextTable& table : profile_tables(profiles, format)) text += '\n' + render(table, format);
   text += "\nPercentages of time are of all the clients' time in the measured window.\n";
-  for (const std::string& note : profiles.sweep.notes) text += note + '\n';
+  for (const std::string& note : profiles.sweep.notes) text += render_line(note, format) + '\n';
   return text;
 }
 
