@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <functional>
 #include <list>
 #include <map>
 #include <optional>
@@ -14,6 +15,7 @@
 #include <string_view>
 #include <vector>
 
+#include "host/host_files.hpp"
 #include "support/descriptor.hpp"
 
 namespace contend {
@@ -23,13 +25,17 @@ struct CounterEvent {
     full,
     user_only,  // perf_event_paranoid hides what happens in the kernel
     forbidden,
+    never_happens,  // The user asked for user mode only, and the event happens only in the kernel.
     unsupported,
   };
 
   std::string name;  // as the user typed it
   Access access = Access::unsupported;
   bool software = false;
-  std::vector<std::byte> attributes;  // a perf_event_attr
+  bool on_one_kind_of_core = false;  // It is an event of one PMU, and the processor has several.
+
+  // A perf_event_attr for each PMU that counts it. A hybrid processor has a PMU for each kind of core.
+  std::vector<std::vector<std::byte>> encodings;
 
   bool countable() const { return access == Access::full || access == Access::user_only; }
 };
@@ -37,6 +43,13 @@ struct CounterEvent {
 // The events of `--counters=TEXT`, each tried on this host. An empty text gives the default set. An unknown
 // name throws InputError, but an event that this host lacks, such as `cycles` in many guests, does not.
 std::vector<CounterEvent> resolve_counters(std::string_view text);
+
+// The perf types of the PMUs of a processor that has several kinds of core. Empty for any other processor.
+std::vector<std::uint32_t> hybrid_pmus(const HostFiles& files);
+
+// Makes one of the kernel's generic hardware events count on each of `pmus`, and marks any other hardware
+// event.
+CounterEvent on_each_pmu(CounterEvent event, const std::vector<std::uint32_t>& pmus);
 
 // One line that says which events cannot be fully counted here, why, and the remedy. Empty if all can be.
 std::string explain_missing_counters(const std::vector<CounterEvent>& events);
@@ -56,6 +69,10 @@ struct CounterReading {
   std::uint64_t value = 0;
   std::uint64_t time_enabled = 0;
   std::uint64_t time_running = 0;
+
+  // Adds the same task's reading on another kind of core. Each is enabled throughout, and runs only on its
+  // kind.
+  void add_other_pmu(const CounterReading& other);
 };
 
 struct CounterTotal {
@@ -72,7 +89,17 @@ struct CounterMetrics {
   std::map<std::string, std::optional<double>> coverage;
 };
 
+// The marks at which the counters of one task were started and stopped.
+struct CountedSpan {
+  std::int64_t start = 0;
+  std::int64_t end = 0;
+};
+
 // Counts events in a set of threads or processes.
+//
+// The tasks' counters are started and stopped one by one, which takes seconds when hundreds of tasks compete
+// with the caller for a CPU. So each task has a span of its own, and its counts go with the transactions of
+// that span.
 //
 // Each event in each task takes a file descriptor. Where even the hard limit allows too few, an evenly spread
 // sample of the tasks is counted and scaled up, and the coverage says so.
@@ -84,22 +111,34 @@ class Counters {
   Counters(std::vector<CounterEvent> events, const std::vector<pid_t>& tasks,
            Scope scope = Scope::tasks_only);
 
-  // Counts add up over several windows.
-  void start();
-  void stop();
+  // Tells the present moment for the task at a position of `tasks`, as a time or as its transactions so far.
+  using Mark = std::function<std::int64_t(std::size_t task)>;
+
+  // Call each of these once.
+  void start(const Mark& mark);
+  void stop(const Mark& mark);
 
   std::map<std::string, CounterTotal> totals() const;
-  CounterMetrics metrics(std::uint64_t transactions) const;
+
+  // `transactions_in` returns how many transactions one task has made during its span.
+  CounterMetrics metrics(const std::function<double(CountedSpan)>& transactions_in) const;
 
  private:
-  void control(unsigned long request);
+  struct CountedTask {
+    std::size_t position;
+    std::vector<std::list<Descriptor>> descriptors;  // for each event, on each of its PMUs
+    CountedSpan span;
+
+    void control(unsigned long request) const;
+  };
 
   std::vector<CounterEvent> events_;
   std::size_t tasks_;
-  std::vector<std::list<Descriptor>> descriptors_;  // for each event
+  std::list<CountedTask> counted_;
 };
 
-// Opens a stopped counter: its descriptor, or -1 with errno set. Task 0 is the caller.
-int open_counter(const CounterEvent& event, pid_t task, Counters::Scope scope);
+// Opens a stopped counter on each of the event's PMUs. If one fails, it returns none and errno says why. Task
+// 0 is the caller.
+std::list<Descriptor> open_counters(const CounterEvent& event, pid_t task, Counters::Scope scope);
 
 }  // namespace contend

@@ -7,6 +7,7 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <span>
 
 #include "host/counters.hpp"
 #include "host/host_files.hpp"
@@ -74,14 +75,16 @@ bool happens_only_in_kernel(const perf_event_attr& attributes) {
 Access try_access(CounterEvent event, bool kernel_only) {
   for (const Access access : {Access::full, Access::user_only}) {
     event.access = access;
-    const int descriptor = open_counter(event, 0, Counters::Scope::tasks_only);
-    if (descriptor >= 0) {
-      close(descriptor);
+    if (!open_counters(event, 0, Counters::Scope::tasks_only).empty())
       return access == Access::user_only && kernel_only ? Access::forbidden : access;
-    }
     if (errno != EACCES && errno != EPERM) return Access::unsupported;
   }
   return Access::forbidden;
+}
+
+std::vector<std::byte> bytes_of(const perf_event_attr& attributes) {
+  const auto bytes = std::as_bytes(std::span(&attributes, 1));
+  return {bytes.begin(), bytes.end()};
 }
 
 // Fills in `event` and returns libpfm4's status.
@@ -94,9 +97,15 @@ int encode_event(const std::string& pfm_name, CounterEvent& event) {
   if (status != PFM_SUCCESS) return status;
   attributes.exclude_guest = 0;  // which some processors refuse
   event.software = attributes.type == PERF_TYPE_SOFTWARE;
-  event.attributes.resize(sizeof attributes);
-  std::memcpy(event.attributes.data(), &attributes, sizeof attributes);
-  event.access = try_access(event, happens_only_in_kernel(attributes));
+  event.encodings = {bytes_of(attributes)};
+  const bool kernel_only = happens_only_in_kernel(attributes);
+  const std::vector<std::uint32_t> pmus = hybrid_pmus(HostFiles());
+  // An old kernel cannot be told which PMU is to count a generic event, and chooses one itself.
+  const CounterEvent everywhere = on_each_pmu(event, pmus);
+  event.on_one_kind_of_core = !pmus.empty() && !event.software;
+  if (try_access(everywhere, kernel_only) != Access::unsupported) event = everywhere;
+  event.access =
+      kernel_only && attributes.exclude_kernel != 0 ? Access::never_happens : try_access(event, kernel_only);
   return status;
 }
 
@@ -203,6 +212,36 @@ std::vector<CounterEvent> resolve_counters(std::string_view text) {
   return events;
 }
 
+// The PMU of a kind of core lists its CPUs in the file `cpus`. Those of the uncore have `cpumask` instead.
+std::vector<std::uint32_t> hybrid_pmus(const HostFiles& files) {
+  std::vector<std::uint32_t> types;
+  for (const std::string& device : files.entries("/sys/bus/event_source/devices")) {
+    const std::optional<std::int64_t> type = files.number(device + "/type");
+    if (type && !files.text(device + "/cpus").value_or("").empty())
+      types.push_back(static_cast<std::uint32_t>(*type));
+  }
+  return types.size() > 1 ? types : std::vector<std::uint32_t>();
+}
+
+CounterEvent on_each_pmu(CounterEvent event, const std::vector<std::uint32_t>& pmus) {
+  constexpr int kPmuTypeShift = 32;  // PERF_PMU_TYPE_SHIFT, which libpfm4's headers lack
+  if (pmus.empty() || event.software) return event;
+  perf_event_attr attributes{};
+  std::memcpy(&attributes, event.encodings.at(0).data(),
+              std::min(sizeof attributes, event.encodings[0].size()));
+  if (attributes.type != PERF_TYPE_HARDWARE && attributes.type != PERF_TYPE_HW_CACHE) {
+    event.on_one_kind_of_core = attributes.type != PERF_TYPE_TRACEPOINT;
+    return event;
+  }
+  event.encodings.clear();
+  for (const std::uint64_t pmu : pmus) {
+    perf_event_attr on_pmu = attributes;
+    on_pmu.config |= pmu << kPmuTypeShift;
+    event.encodings.push_back(bytes_of(on_pmu));
+  }
+  return event;
+}
+
 std::string explain_missing_counters(const std::vector<CounterEvent>& events) {
   const std::string unsupported = names_with(events, Access::unsupported);
   const std::string forbidden = names_with(events, Access::forbidden);
@@ -215,6 +254,15 @@ std::string explain_missing_counters(const std::vector<CounterEvent>& events) {
     clauses.push_back(fmt::format("cannot count {}: {}", unsupported, why_unsupported()));
   if (!restricted.empty())
     clauses.push_back(fmt::format("{}: {}", fmt::join(restricted, ", and "), why_forbidden()));
+  if (const std::string never = names_with(events, Access::never_happens); !never.empty())
+    clauses.push_back(
+        fmt::format("cannot count {}: that happens only in the kernel, so leave out :u", never));
+  for (const CounterEvent& event : events) {
+    if (!event.countable() || !event.on_one_kind_of_core) continue;
+    clauses.push_back(event.name +
+                      " is counted on only one kind of this processor's cores, and is scaled up (run contend "
+                      "on that kind with `taskset`)");
+  }
   return fmt::format("{}", fmt::join(clauses, "; "));
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <filesystem>
 #include <fstream>
 #include <sstream>
 
@@ -36,6 +37,16 @@ std::optional<std::string> HostFiles::text(const std::string& path) const {
 
 std::optional<std::int64_t> HostFiles::number(const std::string& path) const {
   return leading_number(text(path));
+}
+
+std::vector<std::string> HostFiles::entries(const std::string& folder) const {
+  std::vector<std::string> paths;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(root_ + folder, error); !error && entry != end(entry);
+       entry.increment(error))
+    paths.push_back(folder + "/" + entry->path().filename().string());
+  std::ranges::sort(paths);
+  return paths;
 }
 
 std::optional<std::string> HostFiles::field(const std::string& path, std::string_view key) const {
@@ -86,8 +97,9 @@ std::optional<std::int64_t> HostFiles::cgroup_free_memory() const {
   std::optional<std::int64_t> bytes;
   for (const std::string& folder : cgroup_folders("memory")) {
     const bool v2 = text(folder + "/memory.max").has_value();
-    const std::optional<std::int64_t> limit =
-        number(folder + (v2 ? "/memory.max" : "/memory.limit_in_bytes"));
+    std::optional<std::int64_t> limit = number(folder + (v2 ? "/memory.max" : "/memory.limit_in_bytes"));
+    // Above memory.high nothing is killed, but the kernel throttles the group until it has all but stopped.
+    if (const std::optional<std::int64_t> high = number(folder + "/memory.high")) tighten(limit, *high);
     if (!limit || *limit >= kNoMemoryLimit) continue;
     std::int64_t used = number(folder + (v2 ? "/memory.current" : "/memory.usage_in_bytes")).value_or(0);
     // Cached files count as used, but the kernel reclaims them on demand.

@@ -18,6 +18,9 @@ class HostFiles {
   std::optional<std::string> text(const std::string& path) const;
   std::optional<std::int64_t> number(const std::string& path) const;
 
+  // The paths of what a folder holds, in alphabetical order.
+  std::vector<std::string> entries(const std::string& folder) const;
+
   // What follows `key` on its line in a file such as /proc/meminfo, /proc/cpuinfo or memory.stat.
   std::optional<std::string> field(const std::string& path, std::string_view key) const;
   std::optional<std::int64_t> number_field(const std::string& path, std::string_view key) const;

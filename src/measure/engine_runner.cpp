@@ -56,14 +56,18 @@ Run EngineRunner::run_native(const Task& task, std::size_t arena_bytes, Probe* p
   if (!options_.counters) return run_on(machine, task, {}, probe);
 
   std::optional<Counters> counters;
-  const auto start = [&] {
+  const auto start = [&](const Trial& trial) {
     std::vector<pid_t> threads(task.clients);
     for (TaskId client = 0; client < task.clients; ++client) threads[client] = machine.thread_id(client);
-    counters.emplace(*options_.counters, threads).start();
+    counters.emplace(*options_.counters, threads).start(std::bind_front(&Trial::transactions_of, &trial));
   };
-  Run run = run_on(machine, task, {.on_start = start, .on_end = [&] { counters->stop(); }}, probe);
+  const auto stop = [&](const Trial& trial) {
+    counters->stop(std::bind_front(&Trial::transactions_of, &trial));
+  };
+  Run run = run_on(machine, task, {.before_start = start, .before_end = stop}, probe);
   if (run.tps) {
-    const CounterMetrics metrics = counters->metrics(run.transactions);
+    const CounterMetrics metrics =
+        counters->metrics([](CountedSpan span) { return static_cast<double>(span.end - span.start); });
     run.details.counters = metrics.per_transaction;
     run.details.counter_coverage = metrics.coverage;
   }
@@ -84,14 +88,8 @@ Run EngineRunner::run_on(Machine& machine, const Task& task, RunTiming timing, P
   std::vector<Observer*> observers;
   if (probe != nullptr) {
     observers = probe->attach(machine, column, task.clients);
-    timing.on_start = [probe, inner = timing.on_start] {
-      if (inner) inner();
-      probe->start();
-    };
-    timing.on_end = [probe, inner = timing.on_end] {
-      probe->end();
-      if (inner) inner();
-    };
+    timing.on_start = [probe] { probe->start(); };
+    timing.on_end = [probe] { probe->end(); };
   }
   std::unique_ptr<Trial> trial;
   try {

@@ -69,12 +69,14 @@ class Measurement {
     warm_up();
 
     const auto events_before = machine_.event_counts();
+    if (timing_.before_start) timing_.before_start(trial_);
     if (timing_.on_start) timing_.on_start();
     const Duration start = machine_.now();
     trial_.set_phase(Phase::measuring);
     const std::uint64_t before = trial_.transactions();
     timing_.duration ? pass_reporting(*timing_.duration) : pass_until_steady();
     for (Duration more = 100us; trial_.transactions() == before; more += more / 4) pass(more);
+    if (timing_.before_end) timing_.before_end(trial_);
     trial_.set_phase(Phase::stopping);
     const Duration window = machine_.now() - start;
     if (timing_.on_end) timing_.on_end();

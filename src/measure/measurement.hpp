@@ -24,6 +24,11 @@ struct RunTiming {
   // Called at the two ends of the measured window.
   std::function<void()> on_start;
   std::function<void()> on_end;
+
+  // For steps that take long: called just before on_start, and last in the window, while the clients still
+  // run.
+  std::function<void(const Trial&)> before_start;
+  std::function<void(const Trial&)> before_end;
 };
 
 // A stall, a broken invariant or a failed audit gives a run with no figure, and the reason. The machine's

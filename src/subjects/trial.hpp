@@ -27,6 +27,7 @@ class SubjectTrial : public Trial {
  public:
   void set_phase(Phase phase) final { phase_.set(phase); }
   std::uint64_t transactions() const final;
+  std::uint64_t transactions_of(std::size_t client) const final { return tallies_[client].operations.get(); }
   std::uint64_t round_trips() const final { return transactions(); }
   LatencySums latency_sums() const final;
   TrialTotals totals() const final;

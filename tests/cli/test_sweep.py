@@ -1,5 +1,7 @@
 """`sweep` and `list`. Simulated runs are exact, so most tests use them."""
 import json
+import os
+import subprocess
 
 import pytest
 from pytest import approx
@@ -51,6 +53,18 @@ def test_simulated_counters_say_so(contend):
     assert all(name.startswith("simulated.") for name in counters)
     assert counters["simulated.line_transfers_in_socket"] > 0
     assert counters["simulated.line_transfers_across_sockets"] == 0
+
+
+def test_counters_of_many_busy_clients_add_up_to_the_cpus_that_they_have(binary):
+    one_cpu = {min(os.sched_getaffinity(0))}
+    output = subprocess.check_output(
+        [binary, *"sweep lwlock --variants cas --set handoff=none --clients 100 --duration 20ms".split(),
+         "--repeats", "1", "--counters=task-clock,cpu-clock,page-faults", "--format", "json"],
+        preexec_fn=lambda: os.sched_setaffinity(0, one_cpu))
+    [point] = json.loads(output)["points"]
+    if point["counters"]["task-clock"] is None:
+        pytest.skip("this host has no perf events")
+    assert 0 < point["counters"]["task-clock"] * point["tps"] / 1e9 < 1.5
 
 
 def test_native_counters_and_progress(contend):

@@ -2,12 +2,16 @@
 #include "host/topology.hpp"
 
 #include <gtest/gtest.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
+#include "host/counters.hpp"
 #include "host/host_files.hpp"
+#include "machine/native/host.hpp"
 
 namespace contend {
 namespace {
@@ -29,6 +33,36 @@ TEST_F(MadeUpHost, WithoutControlGroupsHasNoLimits) {
   EXPECT_EQ(files_.cgroup_cpus(), std::nullopt);
   EXPECT_EQ(files_.cgroup_free_memory(), std::nullopt);
   EXPECT_EQ(files_.cgroup_free_tasks(), std::nullopt);
+}
+
+TEST_F(MadeUpHost, IsLimitedWhereItsMemoryIsThrottled) {
+  put("/proc/self/cgroup", "0::/job");
+  put("/sys/fs/cgroup/job/memory.max", "max");
+  put("/sys/fs/cgroup/job/memory.high", "1000");
+  put("/sys/fs/cgroup/job/memory.current", "300");
+  EXPECT_EQ(files_.cgroup_free_memory(), 700);
+  put("/sys/fs/cgroup/job/memory.max", "500");
+  EXPECT_EQ(files_.cgroup_free_memory(), 200);
+}
+
+TEST_F(MadeUpHost, IsHybridIfTwoPmusListTheirCpus) {
+  const std::string devices = "/sys/bus/event_source/devices/";
+  put(devices + "uncore_imc/type", "12");
+  put(devices + "uncore_imc/cpumask", "0");
+  put(devices + "cpu_core/type", "4");
+  put(devices + "cpu_core/cpus", "0-15");
+  EXPECT_TRUE(hybrid_pmus(files_).empty());
+  put(devices + "cpu_atom/type", "10");
+  put(devices + "cpu_atom/cpus", "16-23");
+  EXPECT_EQ(hybrid_pmus(files_), (std::vector<std::uint32_t>{10, 4}));
+}
+
+TEST(NativeHost, SleepsInTheGlobalFutexTable) {
+  const auto private_slots = [] { return prctl(/*PR_FUTEX_HASH*/ 78, /*GET_SLOTS*/ 2UL, 0UL, 0UL, 0UL); };
+  if (private_slots() < 0) GTEST_SKIP() << "this kernel has only the global table";
+  const native::Host host;
+  std::thread([] {}).join();  // The first thread would get the process a table of its own.
+  EXPECT_EQ(private_slots(), 0);
 }
 
 TEST_F(MadeUpHost, TakesTheTightestAncestorInVersion2) {

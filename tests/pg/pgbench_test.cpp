@@ -44,6 +44,8 @@ TEST(TransactionLog, CountsWhatEndedInTheWindow) {
   log.read(second);
   EXPECT_EQ(log.in_all(), 5);
   EXPECT_EQ(log.in_window(), 3);
+  EXPECT_EQ(log.in_wider({100'499'999, 101'000'000}), 4);
+  EXPECT_EQ(log.in_wider({100'000'000, 102'000'000}), 5);
   EXPECT_EQ(log.latency_ms()["mean"], 0.4);
   EXPECT_EQ(log.latency_ms()["p50"], 0.2);
   EXPECT_EQ(log.latency_ms()["max"], 0.9);

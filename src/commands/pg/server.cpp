@@ -82,10 +82,11 @@ void Server::shut_down() {
 Activity Server::activity() {
   Activity activity;
   const std::string sql = fmt::format(
-      "SELECT pid, {}, client_port IS NULL, application_name FROM pg_stat_activity ORDER BY pid", kIsPgbench);
+      "SELECT pid, {}, client_port IS NOT NULL, application_name FROM pg_stat_activity ORDER BY pid",
+      kIsPgbench);
   for (const std::vector<std::string>& row : monitor_->query(sql)) {
     if (row[1] == "t") activity.backends.push_back(std::stoi(row[0]));
-    if (row[2] == "t") activity.helpers.push_back(std::stoi(row[0]));
+    if (row[2] == "t") activity.sessions.push_back(std::stoi(row[0]));
     if (row[3] == kIdleApplication) ++activity.idle;
   }
   return activity;

@@ -18,7 +18,7 @@ std::vector<std::string> server_arguments(const Path& data, const Choices& setti
 
 struct Activity {
   std::vector<pid_t> backends;  // those that serve pgbench
-  std::vector<pid_t> helpers;   // the WAL writer, the checkpointer, ...
+  std::vector<pid_t> sessions;  // all that serve a connection, in ascending order
   int idle = 0;
 };
 

@@ -1,13 +1,13 @@
 #include "commands/pg/slice.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include <ctime>
+#include <algorithm>
+#include <utility>
 
+#include "commands/pg/cpu_meter.hpp"
 #include "host/host_files.hpp"
 #include "support/errors.hpp"
-#include "support/text.hpp"
 
 namespace contend::postgres {
 namespace {
@@ -15,35 +15,6 @@ namespace {
 constexpr Duration kTimeToConnect = 10min;
 constexpr Duration kTimeToFinish = 60s;
 constexpr Duration kSamplingPause = 5ms;
-
-std::optional<double> cpu_seconds(pid_t process) {
-  clockid_t clock = 0;
-  timespec time{};
-  if (clock_getcpuclockid(process, &clock) != 0 || clock_gettime(clock, &time) != 0) return {};
-  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
-}
-
-// The CPU time of short-lived backends and parallel workers is visible only through their parent.
-double cpu_seconds_of_ended_children(pid_t parent) {
-  const std::string stat = HostFiles().text(fmt::format("/proc/{}/stat", parent)).value_or("");
-  const std::vector<std::string> fields = split(stat.substr(stat.rfind(')') + 1), ' ');
-  constexpr std::size_t kUser = 14;  // cutime and cstime, counted from the command's name
-  if (fields.size() <= kUser + 1) return 0;
-  return (std::stod(fields[kUser]) + std::stod(fields[kUser + 1])) /
-         static_cast<double>(sysconf(_SC_CLK_TCK));
-}
-
-// Returns a function that gives the CPU time which the processes have used since this call.
-auto start_cpu_meter(const std::vector<pid_t>& processes) {
-  std::map<pid_t, std::optional<double>> starts;
-  for (const pid_t process : processes) starts[process] = cpu_seconds(process);
-  return [starts] {
-    double total = 0;
-    for (const auto& [process, start] : starts)
-      total += start ? cpu_seconds(process).value_or(*start) - *start : 0;
-    return total;
-  };
-}
 
 class SliceInProgress {
  public:
@@ -59,11 +30,12 @@ class SliceInProgress {
 
   Slice run() {
     const Activity activity = await_clients();
-    const pid_t postmaster = server_.process().id();
-    Counters counters(request_.events, config_.reconnect ? std::vector<pid_t>{postmaster} : activity.backends,
-                      Counters::Scope::with_later_children);
+    const std::vector<pid_t> counted =
+        config_.reconnect ? std::vector{server_.process().id()} : activity.backends;
+    Counters counters(request_.events, counted, Counters::Scope::with_later_children);
+    choose_processes(activity);
     let_run(request_.warmup);
-    measure_window(activity, counters);
+    measure_window(counters);
     const std::map<std::string, int> waits = sample_waits();
     const PgbenchSummary summary = finish();
 
@@ -77,9 +49,12 @@ class SliceInProgress {
             .seconds = window_.seconds(),
             .transactions = log.in_window()};
     run.details.latency_ms = log.latency_ms();
-    run.details.per_transaction = {{"server_cpu_us", server_cpu_ * 1e6 / transactions},
-                                   {"client_cpu_us", client_cpu_ * 1e6 / transactions}};
-    CounterMetrics metrics = counters.metrics(log.in_window());
+    run.details.per_transaction = {{"server_cpu_us", server_cpu_.microseconds_per_transaction(log)},
+                                   {"client_cpu_us", client_cpu_.microseconds_per_transaction(log)}};
+    // The log does not say which backend made a transaction, so each is given an equal share.
+    CounterMetrics metrics = counters.metrics([&](CountedSpan span) {
+      return static_cast<double>(log.in_wider({span.start, span.end})) / static_cast<double>(counted.size());
+    });
     run.details.counters = std::move(metrics.per_transaction);
     run.details.counter_coverage = std::move(metrics.coverage);
     run.pgbench_tps = summary.tps;
@@ -119,21 +94,30 @@ class SliceInProgress {
     return activity;
   }
 
-  void measure_window(const Activity& activity, Counters& counters) {
+  // The server's helpers are found as children of the postmaster, because pg_stat_activity does not list them
+  // all.
+  void choose_processes(const Activity& activity) {
     const pid_t postmaster = server_.process().id();
-    std::vector<pid_t> processes = activity.backends;
-    processes.insert(processes.end(), activity.helpers.begin(), activity.helpers.end());
-    processes.push_back(postmaster);
-    const double ended_before = cpu_seconds_of_ended_children(postmaster);
-    const auto server_meter = start_cpu_meter(processes);
-    const auto client_meter = start_cpu_meter({process_.id()});
-    counters.start();
+    for (const pid_t backend : activity.backends) server_cpu_.add_process(backend);
+    for (const pid_t child : children_of(postmaster)) {
+      if (!std::ranges::binary_search(activity.sessions, child)) server_cpu_.add_process(child);
+    }
+    server_cpu_.add_process(postmaster);
+    server_cpu_.add_ended_children(postmaster);
+    client_cpu_.add_process(process_.id());
+  }
+
+  void measure_window(Counters& counters) {
+    const auto now = [](std::size_t /*backend*/) { return Window::now(); };
+    server_cpu_.start();
+    client_cpu_.start();
+    counters.start(now);
     window_.start = Window::now();
     let_run(request_.window);
     window_.end = Window::now();
-    counters.stop();
-    server_cpu_ = server_meter() + cpu_seconds_of_ended_children(postmaster) - ended_before;
-    client_cpu_ = client_meter();
+    counters.stop(now);
+    server_cpu_.stop();
+    client_cpu_.stop();
   }
 
   std::map<std::string, int> sample_waits() {
@@ -169,8 +153,8 @@ class SliceInProgress {
   const SliceRequest& request_;
   Process process_;
   Window window_{};
-  double server_cpu_ = 0;
-  double client_cpu_ = 0;
+  CpuMeter server_cpu_;
+  CpuMeter client_cpu_;
 };
 
 }  // namespace

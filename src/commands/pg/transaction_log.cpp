@@ -1,5 +1,6 @@
 #include "commands/pg/transaction_log.hpp"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <chrono>
@@ -35,14 +36,25 @@ std::int64_t Window::now() {
 }
 
 void TransactionLog::read(std::istream& file) {
+  const std::ptrdiff_t earlier = std::ssize(ends_outside_);
   for (std::string line; std::getline(file, line);) {
     const std::optional<LoggedTransaction> transaction = parse_log_line(line);
     if (!transaction) continue;
     ++in_all_;
-    if (transaction->end < window_.start || transaction->end >= window_.end) continue;
+    if (transaction->end < window_.start || transaction->end >= window_.end) {
+      ends_outside_.push_back(transaction->end);
+      continue;
+    }
     ++in_window_;
     ++by_latency_[transaction->latency];
   }
+  std::sort(ends_outside_.begin() + earlier, ends_outside_.end());
+  std::inplace_merge(ends_outside_.begin(), ends_outside_.begin() + earlier, ends_outside_.end());
+}
+
+std::uint64_t TransactionLog::in_wider(Window wider) const {
+  return in_window_ + static_cast<std::uint64_t>(std::ranges::lower_bound(ends_outside_, wider.end) -
+                                                 std::ranges::lower_bound(ends_outside_, wider.start));
 }
 
 Metrics TransactionLog::latency_ms() const {

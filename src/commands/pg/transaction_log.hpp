@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <istream>
 #include <map>
+#include <vector>
 
 #include "result/result.hpp"
 
@@ -31,11 +32,15 @@ class TransactionLog {
   std::uint64_t in_window() const { return in_window_; }
   Metrics latency_ms() const;
 
+  // The transactions of a longer time, which contains the window.
+  std::uint64_t in_wider(Window wider) const;
+
  private:
   Window window_;
   std::uint64_t in_all_ = 0;
   std::uint64_t in_window_ = 0;
   std::map<std::int64_t, std::uint64_t> by_latency_;
+  std::vector<std::int64_t> ends_outside_;  // of the window, in ascending order
 };
 
 }  // namespace contend::postgres

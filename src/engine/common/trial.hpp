@@ -38,6 +38,7 @@ class Trial {
   // While the machine runs.
   virtual void set_phase(Phase phase) = 0;
   virtual std::uint64_t transactions() const = 0;
+  virtual std::uint64_t transactions_of(std::size_t client) const = 0;
   virtual std::uint64_t round_trips() const = 0;
   virtual LatencySums latency_sums() const = 0;
 

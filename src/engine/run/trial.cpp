@@ -39,6 +39,10 @@ class EngineTrial final : public Trial {
     return sum([](const Client& client) { return client.tally.transactions.get(); });
   }
 
+  std::uint64_t transactions_of(std::size_t client) const override {
+    return clients_[client].tally.transactions.get();
+  }
+
   std::uint64_t round_trips() const override {
     return sum([](const Client& client) { return client.session.connection.round_trips.get(); });
   }

@@ -1,6 +1,7 @@
 #include "machine/native/host.hpp"
 
 #include <sched.h>
+#include <sys/prctl.h>
 
 #include <algorithm>
 #include <map>
@@ -21,9 +22,19 @@ void scatter(std::vector<HostCpu>& cpus) {
             [&](const auto& a, const auto& b) { return rank[a.number] < rank[b.number]; });
 }
 
+// From Linux 6.17 the private futexes of a process share a table with as few as 16 buckets, so a wake-up gets
+// slower with each sleeping thread. PostgreSQL's semaphores are in the kernel's global table, which a size of
+// 0 selects. An older kernel has only that table, and refuses the call.
+void use_global_futex_table() {
+  constexpr int kFutexHash = 78;          // PR_FUTEX_HASH
+  constexpr unsigned long kSetSlots = 1;  // PR_FUTEX_HASH_SET_SLOTS
+  prctl(kFutexHash, kSetSlots, 0UL, 0UL, 0UL);
+}
+
 }  // namespace
 
 Host::Host(Affinity affinity) : affinity_(affinity), cpus_(host_cpus()) {
+  use_global_futex_table();
   if (affinity == Affinity::scatter) scatter(cpus_);
   for (const HostCpu& cpu : cpus_) {
     socket_by_number_.resize(std::max<std::size_t>(socket_by_number_.size(), cpu.number + 1));
