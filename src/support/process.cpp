@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <thread>
 
@@ -47,19 +48,41 @@ std::vector<char*> null_terminated(std::vector<std::string>& texts) {
   _exit(127);
 }
 
+// Returns the path of a pipe whose only writer is contend, which never writes to it or closes it.
+const std::string& lifeline_path() {
+  static const std::string path = [] {
+    std::array<int, 2> ends{};
+    return pipe2(ends.data(), O_CLOEXEC) == 0 ? fmt::format("/proc/self/fd/{}", ends[0]) : "";
+  }();
+  return path;
+}
+
+// The death signal reaches only the child, not what the child starts. But the kernel can also signal a whole
+// process group when a pipe loses its last writer. The child opens the pipe anew, so that the signal's target
+// is its own, and leaves it open for its descendants. Returns the first descriptor that is not needed.
+unsigned kill_group_with_contend(const char* lifeline) {
+  constexpr int kLifeline = STDERR_FILENO + 1;
+  if (dup2(open(lifeline, O_RDONLY | O_NONBLOCK), kLifeline) < 0) return kLifeline;
+  fcntl(kLifeline, F_SETOWN, -getpid());
+  fcntl(kLifeline, F_SETSIG, SIGKILL);
+  fcntl(kLifeline, F_SETFL, O_ASYNC);
+  return kLifeline + 1;
+}
+
 // Runs between fork and exec, so it must not allocate. posix_spawn cannot do this job: it can neither change
 // the user nor have the kernel signal the child when contend dies.
-[[noreturn]] void exec_child(const Launch& launch, int output, pid_t parent, char** words,
-                             char** environment) {
+[[noreturn]] void exec_child(const Launch& launch, int output, pid_t parent, const char* lifeline,
+                             char** words, char** environment) {
   if (launch.capture) {
     dup2(output, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
   }
   dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
-  close_range(3, ~0U, 0);
   // In its own session, the child does not get the terminal's Ctrl-C. Its signals are reset because a shell's
   // background job inherits an ignored SIGQUIT.
   setsid();
+  // A program with a gentler signal must be left to stop its own children.
+  close_range(launch.stop_signal == SIGKILL ? kill_group_with_contend(lifeline) : STDERR_FILENO + 1, ~0U, 0);
   for (int number = 1; number < NSIG; ++number) std::signal(number, SIG_DFL);
   sigset_t none;
   sigemptyset(&none);
@@ -86,9 +109,10 @@ Process::Process(const Launch& launch) : output_(open_output(launch.log)), stop_
   std::vector<char*> environment = null_terminated(variables);
   std::signal(SIGCHLD, SIG_DFL);  // If contend inherited it as ignored, children would leave no exit status.
   const pid_t parent = getpid();
+  const char* lifeline = lifeline_path().c_str();
   id_ = fork();
   if (id_ == 0)
-    exec_child(launch, output_.number(), parent, arguments.data(),
+    exec_child(launch, output_.number(), parent, lifeline, arguments.data(),
                launch.environment ? environment.data() : environ);
   if (id_ < 0)
     throw HostError(fmt::format("cannot start {}: {}; see `contend doctor`", words[0], std::strerror(errno)));

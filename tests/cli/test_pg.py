@@ -1,6 +1,7 @@
 """`contend pg` against the installed PostgreSQL. Every server here is one that contend starts itself."""
 import json
 import os
+import re
 import shutil
 import signal
 import socket
@@ -56,9 +57,9 @@ def start(binary, scratch):
 
 def eventually(condition):
     deadline = time.monotonic() + 60
-    while not condition() and time.monotonic() < deadline:
+    while not (value := condition()) and time.monotonic() < deadline:
         time.sleep(0.02)
-    return condition()
+    return value
 
 
 def processes_in(folder):
@@ -81,6 +82,16 @@ def title_of(pid):
 
 def installed_bin():
     return max(Path("/usr/lib/postgresql").glob("*/bin"), key=lambda path: float(path.parent.name))
+
+
+def wrapped_build(folder, **cases):
+    """The installed build, with some answers replaced: each value holds branches of a shell's `case "$*"`."""
+    folder.mkdir(mode=0o755)
+    for program in ("postgres", "initdb", "pg_config", "pgbench", "psql"):
+        (folder / program).write_text(f'#!/bin/sh\nreal={installed_bin() / program}\n'
+                                      f'case "$*" in {cases.get(program, "")} *) exec $real "$@" ;; esac\n')
+        (folder / program).chmod(0o755)
+    return folder
 
 
 def shard_of(result, repeat):
@@ -115,6 +126,7 @@ def test_measures_columns_with_a_control_and_heeds_no_pg_variable(pg, contend, s
         assert point["latency_ms"]["p50"] > 0 and all(run["pgbench_tps"] > 0 for run in point["runs"])
     assert result["control"]["floors"][0]["floor"] > 0
     assert {cost["series"] for cost in result["idle_cost"]} == {name, "control"}
+    assert "data_checksums=off fsync=off" in done.stdout and "assertions" not in done.stderr
     assert "an idle connection adds" in done.stdout and "wait events" in done.stdout
 
     assert contend("show", tmp_path / "r.json").stdout == done.stdout and build["version"] in done.stdout
@@ -148,6 +160,27 @@ def test_a_mix_that_reconnects_under_a_folder_too_long_for_a_socket(pg, scratch)
               "--clients", "2", "--repeats", "1", "--format", "json", env={"TMPDIR": str(folder)})
     [point] = json.loads(done.stdout)["points"]
     assert point["tps"] > 0 and point["per_transaction"]["server_cpu_us"] > 300
+
+
+def test_room_for_many_locks_leaves_the_fast_path_alone(pg):
+    # These are more locks than a server of 100 connections has room for.
+    done = pg("--workload", "partition-scan", "--clients", "24", "--repeats", "1", "--duration", "500ms",
+              "--warmup", "0", "--format", "json")
+    [settings] = json.loads(done.stdout)["server_settings"].values()
+    assert "max_locks_per_transaction" not in settings and int(settings["max_prepared_transactions"]) > 100
+
+
+def test_a_build_is_asked_what_it_has_and_checksums_are_a_setting(pg, scratch, tmp_path):
+    early = wrapped_build(scratch / "early", postgres="""--version) echo 'postgres (PostgreSQL) 99devel' ;;
+                          '-C debug_assertions '*) echo on ;;""", pg_config="*) exit 1 ;;")
+    plain = wrapped_build(scratch / "plain", pg_config="--configure) echo --disable-cassert ;;")
+    (tmp_path / "check.sql").write_text(
+        "SELECT 1 / (current_setting('data_checksums') = current_setting('my.checksums'))::int;\n")
+    done = pg("--build", f"early={early}", "--build", f"plain={plain}", "--script", tmp_path / "check.sql",
+              "--set", "early:my.checksums=off", "--set", "plain:my.checksums=on",
+              "--set", "plain:data_checksums=on", "--clients", "1", *QUICK)
+    assert "early is built with assertions" in done.stderr and "plain is built" not in done.stderr
+    assert "early runs with data_checksums=off." in done.stdout
 
 
 def test_private_files_and_awkward_text(pg, tmp_path):
@@ -254,6 +287,31 @@ def test_kill_9_leaves_no_server_and_the_next_run_resumes(start, pg, contend, sc
     pg(*arguments[1:], "--out", out, "--resume")
     runs = json.loads(out.read_text())["points"][0]["runs"]
     assert len(runs) == 12 and runs[0] == first
+
+
+def test_kill_9_leaves_nothing_that_a_script_started(binary, scratch):
+    (scratch / "wait.sql").write_text("\\shell sleep 100\n")
+    with subprocess.Popen([binary, "pg", "--script", "wait.sql", "--clients", "1"], cwd=scratch,
+                          env={**os.environ, "TMPDIR": str(scratch)}, stderr=subprocess.DEVNULL) as process:
+        started = eventually(lambda: any(title_of(pid).startswith("sleep") for pid in processes_in(scratch)))
+        process.kill()
+    assert started and eventually(lambda: not processes_in(scratch))
+
+
+def test_an_interrupt_during_initdb_leaves_no_shared_memory(binary, scratch):
+    def memory_of_bootstrap():
+        boot = [pid for pid in processes_in(scratch) if "--boot" in title_of(pid).split("\0")]
+        return boot and list(scratch.rglob("pg_control")) and Path(f"/proc/{boot[0]}/maps").read_text()
+
+    with subprocess.Popen([binary, "pg"], env={**os.environ, "TMPDIR": str(scratch)},
+                          stderr=subprocess.DEVNULL) as process:
+        maps = eventually(memory_of_bootstrap)
+        process.send_signal(signal.SIGINT)
+    files = re.findall(r"/dev/shm/PostgreSQL\S+", maps)
+    segments = re.findall(r"(\d+) +/SYSV", maps)
+    assert process.returncode == 130 and segments and not list(scratch.iterdir())
+    assert not any(map(os.path.exists, files))
+    assert not {line.split()[1] for line in Path("/proc/sysvipc/shm").read_text().splitlines()} & {*segments}
 
 
 def test_an_interrupt_removes_everything(start, scratch, tmp_path):

@@ -5,6 +5,8 @@
 
 #include <sstream>
 
+#include "commands/pg/cpu_meter.hpp"
+
 namespace contend::postgres {
 namespace {
 
@@ -49,6 +51,11 @@ TEST(TransactionLog, CountsWhatEndedInTheWindow) {
   EXPECT_EQ(log.latency_ms()["mean"], 0.4);
   EXPECT_EQ(log.latency_ms()["p50"], 0.2);
   EXPECT_EQ(log.latency_ms()["max"], 0.9);
+}
+
+TEST(CpuMeter, FindsTheHelpersThatAServerDoesNotList) {
+  const Process helper({.words = {"sleep", "600"}});
+  EXPECT_THAT(children_of(getpid()), testing::ElementsAre(helper.id()));
 }
 
 TEST(Versions, OrderAcrossBothNumberings) {

@@ -99,6 +99,9 @@ Build describe_build(std::string name, const Path& bin, const Workspace& workspa
   if (build.name.empty()) {
     build.name = build.major == kOldestMajor ? "pg9.6" : fmt::format("pg{}", build.major / 100);
   }
+  const Launch describe = workspace.as_self({bin / "postgres", "--describe-config"});
+  for (const std::string& line : split(run_to_end(describe, kTimeToAnswer).output, '\n'))
+    build.settings.insert(to_lower(split(line, '\t').front()));
   build.facts = {build.version, bin.string(), checksum_of(bin / "postgres")};
   for (const auto& [option, flags] : kServerBuildFlags) {
     build.facts.*flags = ask_pg_config(bin, fmt::format("--{}", option).c_str(), workspace);
@@ -111,6 +114,11 @@ Build describe_build(std::string name, const Path& bin, const Workspace& workspa
 std::optional<std::string> ask_pg_config(const Path& bin, const char* option, const Workspace& workspace) {
   const ProcessResult result = run_to_end(workspace.as_self({bin / "pg_config", option}), kTimeToAnswer);
   return result.status == 0 ? std::optional(result.output) : std::nullopt;
+}
+
+bool has_option(const Path& program, std::string_view option, const Workspace& workspace) {
+  return run_to_end(workspace.as_self({program, "--help"}), kTimeToAnswer).output.find(option) !=
+         std::string::npos;
 }
 
 int major_version(std::string_view version) {
@@ -167,7 +175,9 @@ ClientPrograms choose_client(const std::optional<std::string>& folder, const std
     }
     bin = newest.bin;
   }
-  return {bin / "pgbench", bin / "psql", ask_version(bin / "pgbench", workspace)};
+  const Path pgbench = bin / "pgbench";
+  return {pgbench, bin / "psql", ask_version(pgbench, workspace),
+          has_option(pgbench, "--random-seed", workspace), has_option(pgbench, "--log-prefix", workspace)};
 }
 
 }  // namespace contend::postgres

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,9 @@ struct Build {
   int major = 0;        // 906 for 9.6, 1500 for 15
   ServerBuild facts;    // for the result: version, flags, and a checksum of the server's binary
 
+  // The names of the server's settings. A build from a development branch may lack some that its version has.
+  std::set<std::string> settings;
+
   // The folder that the servers' account runs it from, which is `bin` or a copy of it.
   Path runnable_bin;
   Path libraries;
@@ -32,10 +36,15 @@ std::vector<Build> find_builds(const std::vector<std::string>& arguments, const 
 // Empty if the installation has no pg_config.
 std::optional<std::string> ask_pg_config(const Path& bin, const char* option, const Workspace& workspace);
 
+// Whether the program's --help mentions the option.
+bool has_option(const Path& program, std::string_view option, const Workspace& workspace);
+
 struct ClientPrograms {
   Path pgbench;
   Path psql;
   std::string version;
+  bool takes_seed = false;        // pgbench has --random-seed
+  bool takes_log_prefix = false;  // and --log-prefix
 };
 
 // The programs in `folder`, or else those of the newest build. The same pgbench drives every server.

@@ -1,6 +1,7 @@
 #include "commands/pg/clusters.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <tuple>
@@ -97,20 +98,37 @@ class ClusterMaker {
     }
   }
 
-  const Path& empty_cluster(const Build& build) {
-    Path& folder = empty_[&build];
+  const Path& empty_cluster(const ServerConfig& config) {
+    const Build& build = *config.build;
+    Path& folder = empty_[{&build, config.data_checksums}];
     if (!folder.empty()) return folder;
     folder = workspace_.of_server(fmt::format("empty-{}", empty_.size()));
-    fmt::print(stderr, "{}: {}\n", build.name, build.version);
-    run_or_throw(build.launch(workspace_, "initdb",
-                              {"-D", folder, "-U", kRole, "-A", "trust", "-E", "UTF8", "--no-locale", "-N"}),
-                 "initdb of " + build.name);
+    Launch initdb = build.launch(
+        workspace_, "initdb", {"-D", folder, "-U", kRole, "-A", "trust", "-E", "UTF8", "--no-locale", "-N"});
+    // Checksums are off by default up to PostgreSQL 17, and on from 18.
+    const char* checksums = config.data_checksums ? "--data-checksums" : "--no-data-checksums";
+    if (config.data_checksums || has_option(build.bin / "initdb", checksums, workspace_))
+      initdb.words.emplace_back(checksums);
+    // On SIGTERM, initdb waits for the backend that it has started, which then frees its shared memory.
+    initdb.stop_signal = SIGTERM;
+    const bool is_first = !empty_.contains({&build, !config.data_checksums});
+    if (is_first) fmt::print(stderr, "{}: {}\n", build.name, build.version);
+    run_or_throw(initdb, "initdb of " + build.name);
+    if (is_first) warn_of_assertions(build, folder);
     return folder;
+  }
+
+  void warn_of_assertions(const Build& build, const Path& cluster) const {
+    const Launch question = build.launch(workspace_, "postgres", {"-C", "debug_assertions", "-D", cluster});
+    if (split(run_to_end(question).output, '\n').back() != "on") return;
+    fmt::print(stderr,
+               "warning: {} is built with assertions, which distort timings; rebuild it without them\n",
+               build.name);
   }
 
   // Has the server check its settings without starting. Returns the size of its buffer pool, in pages.
   double check_settings(const ServerConfig& config) {
-    std::vector<std::string> arguments = server_arguments(empty_cluster(*config.build), config.server);
+    std::vector<std::string> arguments = server_arguments(empty_cluster(config), config.server);
     arguments.insert(arguments.begin(), {"-C", "shared_buffers"});
     const ProcessResult result = run_to_end(config.build->launch(workspace_, "postgres", arguments));
     if (result.status == 0) return std::strtod(split(result.output, '\n').back().c_str(), nullptr);
@@ -118,11 +136,9 @@ class ClusterMaker {
                                  quote_output(result.output), spelling_hint(config, result.output)));
   }
 
-  std::string spelling_hint(const ServerConfig& config, const std::string& message) const {
-    const std::string listing =
-        run_to_end(config.build->launch(workspace_, "postgres", {"--describe-config"})).output;
+  static std::string spelling_hint(const ServerConfig& config, const std::string& message) {
     std::vector<std::string> known = kOwnSettings;
-    for (const std::string& line : split(listing, '\n')) known.push_back(split(line, '\t').front());
+    known.insert(known.end(), config.build->settings.begin(), config.build->settings.end());
     for (const auto& setting : config.server) {
       if (message.find(fmt::format("unrecognized configuration parameter \"{}\"", setting.first)) ==
           std::string::npos)
@@ -142,7 +158,7 @@ class ClusterMaker {
 
   void load(ServerConfig config, const Path& folder) {
     const Workload& workload = testbed_.workload;
-    copy_cluster(empty_cluster(*config.build), folder);
+    copy_cluster(empty_cluster(config), folder);
     // Keep little WAL, so that the cluster is quick to copy.
     config.server["max_wal_size"] = "256MB";
     config.server["min_wal_size"] = "32MB";
@@ -164,7 +180,7 @@ class ClusterMaker {
   void load_and_copy(const ServerConfig& first, std::vector<Path>& folders) {
     // What the user's SQL stores may depend on any setting, such as default_toast_compression.
     const auto data_of = [&](const ServerConfig& config) {
-      return std::tuple(config.build, config.scale, config.children,
+      return std::tuple(config.build, config.data_checksums, config.scale, config.children,
                         testbed_.workload.setup ? config.server : Choices());
     };
     const Path original = workspace_.of_server("loaded");
@@ -181,8 +197,8 @@ class ClusterMaker {
   const Workspace& workspace_;
   const std::vector<ServerConfig>& configs_;
   const int clients_;
-  std::int64_t idle_ = 0;  // the idle connections of all servers
-  std::map<const Build*, Path> empty_;
+  std::int64_t idle_ = 0;                                // the idle connections of all servers
+  std::map<std::pair<const Build*, bool>, Path> empty_;  // by build and by data_checksums
 };
 
 }  // namespace

@@ -27,16 +27,22 @@ void record_in_plan(Plan& plan, const std::vector<Build>& builds, const ClientPr
   provenance.scripts = workload.facts();
   for (const ServerConfig& config : configs) provenance.server_settings[config.column] = config.server;
   record_host(provenance);
+  // The title names only the settings that all columns share, and a column's name only those given as a list.
+  for (const char* name : {"fsync", "data_checksums"}) {
+    const auto is_like_first = [&](const Column& column) {
+      return column.settings.at(name) == plan.columns.front().settings.at(name);
+    };
+    if (std::ranges::all_of(plan.columns, is_like_first)) continue;
+    for (const Column& column : plan.columns) {
+      if (column.name.find(name) == std::string::npos)
+        plan.notes.push_back(fmt::format("{} runs with {}={}.", column.name, name, column.settings.at(name)));
+    }
+  }
 }
 
-void warn_of_pitfalls(const Testbed& testbed, const std::vector<Build>& builds,
-                      const std::vector<ServerConfig>& configs) {
+void warn_of_pitfalls(const Testbed& testbed, const std::vector<ServerConfig>& configs) {
   const auto warn = [](const std::string& text) { fmt::print(stderr, "warning: {}\n", text); };
   if (const std::string missing = explain_missing_counters(testbed.events); !missing.empty()) warn(missing);
-  for (const Build& build : builds) {
-    if (build.facts.configure.value_or("").find("cassert") == std::string::npos) continue;
-    warn(build.name + " seems to be built with assertions, which distort timings; rebuild it without them");
-  }
   const int scale = std::ranges::min(configs, {}, &ServerConfig::scale).scale;
   const int clients = std::ranges::max(testbed.plan.clients);
   if (testbed.workload.has(Script::Kind::tpcb) && scale < clients) {
@@ -86,7 +92,7 @@ Result compare_builds(const Request& request, Plan plan, Execution execution) {
   const Testbed testbed{workspace, workload, pgbench, plan, std::move(events)};
   ServerRunner runner(testbed);
   if (has_runs_to_make(plan, execution)) {
-    warn_of_pitfalls(testbed, builds, configs);
+    warn_of_pitfalls(testbed, configs);
     for (Build& build : builds) make_runnable(build, workspace);
     runner.start(configs);
   }

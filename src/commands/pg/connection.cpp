@@ -13,26 +13,15 @@
 namespace contend::postgres {
 namespace {
 
-// contend's own sessions must work whatever limits the user sets for the workload. The list depends on the
-// version, because a server refuses a session that names a setting it does not have.
-std::string exemptions(int major) {
-  std::string options =
-      "-c statement_timeout=0 -c lock_timeout=0 -c idle_in_transaction_session_timeout=0 "
-      "-c default_transaction_read_only=off -c temp_file_limit=-1";
-  if (major >= 1400) options += " -c idle_session_timeout=0";
-  if (major >= 1700) options += " -c transaction_timeout=0";
-  return options;
-}
-
 // The password is never asked for, and only keeps libpq from reading ~/.pgpass.
 template <class Function>
 auto with_parameters(Function function, const Address& address, const char* application) {
   const std::string port = std::to_string(address.port);
-  const std::string options = exemptions(address.major);
   const std::array<const char*, 9> keys{"host",     "port",    "user",           "dbname", "application_name",
                                         "password", "options", "connect_timeout"};
   const std::array<const char*, 9> values{
-      address.sockets.c_str(), port.c_str(), kRole, kDatabase, application, "none", options.c_str(), "60"};
+      address.sockets.c_str(),    port.c_str(), kRole, kDatabase, application, "none",
+      address.exemptions.c_str(), "60"};
   return function(keys.data(), values.data(), 0);
 }
 
@@ -48,13 +37,22 @@ Connection::Rows rows_of(const PGresult* result) {
 
 }  // namespace
 
+std::string exemptions_for(const std::set<std::string>& settings) {
+  std::string options = "-c default_transaction_read_only=off -c temp_file_limit=-1";
+  for (const char* timeout : {"statement_timeout", "lock_timeout", "transaction_timeout",
+                              "idle_session_timeout", "idle_in_transaction_session_timeout"}) {
+    if (settings.contains(timeout)) options += fmt::format(" -c {}=0", timeout);
+  }
+  return options;
+}
+
 std::vector<std::string> Address::workload_arguments() const {
   return {"-h", sockets, "-p", std::to_string(port), "-U", kRole, kDatabase};
 }
 
 std::vector<std::string> Address::exempt_arguments() const {
   std::vector<std::string> words = workload_arguments();
-  words.back() = fmt::format("dbname={} options='{}'", kDatabase, exemptions(major));
+  words.back() = fmt::format("dbname={} options='{}'", kDatabase, exemptions);
   return words;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -15,11 +16,15 @@ namespace contend::postgres {
 constexpr const char* kRole = "contend";
 constexpr const char* kDatabase = "postgres";
 
+// The options that free a session from whatever limits the user sets for the workload. A server refuses a
+// session that names a setting which it lacks, so only those among `settings` are named.
+std::string exemptions_for(const std::set<std::string>& settings);
+
 // Every part is passed on every call, so that no default can lead to another server.
 struct Address {
   Path sockets;
   int port;
-  int major = 0;  // the server's version, as in Build
+  std::string exemptions;  // see exemptions_for()
 
   // The last arguments of pgbench or psql. The workload is subject to all of the server's settings. Loading
   // and resetting, like a Connection, are exempt from the timeouts and limits that would abort them.

@@ -96,17 +96,16 @@ Launch Pgbench::launch(const ServerConfig& config, const Address& address, int c
   append(words,
          {"-T", fmt::format("{:.0f}", to_seconds(limit)), "-D", fmt::format("scale={}", config.scale)});
   if (config.reconnect) words.emplace_back("-C");
-  if (major_version(programs_.version) >= 1100) words.push_back(fmt::format("--random-seed={}", seed));
+  if (programs_.takes_seed) words.push_back(fmt::format("--random-seed={}", seed));
   const Path logs = workspace_.own(kLogFolder);
   std::filesystem::remove_all(logs);
   std::filesystem::create_directory(logs);
   // A script's \shell expects the user's folder, but before 10 the log can go only where pgbench runs.
-  const bool log_can_move = major_version(programs_.version) >= 1000;
-  if (log_can_move) words.push_back("--log-prefix=" + (logs / kLogPrefix).string());
+  if (programs_.takes_log_prefix) words.push_back("--log-prefix=" + (logs / kLogPrefix).string());
   append(words, script_arguments_);
   append(words, address.workload_arguments());
   Launch launch = workspace_.as_self(std::move(words));
-  launch.folder = log_can_move ? "." : logs;
+  launch.folder = programs_.takes_log_prefix ? "." : logs;
   return launch;
 }
 

@@ -53,7 +53,8 @@ std::string cause_in_log(const std::string& log) {
 }
 
 Server::Server(const Workspace& workspace, const ServerConfig& config, const Path& data, int port)
-    : address_{workspace.sockets(), port, config.build->major},
+    : build_(*config.build),
+      address_{workspace.sockets(), port, exemptions_for(build_.settings)},
       process_(postmaster_launch(workspace, config, data, port)) {
   const bool decided = wait_until([this] { return !process_.running() || address_.accepts_connections(); },
                                   kTimeToStart, 20ms);
@@ -62,6 +63,12 @@ Server::Server(const Workspace& workspace, const ServerConfig& config, const Pat
         fmt::format("the server of '{}' did not start:{}", config.column, quote_output(process_.output())));
   }
   monitor_.emplace(address_, "contend");
+  says_xlog_ = monitor_->query("SELECT FROM pg_proc WHERE proname = 'pg_current_wal_insert_lsn'").empty();
+  has_wal_statistics_ = !monitor_
+                             ->query(
+                                 "SELECT FROM pg_attribute WHERE attrelid = to_regclass('pg_stat_wal') AND "
+                                 "attname = 'wal_records'")
+                             .empty();
 }
 
 void Server::connect_idle(int connections) {
@@ -97,24 +104,25 @@ void Server::sample_waits(std::map<std::string, int>& counts) {
       "SELECT coalesce(wait_event_type || ':' || wait_event, "
       "CASE WHEN state LIKE 'idle%' AND {} < 1000 THEN 'Client:ClientRead' ELSE 'CPU' END), count(*) "
       "FROM pg_stat_activity WHERE {} GROUP BY 1",
-      address_.major, kIsPgbench);  // 9.6 has no wait event for reading from the client
+      build_.major, kIsPgbench);  // 9.6 has no wait event for reading from the client
   for (const std::vector<std::string>& row : monitor_->query(sql)) counts[row[0]] += std::stoi(row[1]);
 }
 
 double Server::wal_position() {
-  return monitor_->number(address_.major >= 1000 ? "SELECT pg_current_wal_insert_lsn() - '0/0'"
-                                                 : "SELECT pg_current_xlog_insert_location() - '0/0'");
+  return monitor_->number(says_xlog_ ? "SELECT pg_current_xlog_insert_location() - '0/0'"
+                                     : "SELECT pg_current_wal_insert_lsn() - '0/0'");
 }
 
 // Only the workload's tables and indexes are counted. Every new backend reads the catalogs, which would
 // distort a short slice.
 Totals Server::totals() {
   Totals totals{.wal_bytes = wal_position()};
-  if (address_.major < 1500) std::this_thread::sleep_until(statistics_read_ + kStatisticsMaxAge);
+  if (build_.settings.contains("stats_temp_directory"))
+    std::this_thread::sleep_until(statistics_read_ + kStatisticsMaxAge);
   const std::vector<std::string> row = monitor_->query(fmt::format(
       "SELECT current_setting('track_counts'), coalesce(sum(pg_stat_get_blocks_fetched(oid)), 0), "
       "coalesce(sum(pg_stat_get_blocks_hit(oid)), 0), {} FROM pg_class WHERE {}",
-      address_.major >= 1400 ? "(SELECT wal_records FROM pg_stat_wal)" : "NULL", kIsWorkloadRelation))[0];
+      has_wal_statistics_ ? "(SELECT wal_records FROM pg_stat_wal)" : "NULL", kIsWorkloadRelation))[0];
   statistics_read_ = std::chrono::steady_clock::now();
   if (row[0] != "on") return totals;
   totals.buffer_accesses = std::stod(row[1]);

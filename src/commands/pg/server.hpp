@@ -58,10 +58,13 @@ class Server {
   double setting(const std::string& name);
 
  private:
+  const Build& build_;
   Address address_;
   std::vector<Connection> idle_;
   std::optional<Connection> monitor_;
   Process process_;
+  bool says_xlog_ = false;  // Its functions have the names that they had before PostgreSQL 10.
+  bool has_wal_statistics_ = false;
   std::chrono::steady_clock::time_point statistics_read_;
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 
 #include "support/errors.hpp"
 #include "support/names.hpp"
@@ -15,6 +16,8 @@ namespace {
 
 constexpr double kBytesPerScale = 15.0 * (1 << 20);
 constexpr int kSpareConnections = 10;
+constexpr int kMaxProcesses = 262143;          // PostgreSQL's MAX_BACKENDS
+constexpr int kUsualLocksPerTransaction = 64;  // No version has a lower default.
 
 // These would move the server's files or socket, open it to others, or hide its messages.
 constexpr std::array kReservedSettings{"listen_addresses",  "unix_socket_directories",
@@ -54,6 +57,8 @@ ServerConfig read_config(const Column& column, const std::vector<Build>& builds)
       config.threads = count(1, 4096);
     } else if (name == "reconnect") {
       config.reconnect = parse_switch(name, value);
+    } else if (name == "data_checksums") {
+      config.data_checksums = parse_switch(name, value);
     } else if (name == "protocol") {
       choose_name("protocol", value, {"prepared", "extended", "simple"});
       config.protocol = value;
@@ -67,7 +72,8 @@ ServerConfig read_config(const Column& column, const std::vector<Build>& builds)
 void add_server_defaults(ServerConfig& config, const Workload& workload, int clients, int connections) {
   Choices& server = config.server;
   server.emplace("max_connections", std::to_string(connections));
-  connections = static_cast<int>(parse_integer("max_connections", server["max_connections"], 1, 262143));
+  connections =
+      static_cast<int>(parse_integer("max_connections", server["max_connections"], 1, kMaxProcesses));
   if (const int least = config.idle + clients + 2; connections < least) {
     throw InputError(
         fmt::format("max_connections={} is too few for {} clients and {} idle connections; leave it "
@@ -84,13 +90,28 @@ void add_server_defaults(ServerConfig& config, const Workload& workload, int cli
     server.emplace("checkpoint_timeout", "1d");
   }
   if (workload.has(Script::Kind::partition_scan)) {
-    const std::int64_t locks = std::int64_t{config.children + 64} * (clients + 1);
-    server.emplace("max_locks_per_transaction",
-                   std::to_string(std::max<std::int64_t>(64, locks / connections + 1)));
     // Versions guess the size of an empty table differently, and would not agree on the plan.
     server.emplace("max_parallel_workers_per_gather", "0");
-    if (config.build->major >= 1100) server.emplace("jit", "off");
+    if (config.build->settings.contains("jit")) server.emplace("jit", "off");
   }
+}
+
+// The shared lock table has max_locks_per_transaction entries for each connection and each prepared
+// transaction. From PostgreSQL 18 that setting also sizes the fast path, which is what partition-scan
+// measures. So the room comes from slots for prepared transactions, which stay unused. Returns how many the
+// column needs.
+int slots_for_locks(const ServerConfig& config, int clients) {
+  const auto given = config.server.find("max_locks_per_transaction");
+  const std::int64_t each = given == config.server.end()
+                                ? kUsualLocksPerTransaction
+                                : parse_integer(given->first, given->second, 10, INT_MAX);
+  const std::int64_t locks = std::int64_t{config.children + kUsualLocksPerTransaction} * (clients + 1);
+  const std::int64_t slots = locks / each + 1 - std::stoi(config.server.at("max_connections"));
+  if (slots <= kMaxProcesses) return static_cast<int>(std::max<std::int64_t>(slots, 0));
+  throw InputError(
+      fmt::format("{} clients that each lock {} children do not fit in the server's lock table; lower "
+                  "either, or raise max_locks_per_transaction with --set",
+                  clients, config.children));
 }
 
 }  // namespace
@@ -103,7 +124,8 @@ Choices default_settings(const Workload& workload) {
   // A script that was written for plain pgbench may not survive being prepared.
   Choices settings{{"workload", workload.name()},
                    {"protocol", workload.has(Script::Kind::user) ? "simple" : "prepared"},
-                   {"fsync", "off"}};
+                   {"fsync", "off"},
+                   {"data_checksums", "off"}};
   if (workload.needs_pgbench_tables()) settings["scale"] = std::to_string(ServerConfig().scale);
   if (workload.has(Script::Kind::partition_scan))
     settings["children"] = std::to_string(ServerConfig().children);
@@ -123,6 +145,11 @@ std::vector<ServerConfig> make_server_configs(const Plan& plan, const std::vecto
         std::max(connections, config.idle + clients * (config.reconnect ? 3 : 1) + kSpareConnections);
   }
   for (ServerConfig& config : configs) add_server_defaults(config, workload, clients, connections);
+  if (!workload.has(Script::Kind::partition_scan)) return configs;
+  int slots = 0;
+  for (const ServerConfig& config : configs) slots = std::max(slots, slots_for_locks(config, clients));
+  for (ServerConfig& config : configs)
+    config.server.emplace("max_prepared_transactions", std::to_string(slots));
   return configs;
 }
 

@@ -18,6 +18,7 @@ struct ServerConfig {
   int idle = 0;
   int threads = 0;  // pgbench's threads; 0 means one for each CPU
   bool reconnect = false;
+  bool data_checksums = false;
   std::string protocol;
   Choices server;                  // server settings; the user's override our defaults
   bool manual_checkpoints = true;  // false if the user has configured the server's checkpoints
@@ -29,8 +30,8 @@ struct ServerConfig {
 Choices default_settings(const Workload& workload);
 
 // The settings that are contend's own. Every other name goes to the server.
-inline const std::vector<std::string> kOwnSettings{"scale",   "children",  "idle",
-                                                   "threads", "reconnect", "protocol"};
+inline const std::vector<std::string> kOwnSettings{"scale",     "children", "idle",          "threads",
+                                                   "reconnect", "protocol", "data_checksums"};
 
 // Returns one for each column. A column's variant "build" names one of `builds`.
 std::vector<ServerConfig> make_server_configs(const Plan& plan, const std::vector<Build>& builds,
