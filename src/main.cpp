@@ -1,5 +1,5 @@
 // Parses the command line, runs one command, and turns its exception into a message and an exit status.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <cstdio>
@@ -7,6 +7,7 @@
 #include <new>
 
 #include "commands/command.hpp"
+#include "support/broken_pipe.hpp"
 #include "support/interrupt.hpp"
 #include "support/key_value.hpp"
 #include "support/names.hpp"
@@ -141,6 +142,7 @@ int main(int argc, char** argv) {
   try {
     contend::install_interrupt_handler();
     const ExitStatus status = contend::cli::run_command_line({argv + 1, argv + argc});
+    contend::hold_broken_pipe(false);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       return report_error(ExitStatus::host_failure, "cannot write to standard output; is the disk full?");
     }

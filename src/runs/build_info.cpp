@@ -1,6 +1,7 @@
 #include "runs/build_info.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <link.h>
 
 #include <cstring>

@@ -1,7 +1,7 @@
 #include "runs/checkpoint.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include "support/errors.hpp"
+#include "support/journal_lock.hpp"
 #include "support/text.hpp"
 #include "support/user_file.hpp"
 
@@ -45,14 +46,11 @@ std::optional<Result> read_resumable(const Result& outline, const Execution& exe
 Checkpoint::Checkpoint(const Execution& execution, Ledger& ledger)
     : execution_(execution),
       ledger_(ledger),
-      journal_path_(*execution.out + ".journal"),
+      journal_path_(journal_path_of(*execution.out)),
       journal_(open(journal_path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) {
   if (!journal_.is_open())
     throw HostError(fmt::format("cannot write {}: {}", journal_path_, std::strerror(errno)));
-  if (flock(journal_.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    throw InputError(
-        fmt::format("another sweep is writing {}; wait for it, or choose another --out", *execution.out));
-  }
+  lock_journal(journal_, LOCK_EX, *execution.out);
   if (const auto saved = read_resumable(ledger.result(execution.shard, execution.shards), execution)) {
     ledger.add_all(*saved);
     ledger.keep_additions_of(*saved);

@@ -1,9 +1,10 @@
 #include "runs/ledger.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
+#include "result/findings.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
@@ -115,9 +116,20 @@ std::size_t Ledger::add_all(const Result& other) {
 }
 
 void Ledger::keep_additions_of(const Result& saved) {
-  if (saved.missing_runs > 0 || !saved.shard.empty()) return;
-  result_.sensitivity = saved.sensitivity;
+  if (saved.missing_runs == 0 && saved.shard.empty()) result_.sensitivity = saved.sensitivity;
+  keep_notes_of(saved);
+  result_.publication = saved.publication;
   result_.unknown_keys = saved.unknown_keys;
+  for (const Point& point : saved.points) {
+    if (const auto position = positions_.find({point.clients, point.column}); position != positions_.end())
+      result_.points[position->second].unknown_keys = point.unknown_keys;
+  }
+}
+
+void Ledger::keep_notes_of(const Result& other) {
+  for (const std::string& note : other.notes) {
+    if (!is_saved_finding(note)) result_.add_note(note);
+  }
 }
 
 std::vector<Ledger::Gap> Ledger::gaps(int shard, int shards) const {

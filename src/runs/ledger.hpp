@@ -49,8 +49,10 @@ class Ledger {
   // Returns how many of the runs were added.
   std::size_t add_all(const Result& other);
 
-  // If `saved` is a finished sweep, takes what was added to it afterwards: its sensitivity and unknown keys.
+  // Takes what was added to a file of this plan afterwards: notes, keys of the user's, and a finished sweep's
+  // sensitivity.
   void keep_additions_of(const Result& saved);
+  void keep_notes_of(const Result& other);
 
   std::size_t size() const { return size_; }
 

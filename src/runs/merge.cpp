@@ -1,6 +1,7 @@
 #include "runs/merge.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
@@ -95,6 +96,7 @@ Merged merge_shards(const std::vector<NamedResult>& shards) {
   }
   Ledger ledger(std::move(outline));
   for (const NamedResult& shard : shards) {
+    ledger.keep_notes_of(shard.result);
     std::size_t runs = 0;
     for (const Point& point : shard.result.points) runs += point.runs.size();
     if (const std::size_t added = ledger.add_all(shard.result); added < runs) {

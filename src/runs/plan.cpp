@@ -1,6 +1,6 @@
 #include "runs/plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

@@ -1,7 +1,7 @@
 #include "support/user_file.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,6 +13,7 @@
 #include "support/descriptor.hpp"
 #include "support/encoding.hpp"
 #include "support/errors.hpp"
+#include "support/journal_lock.hpp"
 #include "support/units.hpp"
 
 namespace contend {
@@ -76,11 +77,16 @@ std::string read_user_text(const std::string& path) {
   return text;
 }
 
+std::string journal_path_of(const std::string& path) { return follow_links(path) + ".journal"; }
+
 void require_writable(const std::string& path, bool overwrite) {
   const auto refuse = [&](std::string_view reason) {
     throw InputError(fmt::format("cannot write '{}': {}", path, reason));
   };
   if (path.empty() || path == "-") refuse("give a file's name; --format json prints to standard output");
+  if (const Descriptor journal(open(journal_path_of(path).c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+      journal.is_open())
+    lock_journal(journal, LOCK_SH, path);
   struct stat status {};
   if (stat(path.c_str(), &status) == 0) {
     if (S_ISDIR(status.st_mode)) refuse("it is a directory; give a file's name");

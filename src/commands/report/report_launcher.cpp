@@ -13,6 +13,7 @@
 
 #include "commands/profile/output.hpp"
 #include "commands/reproduce/reproduction.hpp"
+#include "support/broken_pipe.hpp"
 #include "support/embedded_file.hpp"
 #include "support/errors.hpp"
 #include "support/interrupt.hpp"
@@ -135,6 +136,7 @@ std::vector<ReportSection> read_sections(const std::string& path) {
 }  // namespace
 
 void check_report_possible(const std::string& dir) {
+  hold_broken_pipe(true);  // The report is written after the tables are printed.
   require_writable_folder(dir);
   python();
 }

@@ -6,6 +6,7 @@
 #include "commands/result_output.hpp"
 #include "host/host.hpp"
 #include "runs/execution.hpp"
+#include "support/broken_pipe.hpp"
 #include "support/user_file.hpp"
 
 namespace contend::cli {
@@ -44,6 +45,7 @@ class ReproduceCommand final : public Command {
     options_.jobs = jobs_.value_or(usable_cpus());
     options_.fit_work = !no_fit_;
     if (out_) require_writable(*out_, force_);
+    hold_broken_pipe(out_.has_value());  // Each table is printed before the next is saved.
     if (report_) check_report_possible(*report_);
     std::vector<PublishedTable> tables;
     for (const std::string& name : tables_.empty() ? built_in_tables() : tables_) {
