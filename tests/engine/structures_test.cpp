@@ -3,6 +3,7 @@
 #include <rapidcheck/gtest.h>
 
 #include <map>
+#include <set>
 
 #include "engine/common/histogram.hpp"
 #include "engine/engine.hpp"
@@ -28,6 +29,23 @@ struct SmallEngine {
   Engine engine{machine, small_config(), schema, {.writes = true}, {}};
   Backend& me = engine.core.startup();
 };
+
+RC_GTEST_PROP(RecentXids, AgreesWithASetAcrossWraparound, (const std::set<std::uint8_t>& ages)) {
+  std::array<std::uint32_t, 4> storage{~0U, ~0U, ~0U, ~0U};
+  const auto xid_of = [](std::uint32_t age) { return Xid{50 - age}; };
+  RecentXids recent;
+  recent.keep_in(storage);
+  recent.clear(xid_of(0));
+  std::vector<Xid> kept, listed(ages.size());
+  for (const std::uint8_t age : ages) {
+    RC_ASSERT(recent.add(xid_of(age)) == (age < 128));
+    if (age < 128) kept.push_back(xid_of(age));
+  }
+  for (std::uint32_t age = 0; age < 256; ++age)
+    RC_ASSERT(recent.contains(xid_of(age)) == (age < 128 && ages.contains(age)));
+  listed.resize(recent.copy_to(listed.data()) - listed.data());
+  RC_ASSERT(listed == kept);
+}
 
 TEST(WalFormat, MapsPositionsToLsns) {
   const WalGeometry geometry(8192, 16 << 20);

@@ -58,10 +58,24 @@ void ProcArray::allocate_local_arrays(const Needs& needs) {
       local_[core.backend(number)].*array = &rows[number];
   };
   if (needs.writes) allocate(&Local::scan_xids, backends);
+  if (needs.writes && !machine::kNeedsRealBlocks) allocate_recent_xids();
   if (!state_.has_subtransactions()) return;
   allocate(&Local::subxids, max_subxids_);
   allocate(&Local::snapshot_subxids, published);
   if (needs.writes) allocate(&Local::scan_subxids, published);
+}
+
+void ProcArray::allocate_recent_xids() {
+  constexpr std::size_t kXidsInOnePage = 1024;  // A shorter list takes no more memory than a set would.
+  Core& core = state_.core;
+  const std::size_t backends = core.config.backends();
+  if (backends <= kXidsInOnePage) return;
+  const std::size_t stride = 2 * backends * sizeof(std::uint32_t);
+  const Strided<std::uint32_t> rows(core.arena.allocate_private(backends * stride), backends, stride);
+  for (ProcNo number = 0; number < core.config.backends(); ++number) {
+    local_[core.backend(number)].snapshot_bits = {&rows[number], backends};
+    local_[core.backend(number)].scan_bits = {&rows[number] + backends, backends};
+  }
 }
 
 // It uses the proc of the backend that builds the engine. It has changed no row of the workload's tables, so
@@ -130,6 +144,7 @@ void ProcArray::assign_xid(Backend& me) {
 void ProcArray::take_snapshot(Backend& me, Snapshot& snapshot) {
   const Scope scope("GetSnapshotData");
   ++me.counts[Count::snapshots];
+  snapshot.keep_recent_xids_in(local_[me].snapshot_bits);
   if (state_.has_subtransactions()) return fill(me, snapshot, local_[me].snapshot_subxids);
   variant_->take(me, snapshot);
 }
@@ -201,6 +216,7 @@ bool ProcArray::is_in_progress(Backend& me, const Snapshot& snapshot, Xid xid) {
   const Scope scope("TransactionIdIsInProgress");
   if (fault("SUB-2") && has_committed(me, xid)) return false;
   Snapshot now(local_[me].scan_xids);
+  now.keep_recent_xids_in(local_[me].scan_bits);
   fill(me, now, local_[me].scan_subxids);
   return is_running(me, now, xid);
 }

@@ -81,6 +81,7 @@ class ProcArray {
     Xid* snapshot_subxids = nullptr;
     Xid* scan_xids = nullptr;  // the lists of is_in_progress's scan
     Xid* scan_subxids = nullptr;
+    std::span<std::uint32_t> snapshot_bits, scan_bits;  // for RecentXids
   };
 
   struct Group {
@@ -93,6 +94,7 @@ class ProcArray {
   };
 
   void allocate_local_arrays(const Needs& needs);
+  void allocate_recent_xids();
   void begin_long_transaction();
   void end_long_transaction();
   Xid draw_xid(Backend& me);

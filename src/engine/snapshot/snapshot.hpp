@@ -4,6 +4,7 @@
 #include <span>
 
 #include "engine/lwlock/lwlock.hpp"
+#include "engine/snapshot/recent_xids.hpp"
 
 namespace contend::ON_MACHINE {
 
@@ -15,7 +16,7 @@ class Snapshot {
 
   Xid xmin() const { return xmin_; }
   Xid xmax() const { return xmax_; }
-  std::span<const Xid> running() const { return {running_, count_}; }
+  std::span<const Xid> running() const { return {running_, recent_.copy_to(running_ + count_)}; }
 
   // Some backend had more subtransactions than it could publish, so only top-level XIDs can be tested.
   bool overflowed() const { return overflowed_; }
@@ -23,7 +24,7 @@ class Snapshot {
   bool is_running(Xid xid) const {
     if (!precedes(xid, xmax_)) return true;
     if (precedes(xid, xmin_)) return false;
-    return std::find(running_, running_ + count_, xid) != running_ + count_ ||
+    return recent_.contains(xid) || std::find(running_, running_ + count_, xid) != running_ + count_ ||
            std::find(subxids_, subxids_ + subxid_count_, xid) != subxids_ + subxid_count_;
   }
 
@@ -31,6 +32,7 @@ class Snapshot {
     xmax_ = xmax;
     xmin_ = earliest(xmax, own);
     count_ = subxid_count_ = 0;
+    recent_.clear(xmax);
     overflowed_ = false;
   }
 
@@ -38,8 +40,10 @@ class Snapshot {
   void add(Xid xid) {
     if (!precedes(xid, xmax_)) return;
     xmin_ = earliest(xmin_, xid);
-    running_[count_++] = xid;
+    if (machine::kNeedsRealBlocks || !recent_.add(xid)) running_[count_++] = xid;
   }
+
+  void keep_recent_xids_in(std::span<std::uint32_t> storage) { recent_.keep_in(storage); }
 
   // `storage` has room for the subtransactions that all backends can publish.
   void keep_subxids_in(Xid* storage) { subxids_ = storage; }
@@ -53,6 +57,7 @@ class Snapshot {
   Xid xmax_ = Xid::none;
   std::size_t count_ = 0;
   Xid* running_;
+  RecentXids recent_;  // These are not in the list.
   std::size_t subxid_count_ = 0;
   Xid* subxids_ = nullptr;
   bool overflowed_ = false;
