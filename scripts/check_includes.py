@@ -1,4 +1,7 @@
-"""usage: check_includes.py [ROOT]: fails if an include breaks the order of parts in src/CMakeLists.txt."""
+"""usage: check_includes.py [ROOT]: fails if an include breaks the order of parts in src/CMakeLists.txt.
+
+It also fails if a file includes too little of fmt for that library's newer versions.
+"""
 from __future__ import annotations
 
 import re
@@ -31,7 +34,12 @@ def faults(root: Path) -> Iterator[str]:
         if part is None:
             yield f"{name}: its folder is no part; add it to src/CMakeLists.txt"
             continue
-        for number, line in enumerate(file.read_text().splitlines(), 1):
+        text = file.read_text()
+        if "<fmt/core.h>" in text:
+            yield f"{name}: include <fmt/format.h>, because <fmt/core.h> lacks fmt::format in fmt 12"
+        if "fmt::join" in text and "<fmt/ranges.h>" not in text:
+            yield f"{name}: include <fmt/ranges.h>, which has fmt::join from fmt 11 on"
+        for number, line in enumerate(text.splitlines(), 1):
             included = re.match(r'\s*#\s*include\s*["<](?:\.\./)*(?:src/)?([\w/]+)', line)
             used = part_of(included[1]) if included else None
             if used and used not in allowed[part]:

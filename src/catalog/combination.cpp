@@ -1,6 +1,6 @@
 #include "catalog/combination.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

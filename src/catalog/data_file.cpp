@@ -1,6 +1,6 @@
 #include "catalog/data_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/errors.hpp"
 #include "support/json.hpp"

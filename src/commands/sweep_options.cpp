@@ -1,6 +1,6 @@
 #include "commands/sweep_options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "commands/report/report_launcher.hpp"
 #include "commands/result_output.hpp"

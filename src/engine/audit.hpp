@@ -1,7 +1,7 @@
 // Audits run at rest, outside any task, and report by throwing a Finding.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/errors.hpp"
 

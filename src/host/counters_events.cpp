@@ -1,5 +1,6 @@
 // Resolves the names of events, and finds out which of them this user can count on this host.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <perfmon/pfmlib_perf_event.h>
 #include <unistd.h>
 

@@ -1,5 +1,6 @@
 // Describes the host. A fact that the kernel does not report is null.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>

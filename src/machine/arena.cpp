@@ -1,6 +1,6 @@
 #include "machine/arena.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "measure/engine_runner.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

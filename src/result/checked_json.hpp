@@ -1,7 +1,7 @@
 // Reads values from a user's JSON, and throws an InputError that names the place if one has the wrong type.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>

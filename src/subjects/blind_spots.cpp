@@ -1,6 +1,7 @@
 #include "subjects/blind_spots.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <boost/core/demangle.hpp>

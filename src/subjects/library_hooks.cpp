@@ -1,6 +1,6 @@
 // What an instrumented subject gets in place of the C library's heap, copying, time, threads and system
 // calls.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/futex.h>
 #include <pthread.h>
 #include <sys/syscall.h>

@@ -1,6 +1,6 @@
 #include "subjects/trial.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

@@ -1,7 +1,7 @@
 // The only file that instantiates the JSON library's parser and serializer.
 #include "support/json_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

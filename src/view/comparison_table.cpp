@@ -1,5 +1,5 @@
 // A comparison in each format.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

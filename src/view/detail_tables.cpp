@@ -1,5 +1,5 @@
 // The metrics of a result other than throughput.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,6 @@
 // What a result of `contend pg` holds besides throughput.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

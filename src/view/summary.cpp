@@ -1,6 +1,7 @@
 // Says in a sentence or two what a result shows. A difference is claimed only if it is significant, or with
 // the warning that it has no interval.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

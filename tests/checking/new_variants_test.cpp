@@ -1,5 +1,5 @@
 // Variants as a user might write them, with and without a slip. No scenario knows of them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "../../variants/snapshot/cached.hpp"

@@ -1,6 +1,6 @@
 #include "commands/calibrate/calibrate.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "commands/option_types.hpp"
 #include "commands/result_output.hpp"

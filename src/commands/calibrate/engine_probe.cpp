@@ -1,7 +1,7 @@
 // The simulator executes none of the engine's instructions and has no shared cache. Four parameters stand in
 // for those, so no generic loop can measure them. Each is solved from a native run with one client in which
 // it dominates.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,7 @@
 #include "commands/calibrate/latency_matrix.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 // noisy cell barely moves, and the tree is cut where the distance jumps and the groups are of like size.
 #include "commands/calibrate/layout.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

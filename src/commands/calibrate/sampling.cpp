@@ -1,6 +1,6 @@
 #include "commands/calibrate/sampling.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <future>
 

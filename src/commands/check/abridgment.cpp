@@ -1,6 +1,6 @@
 #include "commands/check/abridgment.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

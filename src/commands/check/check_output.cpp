@@ -1,6 +1,7 @@
 #include "commands/check/check_output.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,7 @@
 #include "commands/check/check_subjects.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

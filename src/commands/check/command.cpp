@@ -1,6 +1,6 @@
 #include "commands/check/check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "commands/check/check_output.hpp"
 #include "commands/check/check_subjects.hpp"

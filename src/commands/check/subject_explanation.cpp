@@ -1,6 +1,7 @@
 #include "commands/check/subject_explanation.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

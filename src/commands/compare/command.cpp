@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "commands/option_types.hpp"
 #include "commands/result_output.hpp"

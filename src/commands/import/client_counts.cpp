@@ -1,5 +1,5 @@
 // Chooses the column of client counts, and leaves out the rows that are not measurements.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "commands/import/grid.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

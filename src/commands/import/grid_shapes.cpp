@@ -1,5 +1,5 @@
 // Makes grids from text in which the client counts do not run down a column.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "commands/import/pasted_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,6 +1,6 @@
 #include "commands/import/pgbench_run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

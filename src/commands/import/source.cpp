@@ -2,6 +2,7 @@
 #include "commands/import/source.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "catalog/combination.hpp"
 #include "catalog/run_config.hpp"

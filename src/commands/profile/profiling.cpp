@@ -1,6 +1,6 @@
 #include "commands/profile/profiling.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

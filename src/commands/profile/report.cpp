@@ -1,5 +1,6 @@
 // Reads a saved profile back, so that a report computes the same findings and tables as the terminal.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

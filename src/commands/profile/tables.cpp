@@ -1,5 +1,6 @@
 // A profile as text: the findings first, and then the tables that they come from.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <span>

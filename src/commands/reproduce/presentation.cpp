@@ -1,5 +1,6 @@
 // A reproduction as tables.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

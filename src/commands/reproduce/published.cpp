@@ -1,6 +1,6 @@
 #include "commands/reproduce/published.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

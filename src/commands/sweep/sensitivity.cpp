@@ -1,6 +1,6 @@
 #include "commands/sweep/sensitivity.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

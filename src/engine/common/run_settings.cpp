@@ -1,6 +1,6 @@
 #include "engine/common/run_settings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/common/axis.hpp"
 #include "engine/storage/page.hpp"

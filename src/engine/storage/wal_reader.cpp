@@ -1,6 +1,6 @@
 #include "engine/storage/wal_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

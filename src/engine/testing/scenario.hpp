@@ -5,7 +5,7 @@
 // to the arena. A task's stack is abandoned at a finding, so it must own nothing on the heap.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <initializer_list>
 #include <memory>

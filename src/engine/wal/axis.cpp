@@ -1,7 +1,7 @@
 // The `wal` axis and the WAL's settings.
 #include "engine/wal/axis.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "machine/native/native_machine.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/prctl.h>
