@@ -12,6 +12,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1 -DNDEBUG")
 
 option(BUILD_TESTING "Offer the target `tests`" ON)
 
+include(cmake/compiler.cmake)
 include(cmake/libraries.cmake)
 include(cmake/sanitizers.cmake)
 include(cmake/revision.cmake)

@@ -1,14 +1,20 @@
 # The libraries that contend is built on. scripts/packages.txt names their Debian packages.
 
 find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
+find_package(fmt 8 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc i18n)
 find_package(benchmark REQUIRED)
 find_package(absl REQUIRED)
-set(Boost_USE_STATIC_LIBS ON)  # A fiber switch is too short to go through the dynamic linker's table.
-find_package(Boost REQUIRED COMPONENTS context)
+
+# A fiber switch is too short to go through the dynamic linker's table, but not every distribution has static Boost.
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost CONFIG QUIET COMPONENTS context)
+if(NOT Boost_FOUND)
+  set(Boost_USE_STATIC_LIBS OFF)
+  find_package(Boost CONFIG REQUIRED COMPONENTS context)
+endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)

@@ -8,23 +8,34 @@ readonly host_failure=3
 
 say() { printf '%s\n' "$*" >&2; }
 
-# packages_for KIND...: the Debian packages of those kinds in packages.txt, one a line.
+# packages_for KIND...: the Debian packages of those kinds in packages.txt, one a line with its alternatives.
 packages_for() {
-  local kind package
-  while read -r kind package _; do
-    if [[ -n $kind && " $* " == *" $kind "* ]]; then echo "$package"; fi
+  local kind names
+  while read -r kind names; do
+    if [[ -n $kind && " $* " == *" $kind "* ]]; then echo "$names"; fi
   done <"$root/scripts/packages.txt"
 }
 
 has_apt() { command -v dpkg-query >/dev/null && command -v apt-get >/dev/null; }
 
 missing_packages() {
-  local wanted installed package
-  mapfile -t wanted < <(packages_for "$@")
-  installed=$(dpkg-query --show --showformat='${Package}:${db:Status-Status}\n' "${wanted[@]}" 2>/dev/null || true)
-  for package in "${wanted[@]}"; do
-    grep -qxF "$package:installed" <<<"$installed" || echo "$package"
+  local installed names
+  installed=$(dpkg-query --show --showformat='${Package}:${db:Status-Status}\n' 2>/dev/null || true)
+  packages_for "$@" | while read -r names; do
+    grep -qxF "${names// /$':installed\n'}:installed" <<<"$installed" || echo "$names"
   done
+}
+
+# first_available NAME...: the first of these packages that apt can install.
+first_available() {
+  local name
+  for name in "$@"; do
+    if [[ $(LC_ALL=C apt-cache policy "$name" 2>/dev/null) =~ ^"$name":.*Candidate:\ [0-9] ]]; then
+      echo "$name"
+      return
+    fi
+  done
+  say "This distribution has no package $1; going on without it."
 }
 
 as_root() {
@@ -32,10 +43,15 @@ as_root() {
 }
 
 apt_install() {
-  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+  local names available=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
   # One unreachable source fails the update, yet the others may have all that is needed.
   as_root "${apt[@]}" update || true
-  as_root "${apt[@]}" install --yes --no-install-recommends "$@"
+  # One unknown name would fail the whole installation.
+  for names in "$@"; do
+    # shellcheck disable=SC2086  # the alternatives are separate words
+    mapfile -t -O "${#available[@]}" available < <(first_available $names)
+  done
+  as_root "${apt[@]}" install --yes --no-install-recommends "${available[@]}"
 }
 
 # install_packages KIND...: a failure is not final, since the user may have the libraries from elsewhere.
@@ -48,11 +64,11 @@ install_packages() {
     mapfile -t missing < <(missing_packages "$@")
     ((${#missing[@]} > 0)) || return 0
     if ((EUID == 0)) || command -v sudo >/dev/null; then
-      say "Installing with apt-get: ${missing[*]}"
+      say "Installing with apt-get: ${missing[*]%% *}"
       apt_install "${missing[@]}" 9<&- && return 0
     fi
     say "Going on without some packages. To install them, run as root:"
-    say "  apt-get install ${missing[*]}"
+    say "  apt-get install ${missing[*]%% *}"
   } 9<"$root" </dev/null >&2
 }
 
@@ -61,7 +77,7 @@ give_up() {
   say "$1"
   if ! has_apt; then
     say "This host has no apt-get. Install its equivalents of these Debian packages, then run this again:"
-    packages_for "${needed_kinds[@]}" | tr '\n' ' ' | fold -s -w 100 | sed 's/^/  /' >&2
+    packages_for "${needed_kinds[@]}" | cut -d ' ' -f 1 | tr '\n' ' ' | fold -s -w 100 | sed 's/^/  /' >&2
     say
   fi
   exit "$host_failure"
@@ -71,7 +87,7 @@ give_up() {
 build_jobs() {
   local memory_kb limit jobs cores
   memory_kb=$(sed -n 's/^MemAvailable: *\([0-9]*\).*/\1/p' /proc/meminfo)
-  for limit in /sys/fs/cgroup/memory.max /sys/fs/cgroup/memory/memory.limit_in_bytes; do
+  for limit in /sys/fs/cgroup/memory.{max,high} /sys/fs/cgroup/memory/memory.limit_in_bytes; do
     limit=$(cat "$limit" 2>/dev/null || true)
     if [[ $limit =~ ^[0-9]+$ ]] && ((limit / 1024 < memory_kb)); then memory_kb=$((limit / 1024)); fi
   done

@@ -89,9 +89,29 @@ def test_a_failed_build_does_not_run_the_old_binary(toy):
     assert (done.stdout, done.returncode) == ("", 3) and "a syntax error" in done.stderr
 
 
+def bare_debian(folder):
+    """No package is installed, and every package is available unless its name ends in 16."""
+    return path_of(folder, dpkg_query="exit 1", apt_get='echo "apt-get $*"', sudo='exec "$@"',
+                   apt_cache='case $2 in *16) ;; *) printf "%s:\\n  Candidate: 1.0\\n" "$2" ;; esac')
+
+
+def test_an_unknown_package_does_not_stop_the_others(toy, tmp_path):
+    write(toy / "scripts/packages.txt", "build gone-16\nbuild tool-16 tool\nbuild bash dash\n")
+    done = run(toy, env=bare_debian(tmp_path / "bin"))
+    assert "no package gone-16" in done.stderr and "--no-install-recommends tool bash\n" in done.stderr
+
+
+@pytest.mark.parametrize("name, version, refused", [
+    ("GNU", "10.5.0", True), ("GNU", "12.2.0", False), ("Clang", "14.0.6", True), ("Other", "1", False)])
+def test_an_old_compiler_gets_a_clear_message(name, version, refused):
+    facts = [f"-DCMAKE_CXX_COMPILER_ID={name}", f"-DCMAKE_CXX_COMPILER_VERSION={version}"]
+    done = subprocess.run(["cmake", *facts, "-P", ROOT / "cmake/compiler.cmake"], capture_output=True,
+                          text=True)
+    assert (done.returncode != 0, "contend needs GCC" in done.stderr) == (refused, refused)
+
+
 def test_it_says_what_it_installs(toy, tmp_path):
-    env = path_of(tmp_path / "bin", dpkg_query="exit 1", apt_get='echo "apt-get $*"', sudo='exec "$@"')
-    done = run(toy, env=env)
+    done = run(toy, env=bare_debian(tmp_path / "bin"))
     assert "Installing with apt-get: bash\n" in done.stderr
     assert "--no-install-recommends bash\n" in done.stderr
     assert "only-for-tests" not in done.stderr and "apt-get" not in done.stdout
@@ -126,3 +146,10 @@ def test_an_unreached_line_needs_a_comment_that_is_still_true():
                                                "9: no schedule reaches `j();`"]
     counts.update({2: 1, 6: 1, 8: 1})
     assert complaints_about(lines, counts) == ["4: the checker does reach this; remove the comment"]
+
+
+def test_fmt_is_included_as_every_version_needs(tmp_path):
+    write(tmp_path / "src/CMakeLists.txt", (ROOT / "src/CMakeLists.txt").read_text())
+    write(tmp_path / "src/support/a.cpp", '#include <fmt/core.h>\nauto text = fmt::join(words, " ");\n')
+    message = helper("check_includes.py", tmp_path).stderr
+    assert "include <fmt/format.h>" in message and "include <fmt/ranges.h>" in message
