@@ -1,4 +1,4 @@
-"""usage: tidy.py BUILD_FOLDER JOBS: runs clang-tidy once on every source file of a configured build.
+"""usage: tidy.py BUILD_FOLDER JOBS CLANG_TIDY: runs clang-tidy once on every source file of a build.
 
 Nearly all of clang-tidy's time goes into the standard library's headers, so files with the same flags are
 checked in batches. Files whose private names might clash go into different batches, and a batch that still
@@ -52,26 +52,28 @@ def sources_by_flags(build: Path) -> dict[tuple[str, ...], list[Path]]:
     return groups
 
 
-def findings_in(flags: tuple[str, ...], batch: list[Path]) -> str:
+def findings_in(program: str, flags: tuple[str, ...], batch: list[Path]) -> str:
     with tempfile.NamedTemporaryFile("w", suffix=".cpp") as unit:
         for number, source in enumerate(batch):
             unit.write(
                 f'#undef registration\n#define registration registration{number}\n#include "{source}"\n')
         unit.flush()
         done = subprocess.run(
-            ["clang-tidy-16", "--quiet", f"--config-file={ROOT}/.clang-tidy", unit.name, "--", *flags],
+            [program, "--quiet", f"--config-file={ROOT}/.clang-tidy", unit.name, "--", *flags],
             capture_output=True, text=True)
     if "clang-diagnostic-error" in done.stdout and len(batch) > 1:
-        return findings_in(flags, batch[:len(batch) // 2]) + findings_in(flags, batch[len(batch) // 2:])
+        middle = len(batch) // 2
+        return findings_in(program, flags, batch[:middle]) + findings_in(program, flags, batch[middle:])
     return (done.stdout or done.stderr) if done.returncode != 0 else ""
 
 
-def main(build: Path, jobs: int) -> str:
+def main(build: Path, jobs: int, program: str) -> str:
     work = [(flags, batch) for flags, sources in sources_by_flags(build).items()
             for batch in batches_of(sources)]
     with ThreadPoolExecutor(jobs) as pool:
-        return "".join(pool.map(lambda job: findings_in(*job), sorted(work, key=lambda job: -len(job[1]))))
+        work.sort(key=lambda job: -len(job[1]))
+        return "".join(pool.map(lambda job: findings_in(program, *job), work))
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1]).resolve(), int(sys.argv[2])) or 0)
+    sys.exit(main(Path(sys.argv[1]).resolve(), int(sys.argv[2]), sys.argv[3]) or 0)
