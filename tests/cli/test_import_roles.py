@@ -41,6 +41,11 @@ TWO_SERIES = {
     "label once": "build,clients,tps\na,1,100\n,8,400\nb,1,110\n,8,800\n",
     "label once, aligned": "build  clients  tps\na      1        100\n       8        400\n"
                            "b      1        110\n       8        800\n",
+    "one label for all": "mode,build,clients,tps\nro,a,1,100\n,,8,400\n,b,1,110\n,,8,800\n",
+    "a unit further up": "In thousands of tps\nscale 10\nprepared\n\nclients,a,b\n1,0.1,0.11\n8,0.4,0.8\n",
+    "a total labelled last": "clients,tps,build\n1,100,a\n8,400,a\n1,110,b\n8,800,b\n18,1410,Total\n",
+    "a rate of aborts": "clients,a,b,abort rate\n1,100,110,0.1\n8,400,800,0.3\n",
+    "wide parentheses": "build,clients,TPS（inc）,TPS（exc）\na,1,9,100\na,8,9,400\nb,1,9,110\nb,8,9,800\n",
     "count once":
         "| clients | build | tps |\n| 1 | a | 100 |\n| | b | 110 |\n| 8 | a | 400 |\n| | b | 800 |\n",
     "sections":

@@ -24,12 +24,14 @@ void choose_client_column(Grid& grid) {
   }
 }
 
-// A spreadsheet may end in a row of sums that has no label.
+// A spreadsheet may end in a row of sums that has no label, or has it in its last cell.
 bool ends_in_sums(const Grid& grid) {
   for (std::size_t at = 0; at < grid.headings.size(); ++at) {
     double sum = 0;
     for (const GridRow& row : grid.rows) sum += row.value(at);
-    if (!grid.rows.back().cells[at].empty() && !(std::abs(sum / grid.rows.back().value(at) - 2) < 1e-4))
+    const GridRow& last = grid.rows.back();
+    if (!last.cells[at].empty() && !is_summary_label(last.cells[at]) &&
+        !(std::abs(sum / last.value(at) - 2) < 1e-4))
       return false;
   }
   return grid.rows.size() > 3;

@@ -108,8 +108,10 @@ class RoleAssigner {
     for (std::size_t row = 1; row < labels.size(); ++row) {
       if (labels[row].find_first_not_of("\"'") == std::string::npos) labels[row] = labels[row - 1];
     }
-    const bool has_groups = !labels.empty() && !labels[0].empty() && differ(labels);
-    return has_groups ? labels : grid_.column(column);
+    const std::vector<std::string> written = grid_.column(column);
+    if (labels.empty() || labels[0].empty()) return written;
+    return differ(labels) || (labels.size() > 2 && std::ranges::count(written, labels[0]) == 1) ? labels
+                                                                                                : written;
   }
 
   void make_series(std::size_t at, std::vector<std::string> labels) {

@@ -15,7 +15,7 @@ Pattern any_word(const std::string& words) { return Pattern("(?:^| )(?:" + words
 
 // Separates the words of a heading with single spaces. "scale=10" and "slots:clients" are left out.
 std::string words_of(std::string_view heading) {
-  static const Pattern kHump("(?-i)(?<=[^ ][a-z])(?=[A-Z])"), kWord(R"([^ _()\[\].,:#*"']+)");
+  static const Pattern kHump("(?-i)(?<=[^ ][a-z])(?=[A-Z])"), kWord(R"([^ _()\[\].,:#*"'（）]+)");
   std::string words;
   for (std::string token : split(heading.substr(0, 200), ' ')) {
     if (token.size() > 1 && token.find_first_of("=:") < token.size() - 1) continue;
@@ -67,7 +67,7 @@ Meaning meaning_of(std::string_view heading) {
   static const Pattern kDerived = any_word(
       "ratio|diff(?:erence)?|delta|Δ|change|gain|speed-?up|improvement|increase|regression|vs|pct|relative"
       "|percent(?:age)?|std?dev|std|sd|deviation|variance|cv|ci|±|\\+/-|efficiency|tps/(?:client|conn)|client"
-      "|[kmg]i? ?b/s(?:ec)?|[mg]bps|iops|bandwidth");
+      "|[kmg]i? ?b/s(?:ec)?|[mg]bps|iops|bandwidth|(?:abort|error|failure|retry|hit|miss) rate");
   static const Pattern kLatency =
       any_word("latenc(?:y|ies|ia|e)|lat|[muµ]s|msec|latenz|latência|p(?:50|75|9\\d+)|9\\dth");
   static const Pattern kOther = any_word(
