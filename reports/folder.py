@@ -11,6 +11,7 @@ from pathlib import Path
 import jinja2
 
 from .canvas import Chart, house_style
+from .load_chart import load_chart
 from .palette import Palette
 from .plotter import drawn_columns
 from .profile_charts import profile_charts
@@ -56,7 +57,7 @@ def _draw(section: Section, palette: Palette) -> list[Chart]:
         return list(profile_charts(section.heading, section.profiles, palette))
     if section.published:
         return list(reproduction_charts(section.curves, section.published, palette))
-    return list(result_charts(section.curves, palette))
+    return [*load_chart(section.heading, section.loads), *result_charts(section.curves, palette)]
 
 
 def _name_safely(sections: list[Section]) -> None:

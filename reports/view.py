@@ -68,6 +68,20 @@ class ProfiledRun:
     locks: dict[str, float]
 
 
+@dataclass(frozen=True)
+class Load:
+    rate: float
+    held: bool
+    latency_ms: dict[str, float]
+
+
+@dataclass(frozen=True)
+class LoadSeries:
+    name: str
+    clients: int
+    loads: list[Load]
+
+
 @dataclass
 class Section:
     name: str
@@ -75,6 +89,7 @@ class Section:
     curves: Curves
     published: Curves | None
     profiles: list[ProfiledRun]
+    loads: list[LoadSeries]
     text: dict[str, Any]  # the title, sentences, tables and facts, which go to the template as they are
 
 
@@ -94,8 +109,10 @@ def _section(data: dict[str, Any]) -> Section:
     heading = Heading(**data["heading"])
     profiles = [ProfiledRun(run["variant"], run["clients"], run["tps"], dict(run["states"]),
                             dict(run["locks"])) for run in data["profiles"]]
+    loads = [LoadSeries(series["name"], series["clients"], [Load(**load) for load in series["loads"]])
+             for series in data["loads"]]
     return Section(data["name"], heading, _curves(heading, data["curves"]),
-                   data["published"] and _curves(heading, data["published"]), profiles, data)
+                   data["published"] and _curves(heading, data["published"]), profiles, loads, data)
 
 
 def _curves(heading: Heading, data: dict[str, Any]) -> Curves:

@@ -20,6 +20,7 @@ contend_part(commands USES view measure
 contend_embed(contend_catalog built_in_release_files catalog/releases/*.json)
 contend_embed(contend_catalog built_in_experiment_files catalog/experiments/*.json)
 contend_embed(contend_catalog built_in_profile_files catalog/machines/*.json)
+contend_embed(contend_commands example_workload_files ../workloads/examples/*.json)
 contend_embed(contend_commands report_modules ../reports/*.py)
 contend_embed(contend_commands report_templates ../reports/page.html)
 contend_embed(contend_commands published_table_files ../results/published/*.json)

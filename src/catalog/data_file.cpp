@@ -85,6 +85,14 @@ std::map<std::string, std::string> DataObject::choices(const std::string& key, c
   return choices;
 }
 
+const Json& DataObject::list(const std::string& key) const {
+  static const Json kEmpty = Json::array();
+  if (!has(key)) return kEmpty;
+  if (!json_->at(key).is_array())
+    throw InputError(fmt::format("'{}' must be a list, in square brackets", key));
+  return json_->at(key);
+}
+
 // A number may be in quotes, and then have a decimal comma unless that could be a separator of thousands.
 double DataObject::number(const std::string& key, const std::string& what) const {
   const Json& value = json_->at(key);

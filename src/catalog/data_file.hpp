@@ -33,6 +33,9 @@ class DataObject {
   // An object of plain values, each as it would be typed on the command line.
   std::map<std::string, std::string> choices(const std::string& key, const Keys& known) const;
 
+  // A list, whose items the caller checks.
+  const nlohmann::ordered_json& list(const std::string& key) const;
+
   // `what` names it in a message.
   double number(const std::string& key, const std::string& what) const;
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <filesystem>
 
 #include "catalog/combination.hpp"
@@ -77,6 +78,13 @@ const std::vector<Release>& releases() {
     return loaded;
   }();
   return list;
+}
+
+int major_of(const Release& release) {
+  int major = 0;
+  int minor = 0;
+  std::sscanf(release.name.c_str(), "pg%d.%d", &major, &minor);
+  return 100 * major + minor;
 }
 
 bool is_release_path(const std::string& text) {

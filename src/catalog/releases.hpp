@@ -21,6 +21,9 @@ struct Release {
 // The built-in ones, each after its base.
 const std::vector<Release>& releases();
 
+// The version of PostgreSQL that a built-in release stands for: 906 for pg9.6, 1600 for pg16, and 0 for none.
+int major_of(const Release& release);
+
 bool names_a_release(const std::string& text);
 bool is_release_path(const std::string& text);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "catalog/combination.hpp"
+#include "catalog/workload_file.hpp"
 #include "engine/storage/page.hpp"
 #include "engine/wal/axis.hpp"
 #include "host/topology.hpp"
@@ -62,6 +63,11 @@ RunConfig::RunConfig(const Choices& variant_texts, const Choices& setting_texts,
   }
   if (profile) profile->check();
   if (!subject.empty()) return;
+  if (settings[kRate] > 0 && settings[kThink] > 0s)
+    throw InputError("--rate and think both decide when a transaction starts; give one of them");
+  for (const WorkloadShare& share : settings[kWorkload]) {
+    if (WorkloadList::is_path(share.name)) workload_files[share.name] = read_workload_file(share.name);
+  }
   const int cpus = profile ? profile->parameters.total_threads() : this_host().threads;
   for (const auto& [axis, text] : variant_texts)
     variants[axis] = parse_variant(axis_named(axis), text, {cpus, kOnePerClient});
@@ -80,6 +86,9 @@ EngineConfig RunConfig::engine(int clients) const {
   }
   if (settings[kWork] == 0s) config.costs = Costs::none();
   settings.apply_to(config);
+  for (WorkloadShare& share : config.workloads) {
+    if (workload_files.contains(share.name)) share.file = workload_files.at(share.name);
+  }
   config.handoff = handoff();
   config.sockets = profile ? static_cast<int>(profile->parameters.sockets) : this_host().sockets;
   if (profile && sink_of(*this) == WalSink::file)

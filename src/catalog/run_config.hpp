@@ -28,6 +28,7 @@ class RunConfig {
   std::map<std::string, VariantChoice, std::less<>> variants;
   std::string subject;  // empty for the engine
   Settings settings;
+  std::map<std::string, std::shared_ptr<const WorkloadDescription>> workload_files;  // by path
   std::optional<MachineProfile> profile;  // none: the native machine
 
  private:

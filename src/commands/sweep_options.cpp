@@ -11,6 +11,7 @@ namespace contend::cli {
 namespace {
 
 constexpr int kMaxRepeats = 100000;
+constexpr int kMaxRate = 1000000000;
 constexpr int kMaxShards = 100000;
 
 TypedTarget shard_of(Execution* execution) {
@@ -29,10 +30,13 @@ std::vector<Option> SweepOptions::options() {
   return {
       {"--clients", "LIST", "The client counts, such as 1,2,4 or 1..8 or 1..512*2 or 10..100+10",
        in_range(&clients, parse_counts, 1, kMaxSweepClients)},
-      {"--workload", "NAME", "A workload, or a weighted mix such as select-only@9,tpcb@1", &workload,
-       listed_in("workloads")},
+      {"--workload", "NAME", "A workload, its file, or a weighted mix such as select-only@9,tpcb@1",
+       &workload, listed_in("workloads")},
       {"--set", "KEY=VALUE", "Change a setting; KEY=A,B gives each value a column. May be repeated",
        &assignments, listed_in("settings")},
+      {"--rate", "LIST",
+       "Let this many transactions arrive each second; a list such as 1000..8000*2 gives each a column",
+       in_range(&rates, parse_counts, 1, kMaxRate)},
       {"--duration", "TIME", "How long each run is measured, such as 200ms or 5s",
        duration_in(&duration, 1us, 24h)},
       {"--warmup", "TIME", "How long each run warms up before it is measured", duration_in(&warmup, 0s, 24h)},
@@ -55,6 +59,12 @@ std::vector<Option> SweepOptions::options() {
   };
 }
 
+std::vector<std::string> SweepOptions::settings() const {
+  std::vector<std::string> all = assignments;
+  if (!rates.empty()) all.push_back(fmt::format("rate={}", fmt::join(rates, ",")));
+  return all;
+}
+
 void SweepOptions::apply(Plan& plan, const std::vector<std::string>& command_line) const {
   if (clients) plan.clients = *clients;
   if (duration) plan.duration = duration;
@@ -65,7 +75,7 @@ void SweepOptions::apply(Plan& plan, const std::vector<std::string>& command_lin
   plan.provenance.command = command_that_repeats(command_line);
   plan.provenance.build = build_info();
   plan.provenance.counter_events = counters;
-  for (const std::string& assignment : assignments)
+  for (const std::string& assignment : settings())
     plan.provenance.overrides.push_back(split_key_value(assignment).key);
   if (report) check_report_possible(*report);
 }

@@ -21,7 +21,11 @@ class SweepOptions {
   // Prints the result and writes the report. The status is a finding if a run failed.
   ExitStatus finish(const Result& result) const;
 
+  // The arguments of --set, and the one that --rate stands for.
+  std::vector<std::string> settings() const;
+
   std::optional<std::vector<int>> clients;
+  std::vector<int> rates;
   std::optional<Duration> duration, warmup;
   std::optional<int> repeats;
   std::optional<std::string> workload, report;

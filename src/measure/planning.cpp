@@ -6,6 +6,7 @@
 #include <set>
 
 #include "catalog/combination.hpp"
+#include "engine/common/workload_description.hpp"
 #include "engine/storage/page.hpp"
 #include "host/host.hpp"
 #include "host/topology.hpp"
@@ -127,6 +128,10 @@ void choose_engine_columns(const Request& request, Plan& plan, RunOptions& optio
     RunConfig& run =
         options.columns.try_emplace(column.name, column.variants, column.settings, options.profile)
             .first->second;
+    for (const auto& [path, file] : run.workload_files) {
+      if (!plan.provenance.scripts) plan.provenance.scripts.emplace();
+      (*plan.provenance.scripts)[path] = file->text;
+    }
     if (may_shrink) shrunk |= shrink_to_memory(run.settings);
   }
   if (shrunk)

@@ -9,6 +9,7 @@
 
 #include "support/json_text.hpp"
 #include "support/text.hpp"
+#include "view/load.hpp"
 #include "view/result_tables.hpp"
 #include "view/wording.hpp"
 
@@ -99,6 +100,19 @@ Json curves_json(const Result& result) {
   return {{"clients", counts}, {"limits", limits}, {"columns", std::move(columns)}};
 }
 
+Json loads_json(const Result& result) {
+  Json all = Json::array();
+  for (const LoadSeries& series : load_series(result)) {
+    Json loads = Json::array();
+    for (const LoadSeries::Load& load : series.loads)
+      loads.push_back({{"rate", load.rate},
+                       {"held", load.is_held},
+                       {"latency_ms", metrics_json(load.point->details.latency_ms)}});
+    all.push_back({{"name", series.name}, {"clients", series.clients}, {"loads", std::move(loads)}});
+  }
+  return all;
+}
+
 Json table_json(const TextTable& table) {
   Json numeric = Json::array();
   for (std::size_t column = 0; column < table.headings.size(); ++column)
@@ -135,6 +149,7 @@ Json section_json(const ReportSection& section) {
           {"command", result.provenance.command},
           {"facts", section.facts},
           {"curves", curves_json(result)},
+          {"loads", loads_json(result)},
           {"published", section.published ? curves_json(*section.published) : Json()},
           {"profiles", std::move(profiles)}};
 }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "result/findings.hpp"
+#include "view/load.hpp"
 #include "view/wording.hpp"
 
 namespace contend {
@@ -145,7 +146,8 @@ void append_sensitivity_columns(TextTable& table, const Result& result) {
 
 std::vector<TextTable> result_tables(const Result& result, bool details) {
   std::vector<TextTable> tables = detail_tables(result, details);
-  tables.insert(tables.end(), {sensitivity_table(result), cost_table(result), builds_table(result, details)});
+  tables.insert(tables.end(), {load_table(result), sensitivity_table(result), cost_table(result),
+                               builds_table(result, details)});
   std::erase_if(tables, [](const TextTable& table) { return table.rows.empty(); });
   tables.insert(tables.begin(), throughput_table(result));
   return tables;

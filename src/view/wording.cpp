@@ -8,6 +8,7 @@
 
 #include "result/findings.hpp"
 #include "support/text.hpp"
+#include "view/load.hpp"
 
 namespace contend {
 namespace {
@@ -120,6 +121,7 @@ std::vector<std::string> caveats_of(const Result& result) {
 std::vector<std::string> notes_on(const Result& result) {
   std::vector<std::string> notes = caveats_of(result);
   add_control_notes(notes, result);
+  for (const std::string& note : notes_on_rates(result)) notes.push_back(note);
   for (const IdleCost& cost : idle_costs(result)) {
     notes.push_back(fmt::format(
         "{} with {}: an idle connection adds {} to a transaction, and {} of server CPU.", cost.series,

@@ -8,8 +8,13 @@
 #include "commands/result_output.hpp"
 #include "host/counters.hpp"
 #include "subjects/compiler.hpp"
+#include "support/embedded_file.hpp"
 #include "support/json_text.hpp"
 #include "support/names.hpp"
+
+namespace contend {
+std::span<const EmbeddedFile> example_workload_files();
+}
 
 namespace contend::cli {
 namespace {
@@ -21,7 +26,8 @@ class ListCommand final : public Command {
         {"TOPIC", "",
          "experiments, variants, releases, workloads, settings, machines, figures, tables, bugs or counters",
          &topic_},
-        {"NAME", "", "After `machines` or `releases`: print that one as a file, to copy and edit", &name_},
+        {"NAME", "",
+         "After `machines`, `releases` or `workloads`: print that one as a file, to copy and edit", &name_},
         format_option(&format_)};
   }
 
@@ -35,7 +41,9 @@ class ListCommand final : public Command {
         {"experiments", "Experiments", list_experiments},
         {"variants", "Variants", list_variants},
         {"releases", "Releases, for `sweep release` or --variants", list_releases},
-        {"workloads", "Workloads; a mix is written select-only@9,tpcb@1", list_workloads},
+        {"workloads",
+         "Workloads; a mix is written select-only@9,tpcb@1, and `list workloads shop` prints a workload file",
+         list_workloads},
         {"subjects", "Loops that need no engine, which `sweep`, `profile` and `check` take as experiments",
          list_subjects},
         {"settings", "Settings, for --set; an experiment may have defaults of its own", list_settings},
@@ -45,7 +53,9 @@ class ListCommand final : public Command {
         {"bugs", "Bugs, for `check --bug`", list_bugs},
         {"counters", "Counters that this host offers, for --counters", list_counters}};
     const std::vector<Topic> topics = topic_ ? std::vector{find_named("topic", *topic_, all)} : all;
-    if (name_) {
+    if (name_ && topic_ == "workloads") {
+      print_text(std::string(find_named("example workload", *name_, example_workload_files()).text));
+    } else if (name_) {
       print_text(json_page(file_of(*topic_, *name_)));
     } else if (format == Format::json) {
       Json document = Json::object();
@@ -90,7 +100,7 @@ class ListCommand final : public Command {
   static Json file_of(const std::string& topic, const std::string& name) {
     if (topic == "machines") return to_json(load_profile(name));
     if (topic != "releases")
-      throw InputError("only `list machines` and `list releases` take a name; drop it");
+      throw InputError("only `list machines`, `list releases` and `list workloads` take a name; drop it");
     const Release release = find_release(name);
     return {{"format", "contend-release"},  {"version", 1},
             {"name", release.name},         {"summary", release.summary},

@@ -96,7 +96,8 @@ double ColumnServer::misses_until_warm() {
   return tables <= pool ? misses_at_start_ + 0.9 * tables : totals_->buffer_misses.value_or(0) + pool;
 }
 
-Run ColumnServer::warming_round(const ServerConfig& config, Duration length) {
+Run ColumnServer::warming_round(ServerConfig config, Duration length) {
+  config.rate = 0;
   Run run = run_and_count(config, {warming_clients_, mix(++warming_rounds_), 0s, length, 0s});
   warm_tps_ = std::max(*run.tps, 1 / run.seconds);
   return run;
@@ -187,7 +188,8 @@ Run ColumnServer::run_and_count(const ServerConfig& config, const SliceRequest& 
 
 // Slices grow with the time that one transaction is expected to take.
 SliceRequest ColumnServer::request_for(const Task& task) const {
-  const double seconds = warm_tps_ > 0 ? std::max(task.clients, warming_clients_) / warm_tps_ : 0;
+  double seconds = warm_tps_ > 0 ? std::max(task.clients, warming_clients_) / warm_tps_ : 0;
+  if (config_.rate > 0) seconds = std::max(seconds, static_cast<double>(task.clients) / config_.rate);
   const auto latency =
       std::min<Duration>(duration_cast<Duration>(std::chrono::duration<double>(seconds)), 10s);
   const Duration window =

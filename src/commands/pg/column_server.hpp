@@ -40,9 +40,12 @@ class ColumnServer {
   // A server that has crashed or hung is started and warmed again before its next slice.
   Run measure(const Task& task);
 
+  // Only after a start or a slice that has succeeded.
+  Server& server() { return *server_; }
+
  private:
   WarmupResult settle();
-  Run warming_round(const ServerConfig& config, Duration length);
+  Run warming_round(ServerConfig config, Duration length);
   void fill_pool();
   double misses_until_warm();
   void reset_tables();

@@ -1,5 +1,8 @@
+#include "commands/capture/capture.hpp"
 #include "commands/pg/comparison.hpp"
+#include "commands/result_output.hpp"
 #include "commands/sweep_options.hpp"
+#include "support/user_file.hpp"
 
 namespace contend::cli {
 namespace {
@@ -16,6 +19,11 @@ class PgCommand final : public Command {
         {"--setup", "FILE", "SQL to run once after loading, for example to create your script's tables",
          &request_.setup},
         {"--reset", "FILE", "SQL to run before every run, such as a TRUNCATE", &request_.reset},
+        {"--capture", "FILE",
+         "In place of a sweep, measure each script with one client and write a workload file for the engine",
+         &capture_,
+         excludes("--clients", "--control", "--counters", "--out", "--rate", "--report", "--resume",
+                  "--shard")},
         {"--pgbench", "DIR", "The folder of pgbench and psql (default: that of the newest build)",
          &request_.pgbench},
         {"--user", "NAME", "The user that runs the servers when you are root (default nobody)",
@@ -37,6 +45,7 @@ class PgCommand final : public Command {
            "--set BUILD:KEY=VALUE applies to one build. --set \"KEY='A,B'\" is one value that has a "
            "comma.\n\n"
            "Examples:\n"
+           "  contend pg --setup schema.sql --script mine.sql --capture mine.json\n"
            "  contend pg --build master=/opt/master --build patched=/opt/patched --control --set scale=100\n"
            "  contend pg --build old=/opt/pg13 --build new=/opt/pg14 --clients 1 --set idle=0,1000,2000";
   }
@@ -45,13 +54,23 @@ class PgCommand final : public Command {
     Plan plan = postgres::default_plan();
     sweep_.apply(plan, command_line);
     request_.workload = sweep_.workload;
-    request_.assignments = sweep_.assignments;
+    request_.assignments = sweep_.settings();
     request_.counters = sweep_.counters;
+    if (capture_) return capture(std::move(plan));
     return sweep_.finish(postgres::compare_builds(request_, std::move(plan), sweep_.execution));
   }
 
  private:
+  ExitStatus capture(Plan plan) const {
+    constexpr int kRepeats = 5;
+    require_writable(*capture_, sweep_.execution.force);
+    plan.repeats = sweep_.repeats.value_or(kRepeats);
+    print_text(postgres::capture_workload(request_, std::move(plan), *capture_, sweep_.format));
+    return ExitStatus::done;
+  }
+
   postgres::Request request_;
+  std::optional<std::string> capture_;
   SweepOptions sweep_;
 };
 

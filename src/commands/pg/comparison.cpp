@@ -71,10 +71,15 @@ Plan default_plan() {
   return plan;
 }
 
-Result compare_builds(const Request& request, Plan plan, Execution execution) {
+Workload read_workload(const Request& request) {
   Workload workload = parse_workload(request.workload, request.scripts);
   if (request.setup) workload.setup = SqlFile{*request.setup, read_user_text(*request.setup)};
   if (request.reset) workload.reset = SqlFile{*request.reset, read_user_text(*request.reset)};
+  return workload;
+}
+
+Result compare_builds(const Request& request, Plan plan, Execution execution) {
+  const Workload workload = read_workload(request);
   std::vector<CounterEvent> events;
   if (request.counters) events = resolve_counters(*request.counters);
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "commands/pg/workload.hpp"
 #include "runs/execution.hpp"
 
 namespace contend::postgres {
@@ -20,6 +21,8 @@ struct Request {
 
 // Without columns, and with the defaults that options may override.
 Plan default_plan();
+
+Workload read_workload(const Request& request);
 
 // Everything that it starts has ended, and everything that it wrote is gone, when it returns or throws.
 Result compare_builds(const Request& request, Plan plan, Execution execution);

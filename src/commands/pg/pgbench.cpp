@@ -95,6 +95,7 @@ Launch Pgbench::launch(const ServerConfig& config, const Address& address, int c
   append(words, {"-c", std::to_string(clients), "-j", std::to_string(threads)});
   append(words,
          {"-T", fmt::format("{:.0f}", to_seconds(limit)), "-D", fmt::format("scale={}", config.scale)});
+  if (config.rate > 0) append(words, {"-R", std::to_string(config.rate)});
   if (config.reconnect) words.emplace_back("-C");
   if (programs_.takes_seed) words.push_back(fmt::format("--random-seed={}", seed));
   const Path logs = workspace_.own(kLogFolder);

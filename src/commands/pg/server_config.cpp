@@ -55,6 +55,8 @@ ServerConfig read_config(const Column& column, const std::vector<Build>& builds)
       config.idle = count(0, 100000);
     } else if (name == "threads") {
       config.threads = count(1, 4096);
+    } else if (name == "rate") {
+      config.rate = count(0, 1000000000);
     } else if (name == "reconnect") {
       config.reconnect = parse_switch(name, value);
     } else if (name == "data_checksums") {

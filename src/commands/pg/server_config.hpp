@@ -17,6 +17,7 @@ struct ServerConfig {
   int children = 500;
   int idle = 0;
   int threads = 0;  // pgbench's threads; 0 means one for each CPU
+  int rate = 0;     // transactions that arrive each second; 0 means as many as the clients can run
   bool reconnect = false;
   bool data_checksums = false;
   std::string protocol;
@@ -30,8 +31,8 @@ struct ServerConfig {
 Choices default_settings(const Workload& workload);
 
 // The settings that are contend's own. Every other name goes to the server.
-inline const std::vector<std::string> kOwnSettings{"scale",     "children", "idle",          "threads",
-                                                   "reconnect", "protocol", "data_checksums"};
+inline const std::vector<std::string> kOwnSettings{"scale",     "children", "idle", "threads",
+                                                   "reconnect", "protocol", "rate", "data_checksums"};
 
 // Returns one for each column. A column's variant "build" names one of `builds`.
 std::vector<ServerConfig> make_server_configs(const Plan& plan, const std::vector<Build>& builds,

@@ -16,7 +16,7 @@ class ProfileCommand final : public Command {
   std::vector<Option> options() override {
     std::vector<Option> all = engine_.options();
     const std::set<std::string> as_in_sweep{"--clients", "--workload", "--set",   "--duration", "--warmup",
-                                            "--seed",    "--format",   "--force", "--report"};
+                                            "--seed",    "--format",   "--force", "--report",   "--rate"};
     for (Option& option : sweep_.options()) {
       if (as_in_sweep.contains(option.names)) all.push_back(std::move(option));
     }
@@ -42,7 +42,7 @@ class ProfileCommand final : public Command {
   ExitStatus run() override {
     RunOptions run;
     Plan plan =
-        engine_.draft(sweep_.workload, sweep_.assignments, run, profiler::default_pair(engine_.experiment()));
+        engine_.draft(sweep_.workload, sweep_.settings(), run, profiler::default_pair(engine_.experiment()));
     profiler::default_to_profiling(plan, run);
     sweep_.apply(plan, command_line);
     finish_plan(plan, run);

@@ -39,7 +39,7 @@ class SweepCommand final : public Command {
 
   ExitStatus run() override {
     RunOptions run;
-    Plan plan = engine_.draft(sweep_.workload, sweep_.assignments, run);
+    Plan plan = engine_.draft(sweep_.workload, sweep_.settings(), run);
     sweep_.apply(plan, command_line);
     choose_progress(plan, run);
     choose_counters(plan, run);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,9 +21,12 @@ struct VariantChoice {
   bool operator==(const VariantChoice&) const = default;
 };
 
+struct WorkloadDescription;
+
 struct WorkloadShare {
-  std::string name;
+  std::string name;  // of a built-in workload, or the path of a file
   int weight = 1;
+  std::shared_ptr<const WorkloadDescription> file{};  // once it has been read
 };
 
 // How a backend gives up its CPU between round trips.

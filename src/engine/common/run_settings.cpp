@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "engine/common/axis.hpp"
 #include "engine/storage/page.hpp"
 #include "support/names.hpp"
@@ -12,13 +14,20 @@ namespace contend {
 WorkloadList::Value WorkloadList::parse(const std::string& /*name*/, const std::string& text) {
   Value shares;
   for (const std::string& share : split(text, ',')) {
-    const std::size_t at = share.find('@');
-    const std::string& name = find_named("workload", share.substr(0, at), workloads()).name;
+    std::size_t at = share.rfind('@');
+    if (at != std::string::npos && to_lower(share).ends_with(".json")) at = std::string::npos;
+    const std::string name = share.substr(0, at);
+    if (!is_path(name)) find_named("workload", name, workloads());
     shares.push_back({name});
     if (at != std::string::npos)
       shares.back().weight = Integer{1, 1000000}.parse("the weight of " + name, share.substr(at + 1));
   }
   return shares;
+}
+
+bool WorkloadList::is_path(const std::string& name) {
+  return name.find_first_of("/.") != std::string::npos &&
+         std::ranges::count(workloads(), name, &WorkloadInfo::name) == 0;
 }
 
 std::string WorkloadList::format(const Value& shares) {
@@ -30,7 +39,7 @@ std::string WorkloadList::format(const Value& shares) {
 }
 
 const Setting<WorkloadList> kWorkload("workload", {}, &EngineConfig::workloads,
-                                      "a workload or a mix, as for --workload");
+                                      "a workload, a workload file or a mix, as for --workload");
 const Setting<Integer> kScale("scale", {1, 20000}, &EngineConfig::scale,
                               "pgbench's scale factor, in units of 100,000 accounts, up to 20,000");
 const Setting<Integer> kChildren("children", {1, 10000}, &EngineConfig::children,
@@ -40,6 +49,11 @@ const Setting<Integer> kIdle("idle", {0, 100000}, &EngineConfig::idle,
 const Setting<Time> kWork(
     "work", {0s, 100ms}, &EngineConfig::work,
     "CPU time of a round trip; the time for rows and relations scales with it, and 0 also turns cost.* off");
+const Setting<Integer> kRate(
+    "rate", {0, 1000000000}, 0,
+    "the transactions that arrive each second, as for --rate; with 0, clients do not wait for arrivals");
+const Setting<Time> kThink("think", {0s, 1min}, 0s,
+                           "the mean time for which a client pauses between transactions, up to 1min");
 const Setting<OneOf<Handoff>> kHandoff("handoff", {{"wake", "yield", "none"}}, &EngineConfig::handoff,
                                        "how a backend waits for its client: wake (simulated default), yield "
                                        "(native default) or none (with work=0)",

@@ -2,12 +2,21 @@
 #pragma once
 
 #include "engine/backend.hpp"
+#include "engine/common/run_settings.hpp"
 
 namespace contend::ON_MACHINE {
 
+// The local work of one round trip, at the default `work`. Unless a workload knows better, a third of it is
+// the client's.
+struct RoundTrip {
+  Duration server = kRoundTripWork - kRoundTripWork / 3;
+  Duration client = kRoundTripWork / 3;
+};
+
 class Connection {
  public:
-  explicit Connection(const EngineConfig& config) : work_(config.work), handoff_(config.handoff) {}
+  explicit Connection(const EngineConfig& config)
+      : work_(config.work), handoff_(config.handoff), longest_rest_(config[kStallTimeout] / 2) {}
 
   // Local work that takes `nominal` at the default `work`, give or take a fifth so that clients drift apart.
   Duration draw(Duration nominal) const {
@@ -16,21 +25,32 @@ class Connection {
     return Duration(scaled * 4 / 5 + static_cast<std::int64_t>(machine::random().below(scaled * 2 / 5 + 1)));
   }
 
-  // A third of a round trip's work is the client's.
-  static constexpr Duration kClientWork = kRoundTripWork / 3;
-  static constexpr Duration kServerWork = kRoundTripWork - kClientWork;
+  static constexpr Duration kClientWork = RoundTrip().client;
+  static constexpr Duration kServerWork = RoundTrip().server;
 
   // In the backend: sends a reply and waits for the next request.
-  void turn_around() {
+  void turn_around(Duration client_work = kClientWork) {
     round_trips.set(round_trips.get() + 1);
     if (handoff_ == Handoff::wake) {
+      client_work_.set(client_work);
       machine::send(client_task_);
       const Waiting waiting(Wait::for_client, {"ClientRead", this});
       machine::receive();
       return;
     }
-    machine::work(draw(kClientWork));
+    machine::work(draw(client_work));
     if (handoff_ == Handoff::yield) machine::yield();
+  }
+
+  // In the backend: waits for a client that is pausing. Returns false, early if need be, when the run is
+  // ending. A long pause counts as a round trip now and then, so that it is not taken for a stall.
+  bool idle_until(Duration end) {
+    const Waiting waiting(Wait::for_client, {"ClientRead", this});
+    for (Duration left = end - machine::now(); left > 0ns; left = end - machine::now()) {
+      if (!machine::rest(std::min(left, longest_rest_))) return false;
+      round_trips.set(round_trips.get() + 1);
+    }
+    return true;
   }
 
   // With Handoff::wake, the client is a task of its own, as one thread of pgbench is.
@@ -38,7 +58,7 @@ class Connection {
 
   void act_as_client(TaskId backend) const {
     for (machine::receive(); !closed_.get(); machine::receive()) {
-      machine::work(draw(kClientWork));
+      machine::work(draw(client_work_.get()));
       machine::send(backend);
     }
   }
@@ -53,7 +73,9 @@ class Connection {
  private:
   Duration work_;
   Handoff handoff_;
+  Duration longest_rest_;
   TaskId client_task_ = kNoProc;
+  Gauge<Duration> client_work_;
   Gauge<bool> closed_;
 };
 

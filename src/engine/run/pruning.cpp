@@ -14,7 +14,7 @@ constexpr std::uint32_t kPruneRecordSize = 58;
 
 // Less than a tenth of the page is free.
 bool is_nearly_full(const Table& table, const PruneHint& hint) {
-  const std::uint32_t rows = std::min(table.rows, Table::kRowsPerPage);
+  const std::uint32_t rows = std::min(table.rows, table.rows_per_page);
   return table.packed || rows + hint.old_versions > kVersionsPerPage * 9 / 10;
 }
 

@@ -1,15 +1,14 @@
 // Reading and changing rows. A row's slot holds its newest version and the one before.
 
 #include "engine/run/session.hpp"
+#include "engine/storage/last_leaf.hpp"
 
 namespace contend::ON_MACHINE {
 namespace {
 
 static_assert(number_of(Xid::frozen) == kLoadingXid);
 
-constexpr std::uint32_t kLongestRecord = 2048;
-
-std::uint32_t slot_of(std::uint32_t key) { return key % Table::kRowsPerPage; }
+std::uint32_t slot_of(const Table& table, std::uint32_t key) { return key % table.rows_per_page; }
 
 // The lock on the version of a row that `writer` has replaced. Writers of the next version queue on another.
 LockKey version_lock_key(const Table& table, std::uint32_t key, Xid writer) {
@@ -35,18 +34,51 @@ PageId Session::find_heap_page(const Table& table, std::uint32_t key) {
   return {table.heap, block};
 }
 
+void Session::read_index(const Table& table, std::uint32_t key, std::uint32_t pages) {
+  const Scope scope("_bt_search");
+  for (std::uint32_t position = 0; position < pages; ++position) {
+    PinnedPage page(me, engine_.pool, table.index_page(key, position));
+    page.lock_until_unpinned(Mode::shared);
+    machine::work(me.costs.page_search);
+    pages_.child(page.frame(), key);
+    if (position + 1 >= table.levels.size()) page.read_lsn();
+  }
+}
+
+void Session::insert_into_index(const Table& table, std::uint32_t key, std::uint32_t record_size) {
+  const Scope scope("_bt_doinsert");
+  const auto above_leaf = static_cast<std::uint32_t>(table.levels.size() - 1);
+  const bool is_last_leaf = table.index_page(key, above_leaf) == table.index_page(table.rows - 1, above_leaf);
+  if (!is_last_leaf || table.levels.size() < kDepthForLastLeafShortcut) read_index(table, key, above_leaf);
+  PinnedPage leaf(me, engine_.pool, table.index_page(key, above_leaf));
+  leaf.lock_until_unpinned(Mode::exclusive);
+  machine::work(me.costs.page_search + me.costs.page_change);
+  log_change(leaf, pages_.head(leaf.frame()), RecordType::insert, record_size, {.key = key});
+}
+
 // Returns nothing if the row has changed twice since the snapshot.
 std::optional<Visibility::Version> Session::read_visible(const Table& table, const PinnedPage& page,
                                                          std::uint32_t key) {
   const HeldLock content = page.lock(Mode::shared);
   machine::work(me.costs.page_search);
-  const Row row = pages_.follow_chain(page.frame(), slot_of(key));
+  const Row row = pages_.follow_chain(page.frame(), slot_of(table, key));
   expect(row.key == key, "the index led to the wrong row");
   return engine_.visibility.visible_version(me, snapshot_, table, engine_.visibility.with_past(table, row));
 }
 
 std::int64_t Session::select(const Table& table, std::uint32_t key) {
-  const PageId heap_page = find_heap_page(table, key);
+  return fetch(table, find_heap_page(table, key), key);
+}
+
+// One row of each page is tested for visibility, and stands for the others.
+void Session::read_heap(const Table& table, std::uint32_t key, std::uint32_t pages) {
+  for (std::uint32_t position = 0; position < pages; ++position) {
+    const PageId page = table.heap_page(key, position);
+    fetch(table, page, std::min(page.block * table.rows_per_page + slot_of(table, key), table.rows - 1));
+  }
+}
+
+std::int64_t Session::fetch(const Table& table, PageId heap_page, std::uint32_t key) {
   const Scope scope("heap_fetch");
   const PinnedPage page(me, engine_.pool, heap_page);
   prune_on_fetch(table, page, Fetch::to_read);
@@ -59,7 +91,7 @@ std::int64_t Session::select(const Table& table, std::uint32_t key) {
 
 void Session::log_change(const PinnedPage& page, PageHead head, RecordType type, std::uint32_t record_size,
                          const Row& row) {
-  expect(record_size >= sizeof(RecordHeader) + sizeof row && record_size <= kLongestRecord,
+  expect(record_size >= kShortestRecord && record_size <= kLongestRecord,
          "a workload asked for a WAL record outside 56 to 2048 bytes");
   const std::size_t frame = page.frame();
   std::array<std::byte, kLongestRecord> room;  // only the part that is logged is filled
@@ -81,10 +113,26 @@ void Session::wait_for_writer(Xid writer) {
 }
 
 void Session::update(const Table& table, std::uint32_t key, std::int64_t delta, std::uint32_t record_size) {
-  const PageId heap_page = find_heap_page(table, key);
+  expect(find_heap_page(table, key) == table.heap_page(key, 0), "the index led to the wrong page");
+  update_rows(table, key, 1, delta, record_size);
+}
+
+// As in PostgreSQL, the scan pins each page once, and the update pins it again for each row.
+void Session::update_rows(const Table& table, std::uint32_t first_key, std::uint32_t count,
+                          std::int64_t delta, std::uint32_t record_size) {
   const Scope scope("heap_update");
-  const PinnedPage found(me, engine_.pool, heap_page);
-  prune_on_fetch(table, found, Fetch::to_update);
+  for (std::uint32_t key = first_key, end = first_key + count; key < end;) {
+    const PageId heap_page = table.heap_page(key, 0);
+    const PinnedPage found(me, engine_.pool, heap_page);
+    prune_on_fetch(table, found, Fetch::to_update);
+    do {
+      update_row(table, found, heap_page, key++, delta, record_size);
+    } while (key < end && slot_of(table, key) != 0);
+  }
+}
+
+void Session::update_row(const Table& table, const PinnedPage& found, PageId heap_page, std::uint32_t key,
+                         std::int64_t delta, std::uint32_t record_size) {
   const std::optional<Visibility::Version> seen = read_visible(table, found, key);
   const Xid own = ensure_xid();
 
@@ -92,7 +140,7 @@ void Session::update(const Table& table, std::uint32_t key, std::int64_t delta, 
   std::optional<BriefLock> turn;  // queues the writers that found the same version
   for (Xid ended = seen ? seen->creator : Xid::none;;) {
     HeldLock content = page.lock(Mode::exclusive);
-    const Row row = engine_.visibility.with_past(table, pages_.row(page.frame(), slot_of(key)));
+    const Row row = engine_.visibility.with_past(table, pages_.row(page.frame(), slot_of(table, key)));
     const Xid writer{row.creator};
     const bool is_own = engine_.procs.is_own(me, writer);
     if (!is_own && writer != ended && engine_.procs.is_in_progress(me, snapshot_, writer)) {
@@ -107,9 +155,9 @@ void Session::update(const Table& table, std::uint32_t key, std::int64_t delta, 
     Row changed =
         is_own ? row : Row{key, number_of(own), row.value, row.value, row.creator, Row::Older::kept};
     changed.value += delta;
-    pages_.set_row(page.frame(), slot_of(key), changed);
+    pages_.set_row(page.frame(), slot_of(table, key), changed);
     PageHead head = pages_.head(page.frame());
-    note_old_version(head, slot_of(key), Xid{changed.creator});
+    note_old_version(head, slot_of(table, key), Xid{changed.creator});
     log_change(page, head, RecordType::update, record_size, changed);
     changes_[table.heap].totals.sum += delta;
     return;

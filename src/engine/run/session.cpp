@@ -27,36 +27,36 @@ Session::Session(Engine& engine, Backend& backend, Xid* xids, Changes* changes)
   for (const AppendTable& table : engine.schema.append_tables()) changes_[table.heap] = {};
 }
 
-void Session::begin() {
-  work(Connection::kServerWork / 2);
+void Session::begin(RoundTrip trip) {
+  work(trip.server / 2);
   engine_.locks.begin_transaction(me);
   in_block_ = true;
-  work(Connection::kServerWork / 2);
-  connection.turn_around();
+  work(trip.server / 2);
+  connection.turn_around(trip.client);
 }
 
-void Session::commit() {
-  work(Connection::kServerWork / 2);
+void Session::commit(RoundTrip trip) {
+  work(trip.server / 2);
   end_savepoint();
   end_transaction();
   in_block_ = false;
-  work(Connection::kServerWork / 2);
-  connection.turn_around();
+  work(trip.server / 2);
+  connection.turn_around(trip.client);
 }
 
-void Session::savepoint() {
-  expect(in_block_ && !in_savepoint_,
-         "a savepoint must lie inside begin() and commit(), and outside any other");
-  work(Connection::kServerWork);
-  in_savepoint_ = true;
-  connection.turn_around();
-}
-
-void Session::release_savepoint() {
-  work(Connection::kServerWork / 2);
+void Session::savepoint(RoundTrip trip) {
+  expect(in_block_, "a savepoint must lie inside begin() and commit()");
+  work(trip.server);
   end_savepoint();
-  work(Connection::kServerWork / 2);
-  connection.turn_around();
+  in_savepoint_ = true;
+  connection.turn_around(trip.client);
+}
+
+void Session::release_savepoint(RoundTrip trip) {
+  work(trip.server / 2);
+  end_savepoint();
+  work(trip.server / 2);
+  connection.turn_around(trip.client);
 }
 
 // Whoever waits for the subtransaction wakes, finds it still in progress, and goes on to wait for its parent.
@@ -88,6 +88,15 @@ Lsn Session::log_commit() {
   const std::size_t children = engine_.procs.subxids(me).size();
   return engine_.wal.insert(me, RecordType::commit,
                             record_with(children == 0 ? 8 : 16 + sizeof(Xid) * children));
+}
+
+void Session::write_wal(std::uint32_t bytes) {
+  static_assert(kLongestRecord <= kBlankRecord.size());
+  const std::uint32_t records = (bytes + kLongestRecord - 1) / kLongestRecord;
+  for (std::uint32_t i = 0; i < records; ++i) {
+    const std::size_t size = std::max<std::size_t>(bytes / records, sizeof(RecordHeader));
+    engine_.wal.insert(me, RecordType::insert, std::span(kBlankRecord).first(size - sizeof(RecordHeader)));
+  }
 }
 
 // The order matters: durable before visible, and visible before those who wait for the XID go on.

@@ -14,23 +14,27 @@ class Session {
     RowTotals totals;
   };
 
+  // The sizes that the WAL record of a change may have.
+  static constexpr std::uint32_t kShortestRecord = sizeof(RecordHeader) + sizeof(Row);
+  static constexpr std::uint32_t kLongestRecord = 2048;
+
   // `xids` has room for a snapshot's list, and `changes` for each relation and one more.
   Session(Engine& engine, Backend& backend, Xid* xids, Changes* changes);
 
   // ---- Round trips. Outside begin() and commit(), a statement is a transaction.
 
-  void begin();
-  void commit();
+  void begin(RoundTrip trip = {});
+  void commit(RoundTrip trip = {});
 
-  // SAVEPOINT and RELEASE SAVEPOINT, between begin() and commit(). Savepoints do not nest. A workload that
-  // writes inside them must raise needs.savepoints_per_transaction.
-  void savepoint();
-  void release_savepoint();
+  // SAVEPOINT and RELEASE SAVEPOINT, between begin() and commit(). Savepoints do not nest: a new one ends the
+  // one before. A workload that writes inside them must raise needs.savepoints_per_transaction.
+  void savepoint(RoundTrip trip = {});
+  void release_savepoint(RoundTrip trip = {});
 
   // `bind` locks relations and `execute` does the rest, each under a snapshot of its own.
   template <class Bind, class Execute>
-  void statement(Bind bind, Execute execute) {
-    const Duration work = connection.draw(Connection::kServerWork);
+  void statement(Bind bind, Execute execute, RoundTrip trip = {}) {
+    const Duration work = connection.draw(trip.server);
     machine::work(work / 10);
     if (!in_block_) engine_.locks.begin_transaction(me);
     under_snapshot([&] {
@@ -47,7 +51,7 @@ class Session {
     for (const auto& extension : engine_.extensions) extension->statement_ended(me);
     if (!in_block_) end_transaction();
     machine::work(work * 3 / 10);
-    connection.turn_around();
+    connection.turn_around(trip.client);
   }
 
   // ---- Inside a statement
@@ -65,6 +69,18 @@ class Session {
   // record.
   void update(const Table& table, std::uint32_t key, std::int64_t delta, std::uint32_t record_size);
   void insert(const AppendTable& table, std::int64_t value, std::uint32_t record_size);
+
+  // The parts of a plan, for a workload that does more than look up one row. The pages are those of
+  // Table::index_page and Table::heap_page.
+  void read_index(const Table& table, std::uint32_t key, std::uint32_t pages);
+  void read_heap(const Table& table, std::uint32_t key, std::uint32_t pages);
+  // Updates adjacent rows, in ascending order, without reading the index.
+  void update_rows(const Table& table, std::uint32_t first_key, std::uint32_t count, std::int64_t delta,
+                   std::uint32_t record_size);
+  // Locks, dirties and logs the key's leaf as an insertion does. The leaf's entries stay as they are.
+  void insert_into_index(const Table& table, std::uint32_t key, std::uint32_t record_size);
+  // Logs this many bytes, in as few records as can hold them, without changing a page.
+  void write_wal(std::uint32_t bytes);
 
   // Local work that takes `nominal` at the default `work`.
   void work(Duration nominal) const { machine::work(connection.draw(nominal)); }
@@ -108,6 +124,10 @@ class Session {
   PageId find_heap_page(const Table& table, std::uint32_t key);
   std::optional<Visibility::Version> read_visible(const Table& table, const PinnedPage& page,
                                                   std::uint32_t key);
+  std::int64_t fetch(const Table& table, PageId heap_page, std::uint32_t key);
+  // The caller has pinned the row's page as `found`.
+  void update_row(const Table& table, const PinnedPage& found, PageId heap_page, std::uint32_t key,
+                  std::int64_t delta, std::uint32_t record_size);
 
   enum class Fetch { to_read, to_update };
   // The caller has pinned the heap page and not locked it.

@@ -2,6 +2,7 @@
 #include "engine/common/trial.hpp"
 
 #include "engine/audit.hpp"
+#include "engine/run/pacing.hpp"
 #include "engine/run/tally.hpp"
 #include "engine/run/workload_mix.hpp"
 
@@ -107,8 +108,10 @@ class EngineTrial final : public Trial {
   void serve(Client& client) {
     Session& session = client.session;
     Random& random = machine::random();
+    Pacing pacing(config_);
     client.tally.start = machine::now();
     do {
+      if (!pacing.await_turn(session.connection, client.tally.start)) break;
       if (config_.reconnect) session.reconnect();
       const Workload& workload = mix_.draw(random);
       session.me.query_id = mix_.first_query_id(workload);

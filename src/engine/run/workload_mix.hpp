@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/described/described_workload.hpp"
 #include "engine/run/workload.hpp"
 
 namespace contend::ON_MACHINE {
@@ -10,7 +11,9 @@ class WorkloadMix {
   explicit WorkloadMix(const EngineConfig& config) : setup_{config} {
     for (const WorkloadShare& share : config.workloads) {
       total_weight_ += share.weight;
-      parts_.push_back({Registry<Workload>::make({share.name}, setup_), total_weight_});
+      parts_.push_back({share.file ? make_described_workload(setup_, share.name, share.file)
+                                   : Registry<Workload>::make({share.name}, setup_),
+                        total_weight_});
     }
   }
 

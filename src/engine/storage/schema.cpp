@@ -12,16 +12,6 @@ std::uint32_t pages_for(std::uint64_t keys, std::uint64_t keys_per_page) {
   return static_cast<std::uint32_t>((keys + keys_per_page - 1) / keys_per_page);
 }
 
-std::vector<Table::Level> index_levels(std::uint32_t rows) {
-  std::vector<Table::Level> levels;
-  std::uint32_t first_block = 0;
-  for (std::uint64_t span = Table::kKeysPerLeaf;; span *= Table::kChildrenPerPage) {
-    levels.insert(levels.begin(), {first_block, pages_for(rows, span), span});
-    first_block += levels.front().pages;
-    if (levels.front().pages == 1) return levels;
-  }
-}
-
 PageShape index_shape(const Table& table, std::uint32_t block) {
   const auto level =
       std::find_if(table.levels.begin(), table.levels.end(),
@@ -35,16 +25,39 @@ PageShape index_shape(const Table& table, std::uint32_t block) {
           .first_key = static_cast<std::uint32_t>(first_key),
           .key_step = step,
           .child_base = is_leaf ? 0 : level[1].first_block,
-          .child_span = is_leaf ? Table::kRowsPerPage : step};
+          .child_span = is_leaf ? table.rows_per_page : step};
 }
 
 }  // namespace
+
+std::vector<Table::Level> Table::index_levels(std::uint32_t rows, std::uint32_t keys_per_leaf) {
+  std::vector<Level> levels;
+  std::uint32_t first_block = 0;
+  for (std::uint64_t span = keys_per_leaf;; span *= kChildrenPerPage) {
+    levels.insert(levels.begin(), {first_block, pages_for(rows, span), span});
+    first_block += levels.front().pages;
+    if (levels.front().pages == 1) return levels;
+  }
+}
+
+PageId Table::index_page(std::uint32_t key, std::uint32_t position) const {
+  const auto depth = static_cast<std::uint32_t>(std::min<std::size_t>(position, levels.size() - 1));
+  const Level& level = levels[depth];
+  const auto on_path = static_cast<std::uint32_t>(key / level.keys_per_page);
+  return {index, level.first_block + (on_path + position - depth) % level.pages};
+}
 
 const Table& Schema::table(const std::string& name, std::uint32_t rows, bool packed) {
   for (const Table& table : tables_) {
     if (table.name == name) return table;
   }
-  tables_.push_back({name, relations() + 1, relations() + 2, rows, packed, index_levels(rows)});
+  return add_table(name, rows, packed, Table::kRowsPerPage, Table::kKeysPerLeaf);
+}
+
+const Table& Schema::add_table(const std::string& name, std::uint32_t rows, bool packed,
+                               std::uint32_t rows_per_page, std::uint32_t keys_per_leaf) {
+  tables_.push_back({name, relations() + 1, relations() + 2, rows, packed,
+                     Table::index_levels(rows, keys_per_leaf), rows_per_page});
   owners_.insert(owners_.end(), 2, {.table = &tables_.back()});
   return tables_.back();
 }
@@ -83,9 +96,9 @@ PageShape Schema::shape(PageId page) const {
   if (owner.append_table != nullptr)
     return {.kind = PageShape::Kind::append, .entries = owner.append_table->rows_per_page};
   if (page.relation == owner.table->index) return index_shape(*owner.table, page.block);
-  const std::uint32_t first_key = page.block * Table::kRowsPerPage;
+  const std::uint32_t first_key = page.block * owner.table->rows_per_page;
   return {.kind = PageShape::Kind::heap,
-          .entries = std::min(Table::kRowsPerPage, owner.table->rows - first_key),
+          .entries = std::min(owner.table->rows_per_page, owner.table->rows - first_key),
           .first_key = first_key};
 }
 

@@ -12,7 +12,8 @@ namespace contend {
 
 using RelationId = std::uint32_t;
 
-// Rows with the keys 0 to rows - 1, in key order, under a B-tree. The fan-outs are those of pgbench_accounts.
+// Rows with the keys 0 to rows - 1, in key order, under a B-tree. The default fan-outs, which are also the
+// largest, are those of pgbench_accounts.
 struct Table {
   static constexpr std::uint32_t kRowsPerPage = 61;
   static constexpr std::uint32_t kKeysPerLeaf = 366;
@@ -30,8 +31,18 @@ struct Table {
   std::uint32_t rows;
   bool packed;                // its pages are full, so an update must first prune
   std::vector<Level> levels;  // from the root down to the leaves
+  std::uint32_t rows_per_page = kRowsPerPage;
 
-  std::uint32_t heap_pages() const { return (rows + kRowsPerPage - 1) / kRowsPerPage; }
+  static std::vector<Level> index_levels(std::uint32_t rows, std::uint32_t keys_per_leaf);
+
+  std::uint32_t heap_pages() const { return (rows + rows_per_page - 1) / rows_per_page; }
+
+  // The pages that a read meets, counted from 0, if it starts at `key` and goes on in key order. In the index
+  // it first descends from the root. It wraps around at the end of the table.
+  PageId index_page(std::uint32_t key, std::uint32_t position) const;
+  PageId heap_page(std::uint32_t key, std::uint32_t position) const {
+    return {heap, (key / rows_per_page + position) % heap_pages()};
+  }
 
   // Calls visit(PageId) for each page that a lookup of `key` reads.
   template <class Visit>
@@ -39,7 +50,7 @@ struct Table {
     for (const Level& level : levels) {
       visit(PageId{index, level.first_block + static_cast<std::uint32_t>(key / level.keys_per_page)});
     }
-    visit(PageId{heap, key / kRowsPerPage});
+    visit(PageId{heap, key / rows_per_page});
   }
 };
 
@@ -55,6 +66,10 @@ class Schema {
   // Asking for a name again gives the same table, so the workloads of a mix share theirs.
   const Table& table(const std::string& name, std::uint32_t rows, bool packed);
   const AppendTable& append_table(const std::string& name, std::uint32_t rows_per_page);
+
+  // A table that no other workload shares.
+  const Table& add_table(const std::string& name, std::uint32_t rows, bool packed,
+                         std::uint32_t rows_per_page, std::uint32_t keys_per_leaf);
 
   // Relations that have no pages, numbered on from the one returned.
   RelationId empty_relations(std::uint32_t count);
