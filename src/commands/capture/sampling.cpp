@@ -1,10 +1,11 @@
 #include "commands/capture/sampling.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "commands/capture/wire.hpp"
+#include "commands/pg/cpu_meter.hpp"
 #include "support/interrupt.hpp"
 #include "support/json_text.hpp"
 #include "support/text.hpp"

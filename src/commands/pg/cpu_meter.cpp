@@ -35,13 +35,15 @@ std::vector<pid_t> children_of(pid_t parent) {
   return children;
 }
 
+std::optional<double> cpu_seconds(pid_t process) {
+  clockid_t clock = 0;
+  timespec time{};
+  if (clock_getcpuclockid(process, &clock) != 0 || clock_gettime(clock, &time) != 0) return {};
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
+}
+
 void CpuMeter::add_process(pid_t process) {
-  clocks_.push_back({[process]() -> std::optional<double> {
-    clockid_t clock = 0;
-    timespec time{};
-    if (clock_getcpuclockid(process, &clock) != 0 || clock_gettime(clock, &time) != 0) return {};
-    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
-  }});
+  clocks_.push_back({[process] { return cpu_seconds(process); }});
 }
 
 void CpuMeter::add_ended_children(pid_t parent) {

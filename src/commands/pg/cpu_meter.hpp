@@ -13,6 +13,9 @@ namespace contend::postgres {
 
 std::vector<pid_t> children_of(pid_t parent);
 
+// The CPU time that a process has used. It is empty if the process has ended.
+std::optional<double> cpu_seconds(pid_t process);
+
 // On a busy host, reading the clocks of many processes takes long. So each clock has a window of its own, and
 // its time is divided by the transactions of that window.
 class CpuMeter {

@@ -159,13 +159,6 @@ class SliceInProgress {
 
 }  // namespace
 
-std::optional<double> cpu_seconds(pid_t process) {
-  clockid_t clock = 0;
-  timespec time{};
-  if (clock_getcpuclockid(process, &clock) != 0 || clock_gettime(clock, &time) != 0) return {};
-  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
-}
-
 Slice run_slice(Server& server, const Pgbench& pgbench, const ServerConfig& config,
                 const SliceRequest& request) {
   return SliceInProgress(server, pgbench, config, request).run();

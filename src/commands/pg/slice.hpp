@@ -37,9 +37,6 @@ struct PgbenchError : HostError {
   using HostError::HostError;
 };
 
-// The CPU time that a process has used. It is empty if the process has ended.
-std::optional<double> cpu_seconds(pid_t process);
-
 // Returns once pgbench's backends have exited, and throws HostError if the run fails. If no transaction
 // ended within the window, the run's metrics mean nothing.
 Slice run_slice(Server& server, const Pgbench& pgbench, const ServerConfig& config,
