@@ -13,6 +13,7 @@
 #include "support/json.hpp"
 #include "support/names.hpp"
 #include "support/text.hpp"
+#include "support/units.hpp"
 #include "support/user_file.hpp"
 
 namespace contend {
@@ -25,6 +26,24 @@ constexpr const char* kProfileFormat = "contend-machine";
 constexpr int kProfileVersion = 1;
 constexpr int kMaxThreads = 1024;
 
+// Each with what has replaced it.
+const std::map<std::string, std::string, std::less<>> kRetired{
+    {"steal_chance", "keep_share and retry_ns"},
+    {"remote_slowdown", "the latency and occupancy of remote cache lines"}};
+
+// A profile that changes only these describes the same processor as its base.
+constexpr std::array kApartFromProcessor{"sockets", "wal_latency_us", "wal_mb_per_s"};
+
+constexpr std::array<std::pair<const char*, const char*>, 4> kOccupancies{
+    {{"near_occupancy_ns", "near_latency_ns"},
+     {"read_occupancy_ns", "near_latency_ns"},
+     {"far_occupancy_ns", "far_latency_ns"},
+     {"remote_occupancy_ns", "remote_latency_ns"}}};
+
+const ParameterSpec& spec_named(std::string_view name) {
+  return find_named("machine parameter", name, parameter_specs());
+}
+
 MachineProfile built_in_profile(const std::string& name) {
   const EmbeddedFile& file = find_named("machine", name, built_in_profile_files());
   return profile_from_json(parse_user_json(file.text, name), name);
@@ -32,26 +51,55 @@ MachineProfile built_in_profile(const std::string& name) {
 
 void read_parameter(MachineProfile& profile, const DataObject& parameters, const std::string& name) {
   if (!parameters.has_object(name)) return profile.set(name, parameters.number(name, name), {"guessed", ""});
-  const DataObject fields = parameters.object(name, {"value", "origin", "note"});
+  const DataObject fields = parameters.object(name, {"value", "origin", "note", "alternatives"});
   if (!fields.has("value")) throw InputError(fmt::format("{} has no \"value\"; give it one", name));
   const std::string origin = to_lower(fields.text("origin", "guessed"));
   choose_name("origin of " + name, origin, {"measured", "published", "fitted", "guessed"});
-  profile.set(name, fields.number("value", name), {origin, fields.text("note")});
+  std::vector<double> alternatives;
+  for (const std::string& text : fields.texts("alternatives")) {
+    alternatives.push_back(
+        parse_number("an alternative of " + name, text, spec_named(name).min, spec_named(name).max));
+  }
+  profile.set(name, fields.number("value", name), {origin, fields.text("note"), alternatives});
+}
+
+// What was measured on another processor, or fitted to it, is only a guess about this one.
+void inherit(MachineProfile& profile, const MachineProfile& base, const DataObject& parameters) {
+  const bool same_processor = std::ranges::all_of(parameter_specs(), [&](const ParameterSpec& spec) {
+    return !parameters.lists(spec.name) ||
+           std::ranges::count(kApartFromProcessor, std::string_view(spec.name)) > 0;
+  });
+  for (auto& [name, source] : profile.sources) {
+    if (same_processor || parameters.lists(name)) continue;
+    source.origin = "guessed";
+    source.note = fmt::format("taken from {}{}{}", base.name, source.note.empty() ? "" : ": ", source.note);
+  }
+  for (const auto& [occupancy, latency] : kOccupancies) {
+    if (!parameters.lists(occupancy) && parameters.lists(latency))
+      scale_like(profile, base, occupancy, latency);
+  }
 }
 
 MachineProfile read_profile(const Json& typed, const std::string& source) {
   const DataObject document =
-      DataObject::document(typed, "machine", {"name", "description", "base", "figures"});
-  const std::string base = to_lower(document.text("base"));
-  MachineProfile profile = base.empty() ? MachineProfile() : built_in_profile(base);
+      DataObject::document(typed, "machine", {"name", "description", "base", "fitted", "figures"});
+  const std::string base_name = to_lower(document.text("base"));
+  const MachineProfile base = base_name.empty() ? MachineProfile() : built_in_profile(base_name);
+  MachineProfile profile = base;
   profile.name = document.text("name", std::filesystem::path(source).stem());
   profile.description = document.text("description");
-  const DataObject parameters = document.object("figures", names_of(parameter_specs()));
-  for (const ParameterSpec& spec : parameter_specs()) {
-    if (parameters.lists(spec.name)) read_parameter(profile, parameters, spec.name);
-    if (spec.neutral && !profile.sources.contains(spec.name))
-      profile.set(spec.name, *spec.neutral, {"guessed", ""});
+  std::vector<std::string> names = names_of(parameter_specs());
+  for (const auto& retired : kRetired) names.push_back(retired.first);
+  const DataObject parameters = document.object("figures", names);
+  for (const std::string& name : names) {
+    if (parameters.lists(name)) read_parameter(profile, parameters, name);
   }
+  if (!base_name.empty()) inherit(profile, base, parameters);
+  for (const ParameterSpec& spec : parameter_specs()) {
+    if (spec.by_default && !profile.sources.contains(spec.name))
+      profile.set(spec.name, *spec.by_default, {"guessed", "the default"});
+  }
+  profile.is_fitted = document.text("fitted") == "on";
 
   std::vector<std::string> missing = names_of(parameter_specs());
   std::erase_if(missing, [&](const std::string& name) { return profile.sources.contains(name); });
@@ -67,7 +115,12 @@ MachineProfile read_profile(const Json& typed, const std::string& source) {
 }  // namespace
 
 void MachineProfile::set(std::string_view parameter, double value, Source source) {
-  const ParameterSpec& spec = find_named("machine parameter", parameter, parameter_specs());
+  is_fitted = false;
+  if (kRetired.contains(parameter)) {
+    retired[std::string(parameter)] = {value, std::move(source)};
+    return;
+  }
+  const ParameterSpec& spec = spec_named(parameter);
   const bool whole = spec.matters == ParameterSpec::Matters::topology;
   if (!(value >= spec.min && value <= spec.max) || (whole && value != std::floor(value))) {
     throw InputError(fmt::format("the machine parameter {} is {}; give a {}number from {} to {}", spec.name,
@@ -88,6 +141,30 @@ void MachineProfile::check() const {
     throw InputError(fmt::format("the machine has {} dies in a socket but only {} cores; lower dies",
                                  parameters.dies, parameters.cores));
   }
+}
+
+std::vector<std::string> MachineProfile::notes() const {
+  std::vector<std::string> notes;
+  for (const auto& parameter : retired) {
+    notes.push_back(
+        fmt::format("The machine parameter {} no longer has an effect; the simulator uses {} instead.",
+                    parameter.first, kRetired.at(parameter.first)));
+  }
+  return notes;
+}
+
+void scale_like(MachineProfile& profile, const MachineProfile& base, std::string_view parameter,
+                std::string_view like) {
+  const ParameterSpec& spec = spec_named(parameter);
+  const double factor =
+      profile.parameters.*spec_named(like).member / base.parameters.*spec_named(like).member;
+  const auto scaled = [&](double value) {
+    return std::clamp(std::stod(fmt::format("{:.3g}", value * factor)), spec.min, spec.max);
+  };
+  std::vector<double> alternatives = base.sources.at(spec.name).alternatives;
+  std::ranges::transform(alternatives, alternatives.begin(), scaled);
+  profile.set(parameter, scaled(base.parameters.*spec.member),
+              {"guessed", fmt::format("taken from {}, in proportion to {}", base.name, like), alternatives});
 }
 
 std::vector<std::string> built_in_profiles() { return names_of(built_in_profile_files()); }
@@ -118,14 +195,16 @@ MachineProfile profile_from_json(const Json& document, const std::string& source
 
 Json to_json(const MachineProfile& profile) {
   Json parameters = Json::object();
-  for (const ParameterSpec& spec : parameter_specs()) {
-    const MachineProfile::Source& source = profile.sources.at(spec.name);
-    const double value = profile.parameters.*spec.member;
-    Json& parameter = parameters[spec.name];
+  const auto put = [&](const std::string& name, double value, const MachineProfile::Source& source) {
+    Json& parameter = parameters[name];
     parameter["value"] = value == std::floor(value) ? Json(static_cast<std::int64_t>(value)) : Json(value);
     parameter["origin"] = source.origin;
     if (!source.note.empty()) parameter["note"] = source.note;
-  }
+    if (!source.alternatives.empty()) parameter["alternatives"] = source.alternatives;
+  };
+  for (const ParameterSpec& spec : parameter_specs())
+    put(spec.name, profile.parameters.*spec.member, profile.sources.at(spec.name));
+  for (const auto& [name, parameter] : profile.retired) put(name, parameter.first, parameter.second);
   return {{"format", kProfileFormat},
           {"version", kProfileVersion},
           {"name", profile.name},

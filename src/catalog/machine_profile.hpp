@@ -15,6 +15,8 @@ struct MachineProfile {
   struct Source {
     std::string origin;  // measured, published, fitted or guessed
     std::string note;
+    std::vector<double>
+        alternatives{};  // its value in each of the other fits that explain the data about as well
   };
 
   std::string name;
@@ -22,12 +24,25 @@ struct MachineProfile {
   MachineParameters parameters{};
   std::map<std::string, Source> sources;  // by parameter
 
+  std::map<std::string, std::pair<double, Source>>
+      retired;  // parameters of older releases, which have no effect
+
+  // Whether the simulator was fitted to measurements of this machine, as it is described here.
+  bool is_fitted = false;
+
   // Throws InputError for an unknown parameter or a value out of its range.
   void set(std::string_view parameter, double value, Source source);
 
   // Throws InputError unless the topology is one that can be simulated.
   void check() const;
+
+  // A sentence for each retired parameter.
+  std::vector<std::string> notes() const;
 };
+
+// Sets a parameter to its value in `base`, grown as the parameter `like` has.
+void scale_like(MachineProfile& profile, const MachineProfile& base, std::string_view parameter,
+                std::string_view like);
 
 std::vector<std::string> built_in_profiles();
 

@@ -1,8 +1,12 @@
 #include "commands/engine_options.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "host/host.hpp"
+#include "measure/matching.hpp"
+#include "support/errors.hpp"
 
 namespace contend::cli {
 namespace {
@@ -35,6 +39,10 @@ std::vector<Option> EngineOptions::options() {
        &machine_, listed_in("machines")},
       {"--affinity", "POLICY", "How clients are pinned to CPUs: none (default), compact or scatter",
        one_of(&affinity_, "affinity", kAffinities)},
+      {"--exact", "", "Simulate without short cuts, which is slower and gives nearly the same result",
+       &exact_},
+      {"--match", "CLIENTS=TPS",
+       "Choose the setting `work` so that the first column is simulated at this throughput", &match_},
       load_option(&load_),
       cxxflags_option(&cxxflags_),
       jobs_option(&jobs_),
@@ -49,6 +57,11 @@ Plan EngineOptions::draft(const std::optional<std::string>& workload,
                           workload, assignments, load_, cxxflags_.value_or(""), on_},
                          run);
   if (!run.profile || run.affinity != Affinity::none) plan.provenance.affinity = affinity_;
+  if (!run.profile && (exact_ || match_))
+    throw InputError(
+        fmt::format("{} needs a simulated machine; add --machine NAME", exact_ ? "--exact" : "--match"));
+  plan.provenance.exact = run.exact = exact_;
+  if (match_) match_work(parse_match(*match_), plan, run);
   return plan;
 }
 

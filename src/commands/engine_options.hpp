@@ -31,6 +31,8 @@ class EngineOptions {
   std::optional<std::string> cxxflags_;
   std::string machine_ = "native";
   std::string affinity_ = "none";
+  std::optional<std::string> match_;
+  bool exact_ = false;
   std::optional<int> jobs_;
 };
 

@@ -60,8 +60,8 @@ inline Option::Rules needs(const char* option) { return {.needs = {option}}; }
 Option::Rules excludes(const auto*... options) { return {.excludes = {options...}}; }
 
 inline Option format_option(Format* format) {
-  return {"--format", "FORMAT", "The output format: table (default), markdown, csv or json",
-          one_of(format, "format", {"table", "markdown", "csv", "json"})};
+  return {"--format", "FORMAT", "The output format: table (default), markdown, csv, json or mail",
+          one_of(format, "format", {"table", "markdown", "csv", "json", "mail"})};
 }
 
 inline Option seed_option(std::uint64_t* seed) {

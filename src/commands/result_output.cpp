@@ -8,14 +8,23 @@
 #include "commands/option_types.hpp"
 #include "support/text.hpp"
 #include "support/user_file.hpp"
+#include "view/narrow_text.hpp"
 #include "view/result_tables.hpp"
 #include "view/wording.hpp"
 
 namespace contend::cli {
 
+std::string closing_command(const std::string& command, Format format) {
+  return format == Format::mail && !command.empty()
+             ? "\nTo repeat it:\n" + wrapped_command(command, kMailWidth)
+             : "";
+}
+
 std::string result_text(const Result& result, Format format, bool details) {
   if (format == Format::json) return to_json_text(result);
-  if (format != Format::csv) return render(result_tables(result, details), format);
+  if (format != Format::csv)
+    return render(result_tables(with_labels(result), details), format) +
+           closing_command(result.provenance.command, format);
   TextTable table = result_csv_table(result, details);
   // Without the column "origin", import would not take a lone column such as "latency_test" for throughput.
   const bool is_lone = result.columns.size() == 1 && to_lower(result.columns[0]) != "tps";

@@ -11,6 +11,9 @@
 
 namespace contend::cli {
 
+// A mail ends in the command that repeats it. In other formats this is empty.
+std::string closing_command(const std::string& command, Format format);
+
 // `details` adds latency, counts per transaction, statistics and the flags of PostgreSQL's builds.
 std::string result_text(const Result& result, Format format, bool details = false);
 

@@ -1,11 +1,13 @@
 #include "commands/sweep_options.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "commands/report/report_launcher.hpp"
 #include "commands/result_output.hpp"
 #include "runs/build_info.hpp"
 #include "support/key_value.hpp"
+#include "support/names.hpp"
 
 namespace contend::cli {
 namespace {
@@ -27,7 +29,7 @@ TypedTarget shard_of(Execution* execution) {
 }  // namespace
 
 std::vector<Option> SweepOptions::options() {
-  return {
+  std::vector<Option> all{
       {"--clients", "LIST", "The client counts, such as 1,2,4 or 1..8 or 1..512*2 or 10..100+10",
        in_range(&clients, parse_counts, 1, kMaxSweepClients)},
       {"--workload", "NAME", "A workload, its file, or a weighted mix such as select-only@9,tpcb@1",
@@ -57,6 +59,8 @@ std::vector<Option> SweepOptions::options() {
        shard_of(&execution)},
       report_option(&report),
   };
+  naming.add_options(all);
+  return all;
 }
 
 std::vector<std::string> SweepOptions::settings() const {
@@ -77,6 +81,7 @@ void SweepOptions::apply(Plan& plan, const std::vector<std::string>& command_lin
   plan.provenance.counter_events = counters;
   for (const std::string& assignment : settings())
     plan.provenance.overrides.push_back(split_key_value(assignment).key);
+  naming.apply(plan.provenance, names_of(plan.columns));
   if (report) check_report_possible(*report);
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "commands/naming_options.hpp"
 #include "commands/option_types.hpp"
 #include "runs/execution.hpp"
 
@@ -35,6 +36,7 @@ class SweepOptions {
   std::string stat = "median";
   Format format = Format::table;
   bool details = false;
+  NamingOptions naming;
   Execution execution;
 };
 

@@ -189,7 +189,11 @@ class PerBackend {
   explicit PerBackend(Core& core)
       : items_(core.arena.array<T>("private", core.config.backends(), round_up(sizeof(T), 2 * kLineSize))) {}
 
-  T& operator[](const Backend& me) const { return items_[me.number]; }
+  // Private memory costs an access too, and a miss once it has left the core's cache.
+  T& operator[](const Backend& me) const {
+    machine::port::touch_plain(&items_[me.number], 1, Touch::read, Site::current());
+    return items_[me.number];
+  }
 
  private:
   Strided<T> items_;

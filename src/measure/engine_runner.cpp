@@ -44,7 +44,8 @@ Run EngineRunner::run(const Task& task, Probe* probe) {
   const std::size_t arena_bytes = options_.subject->demands(column, task.clients).arena_bytes;
   if (!options_.profile) return run_native(task, arena_bytes, probe);
 
-  simulated::SimulatedMachine machine(column.profile->parameters, arena_bytes, task.seed, options_.affinity);
+  simulated::SimulatedMachine machine(column.profile->parameters, arena_bytes, task.seed, options_.affinity,
+                                      options_.exact);
   Run run = run_on(machine, task,
                    {.effort = [&] { return machine.effort(); }, .max_effort = options_.max_effort}, probe);
   if (!options_.counters) run.details.counters.clear();
@@ -78,6 +79,7 @@ Run EngineRunner::run_on(Machine& machine, const Task& task, RunTiming timing, P
   const RunConfig& column = options_.columns.at(task.column.name);
   timing.first_step = options_.subject->first_step();
   timing.clients = task.clients;
+  timing.pace = options_.subject->demands(column, task.clients).pace;
   timing.warmup = plan_.warmup;
   timing.duration = plan_.duration;
   timing.stall_timeout = column.settings[kStallTimeout];

@@ -33,6 +33,7 @@ struct RunOptions {
   std::shared_ptr<Subject> subject = engine_subject();
   std::map<std::string, RunConfig> columns;  // by name
   Affinity affinity = Affinity::none;
+  bool exact = false;                                 // see machine/simulated/ordering.hpp
   std::optional<std::vector<CounterEvent>> counters;  // an empty list for a simulated machine's own
   std::optional<Duration> progress_every;
   std::uint64_t max_effort = 6'000'000;  // in accesses, for a simulated run of no stated duration

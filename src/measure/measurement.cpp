@@ -14,47 +14,6 @@ namespace {
 
 double milliseconds(Duration duration) { return static_cast<double>(duration.count()) / 1e6; }
 
-// Whether the transactions of equal stretches of time agree closely enough to know their mean within 1%.
-class Steadiness {
- public:
-  Steadiness(std::uint64_t start, Duration first_step) : step_(first_step), marks_{start} {}
-
-  Duration step() const { return step_; }
-
-  bool add(std::uint64_t transactions) {
-    marks_.push_back(transactions);
-    const std::size_t steps = marks_.size() - 1;
-    const bool steady = steps % kBatches == 0 && is_steady(steps / kBatches);
-    if (steps == 4 * kBatches) {
-      for (std::size_t i = 0; i <= steps / 2; ++i) marks_[i] = marks_[2 * i];
-      marks_.resize(steps / 2 + 1);
-      step_ *= 2;
-    }
-    return steady;
-  }
-
- private:
-  static constexpr std::size_t kBatches = 8;
-
-  bool is_steady(std::size_t steps_in_batch) const {
-    constexpr double kStudentT = 2.365;
-    constexpr double kWithin = 0.01;
-    const double mean = static_cast<double>(marks_.back() - marks_.front()) / kBatches;
-    double squares = 0;
-    for (std::size_t i = 0; i < kBatches; ++i) {
-      const double deviation =
-          static_cast<double>(marks_[(i + 1) * steps_in_batch] - marks_[i * steps_in_batch]) - mean;
-      squares += deviation * deviation;
-    }
-    // Counting whole transactions alone makes batches differ by one.
-    const double variance = std::max(0.0, squares / (kBatches - 1) - 0.5) / kBatches;
-    return mean > 0 && kStudentT * kStudentT * variance <= kWithin * kWithin * mean * mean;
-  }
-
-  Duration step_;
-  std::vector<std::uint64_t> marks_;
-};
-
 class Measurement {
  public:
   Measurement(Machine& machine, Trial& trial, const RunTiming& timing)
@@ -65,20 +24,20 @@ class Measurement {
 
   Run run() {
     machine_.run_for(0ns);
-    last_progress_ = machine_.now();
+    started_at_ = last_progress_ = machine_.now();
     warm_up();
+    // A probe records one window, so it has to wait until the run has settled.
+    std::optional<Duration> duration = timing_.duration;
+    if (!duration && timing_.on_start) duration = settle().length;
 
-    const auto events_before = machine_.event_counts();
     if (timing_.before_start) timing_.before_start(trial_);
     if (timing_.on_start) timing_.on_start();
-    const Duration start = machine_.now();
-    trial_.set_phase(Phase::measuring);
-    const std::uint64_t before = trial_.transactions();
-    timing_.duration ? pass_reporting(*timing_.duration) : pass_until_steady();
-    for (Duration more = 100us; trial_.transactions() == before; more += more / 4) pass(more);
-    if (timing_.before_end) timing_.before_end(trial_);
+    Window window = duration ? measure_for(*duration) : settle();
+    if (timing_.before_end) {
+      timing_.before_end(trial_);
+      window.length = machine_.now() - opened_at_;
+    }
     trial_.set_phase(Phase::stopping);
-    const Duration window = machine_.now() - start;
     if (timing_.on_end) timing_.on_end();
     auto events = machine_.event_counts();
 
@@ -88,15 +47,22 @@ class Measurement {
     machine_.halt();
     trial_.audit();
 
-    Run run = describe(trial_.totals(), window);
+    Run run = describe(trial_.totals(), window.length);
+    if (timing_.effort) run.steady = window.doubt.empty();
+    run.unsteady_because = window.doubt;
     for (const auto& [name, count] : events) {
       run.details.counters[name] =
-          static_cast<double>(count - events_before.at(name)) / static_cast<double>(run.transactions);
+          static_cast<double>(count - events_before_.at(name)) / static_cast<double>(run.transactions);
     }
     return run;
   }
 
  private:
+  struct Window {
+    Duration length;
+    std::string doubt;  // why it is not steady
+  };
+
   std::uint64_t effort() const { return timing_.effort ? timing_.effort() : 0; }
 
   // Lets time pass, in slices between which it looks for Ctrl-C and for a stall.
@@ -152,20 +118,72 @@ class Measurement {
     }
   }
 
-  void pass_until_steady() {
-    const std::uint64_t before = trial_.transactions();
+  void open_window() {
+    if (timing_.effort) trial_.discard_measured();
+    trial_.set_phase(Phase::measuring);
+    events_before_ = machine_.event_counts();
+    opened_at_ = machine_.now();
+    transactions_before_ = trial_.transactions();
+  }
+
+  Window close_window(double first_half, double margin = 0) {
+    for (Duration more = 100us; trial_.transactions() == transactions_before_; more += more / 4) pass(more);
+    const Duration length = machine_.now() - opened_at_;
+    if (!timing_.effort) return {length, ""};
+    return {length, doubt_about({trial_.totals(), opened_at_ - started_at_, length, first_half, margin,
+                                 timing_.clients},
+                                timing_.pace)};
+  }
+
+  Window measure_for(Duration duration) {
+    open_window();
+    if (!timing_.effort || timing_.progress_every) {
+      pass_reporting(duration);
+      return close_window(0.5);
+    }
+    Batches batches(transactions_before_, duration / 2);
+    for (const Duration half : {duration / 2, duration - duration / 2}) {
+      pass(half);
+      batches.add(trial_.transactions());
+    }
+    return close_window(batches.share_of_first_half());
+  }
+
+  // Lasts at least `shortest`, and then until the throughput is known closely or has cost `max_effort`.
+  Window measure_until_precise(Duration shortest, std::uint64_t max_effort) {
+    open_window();
     const std::uint64_t effort_before = effort();
     const std::uint64_t turns = std::max<std::uint64_t>(2 * static_cast<std::uint64_t>(timing_.clients), 40);
-    for (Steadiness steadiness(before, timing_.first_step);;) {
-      pass(steadiness.step());
-      const bool steady = steadiness.add(trial_.transactions());
+    for (Batches batches(transactions_before_, std::max(timing_.first_step, shortest / 8));;) {
+      pass(batches.step());
+      const bool precise = batches.add(trial_.transactions());
       const std::uint64_t spent = effort() - effort_before;
-      const bool enough_turns = trial_.transactions() - before >= turns;
-      if (enough_turns ? spent > timing_.max_effort || (steady && spent > timing_.max_effort / 16)
-                       : spent > 8 * timing_.max_effort) {
-        return;
-      }
+      const bool enough = trial_.transactions() - transactions_before_ >= turns &&
+                          machine_.now() - opened_at_ >= shortest - 8ns;
+      if (batches.has_halves() &&
+          (enough ? spent > max_effort || (precise && spent > max_effort / 16) : spent > 8 * max_effort))
+        return close_window(batches.share_of_first_half(), batches.margin());
     }
+  }
+
+  // A window that fails its tests becomes part of the warm-up, and the next is twice as long.
+  Window settle() {
+    constexpr std::uint64_t kBudget = 5;        // times max_effort
+    constexpr std::uint64_t kTimerBudget = 50;  // the same, when the user has asked for a timer
+    Window window = measure_until_precise(0ns, timing_.max_effort);
+    const auto cost_of = [&](Duration length) {
+      return static_cast<double>(effort()) * to_seconds(length) / to_seconds(machine_.now() - started_at_);
+    };
+    if (const Duration timer = timing_.pace.timer; timer > 0ns) {
+      if (cost_of((kTimerPeriods + 2) * timer) > static_cast<double>(kTimerBudget * timing_.max_effort))
+        return window;
+      pass(std::max(0ns, started_at_ + 2 * timer - machine_.now()));
+      return measure_for(timer * std::max<std::int64_t>(kTimerPeriods, window.length / timer / 2 * 2));
+    }
+    while (!window.doubt.empty() &&
+           cost_of(2 * window.length) < static_cast<double>(kBudget * timing_.max_effort))
+      window = measure_until_precise(2 * window.length, timing_.max_effort);
+    return window;
   }
 
   void pass_reporting(Duration duration) {
@@ -218,6 +236,10 @@ class Measurement {
   Machine::State state_ = Machine::State::running;
   bool stopping_ = false;
   std::uint64_t round_trips_ = 0;
+  Duration started_at_{};
+  Duration opened_at_{};
+  std::uint64_t transactions_before_ = 0;
+  std::map<std::string, std::uint64_t> events_before_;
   Duration last_progress_{};
   std::uint64_t effort_at_progress_ = 0;
 };

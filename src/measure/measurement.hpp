@@ -5,14 +5,16 @@
 #include <optional>
 
 #include "engine/common/trial.hpp"
+#include "measure/steadiness.hpp"
 #include "result/result.hpp"
 
 namespace contend {
 
 struct RunTiming {
   int clients = 1;
-  std::optional<Duration> warmup;    // empty: until every client has had a few turns
-  std::optional<Duration> duration;  // empty: until the figure is steady, or has cost `max_effort`
+  std::optional<Duration> warmup;  // empty: until every client has had a few turns
+  std::optional<Duration>
+      duration;  // empty: until the figure is steady, or has cost a multiple of `max_effort`
   Duration stall_timeout = 10s;
   std::optional<Duration> progress_every;  // pgbench-style lines on standard error
 
@@ -20,6 +22,7 @@ struct RunTiming {
   std::function<std::uint64_t()> effort;
   std::uint64_t max_effort = 0;
   Duration first_step{};  // see Subject::first_step
+  Pace pace;
 
   // Called at the two ends of the measured window.
   std::function<void()> on_start;

@@ -10,6 +10,7 @@
 #include "engine/storage/page.hpp"
 #include "host/host.hpp"
 #include "host/topology.hpp"
+#include "measure/model_error.hpp"
 #include "subjects/image.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
@@ -209,9 +210,16 @@ void finish_plan(Plan& plan, const RunOptions& options) {
   note_unsafe_variants(plan);
   if (options.profile) {
     if (plan.repeats == 0) plan.repeats = 3;
+    ModelError& error = plan.provenance.model_error.emplace(
+        model_error_for(plan.columns.front().variants.contains(kSubjectKey)));
     std::set<Topology> topologies;
     for (const Column& column : plan.columns) {
-      const MachineParameters& parameters = options.columns.at(column.name).profile->parameters;
+      const MachineProfile& profile = *options.columns.at(column.name).profile;
+      const MachineParameters& parameters = profile.parameters;
+      error.fitted = error.fitted && profile.is_fitted;
+      for (const std::string& note : profile.notes()) {
+        if (std::ranges::count(plan.notes, note) == 0) plan.notes.push_back(note);
+      }
       topologies.insert(
           {static_cast<int>(parameters.sockets), parameters.total_cores(), parameters.total_threads()});
     }

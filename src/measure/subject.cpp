@@ -9,6 +9,15 @@
 namespace contend {
 namespace {
 
+Pace pace_of(const EngineConfig& engine, bool writes) {
+  Pace pace{.clients_pause = engine[kRate] > 0 || engine[kThink] > 0ns};
+  if (!writes) return pace;
+  pace.writes_log = true;
+  pace.timer = std::max(engine.wal.checkpoint_timeout, engine.wal.archive_timeout);
+  pace.log_bytes_per_second = engine.wal.bytes_per_second;
+  return pace;
+}
+
 class EngineSubject final : public Subject {
  public:
   Demands demands(const RunConfig& column, int clients) const override {
@@ -21,7 +30,7 @@ class EngineSubject final : public Subject {
     return {.arena_bytes = engine.arena_bytes(needs),
             .memory = 2 * log + engine.buffers * per_buffer + clients * per_client + (32 << 20),
             .threads = clients * (engine.handoff == Handoff::wake ? 2 : 1) + 2,
-            .uses_wal_device = needs.writes,
+            .pace = pace_of(engine, needs.writes),
             .preparation = 500ns * engine.buffers};
   }
 

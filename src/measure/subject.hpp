@@ -6,6 +6,7 @@
 
 #include "catalog/run_config.hpp"
 #include "engine/common/trial.hpp"
+#include "measure/steadiness.hpp"
 #include "subjects/compiler.hpp"
 
 namespace contend {
@@ -16,7 +17,7 @@ class Subject {
     std::size_t arena_bytes;
     std::uint64_t memory;  // an estimate from above of what a run touches
     int threads;
-    bool uses_wal_device = false;
+    Pace pace{};
     Duration preparation{};  // roughly how long it takes to build and audit it natively
   };
 

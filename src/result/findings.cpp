@@ -107,19 +107,33 @@ RatioRange range_of(const PerturbedRatio& perturbed) {
   RatioRange range{perturbed.ratio, perturbed.ratio, "fragile"};
   double widest = 0;
   std::string fails_with;  // a parameter with which a run stalled or failed
+  const auto include = [&](const std::string& cause, double one, double other) {
+    range.low = std::min({range.low, one, other});
+    range.high = std::max({range.high, one, other});
+    if (const double swing = std::abs(one - other); swing > widest) {
+      widest = swing;
+      range.depends_most_on = cause;
+    }
+  };
   for (const auto& [parameter, ratios] : perturbed.by_parameter) {
     if (!ratios[0] || !ratios[1]) fails_with = parameter;
-    const double lowered = ratios[0].value_or(perturbed.ratio);
-    const double raised = ratios[1].value_or(perturbed.ratio);
-    range.low = std::min({range.low, lowered, raised});
-    range.high = std::max({range.high, lowered, raised});
-    if (const double swing = std::abs(raised - lowered); swing > widest) {
-      widest = swing;
-      range.depends_most_on = parameter;
-    }
+    include(parameter, ratios[0].value_or(perturbed.ratio), ratios[1].value_or(perturbed.ratio));
+  }
+  for (const std::optional<double> ratio : perturbed.by_fit.value_or(std::vector<std::optional<double>>())) {
+    if (!ratio) fails_with = "the fit";
+    include("the fit", ratio.value_or(perturbed.ratio), perturbed.ratio);
+  }
+  const double gap = perturbed.ratio - 1;
+  for (const auto& [rule, ratio] : perturbed.without_rule.value_or(NamedList<std::optional<double>>())) {
+    if (!ratio) fails_with = rule;
+    const double without = ratio.value_or(perturbed.ratio);
+    include(rule, without, perturbed.ratio);
+    if (std::abs(gap) > 2 * kModelResolution && (without - 1) / gap < 0.5) range.rests_on.push_back(rule);
   }
   if (!fails_with.empty()) {
     range.depends_most_on = fails_with;
+  } else if (!range.rests_on.empty()) {
+    return range;
   } else if (range.low > 1 + kModelResolution) {
     range.verdict = "robust win";
   } else if (range.high < 1 - kModelResolution) {

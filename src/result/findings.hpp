@@ -34,6 +34,8 @@ struct RatioRange {
   double high;
   std::string verdict;          // "robust win", "robust loss", "no difference" or "fragile"
   std::string depends_most_on;  // a parameter; empty if none moved the ratio
+  std::vector<std::string>
+      rests_on{};  // the doubtful rules without which half of the difference or more is gone
 };
 
 RatioRange range_of(const PerturbedRatio& perturbed);

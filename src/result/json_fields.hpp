@@ -21,11 +21,15 @@ template <class Record>
 constexpr std::tuple<> kFields;
 
 template <>
-inline constexpr std::tuple kFields<Run>{
-    field("pgbench_tps", &Run::pgbench_tps),   field("wait_samples", &Run::wait_samples),
-    field("printed_tps", &Run::printed_tps),   field("pgbench", &Run::pgbench),
-    field("rate_limited", &Run::rate_limited), field("reconnecting", &Run::reconnecting),
-    field("progress", &Run::progress)};
+inline constexpr std::tuple kFields<Run>{field("pgbench_tps", &Run::pgbench_tps),
+                                         field("wait_samples", &Run::wait_samples),
+                                         field("printed_tps", &Run::printed_tps),
+                                         field("pgbench", &Run::pgbench),
+                                         field("rate_limited", &Run::rate_limited),
+                                         field("reconnecting", &Run::reconnecting),
+                                         field("progress", &Run::progress),
+                                         field("steady", &Run::steady),
+                                         field("unsteady_because", &Run::unsteady_because)};
 
 template <>
 inline constexpr std::tuple kFields<Result>{field("stat", &Result::stat),
@@ -42,8 +46,12 @@ template <>
 inline constexpr std::tuple kFields<Provenance>{field("command", &Provenance::command),
                                                 field("overrides", &Provenance::overrides),
                                                 field("on", &Provenance::on),
+                                                field("title", &Provenance::title),
+                                                field("labels", &Provenance::labels),
                                                 field("counters_missing", &Provenance::counters_missing),
                                                 field("topology", &Provenance::topology),
+                                                field("model_error", &Provenance::model_error),
+                                                field("exact", &Provenance::exact),
                                                 field("host", &Provenance::host),
                                                 field("machine_profile", &Provenance::machine_profile),
                                                 field("affinity", &Provenance::affinity),
@@ -63,9 +71,9 @@ inline constexpr std::tuple kFields<Publication>{
     field("machine_is_a_guess", &Publication::machine_is_a_guess)};
 
 // The keys of a Provenance that decide the measurements. "plan.identity" lists those that a result has.
-inline constexpr std::array kDecisiveKeys{"machine_profile", "affinity",       "sources",
-                                          "build",           "counter_events", "builds",
-                                          "pgbench",         "scripts",        "server_settings"};
+inline constexpr std::array kDecisiveKeys{"machine_profile", "affinity", "sources", "build",
+                                          "counter_events",  "builds",   "pgbench", "scripts",
+                                          "server_settings", "exact"};
 
 template <>
 inline constexpr std::tuple kFields<PlanRecord>{field("repeats", &PlanRecord::repeats),
@@ -94,10 +102,18 @@ inline constexpr std::tuple kFields<Sensitivity>{field("factor", &Sensitivity::f
                                                  field("ratios", &Sensitivity::ratios)};
 
 template <>
-inline constexpr std::tuple kFields<PerturbedRatio>{
-    field("column", &PerturbedRatio::column), field("to", &PerturbedRatio::baseline),
-    field("clients", &PerturbedRatio::clients), field("ratio", &PerturbedRatio::ratio),
-    field("by_figure", &PerturbedRatio::by_parameter)};
+inline constexpr std::tuple kFields<PerturbedRatio>{field("column", &PerturbedRatio::column),
+                                                    field("to", &PerturbedRatio::baseline),
+                                                    field("clients", &PerturbedRatio::clients),
+                                                    field("ratio", &PerturbedRatio::ratio),
+                                                    field("by_figure", &PerturbedRatio::by_parameter),
+                                                    field("by_fit", &PerturbedRatio::by_fit),
+                                                    field("without_rule", &PerturbedRatio::without_rule)};
+
+template <>
+inline constexpr std::tuple kFields<ModelError>{
+    field("fitted", &ModelError::fitted), field("low", &ModelError::low), field("high", &ModelError::high),
+    field("ratio_floor", &ModelError::ratio_floor), field("ratio_share", &ModelError::ratio_share)};
 
 // Calls visit(key, member) for each listed member of `record`.
 template <class Record, class Visit>

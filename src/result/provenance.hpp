@@ -47,6 +47,15 @@ struct Topology {
   auto operator<=>(const Topology&) const = default;
 };
 
+// How far the simulator was off on machines that were left out of its fit.
+struct ModelError {
+  bool fitted = false;  // whether measurements of this very machine went into the fit
+  double low = 1;       // The real throughput is between these multiples of the simulated one.
+  double high = 1;
+  double ratio_floor = 0;  // The logarithm of a ratio is off by up to this,
+  double ratio_share = 0;  // and by this share of itself.
+};
+
 // An installation of PostgreSQL. Its flags are missing if it has no pg_config.
 struct ServerBuild {
   std::string version;
@@ -68,14 +77,18 @@ struct Provenance {
   std::string command;                 // repeats the result
   std::vector<std::string> overrides;  // the settings and axes that the user chose, which titles name
   std::string on;                      // the release behind the axes that the columns leave open
+  std::string title;                   // from --title
+  Choices labels;                      // from --label, by column
   std::string counters_missing;        // why some of the requested counters could not be read
   std::string unit;                    // what throughput counts, if not transactions
   std::optional<Topology> topology;
+  std::optional<ModelError> model_error;
   EmbeddedJson host;  // see host_facts()
 
   // These decide the measurements, so they must agree.
   EmbeddedJson machine_profile;
   std::string affinity;
+  bool exact = false;                      // simulated without short cuts
   std::map<std::string, Choices> sources;  // the hashes of each C++ file of the user's
   std::optional<ContendBuild> build;
   std::optional<std::string> counter_events;  // the value of --counters; an empty one is the default set

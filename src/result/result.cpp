@@ -12,6 +12,11 @@ void keep_shared(Choices& shared, const Choices& other) {
   });
 }
 
+const Run* Point::first_unsteady() const {
+  const auto run = std::ranges::find(runs, std::optional(false), &Run::steady);
+  return run == runs.end() ? nullptr : &*run;
+}
+
 const Run* Point::first_failure() const {
   const auto failed =
       std::find_if(runs.begin(), runs.end(), [](const Run& run) { return !run.failure.empty(); });

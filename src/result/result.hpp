@@ -44,6 +44,10 @@ struct Run {
   std::uint64_t transactions = 0;
   Details details;
 
+  // Whether a simulated run passed its own tests of being in a steady state, and if not, why.
+  std::optional<bool> steady;
+  std::string unsteady_because;
+
   // Recorded by `contend pg`.
   std::optional<double> pgbench_tps;                       // pgbench's own number, which includes the warm-up
   std::optional<std::map<std::string, int>> wait_samples;  // how often each wait event was seen
@@ -75,7 +79,8 @@ struct Point {
   std::vector<Run> runs;
   EmbeddedJson unknown_keys;
 
-  const Run* first_failure() const;  // null if no run failed
+  const Run* first_failure() const;   // null if no run failed
+  const Run* first_unsteady() const;  // null if every run settled, or none was tested
 };
 
 // The parts of a sweep's plan that its points do not show.
@@ -85,13 +90,15 @@ struct PlanRecord {
   std::optional<std::string> warmup;
 };
 
-// One simulated ratio, and what it became with each machine parameter lowered and raised.
+// One simulated ratio, and what it became on other versions of the machine.
 struct PerturbedRatio {
   std::string column;
   std::string baseline;
   int clients = 0;
   double ratio = 0;
   NamedList<std::array<std::optional<double>, 2>> by_parameter;  // A failed run gives no ratio.
+  std::optional<std::vector<std::optional<double>>> by_fit;      // with each of the alternative fits
+  std::optional<NamedList<std::optional<double>>> without_rule;  // with each doubtful rule switched off
 };
 
 // What `sweep --sensitivity` measured.

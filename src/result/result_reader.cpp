@@ -198,7 +198,9 @@ class ResultReader : CheckedJson {
     }
     Json unknown;
     for (const auto& [key, value] : members(object, "a point")) {
-      if (key == "column" || key == "clients" || key == "tps" || key == "ratio") continue;
+      if (key == "column" || key == "clients" || key == "tps" || key == "ratio" || key == "model_range" ||
+          key == "steady")
+        continue;
       if (key == "variants" || key == "settings") {
         (key == "variants" ? point.variants : point.settings) = choices(value, key);
       } else if (key == "ci") {

@@ -62,7 +62,7 @@ void put_unknown_keys(Json& object, const EmbeddedJson& keys) {
 }
 
 Json run_json(const Run& run) {
-  Json object = reserved_object(13);
+  Json object = reserved_object(15);
   object["repeat"] = run.repeat;
   if (run.seed != 0) object["seed"] = run.seed;
   object["tps"] = number_json(run.tps);
@@ -75,17 +75,22 @@ Json run_json(const Run& run) {
   return object;
 }
 
-Json point_json(const Point& point, const ResultRatios& ratios) {
-  Json object = reserved_object(14);
+Json point_json(const Point& point, const Result& result, const ResultRatios& ratios) {
+  Json object = reserved_object(16);
   object["column"] = point.column;
   object["clients"] = point.clients;
   object["tps"] = number_json(point.tps);
   object["ci"] = interval_json(point.interval);
+  if (const std::optional<Interval> range = model_range_of(point, result))
+    object["model_range"] = interval_json(range);
+  if (std::ranges::any_of(point.runs, [](const Run& run) { return run.steady.has_value(); }))
+    object["steady"] = point.first_unsteady() == nullptr;
   if (const std::optional<JudgedRatio> ratio = ratios.of(point)) {
     object["ratio"] = {{"to", ratios.baseline_of(point)->column},
                        {"value", ratio->value},
                        {"ci", interval_json(ratio->interval)},
                        {"significant", ratio->interval ? Json(ratio->is_significant()) : Json()}};
+    if (ratio->model_range) object["ratio"]["model_range"] = interval_json(ratio->model_range);
   }
   if (!point.variants.empty()) object["variants"] = point.variants;
   if (!point.settings.empty()) object["settings"] = choices_json(point.settings);
@@ -146,6 +151,7 @@ void put_findings(Json& document, const Result& result, const ResultRatios& rati
         {{"low", range.low},
          {"high", range.high},
          {"verdict", range.verdict},
+         {"rests_on", range.rests_on},
          {"depends_most_on", range.depends_most_on.empty() ? Json() : Json(range.depends_most_on)}});
   }
 }
@@ -214,7 +220,7 @@ Json to_json(const Result& result) {
   put_findings(document, result, ratios);
   put_unknown_keys(document, result.unknown_keys);
   Json& points = document["points"] = Json::array();
-  for (const Point& point : result.points) points.push_back(point_json(point, ratios));
+  for (const Point& point : result.points) points.push_back(point_json(point, result, ratios));
   return document;
 }
 

@@ -27,6 +27,20 @@ std::optional<JudgedRatio> judge_ratio(const Point& point, const Point& baseline
   return judged;
 }
 
+std::optional<Interval> model_range_of(const Point& point, const Result& result) {
+  const std::optional<ModelError>& error = result.provenance.model_error;
+  if (!error || !point.tps) return std::nullopt;
+  return Interval{*point.tps * error->low, *point.tps * error->high};
+}
+
+void apply_model_error(JudgedRatio& ratio, const ModelError& error) {
+  if (!(ratio.value > 0)) return;
+  const double factor = std::exp(error.ratio_floor + error.ratio_share * std::abs(std::log(ratio.value)));
+  ratio.model_range = {ratio.value / factor, ratio.value * factor};
+  if (ratio.is_significant() && ratio.model_range->low <= 1 && 1 <= ratio.model_range->high)
+    ratio.verdict = RatioVerdict::within_noise;
+}
+
 bool is_control(const Point& point) { return point.variants.contains("role"); }
 
 // Two servers of one build differ for as long as they run, because their memory lies in different places,
@@ -35,7 +49,8 @@ bool is_control(const Point& point) { return point.variants.contains("role"); }
 ResultRatios::ResultRatios(const Result& result)
     : index_(result),
       paired_(result.is_interleaved()),
-      has_control_(std::any_of(result.points.begin(), result.points.end(), is_control)) {
+      has_control_(std::any_of(result.points.begin(), result.points.end(), is_control)),
+      model_error_(result.provenance.model_error) {
   for (const std::string& column : result.columns) baselines_[column] = result.baseline_of(column);
   if (!has_control_) return;
   double largest = 0;
@@ -61,7 +76,9 @@ const Point* ResultRatios::baseline_of(const Point& point) const {
 std::optional<JudgedRatio> ResultRatios::of(const Point& point) const {
   const Point* baseline = baseline_of(point);
   if (baseline == nullptr) return std::nullopt;
-  return judge_ratio(point, *baseline, paired_, floor_at(point.clients), tests_);
+  std::optional<JudgedRatio> ratio = judge_ratio(point, *baseline, paired_, floor_at(point.clients), tests_);
+  if (ratio && model_error_) apply_model_error(*ratio, *model_error_);
+  return ratio;
 }
 
 std::optional<double> ResultRatios::floor_at(int clients) const {

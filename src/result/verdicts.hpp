@@ -18,6 +18,9 @@ struct JudgedRatio : Ratio {
   // True if the interval excludes 1, so that only the floor keeps this from being called a difference.
   bool is_decided_by_floor = false;
 
+  // Where the ratio would lie on the real machine, if this one is simulated.
+  std::optional<Interval> model_range{};
+
   bool is_significant() const { return verdict == RatioVerdict::faster || verdict == RatioVerdict::slower; }
 };
 
@@ -25,6 +28,12 @@ struct JudgedRatio : Ratio {
 // it still excludes 1 after Bonferroni's correction for `tests` ratios. The interval is not corrected.
 std::optional<JudgedRatio> judge_ratio(const Point& point, const Point& baseline, bool paired,
                                        std::optional<double> floor, std::size_t tests);
+
+// Where the throughput would lie on the real machine, if the point is simulated.
+std::optional<Interval> model_range_of(const Point& point, const Result& result);
+
+// Gives a simulated ratio its model range. One that includes 1 is not called a difference.
+void apply_model_error(JudgedRatio& ratio, const ModelError& error);
 
 // Whether the point belongs to the column of `pg --control`, which runs the baseline's build a second time.
 bool is_control(const Point& point);
@@ -52,6 +61,7 @@ class ResultRatios {
   const PointIndex index_;
   const bool paired_;
   const bool has_control_;
+  const std::optional<ModelError> model_error_;
   Choices baselines_;
   std::map<int, double> floors_;
   std::size_t tests_ = 1;

@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <mutex>
 #include <numeric>
+#include <span>
 #include <thread>
 
 #include "runs/checkpoint.hpp"
@@ -29,6 +30,14 @@ std::uint64_t seed_of_task(std::uint64_t plan_seed, int clients, int repeat) {
   return Random(plan_seed, stream).next() >> 11;
 }
 
+// Simulated columns of one variant would otherwise repeat each other's run wherever a setting has no effect,
+// and their ratio would seem free of noise.
+std::uint64_t seed_of_column(const Plan& plan, std::size_t column, std::uint64_t seed) {
+  const auto twins = std::ranges::count(std::span(plan.columns).first(column), plan.columns[column].variants,
+                                        &Column::variants);
+  return twins == 0 || plan.origin != "simulated" ? seed : Random(seed, twins).next() >> 11;
+}
+
 std::vector<Task> tasks_in_order(const Plan& plan, const Execution& execution) {
   std::vector<Task> tasks;
   std::vector<std::size_t> order(plan.columns.size());
@@ -39,7 +48,8 @@ std::vector<Task> tasks_in_order(const Plan& plan, const Execution& execution) {
       std::iota(order.begin(), order.end(), 0);
       Random(seed, /*stream=*/~0ULL).shuffle(order);
       for (const std::size_t column : order)
-        tasks.push_back({plan.columns[column], plan.clients[row], repeat, seed});
+        tasks.push_back(
+            {plan.columns[column], plan.clients[row], repeat, seed_of_column(plan, column, seed)});
     }
   }
   return tasks;

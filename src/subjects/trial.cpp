@@ -62,6 +62,14 @@ LatencySums SubjectTrial::latency_sums() const {
   return sums;
 }
 
+void SubjectTrial::discard_measured() {
+  for (Tally& tally : tallies_) {
+    if (std::exchange(tally.measured, 0) == 0) continue;
+    tally.latency = {};
+    tally.last_end_before = tally.last_end;
+  }
+}
+
 TrialTotals SubjectTrial::totals() const {
   TrialTotals totals;
   for (const Tally& tally : tallies_) {

@@ -30,6 +30,7 @@ class SubjectTrial : public Trial {
   std::uint64_t transactions_of(std::size_t client) const final { return tallies_[client].operations.get(); }
   std::uint64_t round_trips() const final { return transactions(); }
   LatencySums latency_sums() const final;
+  void discard_measured() final;
   TrialTotals totals() const final;
   std::string describe_waits() const final;
   void audit() final;

@@ -170,6 +170,8 @@ class Comparer {
     }
     ++rated_;
     JudgedRatio& ratio = *row.ratio;
+    if (const auto& error = old_.result.provenance.model_error; error && is_one_file())
+      apply_model_error(ratio, *error);
     ratio.interval = ratio_of(candidate, baseline, paired, comparison_.tests)->interval;
     const double threshold = request_.fail_below.value_or(0.95);
     const bool is_below = request_.fail_below && ratio.value < threshold;

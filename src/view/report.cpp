@@ -31,7 +31,12 @@ std::string describe_conditions(const Result& result) {
   } else if (result.origin == "native") {
     text += " on real threads";
   }
-  for (const std::string name : {"workload", "scale", "shared_buffers"}) {
+  if (const std::string fit = describe_fit(result); !fit.empty()) text += " (" + fit + ")";
+  std::vector<std::string> shown{"workload", "scale", "shared_buffers"};
+  for (const std::string& chosen : result.provenance.overrides) {
+    if (std::ranges::count(shown, chosen) == 0) shown.push_back(chosen);
+  }
+  for (const std::string& name : shown) {
     if (result.settings.contains(name))
       text += " · " + (name == "workload" ? "" : name + "=") + result.settings.at(name);
   }
@@ -56,25 +61,24 @@ Json metrics_json(const Metrics& metrics) {
   return object;
 }
 
-Json point_json(const Point& point, const std::optional<JudgedRatio>& ratio) {
+Json point_json(const Point& point, const Result& result, const std::optional<JudgedRatio>& ratio) {
   Json json{{"clients", point.clients},
             {"latency_ms", metrics_json(point.details.latency_ms)},
             {"per_transaction", metrics_json(point.details.per_transaction)},
             {"counters", metrics_json(point.details.counters)}};
-  if (point.tps) json["tps"] = {{"value", *point.tps}, {"interval", interval_json(point.interval)}};
+  if (point.tps) {
+    json["tps"] = {{"value", *point.tps},
+                   {"interval", interval_json(point.interval)},
+                   {"model_range", interval_json(model_range_of(point, result))},
+                   {"unsteady", point.first_unsteady() != nullptr}};
+  }
   if (ratio && ratio->value < kMaxDrawn) {
     json["ratio"] = {{"value", ratio->value},
                      {"interval", interval_json(ratio->interval)},
+                     {"model_range", interval_json(ratio->model_range)},
                      {"within_noise", ratio->interval && !ratio->is_significant()}};
   }
   return json;
-}
-
-// "one-lock shared_buffers=1GB" is the variant "one-lock" with the swept setting "shared_buffers=1GB".
-std::pair<std::string, std::string> split_column_name(const std::string& name) {
-  const std::size_t space = name.rfind(' ', name.find('=', name.find(' ')));
-  if (space == std::string::npos || name.find('=', space) == std::string::npos) return {name, ""};
-  return {name.substr(0, space), name.substr(space + 1)};
 }
 
 Json curves_json(const Result& result) {
@@ -85,7 +89,7 @@ Json curves_json(const Result& result) {
     Json points = Json::array();
     for (const int clients : counts) {
       if (const Point* point = ratios.find(name, clients))
-        points.push_back(point_json(*point, ratios.of(*point)));
+        points.push_back(point_json(*point, result, ratios.of(*point)));
     }
     const auto [variant, setting] = split_column_name(name);
     columns.push_back({{"name", name},
@@ -139,7 +143,7 @@ Json section_json(const ReportSection& section) {
   return {{"name", section.name},
           {"title", section.title},
           {"heading",
-           {{"experiment", result.experiment},
+           {{"experiment", result.provenance.title.empty() ? result.experiment : result.provenance.title},
             {"origin", result.is_simulated() ? "simulated" : result.origin},
             {"conditions", section.conditions},
             {"unit", throughput_unit(result)}}},
@@ -171,6 +175,7 @@ ReportSection outline_section(const std::string& file, Result result) {
   const std::filesystem::path path(file);
   ReportSection section{path.stem(), result.experiment.empty() ? path.stem().string() : result.experiment,
                         describe_conditions(result)};
+  if (!result.provenance.title.empty()) section.title = result.provenance.title;
   NamedList<std::string>& facts = section.facts = publication_facts(result.publication);
   add_fact(facts, "file", path.filename());
   add_fact(facts, "stat", result.stat);
@@ -193,7 +198,7 @@ ReportSection outline_section(const std::string& file, Result result) {
 }
 
 ReportSection result_section(const std::string& file, Result result) {
-  ReportSection section = outline_section(file, std::move(result));
+  ReportSection section = outline_section(file, with_labels(std::move(result)));
   section.summary = summarize_in_words(section.result);
   section.notes = notes_on(section.result);
   section.tables = result_tables(section.result, /*details=*/false);

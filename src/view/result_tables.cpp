@@ -1,6 +1,7 @@
 #include "view/result_tables.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
@@ -73,13 +74,66 @@ std::string describe_repeats(const Result& result) {
                      counts.size() > 1 ? fmt::format("{} to ", *counts.begin()) : "", *counts.rbegin());
 }
 
+void append_ratios(TextTable& table, const RatioColumn& column, const Result& result) {
+  table.headings.push_back(column.heading);
+  for (std::size_t row = 0; row < table.rows.size(); ++row)
+    table.rows[row].push_back(column.ratios[row] ? format_ratio(*column.ratios[row]) : "");
+  table.pad_column(table.headings.size() - 1);
+  if (!result.provenance.model_error) return;
+  table.headings.emplace_back("model range");
+  for (std::size_t row = 0; row < table.rows.size(); ++row) {
+    const std::optional<Interval> range = column.ratios[row] ? column.ratios[row]->model_range : std::nullopt;
+    table.rows[row].push_back(range ? fmt::format("{:.2f} to {:.2f}", range->low, range->high) : "");
+  }
+}
+
+std::string describe_model(const ModelError& error) {
+  return fmt::format(
+      "Model range: four times in five, the real throughput is {:.2f} to {:.2f} times the simulated one. {}",
+      error.low, error.high,
+      error.fitted ? "The simulator was fitted to this machine."
+                   : "This machine is extrapolated from others.");
+}
+
+// They come last, so that the columns of older releases keep their places.
+void append_model_columns(TextTable& table, const Result& result) {
+  if (!result.provenance.model_error) return;
+  const ResultRatios ratios(result);
+  const std::vector<int> counts = result.client_counts();
+  const auto append = [&](const std::string& heading, const std::string& column, const auto& cell_of) {
+    for (std::size_t row = 0; row < counts.size(); ++row) {
+      const Point* point = ratios.find(column, counts[row]);
+      table.rows[row].resize(table.headings.size());
+      table.rows[row].push_back(point != nullptr && point->tps ? cell_of(*point) : "");
+    }
+    table.headings.push_back(heading);
+  };
+  for (const std::string& column : result.columns) {
+    append(column + " steady", column,
+           [](const Point& point) { return std::string(point.first_unsteady() == nullptr ? "1" : "0"); });
+    for (const auto end : {&Interval::low, &Interval::high}) {
+      const char* name = end == &Interval::low ? " model low" : " model high";
+      append(column + name, column, [&](const Point& point) {
+        return fmt::format("{:.6g}", model_range_of(point, result).value().*end);
+      });
+      if (result.baseline_of(column).empty()) continue;
+      append(ratio_heading(column, result.baseline_of(column)) + name, column, [&](const Point& point) {
+        const std::optional<JudgedRatio> ratio = ratios.of(point);
+        return ratio && ratio->model_range ? fmt::format("{:.4f}", *ratio->model_range.*end) : "";
+      });
+    }
+  }
+}
+
 TextTable throughput_table(const Result& result) {
   ThroughputFormat format;
   for (const Point& point : result.points) format.include(point.tps);
   TextTable table = table_of_points(result, [&](const Point& point) {
-    return !point.tps && point.first_failure() != nullptr ? "failed" : format(point.tps);
+    if (!point.tps && point.first_failure() != nullptr) return std::string("failed");
+    return (point.first_unsteady() != nullptr ? kUnsteadyMark : "") + format(point.tps);
   });
   table.title = describe_result(result) + ": " + throughput_unit(result) + describe_repeats(result);
+  if (!result.provenance.title.empty()) table.title.insert(0, result.provenance.title + '\n');
   if (const std::string settings = describe_settings(result); !settings.empty())
     table.title += '\n' + settings;
   table.title += describe_release(result, "\n");
@@ -87,18 +141,18 @@ TextTable throughput_table(const Result& result) {
   bool any_interval = false;
   bool any_without_interval = false;
   for (const RatioColumn& column : ratio_columns(result)) {
-    table.headings.push_back(column.heading);
-    for (std::size_t row = 0; row < table.rows.size(); ++row) {
-      const std::optional<JudgedRatio>& ratio = column.ratios[row];
-      table.rows[row].push_back(ratio ? format_ratio(*ratio) : "");
+    append_ratios(table, column, result);
+    for (const std::optional<JudgedRatio>& ratio : column.ratios) {
       if (ratio) (ratio->interval ? any_interval : any_without_interval) = true;
     }
-    table.pad_column(table.headings.size() - 1);
   }
   if (any_interval) {
-    table.footnotes.emplace_back(
-        "In brackets: the ratio's 95% confidence interval. ~ marks a difference within the noise.");
+    table.footnotes.push_back(fmt::format(
+        "In brackets: the ratio's 95% confidence interval. ~ marks a difference within the noise{}.",
+        result.provenance.model_error ? " or the model's range" : ""));
   }
+  if (const std::optional<ModelError>& error = result.provenance.model_error)
+    table.footnotes.push_back(describe_model(*error));
   if (any_without_interval && result.origin != "published") {
     table.footnotes.push_back(fmt::format("A ratio from one run has no interval and may be noise{}.",
                                           result.is_interleaved() ? "; raise --repeats" : ""));
@@ -107,20 +161,44 @@ TextTable throughput_table(const Result& result) {
   return table;
 }
 
+// With several variants, the main table divides by the first of them. This one divides by the first setting.
+TextTable settings_table(const Result& result) {
+  Result by_setting = result;
+  Choices firsts;  // by variant
+  for (const std::string& column : result.columns) {
+    const auto [variant, setting] = split_column_name(column);
+    by_setting.baselines[column] =
+        setting.empty() ? column : firsts.try_emplace(variant, column).first->second;
+  }
+  TextTable table{.title = "Each variant over itself with the first setting", .headings{"clients"}};
+  const std::vector<RatioColumn> columns =
+      firsts.size() > 1 ? ratio_columns(by_setting) : std::vector<RatioColumn>();
+  if (columns.empty()) return table;
+  for (const int clients : result.client_counts()) table.rows.push_back({std::to_string(clients)});
+  for (const RatioColumn& column : columns) append_ratios(table, column, result);
+  return table;
+}
+
 TextTable sensitivity_table(const Result& result) {
   const Sensitivity sensitivity = result.sensitivity.value_or(Sensitivity());
   TextTable table{
       .title = fmt::format(
-          "Each ratio with one of {} fitted or guessed parameters divided or multiplied by {} (simulated)",
+          "Each ratio with {}one of {} guessed parameters divided or multiplied by {} (simulated)",
+          !sensitivity.ratios.empty() && sensitivity.ratios.front().by_fit
+              ? "another fit, without a doubtful rule, or with "
+              : "",
           sensitivity.parameters, sensitivity.factor),
-      .headings{"clients", "ratio of", "ratio", "lowest", "highest", "verdict", "depends most on"},
-      .footnotes{"Each trial is one run, so the range includes the noise between seeds."}};
+      .headings{"clients", "ratio of", "ratio", "lowest", "highest", "verdict", "depends most on",
+                "rests on"},
+      .footnotes{"Each trial is one run, so the range includes the noise between seeds.",
+                 "A difference rests on a rule if half of it is gone with that parameter at 0."}};
   const auto number = [](double value) { return fmt::format("{:.2f}", value); };
   for (const PerturbedRatio& ratio : sensitivity.ratios) {
     const RatioRange range = range_of(ratio);
     table.rows.push_back({std::to_string(ratio.clients), ratio.column + " / " + ratio.baseline,
                           number(ratio.ratio), number(range.low), number(range.high), range.verdict,
-                          range.verdict == "no difference" ? "" : range.depends_most_on});
+                          range.verdict == "no difference" ? "" : range.depends_most_on,
+                          fmt::format("{}", fmt::join(range.rests_on, " "))});
   }
   return table;
 }
@@ -146,6 +224,7 @@ void append_sensitivity_columns(TextTable& table, const Result& result) {
 
 std::vector<TextTable> result_tables(const Result& result, bool details) {
   std::vector<TextTable> tables = detail_tables(result, details);
+  tables.insert(tables.begin(), settings_table(result));
   tables.insert(tables.end(), {load_table(result), sensitivity_table(result), cost_table(result),
                                builds_table(result, details)});
   std::erase_if(tables, [](const TextTable& table) { return table.rows.empty(); });
@@ -174,6 +253,7 @@ TextTable result_csv_table(const Result& result, bool details) {
   }
   append_detail_columns(table, result, details);
   append_sensitivity_columns(table, result);
+  append_model_columns(table, result);
   if (result.is_simulated()) table.origin = "simulated";
   return table;
 }

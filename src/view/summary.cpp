@@ -49,25 +49,29 @@ std::vector<ComparedColumn> compared_columns(const Result& result) {
 bool has_interval(const RatioAt& at) { return at.ratio.interval.has_value(); }
 
 std::string describe_ratio(const RatioAt& at, const std::string& baseline) {
-  const std::optional<Interval>& interval = at.ratio.interval;
+  const std::optional<Interval>& interval = at.ratio.model_range ? at.ratio.model_range : at.ratio.interval;
   return fmt::format(
       "{:.2f}× the throughput of {} at {}{}", at.ratio.value, baseline, counted(at.clients, "client"),
-      interval ? fmt::format(" (95% interval {:.2f}–{:.2f})", interval->low, interval->high) : "");
+      interval ? fmt::format(" ({} {:.2f}–{:.2f})", at.ratio.model_range ? "model range" : "95% interval",
+                             interval->low, interval->high)
+               : "");
 }
 
 std::string describe_column(const ComparedColumn& column) {
   const auto any = [&](const auto& test) { return std::ranges::any_of(column.ratios, test); };
   std::vector<RatioAt> differences = column.ratios;
   std::erase_if(differences, [](const RatioAt& at) {
+    if (const auto& range = at.ratio.model_range; range && range->low <= 1 && 1 <= range->high) return true;
     return has_interval(at) ? !at.ratio.is_significant() : std::abs(at.ratio.value - 1) < 0.005;
   });
   if (differences.empty()) {
     const bool is_unjudged = any(
         [](const RatioAt& at) { return has_interval(at) && at.ratio.verdict == RatioVerdict::cannot_tell; });
     return fmt::format("{} {} {}", column.name,
-                       is_unjudged         ? "could not be judged against"
-                       : any(has_interval) ? "is within the noise of"
-                                           : "is level with",
+                       is_unjudged                               ? "could not be judged against"
+                       : column.ratios.front().ratio.model_range ? "is within the model's range of"
+                       : any(has_interval)                       ? "is within the noise of"
+                                                                 : "is level with",
                        column.baseline);
   }
   const RatioAt& worst = differences.front();

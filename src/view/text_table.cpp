@@ -1,6 +1,8 @@
 #include "view/text_table.hpp"
 
 #include <csv.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
@@ -9,6 +11,7 @@
 
 #include "support/names.hpp"
 #include "support/text.hpp"
+#include "view/narrow_text.hpp"
 
 namespace contend {
 namespace {
@@ -17,11 +20,6 @@ using TextRow = std::vector<std::string>;
 
 // A longer cell sticks out of its column, so that it cannot make every row as long as itself.
 constexpr std::size_t kMaxColumnWidth = 200;
-
-std::size_t display_width(std::string_view text) {
-  return static_cast<std::size_t>(
-      std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xC0) != 0x80; }));
-}
 
 bool starts_like_number(std::string_view cell) {
   const std::size_t digit = cell.find_first_not_of("+-~<>");
@@ -111,8 +109,14 @@ struct TextGrid {
   std::vector<bool> numeric;
 };
 
+TextTable with_escaped_bars(TextTable table) {
+  std::ranges::transform(table.headings, table.headings.begin(), escape_bars);
+  for (TextRow& row : table.rows) std::ranges::transform(row, row.begin(), escape_bars);
+  return table;
+}
+
 std::string render_psql(const TextTable& table) {
-  const TextGrid grid(table, escape_bars);
+  const TextGrid grid(table, [](const std::string& cell) { return cell; });
   std::string text;
   const auto add_line = [&](const std::string& line) {
     text.append(without_controls(line), 0, line.find_last_not_of(' ') + 1) += '\n';
@@ -171,12 +175,22 @@ void TextTable::pad_column(std::size_t column) {
 bool TextTable::is_numeric(std::size_t column) const {
   return std::ranges::all_of(rows, [&](const TextRow& row) {
     const std::string_view cell = column < row.size() ? std::string_view(row[column]) : "";
-    return cell.empty() || cell == "-" || cell == "n/a" || cell == "failed" || starts_like_number(cell);
+    return cell.empty() || cell == "-" || cell == "n/a" || cell == "failed" ||
+           starts_like_number(cell.substr(cell.starts_with('?') ? 1 : 0));
   });
 }
 
 Format parse_format(std::string_view name) {
-  return static_cast<Format>(choose_name("format", name, {"table", "markdown", "csv", "json"}));
+  return static_cast<Format>(choose_name("format", name, {"table", "markdown", "csv", "json", "mail"}));
+}
+
+std::optional<std::size_t> line_width(Format format) {
+  constexpr std::size_t kNarrowest = 40;
+  if (format == Format::mail) return kMailWidth;
+  winsize terminal{};
+  if (format != Format::table || ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal) != 0 || terminal.ws_col == 0)
+    return std::nullopt;
+  return std::max<std::size_t>(terminal.ws_col, kNarrowest);
 }
 
 std::string render_line(const std::string& text, Format format) {
@@ -184,7 +198,13 @@ std::string render_line(const std::string& text, Format format) {
 }
 
 std::string render(const TextTable& table, Format format) {
-  if (format == Format::table) return render_psql(table);
+  if (const std::optional<std::size_t> width = line_width(format)) {
+    std::string text;
+    for (const TextTable& part : narrowed(with_escaped_bars(table), *width))
+      text += (text.empty() ? "" : "\n") + render_psql(part);
+    return text;
+  }
+  if (format == Format::table) return render_psql(with_escaped_bars(table));
   if (format == Format::markdown) return render_markdown(table);
   if (format == Format::csv) return render_csv(table);
   throw std::logic_error("a table of text has no JSON form");

@@ -1,16 +1,20 @@
 // A table of text, and the formats that every command prints one in.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace contend {
 
-enum class Format { table, markdown, csv, json };
+enum class Format { table, markdown, csv, json, mail };
 
 // The value of --format. Throws InputError.
 Format parse_format(std::string_view name);
+
+// How long a line may be in this format, if there is a limit.
+std::optional<std::size_t> line_width(Format format);
 
 struct TextTable {
   std::string title;  // may have several lines
@@ -28,8 +32,9 @@ struct TextTable {
   bool is_numeric(std::size_t column) const;
 };
 
-// Cells stay text: Markdown's marks are escaped, and no CSV cell can be taken for a formula. `format` must
-// not be JSON, because each command has a document of its own.
+// Cells stay text: Markdown's marks are escaped, and no CSV cell can be taken for a formula. A table is
+// made to fit a mail, or the terminal if standard output is one. `format` must not be JSON, because each
+// command has a document of its own.
 std::string render(const TextTable& table, Format format);
 std::string render(const std::vector<TextTable>& tables, Format format);
 

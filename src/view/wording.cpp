@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
+#include <utility>
 
 #include "result/findings.hpp"
 #include "support/text.hpp"
@@ -57,6 +59,33 @@ std::string format_slope(const Mean& slope) {
 
 }  // namespace
 
+Result with_labels(Result result) {
+  const Choices labels = std::exchange(result.provenance.labels, {});
+  const auto label = [&](const std::string& column) {
+    return labels.contains(column) ? labels.at(column) : column;
+  };
+  std::vector<std::string> columns(result.columns.size());
+  std::ranges::transform(result.columns, columns.begin(), label);
+  // An edited file may give two columns one label.
+  if (std::set(columns.begin(), columns.end()).size() < columns.size()) return result;
+  result.columns = columns;
+  for (Point& point : result.points) point.column = label(point.column);
+  for (const auto& [column, baseline] : std::exchange(result.baselines, {}))
+    result.baselines[label(column)] = label(baseline);
+  for (std::size_t i = 0; result.sensitivity && i < result.sensitivity->ratios.size(); ++i) {
+    PerturbedRatio& ratio = result.sensitivity->ratios[i];
+    ratio.column = label(ratio.column);
+    ratio.baseline = label(ratio.baseline);
+  }
+  return result;
+}
+
+std::pair<std::string, std::string> split_column_name(const std::string& name) {
+  const std::size_t space = name.rfind(' ', name.find('=', name.find(' ')));
+  if (space == std::string::npos || name.find('=', space) == std::string::npos) return {name, ""};
+  return {name.substr(0, space), name.substr(space + 1)};
+}
+
 std::string describe_result(const Result& result) {
   std::string subject = abbreviate(result.experiment);
   if (!result.machine.empty() && result.machine != result.origin)
@@ -91,6 +120,25 @@ std::string describe_settings(const Result& result) {
   return fmt::format("{}", fmt::join(shown, " "));
 }
 
+std::optional<std::string> describe_unsteady(const Result& result) {
+  const auto is_unsteady = [](const Point& point) { return point.first_unsteady() != nullptr; };
+  const auto first = std::ranges::find_if(result.points, is_unsteady);
+  if (first == result.points.end()) return std::nullopt;
+  const Run& run = *first->first_unsteady();
+  const double milliseconds = std::ceil(run.seconds * 1e3);
+  return fmt::format(
+      "{} marks {} that did not settle, such as {} with {}: {}. Longer runs may help: try --warmup {}ms "
+      "--duration {}ms.",
+      kUnsteadyMark, counted(std::ranges::count_if(result.points, is_unsteady), "point"),
+      abbreviate(first->column), counted(first->clients, "client"), run.unsteady_because, 4 * milliseconds,
+      10 * milliseconds);
+}
+
+std::string describe_fit(const Result& result) {
+  const std::optional<ModelError>& error = result.provenance.model_error;
+  return !error ? "" : error->fitted ? "fitted machine" : "extrapolated machine";
+}
+
 std::vector<std::string> caveats_of(const Result& result) {
   std::vector<std::string> caveats;
   std::size_t failures = 0;
@@ -104,6 +152,7 @@ std::vector<std::string> caveats_of(const Result& result) {
   }
   if (failures > kMaxFailuresListed)
     caveats.push_back(fmt::format("Runs failed at {} more points.", failures - kMaxFailuresListed));
+  if (const std::optional<std::string> note = describe_unsteady(result)) caveats.push_back(*note);
   if (!result.shard.empty())
     caveats.push_back(
         fmt::format("This is shard {} of a sweep; contend merge joins the shards.", result.shard));

@@ -5,6 +5,12 @@
 
 namespace contend {
 
+// The result with its columns named as --label has asked. It is for showing, and not for saving.
+Result with_labels(Result result);
+
+// "one-lock shared_buffers=1GB" is the variant "one-lock" with the swept setting "shared_buffers=1GB".
+std::pair<std::string, std::string> split_column_name(const std::string& name);
+
 // Such as "retag on xeon-8354h-2s (simulated)".
 std::string describe_result(const Result& result);
 // Returns "transactions per second", or "operations per second" for a subject.
@@ -16,7 +22,16 @@ std::string describe_release(const Result& result, std::string_view separator);
 // The settings that say what was run, and those that the user chose: "workload=tpcb scale=100 wal=slots:8".
 std::string describe_settings(const Result& result);
 
-// What a reader must know besides the numbers: failed and missing runs, and the result's own notes.
+// Stands before the throughput of a point with a run that did not settle.
+inline constexpr const char* kUnsteadyMark = "?";
+
+// Explains that mark, and names the options that help. It is empty if every run settled.
+std::optional<std::string> describe_unsteady(const Result& result);
+
+// Such as "fitted machine". It is empty unless the result has a model range.
+std::string describe_fit(const Result& result);
+
+// What a reader must know besides the numbers: failed, unsteady and missing runs, and the result's own notes.
 std::vector<std::string> caveats_of(const Result& result);
 
 // The caveats, and then the findings on the control and on idle connections.

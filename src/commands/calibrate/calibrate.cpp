@@ -1,6 +1,7 @@
 #include "commands/calibrate/calibrate.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <cmath>
 #include <filesystem>
@@ -53,6 +54,16 @@ std::string take_topology(const Layout& layout, const std::string& how, Draft& d
                      counted(parameters.total_threads(), "thread"));
 }
 
+// The C library does not know them on every processor.
+void take_cache_sizes(Draft& draft) {
+  const auto core = static_cast<double>(sysconf(_SC_LEVEL2_CACHE_SIZE));
+  const auto shared = static_cast<double>(sysconf(_SC_LEVEL3_CACHE_SIZE));
+  if (core > 0)
+    draft.measure("core_cache_kb", core / (1 << 10), "the level 2 cache that the processor reports");
+  if (shared > 0)
+    draft.measure("shared_cache_mb", shared / (1 << 20), "the level 3 cache that the processor reports");
+}
+
 }  // namespace
 
 Draft calibrate_host(const MachineProfile& base) {
@@ -67,6 +78,7 @@ Draft calibrate_host(const MachineProfile& base) {
   draft.profile.name = "host";
   draft.profile.description = fmt::format("{}: {}", host_facts().value("cpu", "This host"), topology);
   draft.profile.check();
+  take_cache_sizes(draft);
   if (usable_cpus() < std::ssize(cpus))
     draft.warnings.emplace_back(
         "a CPU quota keeps this process from using all its CPUs at once; the profile has no quota");

@@ -22,6 +22,7 @@ const ParameterSpec& spec_of(const std::string& parameter) {
 }
 
 Draft::Draft(const MachineProfile& base_profile) : base(base_profile), profile(base_profile) {
+  profile.is_fitted = false;
   for (auto& [parameter, source] : profile.sources) {
     source.note = fmt::format("taken from {}{}{}", base.name, source.note.empty() ? "" : ": ", source.note);
     // Whatever was measured or published of the base is only a guess about this machine.
@@ -42,12 +43,7 @@ void Draft::measure(const std::string& parameter, std::optional<double> value, c
 }
 
 void Draft::scale_with(const std::string& parameter, const std::string& like) {
-  if (measured.contains(parameter) || !measured.contains(like)) return;
-  const ParameterSpec& spec = spec_of(parameter);
-  const auto guide = spec_of(like).member;
-  profile.set(parameter,
-              tidy(spec, base.parameters.*spec.member * profile.parameters.*guide / base.parameters.*guide),
-              {"guessed", fmt::format("taken from {}, in proportion to {}", base.name, like)});
+  if (!measured.contains(parameter) && measured.contains(like)) scale_like(profile, base, parameter, like);
 }
 
 void Draft::finish() {

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <numeric>
+#include <utility>
 
 #include "commands/calibrate/probes.hpp"
 #include "commands/calibrate/sampling.hpp"
@@ -37,19 +38,25 @@ std::optional<double> one_way_ns(SharedLine& line, int other) {
   return median_if_any(samples);
 }
 
-// The time of one increment, over both threads.
-std::optional<double> saturated_ns(SharedLine& line, int other) {
+// Two threads increment one line. Each of our stays with it shows as a run of consecutive values.
+template <class Figure>
+std::optional<double> of_saturated_line(SharedLine& line, int other, Figure figure) {
   constexpr int kOurs = 1000;
-  const auto add = [&line] { line.word.fetch_add(1); };
   const Companions partner({other}, [&] {
-    for (int turn = 0; turn < kOurs; ++turn) add();
+    for (int turn = 0; turn < kOurs; ++turn) line.word.fetch_add(1);
   });
   return median_if_any(sample(kTrialTime, [&]() -> std::optional<double> {
     const std::uint64_t before = line.word;
-    const double elapsed = time_each(kOurs, add) * kOurs;
+    std::uint64_t next = before;
+    int stays = 0;
+    const double elapsed = kOurs * time_each(kOurs, [&] {
+                             const std::uint64_t found = line.word.fetch_add(1);
+                             stays += std::exchange(next, found + 1) != found ? 1 : 0;
+                           });
     const auto total = static_cast<double>(line.word - before);
-    if (total < 1.25 * kOurs || total > 5 * kOurs) return std::nullopt;  // one of the two ran alone
-    return elapsed / total;
+    if (total < 1.25 * kOurs || total > 5 * kOurs || stays == 0)
+      return std::nullopt;  // one of the two ran alone
+    return figure(elapsed / (2 * stays), total / (2 * stays));
   }));
 }
 
@@ -109,8 +116,22 @@ void probe_distance(const std::string& distance, std::vector<CpuPair> pairs, Dra
                     "hides their dies; the profile has the median, and native runs will differ",
                     distance, quantile(latencies, 0.1), quantile(latencies, 0.9)));
   }
-  draft.measure(distance + "_occupancy_ns", median_if_any(trials_of(pairs, saturated_ns)),
-                "an increment of a saturated line; " + over);
+  // From one hand-over to the next, the line is first in use and then in transit.
+  const double atomic = draft.profile.parameters.atomic_ns;
+  const auto transit = [atomic](double period, double increments) {
+    return std::max(atomic, period - increments * atomic);
+  };
+  const auto kept = [&](double period, double increments) {
+    return std::max(0.0, increments - 1) * atomic / transit(period, increments);
+  };
+  const auto saturated = [&](auto figure) {
+    return median_if_any(trials_of(
+        pairs, [&](SharedLine& line, int other) { return of_saturated_line(line, other, figure); }));
+  };
+  draft.measure(distance + "_occupancy_ns", saturated(transit),
+                "a hand-over of a saturated line, less its increments; " + over);
+  if (!draft.measured.contains("keep_share"))
+    draft.measure("keep_share", saturated(kept), "the increments between two hand-overs of a saturated line");
 }
 
 }  // namespace

@@ -7,16 +7,18 @@ namespace {
 class ReportCommand final : public Command {
  public:
   std::vector<Option> options() override {
-    return {{"FILE",
-             "",
-             "Results, profiles and reproductions; - for standard input",
-             &files_,
-             {.required = true}},
-            {"--out",
-             "DIR",
-             "The folder for index.html and the charts; it is made if it is missing",
-             &out_,
-             {.required = true}}};
+    std::vector<Option> all{{"FILE",
+                             "",
+                             "Results, profiles and reproductions; - for standard input",
+                             &files_,
+                             {.required = true}},
+                            {"--out",
+                             "DIR",
+                             "The folder for index.html and the charts; it is made if it is missing",
+                             &out_,
+                             {.required = true}}};
+    naming_.add_options(all);
+    return all;
   }
 
   std::string notes() const override {
@@ -27,13 +29,14 @@ class ReportCommand final : public Command {
   }
 
   ExitStatus run() override {
-    write_report(files_, *out_);
+    write_report(files_, *out_, naming_);
     return ExitStatus::done;
   }
 
  private:
   std::vector<std::string> files_;
   std::optional<std::string> out_;
+  NamingOptions naming_;
 };
 
 const RegisterCommand<ReportCommand> kReportCommand("report", "Draw charts and one HTML page from results");

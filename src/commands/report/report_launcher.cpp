@@ -115,12 +115,17 @@ class Scratch {
   std::string path_;
 };
 
-std::vector<ReportSection> read_sections(const std::string& path) {
+std::vector<ReportSection> read_sections(const std::string& path, const NamingOptions& naming) {
   const std::string file = source_name(path);
   const Json document = parse_user_json(read_user_text(path), file);
   const Json format = document.is_object() ? document.value("format", Json()) : Json();
-  if (format != "contend-profile" && format != "contend-reproduction")
-    return {result_section(file, result_from_json(document, file))};
+  if (format != "contend-profile" && format != "contend-reproduction") {
+    Result result = result_from_json(document, file);
+    naming.apply(result.provenance, result.columns);
+    return {result_section(file, std::move(result))};
+  }
+  if (naming.is_given())
+    throw InputError(file + " is not a result, which --title and --label are for; leave them out");
   try {
     if (document.value("version", 1) > 1)
       throw InputError(file + ": this contend reads only version 1 of this format; use a newer contend");
@@ -141,10 +146,12 @@ void check_report_possible(const std::string& dir) {
   python();
 }
 
-void write_report(const std::vector<std::string>& files, const std::string& dir) {
+void write_report(const std::vector<std::string>& files, const std::string& dir,
+                  const NamingOptions& naming) {
   require_writable_folder(dir);
   std::vector<ReportSection> sections;
-  for (const std::string& file : files) std::ranges::move(read_sections(file), std::back_inserter(sections));
+  for (const std::string& file : files)
+    std::ranges::move(read_sections(file, naming), std::back_inserter(sections));
 
   defer_interrupts();
   const Scratch scratch;

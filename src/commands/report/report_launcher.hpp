@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "commands/naming_options.hpp"
+
 namespace contend::cli {
 
 // Throws InputError if `dir` cannot be written, and HostError if no Python has matplotlib and Jinja. Creates
@@ -12,7 +14,8 @@ namespace contend::cli {
 void check_report_possible(const std::string& dir);
 
 // Writes charts and index.html for the results, profiles and reproductions in `files` into `dir`.
-void write_report(const std::vector<std::string>& files, const std::string& dir);
+void write_report(const std::vector<std::string>& files, const std::string& dir,
+                  const NamingOptions& naming = {});
 
 // The --report of a command that has just made `document`. Unless that is saved as `out`, it is kept in `dir`
 // under `name`.

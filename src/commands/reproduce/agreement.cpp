@@ -53,7 +53,9 @@ Agreement compare_with(const PublishedTable& table, const Result& simulated) {
       const auto ours = throughput_at(simulated, columns[i], clients);
       if (published && ours) agreement.errors[columns[i]].push_back(std::abs(*ours / *published - 1));
     }
-    for (std::size_t before = 0; before < i; ++before)
+    if (const std::string anchor = table.baseline_of(columns[i]); !table.runs_as.empty() && !anchor.empty())
+      agreement.pairs.push_back(compare_pair(table, simulated, columns[i], anchor));
+    for (std::size_t before = 0; table.runs_as.empty() && before < i; ++before)
       agreement.pairs.push_back(compare_pair(table, simulated, columns[i], columns[before]));
   }
   return agreement;

@@ -22,7 +22,7 @@ struct PairAgreement {
 
 struct Agreement {
   std::map<std::string, std::vector<double>> errors;  // of throughput, by column, as shares
-  std::vector<PairAgreement> pairs;                   // each column with each before it
+  std::vector<PairAgreement> pairs;  // each column with its anchor, or else with each before it
 
   std::optional<double> throughput_error() const;  // the median over all cells
   std::optional<double> ratio_error() const;       // the median over all pairs' rows

@@ -37,7 +37,9 @@ class ReproduceCommand final : public Command {
     return "Examples:\n"
            "  contend reproduce retag-xeon-8354h-2s-128mb\n"
            "  contend reproduce --report out\n\n"
-           "Only the setting `work` is fitted to each table, using the baseline's rows of up to 7 clients.\n"
+           "Only the setting `work` is solved from each table, using its lightest rows. Each table says "
+           "whether the\n"
+           "simulator was fitted to it or predicts it. All tables together take several minutes.\n"
            "Large errors and conditions that do not hold are reported, but the exit status is still 0.";
   }
 
@@ -52,7 +54,7 @@ class ReproduceCommand final : public Command {
       check_reproducible(tables.emplace_back(load_published(name)), options_);
     }
 
-    const bool for_reading = format_ == Format::table || format_ == Format::markdown;
+    const bool for_reading = format_ != Format::csv && format_ != Format::json;
     Json document{{"format", "contend-reproduction"},
                   {"version", 1},
                   {"command", command_that_repeats(command_line)},
@@ -66,6 +68,7 @@ class ReproduceCommand final : public Command {
         print_text(render(cell_table(reproduction), format_) + (tables.size() > 1 ? "\n" : ""));
     }
     if (for_reading && done.size() > 1) print_text(render(summary_table(done), format_));
+    print_text(closing_command(document["command"], format_));
     if (format_ == Format::csv) print_text(render(long_table(done), format_));
     if (format_ == Format::json) print_text(document.dump(1) + '\n');
     if (report_) write_own_report(*report_, out_, "reproduction.json", document.dump() + '\n');

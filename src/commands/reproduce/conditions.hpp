@@ -35,6 +35,9 @@ struct Condition {
   std::vector<Quantity> cases;
   std::optional<double> at_least;
   std::optional<double> at_most;
+
+  // Whether a simulator that saw no difference between any two cells would satisfy it.
+  bool is_met_by_a_tie() const { return at_least.value_or(1) <= 1 && 1 <= at_most.value_or(1); }
 };
 
 struct Judgement {

@@ -17,6 +17,7 @@ Reproduction read_reproduction(const Json& json, const std::string& file) {
                     result_from_json(json.at("simulated"), file)};
   read.table.id = json.at("id");
   if (!json.value("fitted_work", Json()).is_null()) read.fitted_work = json["fitted_work"].get<std::string>();
+  read.is_predicted = json.value("predicted", false);
   read.agreement = compare_with(read.table, read.simulated);
   for (std::size_t i = 0; i < read.table.conditions.size(); ++i) {
     const Json& condition = json.at("conditions").at(i);
@@ -31,8 +32,8 @@ std::string summarize_errors(std::span<const Reproduction> reproductions) {
   for (const Reproduction& each : reproductions) {
     throughput = std::max(throughput, each.agreement.throughput_error());
     ratio = std::max(ratio, each.agreement.ratio_error());
-    held += std::ranges::count(each.judgements, true, &Judgement::held);
-    conditions += each.judgements.size();
+    held += each.conditions_held().first;
+    conditions += each.conditions_held().second;
   }
   std::string text = "No published throughput is scored.";
   if (throughput) {
@@ -40,6 +41,13 @@ std::string summarize_errors(std::span<const Reproduction> reproductions) {
                        reproductions.size() == 1 ? "the published table is" : "a table is at most",
                        *throughput * 100,
                        ratio ? fmt::format(" and {:.3f} in the ratio between variants", *ratio) : "");
+  }
+  if (const auto fitted = std::ranges::count(reproductions, false, &Reproduction::is_predicted);
+      throughput && fitted > 0) {
+    text += fmt::format(" It was fitted to {}, so this is not its accuracy.",
+                        reproductions.size() == 1
+                            ? "that table"
+                            : fmt::format("{} of the {} tables", fitted, reproductions.size()));
   }
   return conditions == 0 ? text : fmt::format("{} Conditions that hold: {} of {}.", text, held, conditions);
 }
@@ -74,10 +82,12 @@ Json to_json(const Reproduction& reproduction) {
   for (std::size_t i = 0; i < table.conditions.size(); ++i) {
     conditions.push_back({{"text", table.conditions[i].text},
                           {"held", reproduction.judgements[i].held},
+                          {"met_by_a_tie", table.conditions[i].is_met_by_a_tie()},
                           {"values", reproduction.judgements[i].values}});
   }
   return {{"id", table.id},
           {"machine_is_a_guess", table.machine_is_a_guess},
+          {"predicted", reproduction.is_predicted},
           {"fitted_work", or_null(reproduction.fitted_work)},
           {"throughput_error", or_null(reproduction.agreement.throughput_error())},
           {"ratio_error", or_null(reproduction.agreement.ratio_error())},

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "commands/reproduce/reproduction.hpp"
+#include "view/wording.hpp"
 
 namespace contend {
 namespace {
@@ -23,14 +24,17 @@ std::vector<std::string> row_of(const Reproduction& reproduction, int clients, b
   const std::vector<std::string>& columns = reproduction.table.result.columns;
   std::vector<std::string> row{std::to_string(clients)};
   std::vector<std::string> ratios;
-  const ReproducedCell baseline = cell_at(reproduction, columns.front(), clients);
   for (const std::string& column : columns) {
     const ReproducedCell cell = cell_at(reproduction, column, clients);
     if (with_published) row.push_back(whole(cell.published));
-    row.push_back(whole(cell.simulated));
+    const Point* point = reproduction.simulated.find(column, clients);
+    row.push_back((point != nullptr && point->first_unsteady() != nullptr ? kUnsteadyMark : "") +
+                  whole(cell.simulated));
     const std::string error = cell.error ? fmt::format("{:+.1f}%", 100 * *cell.error) : "";
     if (with_published) row.push_back(cell.excluded ? "x" : cell.fitted ? "*" + error : error);
-    if (&column == columns.data()) continue;
+    const std::string anchor = reproduction.table.baseline_of(column);
+    if (anchor.empty()) continue;
+    const ReproducedCell baseline = cell_at(reproduction, anchor, clients);
     if (with_published) ratios.push_back(two_places(quotient(cell.published, baseline.published)));
     ratios.push_back(two_places(quotient(cell.simulated, baseline.simulated)));
   }
@@ -69,7 +73,10 @@ std::string describe(const Condition& condition, const Judgement& judgement) {
   std::vector<std::string> bounds;
   if (condition.at_least) bounds.push_back(fmt::format("at least {}", *condition.at_least));
   if (condition.at_most) bounds.push_back(fmt::format("at most {}", *condition.at_most));
-  return fmt::format("{}: {} (simulated {:.2f}; wanted {})", judgement.held ? "Held" : "NOT held",
+  return fmt::format("{}: {} (simulated {:.2f}; wanted {})",
+                     !judgement.held               ? "NOT held"
+                     : condition.is_met_by_a_tie() ? "No evidence, since a tie satisfies it too"
+                                                   : "Held",
                      condition.text, fmt::join(judgement.values, ", "), fmt::join(bounds, " and "));
 }
 
@@ -93,24 +100,36 @@ TextTable cell_table(const Reproduction& reproduction) {
   const PublishedTable& published = reproduction.table;
   const std::vector<std::string>& columns = published.result.columns;
   const bool with_published = has_throughput(published);
-  TextTable table{
-      .title = fmt::format("{}: {}transactions per second simulated on {}", published.id,
-                           with_published ? "published throughput beside " : "", machine_of(reproduction)),
-      .headings{"clients"}};
+  TextTable table{.title = fmt::format("{}: {}{} simulated on {}", published.id,
+                                       with_published ? "published throughput beside " : "",
+                                       throughput_unit(reproduction.simulated), machine_of(reproduction)),
+                  .headings{"clients"}};
   if (!published.credit.empty()) table.title += "\nPublished by " + published.credit;
   for (const std::string& column : columns) {
     table.headings.push_back(column);
     if (with_published) table.headings.insert(table.headings.end(), {"simulated", "error"});
   }
-  for (std::size_t i = 1; i < columns.size(); ++i) {
-    table.headings.push_back(columns.size() == 2 ? "ratio" : columns[i] + " ratio");
+  for (const std::string& column : columns) {
+    if (published.baseline_of(column).empty()) continue;
+    table.headings.push_back(columns.size() == 2 ? "ratio" : column + " ratio");
     if (with_published) table.headings.emplace_back("simulated");
   }
   for (const int clients : published.clients)
     table.rows.push_back(row_of(reproduction, clients, with_published));
 
-  if (reproduction.fitted_work)
-    table.footnotes.push_back(fmt::format("* work={} was fitted to these cells.", *reproduction.fitted_work));
+  table.footnotes.emplace_back(
+      reproduction.is_predicted
+          ? "Predicted: the simulator was not fitted to this table."
+          : "Fitted: the simulator was fitted to this table, so these errors are not its accuracy.");
+  if (reproduction.fitted_work) {
+    table.footnotes.push_back(
+        published.runs_as.empty()
+            ? fmt::format("* work={} was fitted to these cells.", *reproduction.fitted_work)
+            : fmt::format("The first rows give work={}. Only the loaded rows are simulated.",
+                          *reproduction.fitted_work));
+  }
+  if (const std::optional<std::string> note = describe_unsteady(reproduction.simulated))
+    table.footnotes.push_back(*note);
   for (const PublishedTable::Exclusion& part : published.exclusions)
     table.footnotes.push_back(fmt::format("x Excluded: {}.", part.reason));
   add_error_notes(reproduction, table.footnotes);
@@ -127,7 +146,7 @@ TextTable cell_table(const Reproduction& reproduction) {
 TextTable summary_table(const std::vector<Reproduction>& reproductions) {
   TextTable table{.title = "Median errors of the simulated tables",
                   .headings{"table", "machine", "work", "throughput", "ratio", "false gains", "wrong winners",
-                            "conditions held"}};
+                            "conditions held", "fit"}};
   for (const Reproduction& each : reproductions) {
     std::size_t false_gains = 0;
     std::size_t wrong_winners = 0;
@@ -135,13 +154,13 @@ TextTable summary_table(const std::vector<Reproduction>& reproductions) {
       false_gains += pair.false_gains.size();
       wrong_winners += pair.wrong_winners.size();
     }
-    const auto held = std::count_if(each.judgements.begin(), each.judgements.end(),
-                                    [](const Judgement& judgement) { return judgement.held; });
-    table.rows.push_back(
-        {each.table.id, machine_of(each), each.fitted_work.value_or(""),
-         percent(each.agreement.throughput_error()), three_places(each.agreement.ratio_error()),
-         std::to_string(false_gains), std::to_string(wrong_winners),
-         each.judgements.empty() ? "" : fmt::format("{} of {}", held, each.judgements.size())});
+    const auto [held, conditions] = each.conditions_held();
+    table.rows.push_back({each.table.id, machine_of(each), each.fitted_work.value_or(""),
+                          percent(each.agreement.throughput_error()),
+                          three_places(each.agreement.ratio_error()), std::to_string(false_gains),
+                          std::to_string(wrong_winners),
+                          conditions == 0 ? "" : fmt::format("{} of {}", held, conditions),
+                          each.is_predicted ? "predicted" : "fitted"});
   }
   return table;
 }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "runs/plan.hpp"
+#include "subjects/compiler.hpp"
 #include "support/embedded_file.hpp"
 #include "support/errors.hpp"
 #include "support/names.hpp"
@@ -26,7 +28,50 @@ std::string credit_of(const Json& document) {
   return credit;
 }
 
+ColumnRun read_column_run(const std::string& column, const Json& json) {
+  ColumnRun run{
+      .experiment = json.value("subjects", "release"),
+      .variant = json.at(json.contains("subjects") ? "subject" : "release"),
+      .is_subject = json.contains("subjects"),
+      .anchor = json.value("anchor", column),
+      .is_pinned = choose_name("affinity", json.value("affinity", "none"), {"none", "compact"}) == 1,
+      .max_clients = json.value("max_clients", kMaxResultClients),
+      .row_macro = json.value("row_macro", ""),
+      .clients = json.value("clients", 0)};
+  if (run.anchor == column) run.anchor.clear();
+  // A table is data, and must not be able to have a file of its choice compiled and run.
+  if (run.is_subject)
+    choose_name("file of subjects", run.experiment, names_of(subjects::built_in_subjects()));
+  const auto is_in_name = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
+  if (!run.row_macro.empty() &&
+      (!std::ranges::all_of(run.row_macro, is_in_name) || run.clients < 1 || run.clients > kMaxSweepClients))
+    throw InputError("\"row_macro\" must be the name of a macro, and come with a number of \"clients\"");
+  const Json settings = json.value("settings", Json::object());
+  for (const auto& [key, value] : settings.items())
+    run.settings[key] = value.is_string() ? value.get<std::string>() : value.dump();
+  if (json.contains("workload")) run.settings["workload"] = json["workload"];
+  return run;
+}
+
+// Columns that it does not name cannot be simulated, and are dropped.
+void read_runs_as(PublishedTable& table) {
+  Result& result = table.result;
+  for (const auto& [column, json] : table.document.at("runs_as").items()) {
+    choose_name("column", column, result.columns);
+    table.runs_as[column] = read_column_run(column, json);
+  }
+  if (table.runs_as.empty()) throw InputError("\"runs_as\" is empty; name a column in it");
+  std::erase_if(result.columns, [&](const std::string& column) { return !table.runs_as.contains(column); });
+  std::erase_if(result.points, [&](const Point& point) { return !table.runs_as.contains(point.column); });
+  for (const auto& [column, run] : table.runs_as) {
+    result.baselines[column] = run.anchor.empty() ? column : run.anchor;
+    choose_name("anchor", result.baselines[column], result.columns);
+  }
+  result.machine = table.document.value("profile", "");
+}
+
 void read_annotations(PublishedTable& table) {
+  if (table.document.contains("runs_as")) read_runs_as(table);
   const Json& document = table.document;
   table.id = document.value("id", table.id);
   table.credit = credit_of(document);
@@ -45,6 +90,11 @@ void read_annotations(PublishedTable& table) {
 }
 
 }  // namespace
+
+std::string PublishedTable::baseline_of(const std::string& column) const {
+  if (!runs_as.empty()) return runs_as.at(column).anchor;
+  return column == result.columns.front() ? "" : result.columns.front();
+}
 
 bool PublishedTable::excludes(const std::string& column, int client_count) const {
   return std::any_of(exclusions.begin(), exclusions.end(), [&](const Exclusion& part) {
@@ -76,10 +126,10 @@ PublishedTable published_from_json(Json document, const std::string& source) {
   try {
     read_annotations(table);
   } catch (const Json::exception& error) {
-    throw InputError(
-        fmt::format("{}: its source, exclusions, claims or conditions are malformed ({}); docs/accuracy.md "
-                    "has the format",
-                    source, error.what()));
+    throw InputError(fmt::format(
+        "{}: its source, runs_as, exclusions, claims or conditions are malformed ({}); docs/accuracy.md "
+        "has the format",
+        source, error.what()));
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", source, error.what()));
   }

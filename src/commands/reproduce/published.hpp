@@ -10,6 +10,21 @@
 
 namespace contend {
 
+// How one column of a table runs.
+struct ColumnRun {
+  std::string experiment;  // "release", or a built-in file of subjects
+  std::string variant;
+  bool is_subject = false;
+  Choices settings;
+  std::string anchor;  // the column whose `work` it shares, if not its own
+  bool is_pinned = false;
+  int max_clients = 0;
+
+  // In some tables a row is the value of a macro, and the number of clients is fixed.
+  std::string row_macro;
+  int clients = 0;
+};
+
 struct PublishedTable {
   // Cells that something other than the algorithms decided.
   struct Exclusion {
@@ -25,12 +40,17 @@ struct PublishedTable {
   Result result;
   std::vector<int> clients;  // also those of rows without a figure
   bool machine_is_a_guess = false;
+  std::map<std::string, ColumnRun> runs_as;  // by column; empty if the table names an experiment
   std::vector<Exclusion> exclusions;
   std::vector<Condition> conditions;
   std::vector<std::string> unchecked_claims;  // in words only
 
   // Nothing where the table has no figure, or excludes it.
   std::optional<double> figure(const std::string& column, int client_count) const;
+
+  // The column that this one is divided by, or nothing.
+  std::string baseline_of(const std::string& column) const;
+
   bool excludes(const std::string& column, int client_count) const;
 };
 

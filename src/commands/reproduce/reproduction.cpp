@@ -6,6 +6,8 @@
 #include <set>
 
 #include "catalog/releases.hpp"
+#include "commands/reproduce/column_runs.hpp"
+#include "measure/model_error.hpp"
 #include "measure/planning.hpp"
 #include "support/errors.hpp"
 #include "support/key_value.hpp"
@@ -122,6 +124,16 @@ class TableSimulator {
 
 }  // namespace
 
+std::pair<std::size_t, std::size_t> Reproduction::conditions_held() const {
+  std::size_t held = 0;
+  std::size_t failed = 0;
+  for (std::size_t i = 0; i < judgements.size(); ++i) {
+    held += judgements[i].held && !table.conditions[i].is_met_by_a_tie() ? 1 : 0;
+    failed += judgements[i].held ? 0 : 1;
+  }
+  return {held, held + failed};
+}
+
 void check_reproducible(const PublishedTable& table, const ReproduceOptions& options) {
   const TableSimulator simulator(table, options);
   const auto check = [&](const SimulatedCell& where, const std::vector<std::string>& columns,
@@ -131,6 +143,7 @@ void check_reproducible(const PublishedTable& table, const ReproduceOptions& opt
     const EngineRunner refuses_what_cannot_run(plan, run);
   };
   try {
+    if (!table.runs_as.empty()) return check_column_runs(table, options);
     check({}, table.result.columns, table.clients);
     for (const Condition& condition : table.conditions) {
       for (const SimulatedCell& cell : cells_of(condition)) check(cell, {cell.column}, {cell.clients});
@@ -148,9 +161,16 @@ Reproduction reproduce(PublishedTable table, const ReproduceOptions& options) {
       published.result.settings.contains("work") ||
       std::any_of(options.assignments.begin(), options.assignments.end(),
                   [](const std::string& given) { return split_key_value(given).key == "work"; });
-  if (options.fit_work && !work_is_given) simulator.fit_work();
-  if (simulator.work) reproduction.fitted_work = format_duration(*simulator.work);
-  reproduction.simulated = simulator.simulate({}, published.result.columns, published.clients, false);
+  ReproduceOptions resolved = options;
+  resolved.fit_work = options.fit_work && !work_is_given;
+  if (published.runs_as.empty()) {
+    if (resolved.fit_work) simulator.fit_work();
+    if (simulator.work) reproduction.fitted_work = format_duration(*simulator.work);
+    reproduction.simulated = simulator.simulate({}, published.result.columns, published.clients, false);
+  } else {
+    simulate_column_runs(reproduction, resolved);
+  }
+  reproduction.is_predicted = !is_fitted_table(published.id);
   reproduction.agreement = compare_with(published, reproduction.simulated);
   const auto figures = simulator.simulate_conditions(reproduction.simulated);
   for (const Condition& condition : published.conditions) {

@@ -22,12 +22,16 @@ struct Reproduction {
   PublishedTable table;
   Result simulated;
   std::optional<std::string> fitted_work;
+  bool is_predicted = false;  // The simulator was not fitted to this table.
   Agreement agreement;
   std::vector<Judgement> judgements;  // of the table's conditions
 
+  // How many conditions hold, of how many. One that holds, but that a tie would satisfy too, is in neither.
+  std::pair<std::size_t, std::size_t> conditions_held() const;
+
   bool is_fitted(const std::string& column, int clients) const {
-    return fitted_work && column == table.result.columns.front() && clients <= kMaxFittedClients &&
-           table.figure(column, clients);
+    return fitted_work && table.runs_as.empty() && column == table.result.columns.front() &&
+           clients <= kMaxFittedClients && table.figure(column, clients);
   }
 };
 

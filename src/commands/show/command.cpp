@@ -1,3 +1,4 @@
+#include "commands/naming_options.hpp"
 #include "commands/option_types.hpp"
 #include "commands/result_output.hpp"
 
@@ -7,20 +8,26 @@ namespace {
 class ShowCommand final : public Command {
  public:
   std::vector<Option> options() override {
-    return {{"FILE", "", "A result, or - for standard input", &file_},
-            format_option(&format_),
-            {"--details", "", "Also print latency, counts per transaction, statistics and the builds' flags",
-             &details_}};
+    std::vector<Option> all{
+        {"FILE", "", "A result, or - for standard input", &file_},
+        format_option(&format_),
+        {"--details", "", "Also print latency, counts per transaction, statistics and the builds' flags",
+         &details_}};
+    naming_.add_options(all);
+    return all;
   }
 
   ExitStatus run() override {
-    print_result(read_named_results({file_}).front().result, format_, details_);
+    Result result = std::move(read_named_results({file_}).front().result);
+    naming_.apply(result.provenance, result.columns);
+    print_result(result, format_, details_);
     return ExitStatus::done;
   }
 
  private:
   std::string file_;
   Format format_ = Format::table;
+  NamingOptions naming_;
   bool details_ = false;
 };
 

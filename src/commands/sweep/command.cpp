@@ -88,6 +88,7 @@ class SweepCommand final : public Command {
     if (execution.shards > 1) throw InputError("--sensitivity needs the whole sweep; leave out --shard");
     if (plan.columns.size() < 2)
       throw InputError("--sensitivity examines the ratios between columns; give at least two --variants");
+    check_sensitivity_size(plan, run);
   }
 
   EngineOptions engine_;

@@ -5,19 +5,53 @@
 #include <algorithm>
 
 #include "result/statistics.hpp"
+#include "support/errors.hpp"
+#include "support/names.hpp"
 
 namespace contend {
 namespace {
 
 constexpr double kPerturbation = 1.25;
+constexpr std::size_t kMaxRuns = 3000;
+
+// A rule of the model that the data support only weakly, and the value of its parameter that switches it off.
+struct Rule {
+  const char* parameter;
+  double off;
+};
+
+constexpr std::array<Rule, 6> kDoubtfulRules{{{"broadcast_ns", 0},
+                                              {"interconnect_ns", 0},
+                                              {"near_first", 0},
+                                              {"keep_share", 0},
+                                              {"migration_chance", 0},
+                                              {"cache_refill_ns", 0}}};
+
+// The machine with some of its parameters changed.
+struct Version {
+  enum class Kind { lowered, raised, fit, without_rule };
+
+  Kind kind;
+  std::string name;  // of the parameter, or the fit's number
+  std::vector<std::pair<const ParameterSpec*, double>> values;
+
+  std::string column_for(const std::string& column) const {
+    return fmt::format("{} {}/{}", column, name, static_cast<int>(kind));
+  }
+};
 
 bool has_effect(const ParameterSpec& spec, const RunConfig& run, const Subject& subject) {
   using enum ParameterSpec::Matters;
   const MachineParameters& parameters = run.profile->parameters;
-  const bool writes = subject.demands(run, 1).uses_wal_device;
+  const bool writes = subject.demands(run, 1).pace.writes_log;
   return spec.matters == always || (spec.matters == with_sockets && parameters.sockets > 1) ||
          (spec.matters == with_dies && parameters.dies > 1) ||
          (spec.matters == with_siblings && parameters.threads > 1) || (spec.matters == with_writes && writes);
+}
+
+// A parameter that the user has set is part of the question, so it is not varied.
+bool is_set_in(const Column& column, const ParameterSpec& spec) {
+  return column.settings.contains(fmt::format("machine.{}", spec.name));
 }
 
 // A slowdown is perturbed in what it adds to 1, and a chance in its odds, so that it never becomes certain.
@@ -28,42 +62,49 @@ double perturbed_value(const ParameterSpec& parameter, double value, double fact
   return value * factor;
 }
 
-// A parameter that the user has set is part of the question, so it is not varied.
-std::vector<const ParameterSpec*> uncertain_parameters(const Plan& plan, const RunOptions& options) {
+// The fits move the parameters that were fitted all together. Each of the other uncertain ones is moved
+// alone.
+std::vector<Version> versions_of(const Plan& plan, const RunOptions& options) {
+  using enum Version::Kind;
   const MachineProfile& profile = *options.profile;
-  std::vector<const ParameterSpec*> parameters;
+  std::vector<Version> fits;
+  std::vector<Version> versions;
   for (const ParameterSpec& spec : parameter_specs()) {
-    const std::string& origin = profile.sources.at(spec.name).origin;
     const auto varies = [&](const Column& column) {
-      return !column.settings.contains(fmt::format("machine.{}", spec.name)) &&
-             has_effect(spec, options.columns.at(column.name), *options.subject);
+      return !is_set_in(column, spec) && has_effect(spec, options.columns.at(column.name), *options.subject);
     };
+    if (std::ranges::none_of(plan.columns, varies)) continue;
+    const MachineProfile::Source& source = profile.sources.at(spec.name);
     const double value = profile.parameters.*spec.member;
-    if ((origin == "fitted" || origin == "guessed") && perturbed_value(spec, value, kPerturbation) != value &&
-        std::any_of(plan.columns.begin(), plan.columns.end(), varies)) {
-      parameters.push_back(&spec);
+    for (std::size_t number = 0; number < source.alternatives.size(); ++number) {
+      if (number == fits.size()) fits.push_back({fit, std::to_string(number + 1), {}});
+      fits[number].values.emplace_back(&spec, source.alternatives[number]);
+    }
+    if (source.alternatives.empty() && (source.origin == "guessed" || source.origin == "fitted") &&
+        perturbed_value(spec, value, kPerturbation) != value) {
+      versions.push_back({lowered, spec.name, {{&spec, perturbed_value(spec, value, 1 / kPerturbation)}}});
+      versions.push_back({raised, spec.name, {{&spec, perturbed_value(spec, value, kPerturbation)}}});
+    }
+    for (const Rule& rule : kDoubtfulRules) {
+      if (std::string_view(rule.parameter) == spec.name && value != rule.off && source.origin != "measured")
+        versions.push_back({without_rule, spec.name, {{&spec, rule.off}}});
     }
   }
-  return parameters;
+  versions.insert(versions.end(), fits.begin(), fits.end());
+  return versions;
 }
 
-std::string perturbed_name(const std::string& column, const ParameterSpec& parameter, bool raised) {
-  return fmt::format("{} {}{}", column, parameter.name, raised ? '+' : '-');
-}
-
-Plan perturbed_plan(Plan plan, RunOptions& options, const std::vector<const ParameterSpec*>& parameters) {
+Plan plan_with(const std::vector<Version>& versions, Plan plan, RunOptions& options) {
   plan.repeats = 1;
   for (const Column& column : std::exchange(plan.columns, {})) {
-    for (const ParameterSpec* parameter : parameters) {
-      for (const bool raised : {false, true}) {
-        const double value = perturbed_value(*parameter, options.profile->parameters.*parameter->member,
-                                             raised ? kPerturbation : 1 / kPerturbation);
-        Column& copy = plan.columns.emplace_back(column);
-        copy.name = perturbed_name(column.name, *parameter, raised);
-        copy.baseline = column.baseline.empty() ? "" : perturbed_name(column.baseline, *parameter, raised);
-        RunConfig& run = options.columns.emplace(copy.name, options.columns.at(column.name)).first->second;
-        if (!column.settings.contains(fmt::format("machine.{}", parameter->name)))
-          run.profile->parameters.*parameter->member = std::clamp(value, parameter->min, parameter->max);
+    for (const Version& version : versions) {
+      Column& copy = plan.columns.emplace_back(column);
+      copy.name = version.column_for(column.name);
+      copy.baseline = column.baseline.empty() ? "" : version.column_for(column.baseline);
+      RunConfig& run = options.columns.emplace(copy.name, options.columns.at(column.name)).first->second;
+      for (const auto& [spec, value] : version.values) {
+        if (!is_set_in(column, *spec))
+          run.profile->parameters.*spec->member = std::clamp(value, spec->min, spec->max);
       }
     }
   }
@@ -75,34 +116,58 @@ std::optional<double> ratio_in(const Result& result, const std::string& column, 
   return quotient(throughput_at(result, column, clients), throughput_at(result, baseline, clients));
 }
 
-PerturbedRatio collect_ratios(const Column& column, int clients, double ratio, const Result& perturbed,
-                              const std::vector<const ParameterSpec*>& parameters) {
-  PerturbedRatio collected{column.name, column.baseline, clients, ratio};
-  for (const ParameterSpec* parameter : parameters) {
-    const auto with = [&](bool raised) {
-      return ratio_in(perturbed, perturbed_name(column.name, *parameter, raised),
-                      perturbed_name(column.baseline, *parameter, raised), clients);
-    };
-    collected.by_parameter.push_back({parameter->name, {with(false), with(true)}});
+void collect_ratios(const std::vector<Version>& versions, const Result& result, PerturbedRatio& collected) {
+  auto& by_fit = collected.by_fit.emplace();
+  auto& without_rule = collected.without_rule.emplace();
+  for (const Version& version : versions) {
+    const std::optional<double> ratio = ratio_in(result, version.column_for(collected.column),
+                                                 version.column_for(collected.baseline), collected.clients);
+    switch (version.kind) {
+      case Version::Kind::lowered:
+        collected.by_parameter.push_back({version.name, {ratio, std::nullopt}});
+        break;
+      case Version::Kind::raised:
+        collected.by_parameter.back().second[1] = ratio;
+        break;
+      case Version::Kind::fit:
+        by_fit.push_back(ratio);
+        break;
+      case Version::Kind::without_rule:
+        without_rule.emplace_back(version.name, ratio);
+        break;
+    }
   }
-  return collected;
 }
 
 }  // namespace
 
+void check_sensitivity_size(const Plan& plan, const RunOptions& options) {
+  const std::size_t versions = versions_of(plan, options).size();
+  const std::size_t runs = versions * plan.columns.size() * plan.clients.size();
+  if (runs <= kMaxRuns && versions * plan.columns.size() <= kMaxResultColumns) return;
+  throw InputError(
+      fmt::format("--sensitivity would run {} columns at {} client counts on {} versions of the machine, and "
+                  "the limits are {} "
+                  "runs and {} columns in all; list fewer --clients or --variants",
+                  plan.columns.size(), plan.clients.size(), versions, kMaxRuns, kMaxResultColumns));
+}
+
 Sensitivity measure_sensitivity(const Plan& plan, RunOptions options, const Result& result, int jobs) {
-  const std::vector<const ParameterSpec*> parameters = uncertain_parameters(plan, options);
-  Result perturbed;
-  if (!parameters.empty()) {
-    const Plan wider = perturbed_plan(plan, options, parameters);
+  const std::vector<Version> versions = versions_of(plan, options);
+  Result varied;
+  if (!versions.empty()) {
+    const Plan wider = plan_with(versions, plan, options);
     EngineRunner runner(wider, std::move(options));
-    perturbed = execute(wider, runner, {.jobs = jobs, .progress_label = "sensitivity"});
+    varied = execute(wider, runner, {.jobs = jobs, .progress_label = "sensitivity"});
   }
-  Sensitivity sensitivity{kPerturbation, static_cast<int>(parameters.size())};
+  Sensitivity sensitivity{
+      kPerturbation, static_cast<int>(std::ranges::count(versions, Version::Kind::raised, &Version::kind))};
   for (const Column& column : plan.columns) {
     for (const int clients : plan.clients) {
       const std::optional<double> ratio = ratio_in(result, column.name, column.baseline, clients);
-      if (ratio) sensitivity.ratios.push_back(collect_ratios(column, clients, *ratio, perturbed, parameters));
+      if (!ratio) continue;
+      sensitivity.ratios.push_back({column.name, column.baseline, clients, *ratio});
+      collect_ratios(versions, varied, sensitivity.ratios.back());
     }
   }
   return sensitivity;

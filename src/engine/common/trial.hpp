@@ -42,7 +42,10 @@ class Trial {
   virtual std::uint64_t round_trips() const = 0;
   virtual LatencySums latency_sums() const = 0;
 
-  // After it has halted.
+  // Forgets what has been measured so far. Only a simulated machine can stand still for this.
+  virtual void discard_measured() = 0;
+
+  // After it has halted, or while a simulated machine stands still.
   virtual TrialTotals totals() const = 0;
   virtual std::string describe_waits() const = 0;
 

@@ -17,6 +17,13 @@ struct ClientTally {
   Counts counts_before{};
   Counts counts{};
 
+  void discard_measured() {
+    if (latency->count() == 0) return;
+    *latency = {};
+    counts_before = counts;
+    last_end_before = last_end;
+  }
+
   // False once the run is stopping.
   bool end_transaction(const Gauge<Phase>& current_phase, const Counts& so_far) {
     const Duration end = machine::now();

@@ -53,6 +53,10 @@ class EngineTrial final : public Trial {
             sum([](const Client& client) { return client.tally.squared_latency_ms.get(); })};
   }
 
+  void discard_measured() override {
+    for (Client& client : clients_) client.tally.discard_measured();
+  }
+
   TrialTotals totals() const override {
     TrialTotals totals{.counts = Counts()};
     for (const Client& client : clients_) {

@@ -24,15 +24,15 @@ class Interconnect {
   }
 
  private:
+  // The utilization is a moving average. Its window and weight smooth it, and do not move its mean.
   static constexpr Ticks kWindow = ticks_of(20us);
 
   void close_window(Ticks time) {
     constexpr double kWeight = 0.1;
-    constexpr double kMaxUtilization = 0.97;
     const double latest =
         static_cast<double>(timing_.interconnect_lines * lines_) / static_cast<double>(time - window_start_);
     utilization_ += kWeight * (latest - utilization_);
-    stretch_ = Factor(1 / (1 - std::min(utilization_, kMaxUtilization)));
+    stretch_ = Factor(1 / std::max(1 - utilization_, 1 / timing_.parameters.interconnect_slowdown));
     lines_ = 0;
     window_start_ = time;
   }

@@ -1,7 +1,7 @@
 // Which cores have each cache line of the arena, and how far it must travel to another.
 #pragma once
 
-#include <bit>
+#include <utility>
 #include <vector>
 
 #include "machine/arena.hpp"
@@ -11,19 +11,18 @@ namespace contend::simulated {
 
 // All zeroes is a cache line that was never touched. A bit for each core that has it follows in memory.
 struct Line {
-  Ticks busy_until;            // the end of the last transfer
-  std::uint32_t touched;       // in coarse time
-  std::uint16_t read_backlog;  // how many ns after busy_until the last clean read is served
+  Ticks leaves_at;        // until when those who have it may use it, though another core wants it
+  std::uint32_t touched;  // in coarse time
   std::uint16_t last_task;
-  std::uint16_t owner;    // the one core that may write it, plus 1
-  std::uint16_t pending;  // requests that are queued for it
-  std::uint16_t last_requester : 12;
-  std::uint16_t last_request_writes : 1;
-  std::uint16_t contested : 1;  // two tasks have used it within a short time
-  std::uint16_t watched : 1;    // a task is spinning until it changes
-  std::uint16_t dirty : 1;      // its owner has written it
-  std::uint8_t sharers;         // counts no further than 3
-  std::uint8_t version;         // changes with each write
+  std::uint16_t last_writer;  // a task, plus 1
+  std::uint16_t owner;        // the one core that may write it, plus 1
+  std::uint16_t receiver;     // the CPU to which it is on its way, plus 1; that CPU leads its queue
+  std::uint8_t sharers;       // counts no further than 255
+  std::uint8_t version;       // changes with each write
+  std::uint8_t heat;          // see ordering.hpp
+  bool watched : 1;           // a task is spinning until it changes
+  bool dirty : 1;             // its owner has written it
+  bool has_several_writers : 1;
 
   std::uint64_t* cores() { return reinterpret_cast<std::uint64_t*>(this + 1); }
   const std::uint64_t* cores() const { return reinterpret_cast<const std::uint64_t*>(this + 1); }
@@ -31,7 +30,11 @@ struct Line {
   bool is_at(unsigned core) const { return (cores()[core / 64] >> core % 64 & 1) != 0; }
   bool is_owned_by(unsigned core) const { return owner == core + 1; }
 
-  void change() {
+  bool allows(unsigned core, bool writes) const { return writes ? is_owned_by(core) : is_at(core); }
+
+  void change(int task) {
+    const auto writer = static_cast<std::uint16_t>(task + 1);
+    if (last_writer != writer) has_several_writers = std::exchange(last_writer, writer) != 0;
     ++version;
     dirty = true;
   }
@@ -71,6 +74,10 @@ class Lines {
     return meets(line, die_mask(core), ~0ULL) ? far : near;
   }
 
+  Distance to_reach(const Line& line, unsigned core, bool writes) const {
+    return writes ? to_write(line, core) : to_read(line, core);
+  }
+
   void evict(Line& line) const {
     line.cores()[0] = 0;
     for (std::size_t word = 1; word < words_; ++word) line.cores()[word] = 0;
@@ -85,7 +92,7 @@ class Lines {
     line.cores()[core / 64] |= std::uint64_t{1} << core % 64;
     line.owner = line.sharers == 0 ? core + 1 : 0;
     line.dirty = false;
-    line.sharers += line.sharers < 3 ? 1 : 0;
+    line.sharers += line.sharers < 255 ? 1 : 0;
   }
 
   void own(Line& line, unsigned core) const {

@@ -3,133 +3,44 @@
 namespace contend::simulated {
 namespace {
 
-// Line::touched counts in units of 256 ns, and wraps after 18 minutes.
-constexpr int kCoarseBits = 12;
-
-// These two trade exactness for speed. A line is contested if one task uses it this soon after another. An
-// access may follow the one before it without waiting for its turn if it is no further ahead than this.
-constexpr Ticks kContestedWithin = ticks_of(200us);
-constexpr Ticks kFollowsWithin = ticks_of(250ns);
-
 constexpr bool is_write(Access kind) { return kind >= Access::plain_write; }
 constexpr bool is_plain(Access kind) { return kind == Access::plain_read || kind == Access::plain_write; }
 constexpr bool drains_stores(Access kind) { return kind >= Access::store; }
-constexpr bool crosses(Distance distance) { return distance == remote || distance == from_remote_memory; }
-
-void set_backlog(Line& line, Ticks reads_until) {
-  line.read_backlog =
-      static_cast<std::uint16_t>(std::clamp<Ticks>((reads_until - line.busy_until) / kTicksPerNs, 0, 0xFFFF));
-}
 
 }  // namespace
 
-[[gnu::always_inline]] inline void Memory::visit(Line& line) {
-  const auto now = static_cast<std::uint32_t>(scheduler_.now() >> kCoarseBits);
-  // Negative if the last user is a little ahead of us in time.
-  constexpr std::uint32_t kMaxAhead = 1 << 16;
-  const Ticks age = (Ticks{now - line.touched + kMaxAhead} - kMaxAhead) * (1 << kCoarseBits);
-  const auto task = static_cast<std::uint16_t>(scheduler_.task().id);
-  if (line.last_task != task) {
-    line.last_task = task;
-    line.contested = age < kContestedWithin;
-  }
-  line.touched = now;
-  if (age > timing_.cache_lifetime && line.pending == 0) lines_.evict(line);
-}
-
-// True if this access may skip time ordering: it directly follows the task's last access to an uncontended
-// cache line.
-inline bool Memory::follows_on(const Line& line, Access kind) const {
-  const Task& task = scheduler_.task();
-  return task.seen_line == &line && task.seen_by != kind && line.pending == 0 &&
-         scheduler_.now() - scheduler_.settled() < kFollowsWithin;
-}
-
-inline bool Memory::needs_broadcast(const Line& line, unsigned core, Distance distance) const {
-  return distance == remote && line.sharers - static_cast<int>(line.is_at(core)) >= 2 &&
-         timing_.broadcast > 0;
-}
-
-[[gnu::always_inline]] inline Ticks Memory::fetch(Distance distance) {
-  scheduler_.counts.local_transfers += distance <= far ? 1 : 0;
-  if (!crosses(distance)) return timing_.latency[distance];
-  scheduler_.counts.remote_transfers += distance == remote ? 1 : 0;
-  interconnect_.carry(1, scheduler_.settled());
-  return interconnect_.stretch(timing_.latency[distance]);
+[[gnu::always_inline]] inline void Memory::visit(Line& line, bool atomic) {
+  const Ticks age = touch(line, scheduler_.now());
+  if (atomic) note_user(line, scheduler_.task().id, age);
+  if (age > timing_.cache_lifetime && line.receiver == 0) lines_.evict(line);
 }
 
 inline void Memory::note_write(Line& line) {
-  line.change();
+  line.change(scheduler_.task().id);
   if (line.watched) [[unlikely]]
     release_spinners(line);
 }
 
-// Some processors expect whoever reads a line that was just written to write it next, and hand it over whole.
-inline bool Memory::migrates(const Line& line, unsigned core) {
-  return !timing_.migration.is_zero() && line.dirty && !line.is_at(core) &&
-         timing_.migration.covers(random_.next());
-}
-
-[[gnu::always_inline]] inline void Memory::take(Line& line, bool writes) {
-  const unsigned core = scheduler_.cpu().core;
-  if (writes) {
-    lines_.own(line, core);
-    note_write(line);
-  } else if (migrates(line, core)) {
-    lines_.own(line, core);
-  } else {
-    Lines::share(line, core);
-  }
-}
-
-// Copies of a line that nobody has changed come from the shared caches, and hold up no writer. Were they to,
-// all who spin on a lock would see it free before any could take it, and each release would start a stampede.
-inline Ticks Memory::serve_clean_read(Line& line, Ticks time) {
-  const Ticks served =
-      std::max(line.busy_until + line.read_backlog * kTicksPerNs, time) + timing_.read_occupancy;
-  line.busy_until = std::max(line.busy_until, time);
-  set_backlog(line, served);
-  return served;
-}
-
-inline Ticks Memory::serve_transfer(Line& line, Ticks time, Distance distance) {
-  const Ticks reads_until = line.busy_until + line.read_backlog * kTicksPerNs;
-  const Ticks occupancy = timing_.occupancy[distance];
-  line.busy_until =
-      std::max(line.busy_until, time) + (crosses(distance) ? interconnect_.stretch(occupancy) : occupancy);
-  set_backlog(line, reads_until);
-  return line.busy_until;
-}
-
-Ticks Memory::request(Line& line, unsigned core, bool writes, Ticks time) {
-  const bool queued = line.pending > 0;
-  // If the owner always kept the line between two accesses, a contended increment would cost as little as a
-  // private one.
-  if (writes ? line.is_owned_by(core) && !(queued && timing_.steal.covers(random_.next())) : line.is_at(core))
-    return time;
-
-  // Behind a writer, the line will by our turn be with that one alone.
-  const bool behind_writer = queued && line.last_request_writes;
-  const Distance distance = behind_writer ? lines_.between(core, line.last_requester)
-                            : writes      ? lines_.to_write(line, core)
-                                          : lines_.to_read(line, core);
-  const Ticks sent = writes && !behind_writer && needs_broadcast(line, core, distance)
-                         ? interconnect_.broadcast(time)
-                         : time;
-  const Ticks earliest = sent + fetch(distance);
-  if (!writes && !behind_writer && (queued || line.owner == 0))
-    return std::max(earliest, serve_clean_read(line, time));
-  line.last_requester = core;
-  line.last_request_writes = writes;
-  return std::max(earliest, serve_transfer(line, time, distance));
+// A loop that only loads and stores one word runs on in the store buffer until that is full.
+template <Access kind>
+[[gnu::always_inline]] inline bool Memory::stays_in_store_buffer(const Line& line) const {
+  const Task& task = scheduler_.task();
+  if (is_plain(kind) || kind == Access::modify || task.merged_stores <= 0 || task.seen_line != &line)
+    return false;
+  return task.merged_stores <= timing_.store_buffer &&
+         (kind == Access::store || task.seen_by == Access::store);
 }
 
 template <Access kind>
-inline void Memory::complete(Line& line) {
+[[gnu::always_inline]] inline void Memory::complete(Line& line) {
+  if (is_write(kind)) note_write(line);
   if (!is_plain(kind)) {
-    scheduler_.task().seen_line = &line;
-    scheduler_.task().seen_by = kind;
-    scheduler_.task().seen_version = line.version;
+    Task& task = scheduler_.task();
+    if (kind == Access::modify || task.seen_line != &line) task.merged_stores = -1;
+    if (kind == Access::store) ++task.merged_stores;
+    task.seen_line = &line;
+    task.seen_by = kind;
+    task.seen_version = line.version;
   }
   scheduler_.spend(kind == Access::modify ? timing_.atomic : timing_.access);
 }
@@ -139,24 +50,17 @@ inline void Memory::complete(Line& line) {
 template <Access kind>
 [[gnu::noinline]] void Memory::miss(Line& line) {
   constexpr bool kWrites = is_write(kind);
+  if (stays_in_store_buffer<kind>(line)) return complete<kind>(line);
+  if (kind == Access::store) scheduler_.task().merged_stores = std::min(scheduler_.task().merged_stores, 0);
   const unsigned core = scheduler_.cpu().core;
-  const bool has_it = kWrites ? line.is_owned_by(core) : line.is_at(core);
-  bool in_order = is_plain(kind) ? !has_it && line.pending > 0 : line.contested;
-  if (!in_order && !has_it) {
-    const Distance distance = kWrites ? lines_.to_write(line, core) : lines_.to_read(line, core);
-    in_order = kWrites && needs_broadcast(line, core, distance);
-    if (!in_order && kind == Access::plain_write) {
-      scheduler_.buffer_store(fetch(distance));
-    } else if (!in_order) {
-      scheduler_.spend(fetch(distance));
-    }
-  }
-  if (in_order && follows_on(line, kind)) {
-    scheduler_.spend(request(line, core, kWrites, scheduler_.now()) - scheduler_.now());
-  } else if (in_order) {
+  if (ordering_.orders_miss(line, !is_plain(kind)) || (kWrites && coherence_.needs_broadcast(line, core))) {
     scheduler_.await_line(line, kWrites);
+  } else if (const Ticks latency = coherence_.take_at_once(line, core, kWrites);
+             kind == Access::plain_write) {
+    scheduler_.buffer_store(latency);
+  } else {
+    scheduler_.spend(latency);
   }
-  take(line, kWrites);
   complete<kind>(line);
 }
 
@@ -164,14 +68,24 @@ template <Access kind>
 [[gnu::always_inline]] inline void Memory::perform(Line& line) {
   ++scheduler_.counts.accesses;
   if (drains_stores(kind)) scheduler_.drain_stores();
-  visit(line);
-  const unsigned core = scheduler_.cpu().core;
-  const bool has_it = is_write(kind) ? line.is_owned_by(core) : line.is_at(core);
-  // A plain access follows the atomic one that took its lock too closely for the line to be taken in between.
-  const bool needs_order = !is_plain(kind) && line.contested && (is_write(kind) || line.pending > 0);
-  if (!has_it || needs_order || (is_write(kind) && line.watched)) return miss<kind>(line);
-  if (is_write(kind)) line.change();
+  visit(line, !is_plain(kind));
+  // This is how the holder of a spinlock loses the cache line before it can release the lock.
+  if (kind == Access::store && line.receiver != 0 && scheduler_.task().merged_stores < 0)
+    scheduler_.spend(timing_.store_commit);
+  if (!line.allows(scheduler_.cpu().core, is_write(kind)) ||
+      ordering_.orders_hit(line, !is_plain(kind), is_write(kind)))
+    return miss<kind>(line);
   complete<kind>(line);
+}
+
+void Memory::fail_swap() {
+  ++scheduler_.counts.failed_cas;
+  note_contention();
+  scheduler_.spend(timing_.retry);
+}
+
+void Memory::note_contention() const {
+  if (Line* line = scheduler_.task().seen_line) make_hot(*line);
 }
 
 template <Access kind>
@@ -181,9 +95,9 @@ template <Access kind>
   if (observer_ == nullptr) return perform<kind>(line);
 
   if (drains_stores(kind)) drain_stores();
-  visit(line);
+  visit(line, !is_plain(kind));
   const unsigned core = scheduler_.cpu().core;
-  const Distance distance = is_write(kind) ? lines_.to_write(line, core) : lines_.to_read(line, core);
+  const Distance distance = lines_.to_reach(line, core, is_write(kind));
   const Task& task = scheduler_.task();
   const Ticks stores_done = task.stores_done;
   const bool owned = line.is_owned_by(core);
@@ -231,18 +145,13 @@ void Memory::report(const void* address, bool writes, bool had, Ticks stalled, D
 }
 
 [[gnu::always_inline]] inline Ticks Memory::take_at_once(const void* address, Line& line, bool writes) {
-  visit(line);
+  visit(line, false);
   const unsigned core = scheduler_.cpu().core;
-  const bool had = writes ? line.is_owned_by(core) : line.is_at(core);
-  Distance distance = near;
-  Ticks stall = 0;
-  if (!had) {
-    distance = writes ? lines_.to_write(line, core) : lines_.to_read(line, core);
-    stall = fetch(distance);
-  }
-  if (!had || writes) take(line, writes);
+  const Distance distance = observer_ != nullptr ? lines_.to_reach(line, core, writes) : near;
+  const Ticks stall = line.allows(core, writes) ? 0 : coherence_.take_at_once(line, core, writes);
+  if (writes) note_write(line);
   if (observer_ != nullptr) [[unlikely]]
-    report(address, writes, had, stall, distance, true);
+    report(address, writes, stall == 0, stall, distance, true);
   return stall;
 }
 
@@ -283,9 +192,9 @@ void Memory::copy_block(const void* stand_in, std::size_t size, Touch touch) {
   const auto lines = static_cast<Ticks>(2 * size / kLineSize);
   const auto sockets = static_cast<Ticks>(timing_.parameters.sockets);
   const Ticks crossing = lines * (sockets - 1) / sockets;
-  interconnect_.carry(crossing, scheduler_.settled());
+  coherence_.interconnect.carry(crossing, scheduler_.settled());
   const Ticks further =
-      interconnect_.stretch(timing_.latency[from_remote_memory]) - timing_.latency[from_memory];
+      coherence_.interconnect.stretch(timing_.latency[from_remote_memory]) - timing_.latency[from_memory];
   const Ticks stalls = lines / 2 * timing_.latency[from_memory] + crossing / 2 * further;
   scheduler_.spend(take_at_once(stand_in, lines_.of(stand_in), touch == Touch::write) +
                    timing_.overlap * stalls);
@@ -296,6 +205,7 @@ void Memory::copy_block(const void* stand_in, std::size_t size, Touch touch) {
 int Memory::pause(const void* word, int max) {
   scheduler_.synchronize();
   Line& line = lines_.of(word);
+  make_hot(line);
   const Task& task = scheduler_.task();
   if (max <= 1 || task.seen_line != &line || task.seen_version != line.version) {
     scheduler_.spend(timing_.pause);

@@ -1,30 +1,23 @@
-// What an access to shared memory costs. docs/accuracy.md has the rules and the reasons for them.
-//
-// A miss has two phases: the core queues for the cache line, and takes it and makes the access only when it
-// arrives. Doing the access at the request would send every retried compare-and-swap to the back of the
-// queue, and throughput would collapse as it does not on hardware. For speed, the phases are merged on a
-// cache line that nobody else is waiting for, and a cache line that no other task has used lately needs no
-// synchronizing at all.
+// What an access to shared memory costs the running task. coherence.hpp says when a core gets a cache line,
+// and ordering.hpp which accesses wait for their turn in virtual time.
 #pragma once
 
 #include "machine/access.hpp"
-#include "machine/simulated/interconnect.hpp"
+#include "machine/simulated/coherence.hpp"
 #include "machine/simulated/line_observer.hpp"
-#include "machine/simulated/lines.hpp"
-#include "machine/simulated/scheduler.hpp"
+#include "machine/simulated/ordering.hpp"
 
 namespace contend::simulated {
 
 class Memory {
  public:
-  Memory(const Arena& arena, const Timing& timing, Scheduler& scheduler, std::uint64_t seed)
+  Memory(const Timing& timing, const Lines& lines, Scheduler& scheduler, Coherence& coherence, bool exact)
       : timing_(timing),
+        lines_(lines),
         scheduler_(scheduler),
-        lines_(arena, timing.parameters),
-        interconnect_(timing),
-        random_(seed, ~1ULL) {}
+        coherence_(coherence),
+        ordering_(scheduler, exact) {}
 
-  bool covers(const void* address) const { return lines_.covers(address); }
   void observe(LineObserver* observer) { observer_ = observer; }
 
   // Returns when the access takes place.
@@ -43,9 +36,10 @@ class Memory {
 
   int pause(const void* word, int max);
 
-  // When a core gets a cache line. The scheduler calls it in the order of time, which saves switching
-  // to a task that would only be told to wait.
-  Ticks request(Line& line, unsigned core, bool writes, Ticks time);
+  void fail_swap();
+
+  // The running task is about to wait, presumably for the word that it used last.
+  void note_contention() const;
 
  private:
   struct Spinner {
@@ -60,22 +54,11 @@ class Memory {
   };
 
   // Notes the use, and evicts a cache line that has lain untouched for long.
-  void visit(Line& line);
-
-  bool follows_on(const Line& line, Access kind) const;
-  bool needs_broadcast(const Line& line, unsigned core, Distance distance) const;
-
-  // Counts the transfer and returns its latency.
-  Ticks fetch(Distance distance);
+  void visit(Line& line, bool atomic);
 
   // An access out of the order of time. Returns what it would stall for alone.
   Ticks take_at_once(const void* address, Line& line, bool writes);
 
-  Ticks serve_clean_read(Line& line, Ticks time);
-  Ticks serve_transfer(Line& line, Ticks time, Distance distance);
-
-  bool migrates(const Line& line, unsigned core);
-  void take(Line& line, bool writes);
   void note_write(Line& line);
   void release_spinners(Line& line);
   void report(const void* address, bool writes, bool had, Ticks stalled, Distance distance, bool bulk) const;
@@ -86,15 +69,17 @@ class Memory {
   template <Access kind>
   void perform(Line& line);
   template <Access kind>
+  bool stays_in_store_buffer(const Line& line) const;
+  template <Access kind>
   void miss(Line& line);
   template <Access kind>
   void complete(Line& line);
 
   const Timing& timing_;
+  const Lines& lines_;
   Scheduler& scheduler_;
-  Lines lines_;
-  Interconnect interconnect_;
-  Random random_;
+  Coherence& coherence_;
+  Ordering ordering_;
   LineObserver* observer_ = nullptr;
   std::vector<Spinner> spinners_;
   std::vector<BufferedStore> slowest_stores_;  // by task, while observed

@@ -26,7 +26,7 @@ struct ParameterSpec {
   double max;
   Matters matters;
   const char* meaning;
-  std::optional<double> neutral{};
+  std::optional<double> by_default{};
 };
 
 std::span<const ParameterSpec> parameter_specs();

@@ -3,21 +3,22 @@
 #include <cstdlib>
 #include <utility>
 
-#include "machine/simulated/memory.hpp"
+#include "machine/simulated/coherence.hpp"
 
 namespace contend::simulated {
 
-Scheduler::Scheduler(const Timing& timing, Memory& memory, std::uint64_t seed)
+Scheduler::Scheduler(const Timing& timing, const Lines& lines, Coherence& coherence, std::uint64_t seed)
     : timing_(timing),
-      memory_(memory),
+      lines_(lines),
+      coherence_(coherence),
       seed_(seed),
       timer_entry_(timing.parameters.total_threads()),
       agenda_(timer_entry_ + 1),
-      cpus_(timing, agenda_, seed) {}
+      cpus_(timing, lines, agenda_, seed) {}
 
 TaskId Scheduler::spawn(std::function<void()> body, int client, Observer* observer) {
   constexpr Ticks kStagger = ticks_of(100us);
-  const Cpu& place = cpus_.first_place_of(client, affinity);
+  const Cpu& place = cpus_.settle(client, affinity);
   Task& task = tasks_.emplace_back();
   task.id = static_cast<TaskId>(unfinished_++);
   task.body = std::move(body);
@@ -68,20 +69,11 @@ Fiber& Scheduler::advance() {
     Cpu& cpu = cpus_[entry];
     now_ = time;
     if (cpu.is_queued) {
-      cpu.is_queued = false;
-      --std::exchange(cpu.wanted_line, nullptr)->pending;
+      coherence_.arrive(cpu, time);
     } else if (cpu.wanted_line != nullptr && time < cpu.slice_end) {
-      Line& line = *cpu.wanted_line;
-      const bool others_want_it = line.pending > 0 || line.busy_until > time;
-      now_ = memory_.request(line, cpu.core, cpu.wants_to_write, time);
-      // With nobody ahead, whoever asks later is served later, so the access may as well be made now.
-      if (others_want_it && now_ > time) {
-        cpu.is_queued = true;
-        ++line.pending;
-        agenda_.set(entry, now_);
-        continue;
-      }
-      cpu.wanted_line = nullptr;
+      // Asking here saves switching to a task that would only be told to wait.
+      now_ = coherence_.request(cpu, time);
+      if (cpu.is_queued) continue;
     }
     horizon_ = std::min({cpu.slice_end, time + kMaxAhead, limit_ + 1});
     cpu_ = &cpu;
@@ -107,6 +99,9 @@ void Scheduler::fail() {
 // In pieces, so that long work notices its slice end and its siblings come and go.
 void Scheduler::work(Ticks ticks) {
   constexpr Ticks kPiece = ticks_of(100us);
+  const Ticks refill = std::min(task_->cold, timing_.cold_work * ticks);
+  task_->cold -= refill;
+  spend(refill);
   for (; ticks > kPiece; ticks -= kPiece) {
     compute(kPiece);
     synchronize();
@@ -247,12 +242,9 @@ void Scheduler::post(TaskId receiver, Semaphore Task::*which, Ticks call) {
     ++semaphore.count;
     return;
   }
-  // A task's own state and its run queue take the waker about this many misses, which cost more across
-  // sockets.
-  constexpr Ticks kLinesToWake = 16;
-  const bool across = cpus_[task.cpu].socket != cpu_->socket;
+  const Distance distance = lines_.between(cpus_[task.cpu].core, cpu_->core);
   if (cpus_.wake(task, now_, which == &Task::socket ? cpu_ : nullptr)) compute(timing_.interrupt);
-  if (across) spend(kLinesToWake * std::max<Ticks>(0, timing_.latency[remote] - timing_.latency[near]));
+  spend(timing_.wake_lines * std::max<Ticks>(0, timing_.latency[distance] - timing_.latency[near]));
 }
 
 }  // namespace contend::simulated

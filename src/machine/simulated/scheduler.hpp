@@ -12,14 +12,14 @@
 
 namespace contend::simulated {
 
-class Memory;
+class Coherence;
 
 class Scheduler {
  public:
   // The clock starts late enough for every cache line to be long untouched.
   static constexpr Ticks kStart = ticks_of(2s);
 
-  Scheduler(const Timing& timing, Memory& memory, std::uint64_t seed);
+  Scheduler(const Timing& timing, const Lines& lines, Coherence& coherence, std::uint64_t seed);
 
   // ---- From outside
 
@@ -65,8 +65,12 @@ class Scheduler {
       synchronize();
   }
 
-  // Returns when the cache line has arrived.
+  // Returns when the core has the cache line.
   void await_line(Line& line, bool to_write);
+
+  // For the queues of cache lines. A CPU that waits in one has no time to go on until it is given one.
+  Cpu& cpu(std::size_t number) { return cpus_[number]; }
+  void resume_at(const Cpu& cpu, Ticks time) { agenda_.set(cpu.number, time); }
 
   // Keeps the CPU busy for `ticks`, or until cut_short.
   void spin(Ticks ticks);
@@ -116,7 +120,8 @@ class Scheduler {
   Cpu* cpu_ = nullptr;
 
   const Timing& timing_;
-  Memory& memory_;
+  const Lines& lines_;
+  Coherence& coherence_;
   std::uint64_t seed_;
   std::size_t timer_entry_;  // the agenda's last, after those of the CPUs
   Agenda agenda_;

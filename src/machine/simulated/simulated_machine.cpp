@@ -7,15 +7,19 @@
 namespace contend::simulated {
 
 struct Simulation {
-  Simulation(const MachineParameters& parameters, std::size_t arena_bytes, std::uint64_t seed)
+  Simulation(const MachineParameters& parameters, std::size_t arena_bytes, std::uint64_t seed, bool exact)
       : timing{parameters},
         arena(arena_bytes),
-        scheduler(timing, memory, seed),
-        memory(arena, timing, scheduler, seed) {}
+        lines(arena, parameters),
+        scheduler(timing, lines, coherence, seed),
+        coherence(timing, lines, scheduler, exact, seed),
+        memory(timing, lines, scheduler, coherence, exact) {}
 
   Timing timing;
   Arena arena;
+  Lines lines;
   Scheduler scheduler;
+  Coherence coherence;
   Memory memory;
   bool observed = false;
   std::string failure;
@@ -27,7 +31,7 @@ namespace {
 constinit thread_local Simulation* running = nullptr;
 
 void require_in_arena(const void* address) {
-  if (running->memory.covers(address)) [[likely]]
+  if (running->lines.covers(address)) [[likely]]
     return;
   machine::fail(
       "shared data lies outside the arena; make it with Arena::make, not as a member of the variant");
@@ -43,8 +47,8 @@ template <Access kind>
 }  // namespace
 
 SimulatedMachine::SimulatedMachine(const MachineParameters& parameters, std::size_t arena_bytes,
-                                   std::uint64_t seed, Affinity affinity)
-    : simulation_(std::make_unique<Simulation>(parameters, arena_bytes, seed)) {
+                                   std::uint64_t seed, Affinity affinity, bool exact)
+    : simulation_(std::make_unique<Simulation>(parameters, arena_bytes, seed, exact)) {
   arena_being_built = &simulation_->arena;
   simulation_->scheduler.affinity = affinity;
 }
@@ -86,13 +90,17 @@ void SimulatedMachine::observe_lines(LineObserver* observer) { simulation_->memo
 void SimulatedMachine::pause_once() {
   Scheduler& scheduler = simulation_->scheduler;
   ++scheduler.counts.accesses;
+  simulation_->memory.note_contention();
   scheduler.spend(simulation_->timing.pause);
   scheduler.check_horizon();
 }
 
 void SimulatedMachine::make_system_call() { simulation_->scheduler.compute(simulation_->timing.socket_call); }
 
-bool SimulatedMachine::wait_for(Duration limit) { return simulation_->scheduler.wait_for(ticks_of(limit)); }
+bool SimulatedMachine::wait_for(Duration limit) {
+  simulation_->memory.note_contention();
+  return simulation_->scheduler.wait_for(ticks_of(limit));
+}
 
 Duration SimulatedMachine::waited_for_cpu() const {
   return duration_of(simulation_->scheduler.task().waited_for_cpu);
@@ -119,7 +127,7 @@ void store(const void* address) { charge_access<Access::store>(address); }
 void modify(const void* address) { charge_access<Access::modify>(address); }
 
 void failed_cas() {
-  if (running != nullptr) ++running->scheduler.counts.failed_cas;
+  if (running != nullptr) running->memory.fail_swap();
 }
 
 void fence() {
@@ -182,6 +190,7 @@ Random& random() { return running->scheduler.task().random; }
 
 void semaphore_wait(Site /*site*/) {
   if (running == nullptr) fail("a lock is left held");
+  running->memory.note_contention();
   running->scheduler.wait(&Task::semaphore, running->timing.semaphore_call);
 }
 

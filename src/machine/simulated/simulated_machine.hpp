@@ -15,8 +15,9 @@ struct Simulation;
 
 class SimulatedMachine final : public Machine {
  public:
+  // An `exact` machine takes none of the short cuts of ordering.hpp.
   SimulatedMachine(const MachineParameters& parameters, std::size_t arena_bytes, std::uint64_t seed,
-                   Affinity affinity = Affinity::none);
+                   Affinity affinity = Affinity::none, bool exact = false);
   ~SimulatedMachine() override;
 
   Arena& arena() override;

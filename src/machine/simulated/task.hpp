@@ -26,9 +26,10 @@ struct alignas(kLineSize) Task {
   Random random;
 
   // The cache line of its last atomic access, as it left it: what a spin loop is waiting to see change.
-  const Line* seen_line = nullptr;
+  Line* seen_line = nullptr;
   std::uint8_t seen_version = 0;
   Access seen_by{};
+  int merged_stores = -1;  // since it last had that cache line, or -1 unless it is only storing to it
 
   Ticks stores_done = 0;  // when the last of its buffered stores will have its cache line
 
@@ -38,7 +39,11 @@ struct alignas(kLineSize) Task {
   Ticks deadline = 0;  // of its timed wait on the semaphore, or 0
   int cpu = 0;
 
-  std::uint64_t last_turn = 0;  // on the socket of that CPU
+  // How often a task had started on the core and on the die of that CPU, when this one last did.
+  std::int64_t core_turn = 0;
+  std::int64_t die_turn = 0;
+  Ticks cold = 0;  // what it has yet to pay for fetching its private data again
+
   Task* next_in_queue = nullptr;
   Semaphore semaphore;
   Semaphore socket;

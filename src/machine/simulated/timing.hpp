@@ -23,6 +23,11 @@ class Factor {
   constexpr explicit Factor(double value = 1) : units_(static_cast<std::int64_t>(value * (1 << kBits))) {}
   constexpr Ticks operator*(Ticks ticks) const { return ticks * units_ >> kBits; }
 
+  // One of the two whole numbers around it, so that their mean is the factor.
+  constexpr int rounded(std::uint64_t random) const {
+    return static_cast<int>((units_ + static_cast<std::int64_t>(random >> (64 - kBits))) >> kBits);
+  }
+
   constexpr bool is_zero() const { return units_ == 0; }
 
   // Taken as a probability.
@@ -38,6 +43,8 @@ class Factor {
 // How far a cache line has to come.
 enum Distance : std::uint8_t { near, far, remote, from_memory, from_remote_memory };
 
+constexpr bool crosses(Distance distance) { return distance == remote || distance == from_remote_memory; }
+
 struct Timing {
   static constexpr Ticks ns(double value) { return static_cast<Ticks>(value * kTicksPerNs); }
 
@@ -48,6 +55,8 @@ struct Timing {
 
   Ticks access = ns(parameters.access_ns);
   Ticks atomic = ns(parameters.atomic_ns);
+  Ticks retry = ns(parameters.retry_ns);
+  Ticks store_commit = ns(parameters.store_commit_ns);
   Ticks half_lock_overhead = ns(parameters.lwlock_ns / 2);
   Ticks pause = ns(parameters.pause_ns);
   Factor scan_entries{parameters.scan_entry_ns * kTicksPerNs};
@@ -64,22 +73,29 @@ struct Timing {
                                     ns(parameters.remote_occupancy_ns), ns(parameters.near_occupancy_ns),
                                     ns(parameters.remote_occupancy_ns)};
   Ticks read_occupancy = ns(parameters.read_occupancy_ns);
-  Factor steal{parameters.steal_chance};
+  Factor keep{parameters.keep_share};
+  Factor near_first{parameters.near_first / (1 + parameters.near_first)};
+  int store_buffer = static_cast<int>(parameters.store_buffer);
   Factor migration{parameters.migration_chance};
   Ticks cache_lifetime = ns(parameters.cache_lifetime_us * 1000);
   Factor interconnect_lines{parameters.interconnect_ns * kTicksPerNs};
   Ticks broadcast = ns(parameters.broadcast_ns);
+  int broadcast_sharers = static_cast<int>(parameters.broadcast_sharers);
 
   Ticks semaphore_call = ns(parameters.semaphore_call_ns);
   Ticks socket_call = ns(parameters.socket_call_ns);
   Ticks wake_up = ns(parameters.wake_up_ns);
   Ticks interrupt = ns(parameters.interrupt_ns);
   Ticks context_switch = ns(parameters.context_switch_ns);
+  Factor wake_lines{parameters.wake_lines};
   Ticks cache_refill = ns(parameters.cache_refill_ns);
+  Factor cold_work{parameters.cold_slowdown - 1};
   Ticks time_slice = ns(parameters.time_slice_us * 1000);
   Factor wake_preemption{parameters.wake_preemption_chance};
   Factor wake_affine{parameters.wake_affine_chance};
   Factor idle_search{parameters.idle_search_chance};
+  Factor idle_searched_cpus{parameters.idle_search_cpus};
+  Factor idle_pull{parameters.idle_pull_chance};
 };
 
 }  // namespace contend::simulated

@@ -1,0 +1,96 @@
+#include "machine/simulated/coherence.hpp"
+
+namespace contend::simulated {
+
+// Starts the cache line on its way to a CPU that lacks it, and returns when it arrives.
+[[gnu::always_inline]] inline Ticks Coherence::send(Line& line, Cpu& cpu, Ticks time) {
+  const Distance distance = lines_.to_reach(line, cpu.core, cpu.wants_to_write);
+  cpu.takes_whole = cpu.wants_to_write || migrates(line, cpu.core);
+  // A copy of a line that nobody has changed comes from a shared cache.
+  const bool is_clean_read = !cpu.takes_whole && !line.dirty && distance == near;
+  cpu.occupancy = is_clean_read ? timing_.read_occupancy : timing_.occupancy[distance];
+  const Ticks transit = crosses(distance) ? interconnect.stretch(cpu.occupancy) : cpu.occupancy;
+  Ticks arrival = std::max(cpu.asked_at + fetch(distance), std::max(line.leaves_at, time) + transit);
+  if (cpu.wants_to_write && needs_broadcast(line, cpu.core))
+    arrival = std::max(arrival, interconnect.broadcast(time));
+  line.leaves_at = arrival - transit;
+  return arrival;
+}
+
+// A core that has only a copy holds nobody up.
+[[gnu::always_inline]] inline void Coherence::receive(Line& line, Cpu& cpu, Ticks time) {
+  take(line, cpu.core, cpu.takes_whole);
+  line.leaves_at = time;
+  if (!cpu.takes_whole) return;
+  const auto mean = static_cast<std::uint64_t>(timing_.keep * cpu.occupancy);
+  line.leaves_at += (cpu.wants_to_write ? timing_.atomic : timing_.access) +
+                    static_cast<Ticks>(random_.below(2 * mean + 1));
+}
+
+Ticks Coherence::request(Cpu& cpu, Ticks time) {
+  Line& line = *cpu.wanted_line;
+  Cpu* const leader = line.receiver != 0 ? &scheduler_.cpu(line.receiver - 1) : nullptr;
+  if (line.allows(cpu.core, cpu.wants_to_write) &&
+      (leader == nullptr || time < line.leaves_at || !(cpu.wants_to_write || leader->takes_whole))) {
+    cpu.wanted_line = nullptr;
+    return time;
+  }
+  cpu.asked_at = time;
+  cpu.next_waiter = nullptr;
+  if (leader != nullptr) {
+    leader->last_waiter = leader->last_waiter->next_waiter = &cpu;
+    cpu.is_queued = true;
+    scheduler_.resume_at(cpu, Agenda::kNever);
+    return time;
+  }
+  // Whoever asks later is served later, so a fast simulation hands a cache line that has lain unused for a
+  // while over at once.
+  const bool is_unused = !exact_ && time - line.leaves_at > timing_.latency[remote];
+  const Ticks arrival = send(line, cpu, time);
+  if (is_unused) {
+    receive(line, cpu, arrival);
+    cpu.wanted_line = nullptr;
+    return arrival;
+  }
+  line.receiver = cpu.number + 1;
+  cpu.last_waiter = &cpu;
+  cpu.is_queued = true;
+  scheduler_.resume_at(cpu, arrival);
+  return time;
+}
+
+// Makes one of the waiters the leader of the others: the oldest, or by chance the nearest.
+inline Cpu& Coherence::next_after(Cpu& leader) {
+  Cpu* before = &leader;
+  if (leader.next_waiter != leader.last_waiter && timing_.near_first.covers(random_.next())) {
+    Distance least = lines_.between(leader.core, leader.next_waiter->core);
+    for (Cpu* at = leader.next_waiter; least != near && at->next_waiter != nullptr; at = at->next_waiter) {
+      if (const Distance distance = lines_.between(leader.core, at->next_waiter->core); distance < least) {
+        least = distance;
+        before = at;
+      }
+    }
+  }
+  Cpu& next = *before->next_waiter;
+  next.last_waiter = leader.last_waiter;
+  if (before == &leader) return next;
+  if (next.last_waiter == &next) next.last_waiter = before;
+  before->next_waiter = std::exchange(next.next_waiter, leader.next_waiter);
+  return next;
+}
+
+void Coherence::arrive(Cpu& cpu, Ticks time) {
+  Line& line = *std::exchange(cpu.wanted_line, nullptr);
+  cpu.is_queued = false;
+  if (!line.allows(cpu.core, cpu.takes_whole)) receive(line, cpu, time);
+  line.receiver = 0;
+  if (cpu.next_waiter == nullptr) return;
+  Cpu& next = next_after(cpu);
+  line.receiver = next.number + 1;
+  next.takes_whole = next.wants_to_write;
+  // The line may have come to the core for its other thread.
+  const bool has_it = line.allows(next.core, next.wants_to_write);
+  scheduler_.resume_at(next, has_it ? time + timing_.atomic : send(line, next, time));
+}
+
+}  // namespace contend::simulated

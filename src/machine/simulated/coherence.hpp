@@ -1,0 +1,77 @@
+// When a core gets a cache line. docs/accuracy.md has the rules and the reasons for them.
+//
+// A cache line goes to one core at a time, and the others queue for it. It arrives no sooner than one latency
+// after the request, and no sooner than one occupancy after it has left the core before. That core keeps it
+// for a short time, so a compare-and-swap that is retried at once tends to succeed.
+#pragma once
+
+#include "machine/simulated/interconnect.hpp"
+#include "machine/simulated/lines.hpp"
+#include "machine/simulated/scheduler.hpp"
+
+namespace contend::simulated {
+
+class Coherence {
+ public:
+  Coherence(const Timing& timing, const Lines& lines, Scheduler& scheduler, bool exact, std::uint64_t seed)
+      : interconnect(timing),
+        timing_(timing),
+        lines_(lines),
+        scheduler_(scheduler),
+        exact_(exact),
+        random_(seed, ~1ULL) {}
+
+  // The scheduler calls these two in the order of time. A request either queues the CPU for its wanted line,
+  // or gives it the line and returns when it may go on.
+  Ticks request(Cpu& cpu, Ticks time);
+  void arrive(Cpu& cpu, Ticks time);
+
+  // A miss that passes the queue, out of the order of time. Returns its latency.
+  Ticks take_at_once(Line& line, unsigned core, bool writes) {
+    const Ticks latency = fetch(lines_.to_reach(line, core, writes));
+    take(line, core, writes || migrates(line, core));
+    return latency;
+  }
+
+  // Whether a write has to go through the machine's queue for invalidations.
+  bool needs_broadcast(const Line& line, unsigned core) const {
+    return line.has_several_writers &&
+           line.sharers - static_cast<int>(line.is_at(core)) >= timing_.broadcast_sharers &&
+           timing_.broadcast > 0 && lines_.to_write(line, core) == remote;
+  }
+
+  Interconnect interconnect;
+
+ private:
+  // Counts the transfer and returns its latency.
+  Ticks fetch(Distance distance) {
+    scheduler_.counts.local_transfers += distance <= far ? 1 : 0;
+    if (!crosses(distance)) return timing_.latency[distance];
+    scheduler_.counts.remote_transfers += distance == remote ? 1 : 0;
+    interconnect.carry(1, scheduler_.settled());
+    return interconnect.stretch(timing_.latency[distance]);
+  }
+
+  // Some processors expect whoever reads a line that was just written to write it next, and hand it over
+  // whole.
+  bool migrates(const Line& line, unsigned core) {
+    return !timing_.migration.is_zero() && line.dirty && !line.is_at(core) &&
+           timing_.migration.covers(random_.next());
+  }
+
+  void take(Line& line, unsigned core, bool whole) const {
+    whole ? lines_.own(line, core) : Lines::share(line, core);
+  }
+
+  Ticks send(Line& line, Cpu& cpu, Ticks time);
+  void receive(Line& line, Cpu& cpu, Ticks time);
+  Cpu& next_after(Cpu& leader);
+
+  const Timing& timing_;
+  const Lines& lines_;
+  Scheduler& scheduler_;
+  bool exact_;
+  Random random_;
+};
+
+}  // namespace contend::simulated

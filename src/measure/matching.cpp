@@ -1,0 +1,85 @@
+#include "measure/matching.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "support/errors.hpp"
+#include "support/key_value.hpp"
+#include "support/text.hpp"
+#include "support/units.hpp"
+
+namespace contend {
+namespace {
+
+constexpr Duration kLeastWork = 10ns;
+constexpr Duration kMostWork = 100ms;
+
+}  // namespace
+
+Match parse_match(const std::string& text) {
+  const std::size_t equals = text.find('=');
+  if (equals == std::string::npos)
+    throw InputError(
+        fmt::format("--match {} has no '='; write CLIENTS=TPS, such as 1=40000", abbreviate(text)));
+  return {
+      static_cast<int>(parse_integer("the clients of --match", text.substr(0, equals), 1, kMaxSweepClients)),
+      parse_number("the throughput of --match", text.substr(equals + 1), 0.001, 1e9)};
+}
+
+// The time of a transaction is close to linear in the work, so the secant method needs three or four runs.
+Duration solve_work(Match match, const Column& column, Plan plan, RunOptions options) {
+  constexpr int kMaxTrials = 10;
+  constexpr double kCloseEnough = 0.005;
+  constexpr double kAcceptable = 0.03;
+  struct Trial {
+    Duration work;
+    double excess;  // of a transaction's time, as a share of what it should be
+  };
+  plan.columns = {column};
+  plan.clients = {match.clients};
+  const auto try_work = [&](Duration work) {
+    options.columns.at(column.name).settings.set(kWork, work);
+    const Run run = EngineRunner(plan, options).run({column, match.clients, 0, 1});
+    if (!run.tps) throw Finding(fmt::format("a run to match the throughput failed: {}", run.failure));
+    return Trial{work, match.tps / *run.tps - 1};
+  };
+
+  Trial last = try_work(kRoundTripWork);
+  Trial best = last;
+  double slope = (1 + last.excess) / to_seconds(last.work);
+  for (int trials = 1; trials < kMaxTrials && std::abs(best.excess) > kCloseEnough; ++trials) {
+    const double seconds = to_seconds(last.work);
+    const double wanted = std::clamp(seconds - last.excess / slope, seconds / 10, seconds * 100);
+    const Duration work = std::clamp<Duration>(std::llround(wanted * 1e8) * 10ns, kLeastWork, kMostWork);
+    if (work == last.work) break;
+    const Trial next = try_work(work);
+    if (const double secant = (next.excess - last.excess) / to_seconds(next.work - last.work); secant > 0)
+      slope = secant;
+    if (std::abs(next.excess) < std::abs(best.excess)) best = next;
+    last = next;
+  }
+  if (std::abs(best.excess) <= kAcceptable) return best.work;
+  throw InputError(
+      fmt::format("no value of `work` gives {} {} transactions per second with {}; the nearest is {:.0f}, "
+                  "with work={}. Match a "
+                  "point with fewer clients, or check the workload and the machine",
+                  column.name, match.tps, counted(match.clients, "client"), match.tps / (1 + best.excess),
+                  format_duration(best.work)));
+}
+
+void match_work(Match match, Plan& plan, RunOptions& options) {
+  const Column& first = plan.columns.front();
+  if (first.variants.contains(kSubjectKey))
+    throw InputError(
+        "--match chooses the engine's setting `work`, which a subject does not have; leave it out");
+  const Duration work = solve_work(match, first, plan, options);
+  for (auto& column : options.columns) column.second.settings.set(kWork, work);
+  plan.provenance.overrides.emplace_back(kWork.name);
+  plan.notes.push_back(fmt::format("The setting work={} makes {} match {} transactions per second with {}.",
+                                   format_duration(work), first.name, match.tps,
+                                   counted(match.clients, "client")));
+}
+
+}  // namespace contend
