@@ -15,6 +15,7 @@ from .scales import client_axis, mark_machine
 from .view import Column, Curves, Point, Sample
 
 MAX_COLUMNS = 16
+MAX_BANDS = 3  # More would hide the curves, so each then gets a whisker at its last point.
 _DASHES = ("solid", (0, (4, 1.6)), (0, (1, 1.3)), (0, (5, 1.3, 1, 1.3)), (0, (8, 2)), (0, (3, 1, 1, 1, 1, 1)))
 
 Quantity = Callable[[Point], "Sample | None"]
@@ -61,7 +62,7 @@ class Plotter:
             self._draw_bars(axes, series, bar_text, bar_base, small)
             return
         for column, samples in series:
-            self._draw_curve(axes, column, samples, small)
+            self._draw_curve(axes, column, samples, small, len(series) <= MAX_BANDS)
         client_axis(axes, self.result.clients, max_ticks=4 if small else 11)
         mark_machine(axes, self.result.limits, named=not small)
 
@@ -84,7 +85,8 @@ class Plotter:
         return {"color": look.colour, "marker": look.marker if self._markers else "", "markersize": 5,
                 "linewidth": 1.9, "linestyle": _DASHES[self._settings.index(column.setting) % len(_DASHES)]}
 
-    def _draw_curve(self, axes: Axes, column: Column, samples: dict[int, Sample], small: bool) -> None:
+    def _draw_curve(self, axes: Axes, column: Column, samples: dict[int, Sample], small: bool,
+                    banded: bool) -> None:
         style = self._line_style(column)
         if small or len(samples) > 30:
             style.update(markersize=3.2, linewidth=1.4)
@@ -92,9 +94,14 @@ class Plotter:
             style.update(markevery=0.05)
         clients = list(samples)
         axes.plot(clients, [sample.value for sample in samples.values()], **style, zorder=3)
-        bands = [sample.interval or (math.nan, math.nan) for sample in samples.values()]
-        if any(sample.interval for sample in samples.values()):
-            axes.fill_between(clients, *zip(*bands), color=style["color"], alpha=0.17, linewidth=0, zorder=2)
+        bands = [sample.band or (math.nan, math.nan) for sample in samples.values()]
+        if any(sample.band for sample in samples.values()) and banded:
+            axes.fill_between(clients, *zip(*bands), color=style["color"], alpha=0.14, linewidth=0, zorder=2)
+        elif not banded:
+            axes.plot(clients[-1:] * 2, bands[-1], color=style["color"], linewidth=1, marker="_", zorder=2)
+        for at, sample in samples.items():
+            if sample.unsteady:
+                axes.annotate("?", (at, sample.value), xytext=(0, 5), textcoords="offset points", ha="center")
         hollow = {at: sample.value for at, sample in samples.items() if sample.within_noise}
         if hollow:
             style.update(linestyle="none", markerfacecolor="white")
@@ -115,12 +122,12 @@ class Plotter:
             colour = self._palette[column.variant].colour
             axes.bar(place, sample.value - base, width, bottom=base, edgecolor=colour,
                      color="white" if sample.within_noise else colour)
-            if sample.interval:
-                axes.plot([place, place], sample.interval, color=INK, linewidth=1, marker="_")
+            if sample.band:
+                axes.plot([place, place], sample.band, color=INK, linewidth=1, marker="_")
             if self._markers and (not small or len(series) <= 3):
-                top = max(base, sample.value, *(sample.interval or ()))
-                axes.annotate(text(sample.value), (place, top), xytext=(0, 3), textcoords="offset points",
-                              ha="center", size=8, color=MUTED)
+                top = max(base, sample.value, *(sample.band or ()))
+                axes.annotate("?" * sample.unsteady + text(sample.value), (place, top), xytext=(0, 3),
+                              textcoords="offset points", ha="center", size=8, color=MUTED)
         axes.tick_params(axis="x", length=0)
         axes.set_xlim(-0.55, len(self._settings) - 0.45)
         if self._settings != [""]:

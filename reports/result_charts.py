@@ -8,7 +8,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 from .canvas import INK, Canvas, Chart, label
 from .heat_map import heat_map, sweeps_a_setting
 from .palette import Palette
-from .plotter import Plotter, Quantity
+from .plotter import MAX_BANDS, Plotter, Quantity
 from .scales import spans_decades, value_axis
 from .view import Curves, Point, Sample
 from .wording import compact, counted, shortened
@@ -96,10 +96,15 @@ def _plot(plotter: Plotter, title: str, quantity: Quantity, bar_text: Callable[[
     notes = []
     if published:
         notes.append(f"{'Bars' if plotter.bars else 'Lines'} are simulated, markers are published.")
-    if any(sample.interval for sample in samples):
-        notes.append(f"{'Whiskers' if plotter.bars else 'Bands'} are 95% confidence intervals.")
+    modelled = any(sample.model_range for sample in samples)
+    if any(sample.band for sample in samples):
+        shapes = "Whiskers" if plotter.bars or len(series) > MAX_BANDS else "Bands"
+        notes.append(f"{shapes} are " + ("the model's range." if modelled else "95% confidence intervals."))
     if not published and any(sample.within_noise for sample in samples):
-        notes.append(f"Hollow {'bars' if plotter.bars else 'markers'} are within the noise.")
+        within = "are not called a difference" if modelled else "are within the noise"
+        notes.append(f"Hollow {'bars' if plotter.bars else 'markers'} {within}.")
+    if any(sample.unsteady for sample in samples):
+        notes.append("? did not settle.")
     canvas = Canvas(_titled(plotter, title), plotter.result.heading, legend, note=_noted(plotter, notes))
     plotter.draw(canvas.axes[0], quantity, bar_text, bar_base=bar_base)
     if published:

@@ -15,6 +15,13 @@ class Sample:
     value: float
     interval: list[float] | None = None
     within_noise: bool = False
+    model_range: list[float] | None = None
+    unsteady: bool = False
+
+    @property
+    def band(self) -> list[float] | None:
+        """A simulation's own noise is small beside the error of its model."""
+        return self.model_range or self.interval
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,108 @@
+"""The errors of the predictions, by the method in docs/accuracy.md, and the model's ranges that follow."""
+import math
+from collections import Counter
+from statistics import median
+
+import numpy as np
+
+from .machines import Json, processor_of
+from .surrogate import ratio_pairs
+from .tables import NOT_FITTED, Cell
+
+COVERAGE = 0.8
+CLEAR_GAIN = 1.2
+NO_GAIN = 1.05
+NEAR_TIE = 0.1  # in the logarithm of a ratio
+
+Predictions = dict[Cell, float]
+
+
+def select(predictions: Predictions, table: str) -> Predictions:
+    return {cell: tps for cell, tps in predictions.items() if cell.table == table}
+
+
+def ratios_of(predictions: Predictions) -> list[tuple[Cell, float, float]]:
+    """Each cell over its anchor column: as simulated, and as published."""
+    cells = list(predictions)
+    return [(cells[above], predictions[cells[above]] / predictions[cells[below]],
+             cells[above].published / cells[below].published) for above, below in zip(*ratio_pairs(cells))]
+
+
+def score_table(predictions: Predictions) -> Json:
+    def gain(ratio: float) -> float:
+        return max(ratio, 1 / ratio)
+
+    def contradicts(clear: float, other: float) -> bool:
+        return gain(clear) > CLEAR_GAIN and (gain(other) < NO_GAIN or (clear - 1) * (other - 1) < 0)
+
+    ratios = [(ours, theirs) for _, ours, theirs in ratios_of(predictions)]
+    gaps = [abs(ours - theirs) for ours, theirs in ratios if gain(theirs) > NO_GAIN]
+    return {"error": round(median(abs(tps / cell.published - 1) for cell, tps in predictions.items()), 4),
+            "ratio_error": round(median(abs(ours / theirs - 1) for ours, theirs in ratios), 4) if ratios else None,
+            "ratio_gap": round(median(gaps), 4) if gaps else None,
+            "false_gains": sum(contradicts(ours, theirs) for ours, theirs in ratios),
+            "missed_gains": sum(contradicts(theirs, ours) for ours, theirs in ratios)}
+
+
+def weights_of(predictions: Predictions) -> list[float]:
+    """Every processor counts alike, and so does every table of one."""
+    cells = Counter(cell.table for cell in predictions)
+    tables = Counter(processor for processor, _ in {(processor_of(cell.machine), cell.table) for cell in predictions})
+    return [1 / (cells[cell.table] * tables[processor_of(cell.machine)] * len(tables)) for cell in predictions]
+
+
+def throughput_range(left_out: Predictions) -> tuple[float, float]:
+    """The narrowest range of published over simulated that includes 1 and holds enough of the cells."""
+    errors = np.array([cell.published / tps for cell, tps in left_out.items()])
+    order = np.argsort(errors)
+    below = np.concatenate([[0], np.cumsum(np.array(weights_of(left_out))[order])])
+    ends = np.searchsorted(below, below[:-1] + COVERAGE) - 1
+    ranges = [(min(1, errors[order[first]]), max(1, errors[order[last]]))
+              for first, last in enumerate(ends) if last < len(errors)]
+    low, high = min(ranges, key=lambda ends: ends[1] / ends[0])
+    return math.floor(100 * low) / 100, math.ceil(100 * high) / 100
+
+
+def coverage(left_out: Predictions) -> float:
+    """Each processor's cells are held against a range that was made without them."""
+    ranges = {processor: throughput_range({cell: tps for cell, tps in left_out.items()
+                                           if processor_of(cell.machine) != processor})
+              for processor in {processor_of(cell.machine) for cell in left_out}}
+    inside = [ranges[processor_of(cell.machine)][0] <= cell.published / tps <= ranges[processor_of(cell.machine)][1]
+              for cell, tps in left_out.items()]
+    return round(float(np.dot(inside, weights_of(left_out))), 4)
+
+
+def ratio_range(ratios: list[tuple[float, float]], spread_of_fits: float) -> Json:
+    """The error of a ratio's logarithm is a floor, taken from the near ties, and a share of that logarithm."""
+    sizes = np.abs(np.log([ours for ours, _ in ratios]))
+    errors = np.abs(np.log([ours / theirs for ours, theirs in ratios]))
+    ties = sizes < NEAR_TIE
+    floor = math.hypot(np.quantile(errors[ties] if ties.any() else errors, COVERAGE), spread_of_fits)
+    share = np.quantile(np.maximum(errors[~ties] - floor, 0) / sizes[~ties], COVERAGE)
+    return {"ratio_floor": round(floor, 3), "ratio_share": round(float(share), 3)}
+
+
+def ratios_between_subjects(predictions: Predictions) -> list[tuple[float, float]]:
+    """The tables of primitives have no anchors, so every two columns are compared."""
+    return [(predictions[one] / predictions[other], one.published / other.published)
+            for one in predictions for other in predictions
+            if (one.table, one.row) == (other.table, other.row) and one.column < other.column]
+
+
+def accuracy(fitted: Predictions, left_out: Predictions, spread_of_fits: float) -> tuple[Json, Json]:
+    """Returns the scores, and the ranges that contend shows."""
+    engine = {cell: tps for cell, tps in left_out.items() if cell.group != "primitive"}
+    subjects = {cell: tps for cell, tps in left_out.items() if cell.group == "primitive"}
+    firsts = {cell.table: cell for cell in fitted}
+    scores = {"tables": [{"table": table, "group": cell.group, "machine": cell.machine,
+                          "in_fit": table not in NOT_FITTED, "fitted": score_table(select(fitted, table)),
+                          "left_out": score_table(select(left_out, table))} for table, cell in firsts.items()],
+              "coverage": {"engine": coverage(engine), "subjects": coverage(subjects)},
+              "cells": [[cell.table, cell.column, cell.row, cell.published, round(tps), round(left_out[cell])]
+                        for cell, tps in fitted.items()]}
+    ranges: Json = {"fitted_tables": sorted(firsts.keys() - NOT_FITTED)}
+    for name, cells, ratios in (("engine", engine, [(ours, theirs) for _, ours, theirs in ratios_of(engine)]),
+                                ("subjects", subjects, ratios_between_subjects(subjects))):
+        ranges[name] = dict(zip(("low", "high"), throughput_range(cells))) | ratio_range(ratios, spread_of_fits)
+    return scores, ranges

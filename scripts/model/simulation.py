@@ -1,0 +1,89 @@
+"""Runs cells with `contend sweep`. A simulation is deterministic, so its results are kept and used again."""
+import hashlib
+import json
+import subprocess
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from .machines import Json, Vector, profile
+from .tables import Cell
+
+MAX_SECONDS = 900
+MB_PER_SCALE = 16
+READING_SCALE = 100
+# The number of branches decides how often writers meet on a row, so the scores use a table's own scale.
+WRITING_SCALE = 800
+
+
+@dataclass(frozen=True)
+class Simulator:
+    binary: Path
+    cache: Path
+    jobs: int
+    build: str  # Results are used again only for the same value.
+
+    def sweep(self, cell: Cell, fit: Vector | None, options: list[str]) -> Json:
+        """Without a fit, the machine is the built-in one."""
+        machine = json.dumps(profile(cell.machine, fit, [], set())) if fit is not None else cell.machine
+        arguments = [*cell.arguments, *(f"--set={name}={value}" for name, value in cell.settings), *options]
+        saved = self.cache / hashlib.sha256(json.dumps([self.build, machine, arguments]).encode()).hexdigest()
+        if not saved.exists():
+            with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
+                file.write(machine)
+                file.flush()
+                done = subprocess.run(
+                    [self.binary, "sweep", *arguments, "--machine", cell.machine if fit is None else file.name,
+                     "--repeats", "1", "--jobs", "1", "--format", "json"],
+                    capture_output=True, text=True, timeout=MAX_SECONDS, check=False)
+            if done.returncode != 0:
+                raise SystemExit(f"contend sweep {' '.join(arguments)} failed on {cell.machine}:\n{done.stderr}")
+            point = json.loads(done.stdout)["points"][0]
+            saved.write_text(json.dumps({"tps": point["tps"], "steady": point["steady"],
+                                         "work": point["settings"].get("work") if "settings" in point else None}))
+        return dict(json.loads(saved.read_text()))
+
+    def works(self, cells: list[Cell], fit: Vector | None) -> dict[Cell, str]:
+        """The setting `work` for each anchor."""
+        def solve(anchor: Cell) -> str:
+            return str(self.sweep(shrunk(anchor, True), fit, ["--match", f"{anchor.row}={anchor.published}"])["work"])
+
+        anchors = list(dict.fromkeys(cell.anchor for cell in cells if cell.anchor))
+        with ThreadPoolExecutor(self.jobs) as pool:
+            return dict(zip(anchors, pool.map(solve, anchors)))
+
+    def predict(self, cells: list[Cell], fit: Vector | None, for_fitting: bool = False) -> dict[Cell, float]:
+        """As a user would: with default runs, after matching the anchor."""
+        works = self.works(cells, fit)
+
+        def run(cell: Cell) -> float:
+            return float(self.sweep(shrunk(cell, for_fitting), fit, [f"--set=work={works[cell.anchor]}"] if cell.anchor else [])["tps"])
+
+        with ThreadPoolExecutor(self.jobs) as pool:
+            return dict(zip(cells, pool.map(run, cells)))
+
+    def glance(self, cells: list[Cell], fit: Vector, works: dict[Cell, str]) -> list[float]:
+        """Short runs on little data. They are good enough for the slope of a cell, and not for its value."""
+        def run(cell: Cell) -> float:
+            work = works.get(cell.anchor or cell)
+            transactions = min(max(40 * cell.row, 2000), 10000) if cell.anchor else 300 if work else 5000
+            transactions //= 1 + int(dict(cell.settings).get("children", 0)) // 10
+            transactions //= 3 if dict(cell.settings).get("workload") == "tpcb" else 1
+            options = ["--duration", f"{max(20, round(1e6 * transactions / cell.published))}us"]
+            return float(self.sweep(shrunk(cell, True), fit, options + ([f"--set=work={work}"] if work else []))["tps"])
+
+        with ThreadPoolExecutor(self.jobs) as pool:
+            return list(pool.map(run, cells))
+
+
+def shrunk(cell: Cell, even_if_it_writes: bool = False) -> Cell:
+    """Building a large pool takes far longer than a run, and changes a read of data that fits by about 1%."""
+    settings = dict(cell.settings)
+    reads = settings.get("workload") == "select-only"
+    scale = READING_SCALE if reads else WRITING_SCALE
+    pool = settings.get("shared_buffers", "")
+    pool_mb = 1024 * int(pool.removesuffix("GB")) if pool.endswith("GB") else 0
+    if (reads or even_if_it_writes) and scale < int(settings.get("scale", 0)) <= pool_mb / MB_PER_SCALE:
+        settings.update(scale=str(scale), shared_buffers=f"{scale * MB_PER_SCALE}MB")
+    return replace(cell, settings=tuple(settings.items()))
