@@ -18,6 +18,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from .overlap import reveal_hidden_curves
 from .view import Heading
 from .wording import shortened
 
@@ -76,20 +77,29 @@ def _legend_columns(labels: Sequence[str]) -> int:
     return math.ceil(len(widths) / rows)
 
 
+def _wrap_conditions(conditions: str) -> list[str]:
+    """Breaks lines only between two conditions. The text has no control characters, so NUL is free."""
+    joined = " · ".join(part.replace(" ", "\0") for part in conditions.split(" · "))
+    lines = textwrap.wrap(joined, 115, break_on_hyphens=False, max_lines=4, placeholder=" …")
+    return [line.replace("\0", " ").strip(" ·") for line in lines]
+
+
 class Canvas:
     """A chart that is being drawn. `axes` holds its panels, each `height` high, up to three in a row."""
 
     def __init__(self, title: str, heading: Heading, legend: Sequence[tuple[str, Artist]] = (), *,
                  note: str = "", panels: int = 1, height: float = 3.5, left: float = 0.9,
-                 right: float = 0.3) -> None:
+                 right: float = 0.3, axis_room: float = 0.6) -> None:
         self._title = title
         headline = textwrap.wrap(shortened(f"{heading.experiment}: {title}".lstrip(": "), 120), 60)
+        conditions = _wrap_conditions(heading.conditions)
         footnote = textwrap.wrap(note, 135)
         labels = [label(name, 90) for name, _ in legend]
         legend_columns = _legend_columns(labels)
-        head = 0.45 + 0.24 * len(headline)
+        below_headline = 0.23 + 0.24 * len(headline)
+        head = below_headline + 0.06 + 0.16 * len(conditions)
         top = head + 0.22 * math.ceil(len(labels) / legend_columns) + (0.3 if panels == 1 else 0.42)
-        bottom = 0.68 + 0.16 * len(footnote)
+        bottom = axis_room + 0.08 + 0.16 * len(footnote)
         across = 2 if panels == 4 else min(panels, 3)
         down, gap = math.ceil(panels / across), 0.7
         self._height = top + down * height + (down - 1) * gap + bottom
@@ -99,8 +109,9 @@ class Canvas:
                                    width, height) for at in range(panels)]
 
         self._write(MARGIN, 0.18, "\n".join(label(line, 200) for line in headline), size=12.5, weight="bold")
-        self._write(MARGIN, head - 0.22, label(heading.conditions, 115), size=9, color=MUTED)
-        self._write(MARGIN, self._height - bottom + 0.6, "\n".join(footnote), size=8, color=MUTED)
+        self._write(MARGIN, below_headline, "\n".join(label(line, 200) for line in conditions), size=9,
+                    color=MUTED)
+        self._write(MARGIN, self._height - bottom + axis_room, "\n".join(footnote), size=8, color=MUTED)
         if heading.simulated:
             self._write(WIDTH - MARGIN - 0.06, 0.22, "SIMULATED", size=8.5, weight="bold", color="#6b4700",
                         ha="right", bbox={"boxstyle": "round,pad=0.4", "fc": "#fff1c9", "ec": "#e0b341"})
@@ -115,6 +126,8 @@ class Canvas:
                                      height / self._height))
 
     def finish(self, kind: str) -> Chart:
+        for axes in self.axes:
+            reveal_hidden_curves(axes)
         svg, png = io.BytesIO(), io.BytesIO()
         self.figure.savefig(svg, format="svg", metadata={"Date": None, "Title": self._title})
         self.figure.savefig(png, format="png", dpi=160)

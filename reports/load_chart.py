@@ -7,6 +7,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from .canvas import Canvas, Chart
+from .overlap import CURVE
 from .palette import Palette
 from .scales import spans_decades, value_axis
 from .view import Heading, LoadSeries
@@ -25,17 +26,19 @@ def load_chart(heading: Heading, offered: list[LoadSeries]) -> Iterator[Chart]:
     curves = curves[:MAX_CURVES]
     loads = [load for series in curves for load in series.loads]
     if not all(load.held for load in loads):
-        notes.append("A hollow marker is a rate that was not held: its latency grows with the length of the run.")
+        notes.append("A hollow marker is a rate that was not held: its latency grows with the run's length.")
     names = [f"{series.name}, {counted(series.clients, 'client')}" for series in curves]
     palette = Palette([names])
-    styles = [{"color": palette[name].colour, "marker": palette[name].marker, "markersize": 4.5} for name in names]
-    canvas = Canvas("latency by load", heading, [(name, Line2D([], [], **style)) for name, style in zip(names, styles)],
-                    note=" ".join(notes), panels=len(_PANELS), height=2.5)
+    styles = [{"color": palette[name].colour, "marker": palette[name].marker, "markersize": 4.5}
+              for name in names]
+    legend = [(name, Line2D([], [], **style)) for name, style in zip(names, styles)]
+    canvas = Canvas("latency by load", heading, legend, note=" ".join(notes), panels=len(_PANELS), height=2.5)
     latencies = [load.latency_ms[key] for load in loads for key in _PANELS]
     logarithmic = spans_decades(latencies)
     for axes, (key, title) in zip(canvas.axes, _PANELS.items()):
         for series, style in zip(curves, styles):
-            axes.plot([load.rate for load in series.loads], [load.latency_ms[key] for load in series.loads], **style)
+            axes.plot([load.rate for load in series.loads], [load.latency_ms[key] for load in series.loads],
+                      **style, label=CURVE)
             missed = [load for load in series.loads if not load.held]
             axes.plot([load.rate for load in missed], [load.latency_ms[key] for load in missed], **style,
                       linestyle="none", markerfacecolor="white")
@@ -49,6 +52,7 @@ def load_chart(heading: Heading, offered: list[LoadSeries]) -> Iterator[Chart]:
             axes.xaxis.set_major_locator(MaxNLocator(4))
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: compact(value)))
         value_axis(axes, logarithmic)
-        axes.set_ylim(min(latencies) / 1.3 if logarithmic else 0, max(latencies) * (1.3 if logarithmic else 1.1))
+        axes.set_ylim(min(latencies) / 1.3 if logarithmic else 0,
+                      max(latencies) * (1.3 if logarithmic else 1.1))
     canvas.axes[0].set_ylabel("milliseconds" + (" (log scale)" if logarithmic else ""))
     yield canvas.finish("load")

@@ -8,14 +8,17 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.transforms import offset_copy
 
 from .canvas import INK, MUTED, label
+from .overlap import CURVE
 from .palette import Palette
 from .scales import client_axis, mark_machine
 from .view import Column, Curves, Point, Sample
 
 MAX_COLUMNS = 16
-MAX_BANDS = 3  # More would hide the curves, so each then gets a whisker at its last point.
+MAX_BANDS = 3  # More would hide the curves, so each then gets a whisker beside its last point.
+_WHISKER_ROOM = 24  # in points, for all the whiskers side by side
 _DASHES = ("solid", (0, (4, 1.6)), (0, (1, 1.3)), (0, (5, 1.3, 1, 1.3)), (0, (8, 2)), (0, (3, 1, 1, 1, 1, 1)))
 
 Quantity = Callable[[Point], "Sample | None"]
@@ -61,8 +64,12 @@ class Plotter:
         if self.bars:
             self._draw_bars(axes, series, bar_text, bar_base, small)
             return
-        for column, samples in series:
-            self._draw_curve(axes, column, samples, small, len(series) <= MAX_BANDS)
+        for at, (column, samples) in enumerate(series):
+            self._draw_curve(axes, column, samples, small)
+            if len(series) <= MAX_BANDS:
+                self._draw_band(axes, column, samples)
+            else:
+                self._draw_whisker(axes, column, samples, 6 + at * min(4, _WHISKER_ROOM / len(series)))
         client_axis(axes, self.result.clients, max_ticks=4 if small else 11)
         mark_machine(axes, self.result.limits, named=not small)
 
@@ -77,28 +84,22 @@ class Plotter:
                      if (sample := quantity(point)) and (clients in column.points or not self.bars)}
             places = [self._bar_place(column, columns)[0]] * len(found) if self.bars else list(found)
             axes.plot(places, list(found.values()), linestyle="none", marker=look.marker, markersize=6,
-                      markerfacecolor="white", markeredgecolor=INK if self.bars else look.colour,
-                      markeredgewidth=1.3, zorder=4)
+                      markerfacecolor="white" if self.bars else "none", markeredgewidth=1.3,
+                      markeredgecolor=INK if self.bars else look.colour, zorder=4)
 
     def _line_style(self, column: Column) -> dict[str, object]:
         look = self._palette[column.variant]
         return {"color": look.colour, "marker": look.marker if self._markers else "", "markersize": 5,
                 "linewidth": 1.9, "linestyle": _DASHES[self._settings.index(column.setting) % len(_DASHES)]}
 
-    def _draw_curve(self, axes: Axes, column: Column, samples: dict[int, Sample], small: bool,
-                    banded: bool) -> None:
+    def _draw_curve(self, axes: Axes, column: Column, samples: dict[int, Sample], small: bool) -> None:
         style = self._line_style(column)
         if small or len(samples) > 30:
             style.update(markersize=3.2, linewidth=1.4)
         if len(samples) > 200:
             style.update(markevery=0.05)
-        clients = list(samples)
-        axes.plot(clients, [sample.value for sample in samples.values()], **style, zorder=3)
-        bands = [sample.band or (math.nan, math.nan) for sample in samples.values()]
-        if any(sample.band for sample in samples.values()) and banded:
-            axes.fill_between(clients, *zip(*bands), color=style["color"], alpha=0.14, linewidth=0, zorder=2)
-        elif not banded:
-            axes.plot(clients[-1:] * 2, bands[-1], color=style["color"], linewidth=1, marker="_", zorder=2)
+        axes.plot(list(samples), [sample.value for sample in samples.values()], **style, zorder=3,
+                  label=CURVE)
         for at, sample in samples.items():
             if sample.unsteady:
                 axes.annotate("?", (at, sample.value), xytext=(0, 5), textcoords="offset points", ha="center")
@@ -106,6 +107,19 @@ class Plotter:
         if hollow:
             style.update(linestyle="none", markerfacecolor="white")
             axes.plot(list(hollow), list(hollow.values()), **style, zorder=3)
+
+    def _draw_band(self, axes: Axes, column: Column, samples: dict[int, Sample]) -> None:
+        if any(sample.band for sample in samples.values()):
+            bands = [sample.band or (math.nan, math.nan) for sample in samples.values()]
+            axes.fill_between(list(samples), *zip(*bands), color=self._palette[column.variant].colour,
+                              alpha=0.11, linewidth=0, zorder=2)
+
+    def _draw_whisker(self, axes: Axes, column: Column, samples: dict[int, Sample], shift: float) -> None:
+        clients, sample = list(samples.items())[-1]
+        if sample.band:
+            (whisker,) = axes.plot([clients] * 2, sample.band, color=self._palette[column.variant].colour,
+                                   linewidth=1.2, marker="_", markersize=3, zorder=2, clip_on=False)
+            whisker.set_transform(offset_copy(axes.transData, axes.figure, x=shift, units="points"))
 
     def _bar_place(self, column: Column, columns: list[Column]) -> tuple[float, float]:
         variants = list(dict.fromkeys(other.variant for other in columns))

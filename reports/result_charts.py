@@ -1,6 +1,7 @@
-"""The charts of a result: throughput, ratio, latency and counts. A chart without data is left out."""
+"""The charts of a result: throughput, ratio, waits, latency and counts. One without data is left out."""
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
@@ -10,10 +11,12 @@ from .heat_map import heat_map, sweeps_a_setting
 from .palette import Palette
 from .plotter import MAX_BANDS, Plotter, Quantity
 from .scales import spans_decades, value_axis
+from .share_chart import Bar, draw_shares
 from .view import Curves, Point, Sample
 from .wording import compact, counted, shortened
 
 MAX_PANELS = 12
+MAX_WAIT_EVENTS = 7
 _RARE = 0.001  # per transaction
 _WORDS = {"wal": "WAL", "cpu": "CPU", "us": "µs", "lwlock": "LWLock", "cas": "CAS"}
 _PERCENTILES = {"p50": "median", "p99": "99th percentile", "p999": "99.9th percentile",
@@ -27,6 +30,7 @@ def result_charts(result: Curves, palette: Palette) -> Iterator[Chart]:
     yield _throughput_chart(plotter)
     if plotter.samples(_ratio):
         yield _ratio_chart(plotter)
+    yield from _waits_chart(plotter)
     if sweeps_a_setting(result):
         yield heat_map(result)
     yield from _latency_chart(plotter)
@@ -98,14 +102,17 @@ def _plot(plotter: Plotter, title: str, quantity: Quantity, bar_text: Callable[[
         notes.append(f"{'Bars' if plotter.bars else 'Lines'} are simulated, markers are published.")
     modelled = any(sample.model_range for sample in samples)
     if any(sample.band for sample in samples):
-        shapes = "Whiskers" if plotter.bars or len(series) > MAX_BANDS else "Bands"
-        notes.append(f"{shapes} are " + ("the model's range." if modelled else "95% confidence intervals."))
+        shapes = ("Whiskers" if plotter.bars else "Bands" if len(series) <= MAX_BANDS
+                  else "Whiskers, for each curve's last point,")
+        notes.append(f"{shapes} are the model's range, in which a real machine should lie four times in five."
+                     if modelled else f"{shapes} are 95% confidence intervals.")
     if not published and any(sample.within_noise for sample in samples):
         within = "are not called a difference" if modelled else "are within the noise"
         notes.append(f"Hollow {'bars' if plotter.bars else 'markers'} {within}.")
     if any(sample.unsteady for sample in samples):
-        notes.append("? did not settle.")
-    canvas = Canvas(_titled(plotter, title), plotter.result.heading, legend, note=_noted(plotter, notes))
+        notes.append("A ? marks a run that did not settle.")
+    canvas = Canvas(_titled(plotter, title), plotter.result.heading, legend, note=_noted(plotter, notes),
+                    right=0.5 if len(series) > MAX_BANDS else 0.3)
     plotter.draw(canvas.axes[0], quantity, bar_text, bar_base=bar_base)
     if published:
         plotter.overlay(canvas.axes[0], quantity, published)
@@ -155,6 +162,23 @@ def _draw_panels(plotter: Plotter, title: str, panels: dict[str, Quantity], note
         if at + across < len(panels):
             axes.set_xlabel("")
     return canvas
+
+
+def _waits_chart(plotter: Plotter) -> Iterator[Chart]:
+    points = [(column.name, clients, point) for clients in reversed(plotter.result.clients)
+              for column in plotter.columns if (point := column.points.get(clients)) and point.waits]
+    if not points:
+        return
+    totals: Counter[str] = Counter()
+    for _, _, point in points:
+        totals.update(point.waits)
+    # Samples without a wait event get the first fill, which is that of running in a profile.
+    events = ["CPU", *[name for name, _ in totals.most_common() if name != "CPU"][:MAX_WAIT_EVENTS]]
+    bars = [Bar(name, clients, point.tps.value if point.tps else None,
+                {**{event: point.waits.get(event, 0) for event in events},
+                 "other": sum(share for event, share in point.waits.items() if event not in events)})
+            for name, clients, point in points]
+    yield draw_shares("wait events", plotter.result.heading, bars, "the backends' samples").finish("waits")
 
 
 def _latency_chart(plotter: Plotter) -> Iterator[Chart]:

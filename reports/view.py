@@ -31,6 +31,7 @@ class Point:
     latency_ms: dict[str, float]
     per_transaction: dict[str, float]
     counters: dict[str, float]
+    waits: dict[str, float]  # a real server's wait events, as shares of the samples
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,10 @@ class Heading:
     def simulated(self) -> bool:
         return self.origin == "simulated"
 
+    @property
+    def short_unit(self) -> str:
+        return "tps" if self.unit.startswith("transactions") else "ops/s"
+
 
 @dataclass(frozen=True)
 class Curves:
@@ -67,12 +72,23 @@ class Curves:
 
 
 @dataclass(frozen=True)
+class Frame:
+    """A box of a flame graph. `start` and `share` are shares of all client time."""
+    name: str
+    state: str
+    depth: int
+    start: float
+    share: float
+
+
+@dataclass(frozen=True)
 class ProfiledRun:
     variant: str
     clients: int
     tps: float | None
     states: dict[str, float]  # shares of all client time
     locks: dict[str, float]
+    frames: list[Frame]
 
 
 @dataclass(frozen=True)
@@ -115,7 +131,8 @@ def _printable(value: Any) -> Any:
 def _section(data: dict[str, Any]) -> Section:
     heading = Heading(**data["heading"])
     profiles = [ProfiledRun(run["variant"], run["clients"], run["tps"], dict(run["states"]),
-                            dict(run["locks"])) for run in data["profiles"]]
+                            dict(run["locks"]), [Frame(*frame) for frame in run["frames"]])
+                for run in data["profiles"]]
     loads = [LoadSeries(series["name"], series["clients"], [Load(**load) for load in series["loads"]])
              for series in data["loads"]]
     return Section(data["name"], heading, _curves(heading, data["curves"]),
@@ -131,4 +148,5 @@ def _curves(heading: Heading, data: dict[str, Any]) -> Curves:
 
 def _point(data: dict[str, Any]) -> Point:
     tps, ratio = (Sample(**data[key]) if key in data else None for key in ("tps", "ratio"))
-    return Point(tps, ratio, data["latency_ms"], data["per_transaction"], data["counters"])
+    return Point(tps, ratio, data["latency_ms"], data["per_transaction"], data["counters"],
+                 dict(data["waits"]))

@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <tuple>
 
+#include "result/findings.hpp"
 #include "support/json_text.hpp"
 #include "support/text.hpp"
 #include "view/load.hpp"
@@ -33,12 +35,20 @@ std::string describe_conditions(const Result& result) {
   }
   if (const std::string fit = describe_fit(result); !fit.empty()) text += " (" + fit + ")";
   std::vector<std::string> shown{"workload", "scale", "shared_buffers"};
+  if (result.origin == "postgres") shown.emplace_back("fsync");
   for (const std::string& chosen : result.provenance.overrides) {
     if (std::ranges::count(shown, chosen) == 0) shown.push_back(chosen);
   }
   for (const std::string& name : shown) {
     if (result.settings.contains(name))
       text += " · " + (name == "workload" ? "" : name + "=") + result.settings.at(name);
+  }
+  // An override that is not a setting was given with --with.
+  Choices variants = result.points.empty() ? Choices() : result.points.front().variants;
+  for (const Point& point : result.points) keep_shared(variants, point.variants);
+  for (const auto& [axis, variant] : variants) {
+    if (std::ranges::count(result.provenance.overrides, axis) > 0)
+      text += fmt::format(" · {}={}", axis, variant);
   }
   return text + describe_release(result, " · ");
 }
@@ -65,7 +75,8 @@ Json point_json(const Point& point, const Result& result, const std::optional<Ju
   Json json{{"clients", point.clients},
             {"latency_ms", metrics_json(point.details.latency_ms)},
             {"per_transaction", metrics_json(point.details.per_transaction)},
-            {"counters", metrics_json(point.details.counters)}};
+            {"counters", metrics_json(point.details.counters)},
+            {"waits", wait_shares(point)}};
   if (point.tps) {
     json["tps"] = {{"value", *point.tps},
                    {"interval", interval_json(point.interval)},
@@ -128,16 +139,25 @@ Json table_json(const TextTable& table) {
           {"footnotes", table.footnotes}};
 }
 
+Json tables_json(const std::vector<TextTable>& tables) {
+  Json all = Json::array();
+  for (const TextTable& table : tables) all.push_back(table_json(table));
+  return all;
+}
+
 Json section_json(const ReportSection& section) {
-  Json tables = Json::array();
-  for (const TextTable& table : section.tables) tables.push_back(table_json(table));
   Json profiles = Json::array();
   for (const ProfileSeries& run : section.profiles) {
+    Json frames = Json::array();
+    for (const FlameFrame& frame : run.frames)
+      frames.push_back({frame.name, frame.state, frame.depth, frame.start, frame.share});
     profiles.push_back({{"variant", run.variant},
                         {"clients", run.clients},
                         {"tps", or_null(run.tps)},
                         {"states", run.states},
-                        {"locks", run.locks}});
+                        {"locks", run.locks},
+                        {"frames", std::move(frames)},
+                        {"findings", run.findings}});
   }
   const Result& result = section.result;
   return {{"name", section.name},
@@ -148,8 +168,10 @@ Json section_json(const ReportSection& section) {
             {"conditions", section.conditions},
             {"unit", throughput_unit(result)}}},
           {"summary", section.summary},
+          {"details", section.details},
+          {"opening_tables", tables_json(section.opening_tables)},
           {"notes", section.notes},
-          {"tables", std::move(tables)},
+          {"tables", tables_json(section.tables)},
           {"command", result.provenance.command},
           {"facts", section.facts},
           {"curves", curves_json(result)},
@@ -199,7 +221,9 @@ ReportSection outline_section(const std::string& file, Result result) {
 
 ReportSection result_section(const std::string& file, Result result) {
   ReportSection section = outline_section(file, with_labels(std::move(result)));
-  section.summary = summarize_in_words(section.result);
+  std::tie(section.summary, section.details) = summarize_in_words(section.result);
+  if (TextTable overview = server_overview_table(section.result); !overview.rows.empty())
+    section.opening_tables.push_back(std::move(overview));
   section.notes = notes_on(section.result);
   section.tables = result_tables(section.result, /*details=*/false);
   // The page gives the notes above the charts, so the first table need not end with them.

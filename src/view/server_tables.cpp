@@ -7,12 +7,17 @@
 
 #include "result/findings.hpp"
 #include "support/text.hpp"
+#include "view/report.hpp"
 #include "view/result_tables.hpp"
+#include "view/wording.hpp"
 
 namespace contend {
 namespace {
 
 constexpr std::size_t kWaitsShown = 3;
+
+// So many rows fit on a laptop's screen below the summary.
+constexpr std::size_t kMaxOverviewRows = 12;
 
 // A package has kilobytes of flags, most of them paths and warnings. Those that affect speed start like this.
 constexpr std::array kSpeedFlags{"-O",
@@ -69,6 +74,38 @@ TextTable cost_table(const Result& result) {
                           cell("client_cpu_us", 1), cell("buffer_misses", 2), cell("wal_bytes", 0),
                           common_waits(point)});
   }
+  return table;
+}
+
+TextTable server_overview_table(const Result& result) {
+  TextTable table{.title = "Throughput, ratios, and what the backends were doing",
+                  .headings = {"clients", "column", "tps", "ratio", "to", "wait events"}};
+  if (result.origin != "postgres" || result.columns.empty()) return table;
+  std::vector<int> counts = result.client_counts();
+  const std::size_t shown = std::max<std::size_t>(1, kMaxOverviewRows / result.columns.size());
+  if (counts.size() > shown) {
+    counts.erase(counts.begin(), counts.end() - static_cast<std::ptrdiff_t>(shown));
+    table.footnotes.emplace_back("The tables below have the lower client counts too.");
+  }
+  const ResultRatios ratios(result);
+  ThroughputFormat format;
+  for (const Point& point : result.points) format.include(point.tps);
+  bool has_intervals = false;
+  for (const int clients : counts) {
+    for (const std::string& column : result.columns) {
+      const Point* point = ratios.find(column, clients);
+      if (point == nullptr || !point->tps) continue;
+      const std::optional<JudgedRatio> ratio = ratios.of(*point);
+      has_intervals |= ratio && ratio->interval;
+      table.rows.push_back({std::to_string(clients), column, format(point->tps),
+                            ratio ? format_ratio(*ratio) : "", ratio ? result.baseline_of(column) : "",
+                            common_waits(*point)});
+    }
+  }
+  table.pad_column(3);
+  if (has_intervals)
+    table.footnotes.emplace_back(
+        "Brackets hold the 95% interval, and ~ marks a difference within the noise.");
   return table;
 }
 

@@ -24,6 +24,7 @@ struct ComparedColumn {
   std::string name;
   std::string baseline;
   std::vector<RatioAt> ratios;  // the lowest first
+  bool is_control = false;
 };
 
 std::vector<ComparedColumn> compared_columns(const Result& result) {
@@ -34,12 +35,16 @@ std::vector<ComparedColumn> compared_columns(const Result& result) {
     ComparedColumn column{name, result.baseline_of(name)};
     for (const int clients : counts) {
       const Point* point = ratios.find(name, clients);
-      if (const auto ratio = point != nullptr ? ratios.of(*point) : std::nullopt)
-        column.ratios.push_back({clients, *ratio});
+      if (point == nullptr) continue;
+      column.is_control = is_control(*point);
+      if (const auto ratio = ratios.of(*point)) column.ratios.push_back({clients, *ratio});
     }
     std::ranges::stable_sort(column.ratios, {}, [](const RatioAt& at) { return at.ratio.value; });
     if (!column.ratios.empty()) columns.push_back(std::move(column));
   }
+  // A control only measures the noise, so it is no finding unless nothing else was compared.
+  if (!std::ranges::all_of(columns, &ComparedColumn::is_control))
+    std::erase_if(columns, [](const ComparedColumn& column) { return column.is_control; });
   if (columns.size() <= kMaxColumnsDescribed) return columns;
   const auto [worst, best] = std::ranges::minmax_element(
       columns, {}, [](const ComparedColumn& column) { return column.ratios.back().ratio.value; });
@@ -84,24 +89,26 @@ std::string describe_column(const ComparedColumn& column) {
 
 }  // namespace
 
-std::string summarize_in_words(const Result& result) {
+std::pair<std::string, std::string> summarize_in_words(const Result& result) {
   const auto peak = std::ranges::max_element(result.points, {}, &Point::tps);
-  if (peak == result.points.end() || !peak->tps) return "The file holds no throughput.";
+  if (peak == result.points.end() || !peak->tps) return {"The file holds no throughput.", ""};
   std::vector<std::string> clauses;
   bool lacks_intervals = false;
   for (const ComparedColumn& column : compared_columns(result)) {
     clauses.push_back(describe_column(column));
     lacks_intervals |= std::ranges::none_of(column.ratios, has_interval);
   }
-  std::string text = result.is_simulated() ? "In simulation, " : "";
-  if (!clauses.empty()) text += fmt::format("{}. ", fmt::join(clauses, "; "));
   ThroughputFormat format;
   format.include(peak->tps);
-  text += fmt::format("{} highest throughput is {} transactions a second, from {} at {}.",
-                      text.ends_with(", ") ? "the" : "The", format(peak->tps), peak->column,
-                      counted(peak->clients, "client"));
-  if (lacks_intervals) text += " Without repeated runs, a small difference cannot be told from noise.";
-  return text;
+  const std::string highest =
+      fmt::format("highest throughput is {} {}, from {} at {}.", format(peak->tps), throughput_unit(result),
+                  peak->column, counted(peak->clients, "client"));
+  const std::string opening = result.is_simulated() ? "In simulation, " : "";
+  if (clauses.empty()) return {opening + (opening.empty() ? "The " : "the ") + highest, ""};
+  return {
+      fmt::format("{}{}.", opening, fmt::join(clauses, "; ")),
+      "The " + highest +
+          (lacks_intervals ? " Without repeated runs, a small difference cannot be told from noise." : "")};
 }
 
 }  // namespace contend

@@ -31,10 +31,24 @@ def servers(name):
     return table([name], [[1, 5]], origin="postgres", builds={name: build}, points=[point])
 
 
+def controlled_servers():
+    """`patched` is twice as fast as `master` and its control, and no longer waits for WALWrite."""
+    builds = {"master": (100, {"CPU": 4, "LWLock:WALWrite": 6}), "patched": (200, {"CPU": 10}),
+              "control": (100, {"CPU": 5, "LWLock:WALWrite": 5})}
+    points = [{"column": name, "clients": 8, "variants": {"role": name} if name == "control" else {},
+               "runs": [{"tps": tps + noise, "wait_samples": waits} for noise in (-1, 0, 1)]}
+              for name, (tps, waits) in builds.items()]
+    return table(builds, [[8, 100, 200, 100]], origin="postgres", points=points, settings={"fsync": "off"})
+
+
 def sensitivity():
     row = {"column": "new", "to": "old", "clients": 64, "ratio": 1.5,
            "by_figure": {"speed": [1.5, 1.51], "wake_up_ns": [0.987, 1.6]}}
     return {"factor": 1.25, "figures": 25, "ratios": [row]}
+
+
+def call(name, kind, time, *children):
+    return {"name": name, "kind": kind, "time": time, "children": children}
 
 
 def profile():
@@ -43,6 +57,10 @@ def profile():
                        {"name": "ProcArrayLock", "acquisitions": 5, "waits": 1, "lost_share": 0.01},
                        {"name": "Trifle", "lost_share": 1e-5}]}
             for variant, lost in (("old", 0.4), ("new", 0.1))]
+    for run in runs:
+        wait = call("BufferMapping", "wait", {"asleep": run["time"]["asleep"]})
+        read = call("ReadBuffer", "scope", {**wait["time"], "running": 0.2}, wait)
+        run["callers"] = call("transaction", "scope", run["time"], read)
     runs.append({"variant": "broken", "clients": 64, "tps": None, "failure": "a pin is left"})
     return {"format": "contend-profile", "version": 1, "experiment": "retag", "origin": "simulated",
             "machine": "box", "command": "contend profile retag", "profiles": runs}

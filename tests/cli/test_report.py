@@ -24,7 +24,7 @@ def test_a_copied_binary_reports_from_any_folder(binary, saved, tmp_path):
     (tmp_path / "scratch").mkdir()
     subprocess.run(["./contend", "report", saved.name, "--out", "a/b"], cwd=tmp_path, check=True,
                    env={"PATH": sys.exec_prefix + "/bin", "TMPDIR": str(tmp_path / "scratch")})
-    assert "2300 transactions a second, from master" in (tmp_path / "a/b/index.html").read_text()
+    assert "2300 transactions per second, from master" in (tmp_path / "a/b/index.html").read_text()
     assert (tmp_path / "a/b/night-run-throughput.svg").exists()
     assert not list((tmp_path / "scratch").iterdir())
 

@@ -3,7 +3,8 @@ import re
 from xml.etree import ElementTree
 
 import pytest
-from report_samples import Page, profile, reproduction, save, sensitivity, servers, sweep, table
+from report_samples import (Page, controlled_servers, profile, reproduction, save, sensitivity, servers,
+                            sweep, table)
 
 from reports.palette import COLOURS
 
@@ -39,8 +40,8 @@ def report(contend, tmp_path_factory):
 
 def test_every_chart_with_data_is_written_in_both_formats(report):
     kinds = {"sweep": "throughput ratio latency counters per-transaction", "sweep-2": "throughput",
-             "slots": "throughput ratio heat-map", "nasty": "throughput", "profile": "time locks",
-             "up": "throughput ratio", "servers": "throughput per-transaction"}
+             "slots": "throughput ratio heat-map", "nasty": "throughput", "profile": "time flame locks",
+             "up": "throughput ratio", "servers": "throughput waits per-transaction"}
     expected = {f"{name}-{kind}.{suffix}" for name in kinds for kind in kinds[name].split()
                 for suffix in ("svg", "png")}
     assert {file.name for file in report.iterdir()} == expected | {"index.html"}
@@ -80,6 +81,45 @@ def test_a_lock_that_costs_next_to_nothing_gets_no_bar(report):
     assert "ProcArrayLock" in shown and "Trifle" not in shown
 
 
+def test_the_flame_graph_has_each_call_and_wait_with_its_share(report):
+    shown = texts(report / "profile-flame.svg")
+    assert shown.index("old") < shown.index("ReadBuffer 60.0%") < shown.index("[BufferMapping] 40.0%")
+    assert shown.index("[BufferMapping] 40.0%") < shown.index("new") < shown.index("ReadBuffer 30.0%")
+    assert "asleep on a lock" in shown and "spinning" not in shown and "broken" not in shown
+
+
+def test_the_page_of_pg_opens_with_its_finding_ratios_and_wait_events(contend, tmp_path):
+    contend("report", save(tmp_path, "pg.json", controlled_servers()), "--out", tmp_path)
+    page = (tmp_path / "index.html").read_text()
+    finding = re.search("<strong>(.*)</strong>", page)[1]
+    assert finding.startswith("patched reaches 2.00× the throughput of master") and "control" not in finding
+    assert page.index(finding) < page.index("LWLock:WALWrite 60%") < page.index("<img")
+    assert page.index("2.000 [") < page.index("<img")
+    shown = texts(tmp_path / "pg-waits.svg")
+    assert {"LWLock:WALWrite", "60%", "PostgreSQL, measured · fsync=off"} <= set(shown)
+
+
+def test_a_chart_of_a_simulation_states_all_that_produced_it(contend, tmp_path):
+    contend("sweep", "retag", "--machine", "i7-1165g7", "--clients", "1,2", "--repeats", 1,
+            "--duration", "1ms", "--set", "scale=2", "--set", "lock_partitions=4", "--with", "pin=xadd",
+            "--report", tmp_path)
+    for kind in ("throughput", "ratio"):
+        shown = " ".join(texts(tmp_path / f"result-{kind}.svg"))
+        assert re.search(r"\((fitted|extrapolated) machine\)", shown)
+        for part in ("scale=2", "lock_partitions=4", "pin=xadd", "other axes as in pg14", "model's range"):
+            assert part in shown
+
+
+@pytest.mark.parametrize("predicted, word", [(True, "predicted"), (False, "fitted")])
+def test_a_reproduction_says_whether_it_was_fitted(contend, tmp_path, predicted, word):
+    document = reproduction("own")
+    document["tables"][0]["predicted"] = predicted
+    contend("report", save(tmp_path, "own.json", document), "--out", tmp_path)
+    summary = re.search("<strong>(.*)</strong>", (tmp_path / "index.html").read_text())[1]
+    for text in (summary, " ".join(texts(tmp_path / "own-throughput.svg"))):
+        assert word in text and ("predicted" in text) == predicted
+
+
 def test_the_heat_map_holds_the_throughputs(report):
     assert {"slots:8", "11", "12", "13", "2.1k", "22"} <= set(texts(report / "slots-heat-map.svg"))
 
@@ -93,7 +133,7 @@ def test_the_page_needs_no_other_file(report):
 
 @pytest.mark.parametrize("expected", [
     "In simulation, new reaches 1.50× the throughput of old at 64 clients (95% interval 1.46–1.54) but 0.90× "
-    "at 4 clients. The highest throughput is 30000 transactions a second, from new at 64 clients.",
+    "at 4 clients. The highest throughput is 30000 transactions per second, from new at 64 clients.",
     "slots:2 reaches 1.09× the throughput of slots:1 at 1 client but 0.01× at 2 clients",
     "Without repeated runs, a small difference cannot be told from noise.", "The file holds no throughput.",
     "1 1000 1010 1.010 [0.985, 1.036] ~", "64 new / old 1.50 0.99 1.60 fragile wake_up_ns",

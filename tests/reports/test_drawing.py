@@ -1,10 +1,13 @@
 """The choices that the charts make for themselves: colours, scales and kinds."""
 import pytest
+from matplotlib.figure import Figure
 
 from reports.heat_map import sweeps_a_setting
+from reports.overlap import reveal_hidden_curves
 from reports.palette import Palette
+from reports.plotter import Plotter
 from reports.scales import crowded_at_the_start
-from reports.view import Column, Curves, Heading
+from reports.view import Column, Curves, Heading, Point, Sample
 from reports.wording import compact
 
 
@@ -17,6 +20,31 @@ def test_variants_that_meet_never_look_alike():
     charts = [["a", "b"], ["c", "b"], ["c", "a", "two-lock", "spinlock"], [f"slots:{n}" for n in range(16)]]
     palette = Palette(charts)
     assert all(len({palette[variant] for variant in chart}) == len(chart) for chart in charts)
+
+
+def drawn(*curves):
+    columns = [Column(str(at), str(at), "", "",
+                      {clients: Point(Sample(tps, [tps * 0.8, tps * 1.2]), None, {}, {}, {}, {})
+                       for clients, tps in enumerate(curve, 1)}) for at, curve in enumerate(curves)]
+    result = Curves(Heading("", "", ""), list(columns[0].points), {}, columns)
+    axes = Figure().add_subplot()
+    Plotter(result, Palette([[column.name for column in columns]])).draw(axes, lambda point: point.tps, str)
+    reveal_hidden_curves(axes)
+    return axes
+
+
+def test_a_curve_under_another_is_wider_than_it():
+    same, almost, apart = [10, 20, 30], [10, 20, 30.01], [10, 20, 40]
+    curves = drawn(same, apart, almost, same).lines[::2]
+    lowest, other, middle, top = [curve.get_linewidth() for curve in curves]
+    assert lowest > middle > top == other
+
+
+def test_many_columns_get_whiskers_side_by_side_and_no_bands():
+    assert len(drawn(*[[10, 20]] * 3).collections) == 3
+    axes = drawn(*[[10, 20]] * 4)
+    places = {line.get_transform().transform((2, 20))[0] for line in axes.lines[1::2]}
+    assert not axes.collections and len(places) == 4
 
 
 def test_compact_numbers_round_before_choosing_a_unit():

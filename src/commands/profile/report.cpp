@@ -110,6 +110,29 @@ std::string summarize_losses(const Profiles& profiles) {
                      counted(clients, "client"), fmt::join(losses, "; "));
 }
 
+// As in the table of callers, a frame leaves out the time spent waiting for a CPU or for the client. Callees
+// are in alphabetical order, so that the graphs of two variants can be compared.
+void add_frames(const Call& call, int depth, double start, std::vector<FlameFrame>& frames) {
+  const Shares total = call.total();
+  if (call.is_wait) {
+    for (const State state : {State::spinning, State::asleep, State::io}) {
+      if (total[state] > 0)
+        frames.push_back({"[" + call.name + "]", words_for(state), depth, start, total[state]});
+      start += total[state];
+    }
+    return;
+  }
+  if (total.in_engine() <= 0) return;
+  frames.push_back({call.name, words_for(State::running), depth, start, total.in_engine()});
+  std::vector<const Call*> callees;
+  for (const Call& child : call.children) callees.push_back(&child);
+  std::ranges::stable_sort(callees, {}, &Call::name);
+  for (const Call* callee : callees) {
+    add_frames(*callee, depth + 1, start, frames);
+    start += callee->total().in_engine();
+  }
+}
+
 }  // namespace
 
 ReportSection profile_section(const Json& document, const std::string& file) {
@@ -117,15 +140,16 @@ ReportSection profile_section(const Json& document, const std::string& file) {
   ReportSection section = outline_section(file, profiles.sweep);
   section.title += ": profile";
   section.summary = summarize_losses(profiles);
+  section.details = "Percentages of time are of all the clients' time in the measured window.";
   section.tables = profile_tables(profiles, Format::markdown);
   for (const Profile& run : profiles.runs) {
-    section.notes.push_back(
-        fmt::format("{}: {}", title_of(run), fmt::join(findings_among(run, profiles.runs), " ")));
     ProfileSeries& series = section.profiles.emplace_back(ProfileSeries{run.variant, run.clients, run.tps});
     for (const State state : kStates) series.states.emplace_back(words_for(state), run.time[state]);
     for (const LockStatistics& lock : run.locks) series.locks.emplace_back(lock.name, lock.time.lost());
+    add_frames(run.calls, 0, 0, series.frames);
+    series.findings = findings_among(run, profiles.runs);
   }
-  section.notes.insert(section.notes.end(), profiles.sweep.notes.begin(), profiles.sweep.notes.end());
+  section.notes = profiles.sweep.notes;
   return section;
 }
 

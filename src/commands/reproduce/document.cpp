@@ -42,12 +42,15 @@ std::string summarize_errors(std::span<const Reproduction> reproductions) {
                        *throughput * 100,
                        ratio ? fmt::format(" and {:.3f} in the ratio between variants", *ratio) : "");
   }
-  if (const auto fitted = std::ranges::count(reproductions, false, &Reproduction::is_predicted);
-      throughput && fitted > 0) {
-    text += fmt::format(" It was fitted to {}, so this is not its accuracy.",
-                        reproductions.size() == 1
-                            ? "that table"
-                            : fmt::format("{} of the {} tables", fitted, reproductions.size()));
+  const auto fitted = std::ranges::count(reproductions, false, &Reproduction::is_predicted);
+  const bool is_one = reproductions.size() == 1;
+  if (fitted == 0) {
+    text += fmt::format(" The results are predicted: the simulator was not fitted to {}.",
+                        is_one ? "this table" : "these tables");
+  } else {
+    text +=
+        fmt::format(" The simulator was fitted to {}, so this does not show its accuracy.",
+                    is_one ? "this table" : fmt::format("{} of the {} tables", fitted, reproductions.size()));
   }
   return conditions == 0 ? text : fmt::format("{} Conditions that hold: {} of {}.", text, held, conditions);
 }
@@ -112,6 +115,8 @@ std::vector<ReportSection> reproduction_sections(const Json& document, const std
   for (const Reproduction& each : all) {
     ReportSection& section = sections.emplace_back(outline_section(file, each.simulated));
     section.name = section.title = each.table.id;
+    section.conditions +=
+        each.is_predicted ? " · predicted, without fitting to this table" : " · fitted to this table";
     section.summary = summarize_errors({&each, 1});
     section.tables = {cell_table(each)};
     section.published = each.table.result;
