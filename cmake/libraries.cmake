@@ -11,7 +11,7 @@ find_package(absl REQUIRED)
 # A fiber switch is too short to go through the dynamic linker's table, but not every distribution has static Boost.
 set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost CONFIG QUIET COMPONENTS context)
-if(NOT Boost_FOUND)
+if(NOT TARGET Boost::context)  # Boost_FOUND is true even if the component is missing.
   set(Boost_USE_STATIC_LIBS OFF)
   find_package(Boost CONFIG REQUIRED COMPONENTS context)
 endif()

@@ -110,6 +110,18 @@ def test_an_old_compiler_gets_a_clear_message(name, version, refused):
     assert (done.returncode != 0, "contend needs GCC" in done.stderr) == (refused, refused)
 
 
+def test_boost_is_linked_dynamically_where_it_has_no_static_library(tmp_path):
+    # Like Boost's own, this package counts as found even if a component is missing.
+    (tmp_path / "BoostConfig.cmake").write_text(
+        "if(NOT Boost_USE_STATIC_LIBS)\nadd_library(Boost::context INTERFACE IMPORTED)\nendif()\n")
+    (tmp_path / "CMakeLists.txt").write_text(
+        f'cmake_minimum_required(VERSION 3.22)\nproject(toy CXX)\ninclude("{ROOT}/cmake/libraries.cmake")\n'
+        'if(TARGET Boost::context)\nmessage("Boost.Context is there")\nendif()\n')
+    done = subprocess.run(["cmake", "-S", tmp_path, "-B", tmp_path / "build", "-G", "Ninja",
+                           f"-DBoost_DIR={tmp_path}"], capture_output=True, text=True, check=True)
+    assert "Boost.Context is there" in done.stderr
+
+
 def test_it_says_what_it_installs(toy, tmp_path):
     done = run(toy, env=bare_debian(tmp_path / "bin"))
     assert "Installing with apt-get: bash\n" in done.stderr
