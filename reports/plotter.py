@@ -19,6 +19,7 @@ from .view import Column, Curves, Point, Sample
 MAX_COLUMNS = 16
 MAX_BANDS = 3  # More would hide the curves, so each then gets a whisker beside its last point.
 _WHISKER_ROOM = 24  # in points, for all the whiskers side by side
+_LETTERS_UNDER_A_PANEL = 22
 _DASHES = ("solid", (0, (4, 1.6)), (0, (1, 1.3)), (0, (5, 1.3, 1, 1.3)), (0, (8, 2)), (0, (3, 1, 1, 1, 1, 1)))
 
 Quantity = Callable[[Point], "Sample | None"]
@@ -145,17 +146,19 @@ class Plotter:
         axes.tick_params(axis="x", length=0)
         axes.set_xlim(-0.55, len(self._settings) - 0.45)
         if self._settings != [""]:
-            self._name_groups(axes)
+            self._name_groups(axes, small)
         else:
             named = [] if small else [column for column, _ in series]
             axes.set_xticks([self._bar_place(column, named)[0] for column in named],
                             [label(column.name, 96 // max(len(named), 4)) for column in named])
 
-    def _name_groups(self, axes: Axes) -> None:
+    def _name_groups(self, axes: Axes, small: bool) -> None:
         # The name of the setting would repeat under every group.
         keys = {setting.partition("=")[0] for setting in self._settings}
         one_key = len(keys) == 1 and all(setting.count("=") == 1 for setting in self._settings)
         names = [setting.partition("=")[2] if one_key else setting for setting in self._settings]
         axes.set_xticks(range(len(names)),
                         ["\n".join(label(word, 24) for word in name.split()) for name in names])
+        if small and len(names) * max(map(len, names)) > _LETTERS_UNDER_A_PANEL:
+            axes.tick_params(axis="x", labelsize=7, labelrotation=25, pad=1)
         axes.set_xlabel(label(keys.pop()) if one_key else "")

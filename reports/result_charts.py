@@ -158,7 +158,7 @@ def _draw_panels(plotter: Plotter, title: str, panels: dict[str, Quantity], note
     across = 2 if len(panels) == 4 else 3
     for at, (axes, (name, quantity)) in enumerate(zip(canvas.axes, panels.items())):
         plotter.draw(axes, quantity, compact, small=not alone)
-        axes.set_title("" if alone else label(name, 28))
+        axes.set_title("" if alone else label(name, 30))
         if at + across < len(panels):
             axes.set_xlabel("")
     return canvas
