@@ -20,8 +20,10 @@ def fixed_service(tmp_path):
 
 @pytest.mark.parametrize("clients, rate", [(1, 30), (1, 70), (4, 200)])
 def test_latency_is_that_of_an_md1_queue(contend, fixed_service, clients, rate):
-    service = sweep(contend, *fixed_service, "--clients", 1, "--duration", "1s")["points"][0]["latency_ms"]["mean"]
-    point = sweep(contend, *fixed_service, "--clients", clients, "--rate", rate, "--duration", "1h")["points"][0]
+    service = sweep(contend, *fixed_service, "--clients", 1,
+                    "--duration", "1s")["points"][0]["latency_ms"]["mean"]
+    point = sweep(contend, *fixed_service, "--clients", clients, "--rate", rate,
+                  "--duration", "1h")["points"][0]
     load = rate / clients * service / 1000
     assert point["tps"] == approx(rate, rel=0.01)
     # The formula of Pollaczek and Khinchine.
@@ -41,7 +43,7 @@ def test_a_rate_that_cannot_be_held_is_reported(contend, fixed_service, tmp_path
     done = contend("sweep", *fixed_service, "--clients", 1, "--rate", "20,80,120", "--duration", "60s",
                    "--report", tmp_path / "report")
     table = done.stdout.split("Latency by load")[1].splitlines()
-    assert [(row.split()[2], row.split()[-1]) for row in table if "pg16" in row] == [
+    assert [(row.split()[4], row.split()[-1]) for row in table if "pg16" in row] == [
         ("20", "yes"), ("80", "yes"), ("120", "no")]
     assert "cannot hold a rate of 120" in done.stdout
     chart = (tmp_path / "report/result-load.svg").read_text()
@@ -49,16 +51,30 @@ def test_a_rate_that_cannot_be_held_is_reported(contend, fixed_service, tmp_path
 
 
 def test_thinking_lowers_throughput_and_is_no_part_of_latency(contend, fixed_service):
-    point = sweep(contend, *fixed_service, "--clients", 5, *settings("think=90ms"), "--duration", "20min")["points"][0]
+    point = sweep(contend, *fixed_service, "--clients", 5, *settings("think=90ms"),
+                  "--duration", "20min")["points"][0]
     assert (point["tps"], point["latency_ms"]["mean"]) == approx((50, 10), rel=0.02)
 
 
+def test_work_varies_by_its_jitter(contend, tmp_path):
+    def slowest_over_mean(*assignments):
+        file = write_workload(tmp_path, [], {"steps": [{"work": "10ms"}]})
+        latency = sweep(contend, *ONE_COLUMN, *NOTEBOOK, *settings(*assignments), "--workload", file,
+                        "--clients", 1, "--duration", "10s")["points"][0]["latency_ms"]
+        return latency["max"] / latency["mean"]
+
+    spreads = [slowest_over_mean("work_jitter=0"), slowest_over_mean(), slowest_over_mean("work_jitter=50")]
+    assert spreads == approx([1, 1.2, 1.5], abs=0.04)
+
+
 def test_a_long_pause_is_not_a_stall(contend, fixed_service):
-    assert sweep(contend, *fixed_service, "--clients", 1, *settings("think=1min"), "--duration", "10min")["rows"][0][1] > 0
+    assert sweep(contend, *fixed_service, "--clients", 1, *settings("think=1min"),
+                 "--duration", "10min")["rows"][0][1] > 0
 
 
 def test_a_native_run_ends_while_its_clients_wait(contend):
-    point = sweep(contend, *ONE_COLUMN, *settings("scale=1"), "--clients", 2, "--rate", 200, "--duration", "300ms")["points"][0]
+    point = sweep(contend, *ONE_COLUMN, *settings("scale=1"), "--clients", 2, "--rate", 200,
+                  "--duration", "300ms")["points"][0]
     assert 0 < point["runs"][0]["transactions"] < 1000
 
 
@@ -68,7 +84,7 @@ def test_a_profile_counts_the_pauses_as_the_clients(contend, fixed_service):
     assert json.loads(done.stdout)["time"]["waiting_for_client"] > 0.99
 
 
-@pytest.mark.parametrize("options, expected", [
-    (["--rate", "0"], "--rate"), (["--rate", "fast"], "--rate"), (["--rate", "10", "--set", "think=1ms"], "give one of them")])
+@pytest.mark.parametrize("options, expected", [(["--rate", "0"], "--rate"), (["--rate", "fast"], "--rate"),
+                                               (["--rate", "10", "--set", "think=1ms"], "give one of them")])
 def test_bad_rates(contend, options, expected):
     assert expected in contend("sweep", "release", *options, status=2).stderr

@@ -34,7 +34,8 @@ def point(contend, workload, *more, clients=1, duration="40ms", machine=NOTEBOOK
     ([{**TABLE[0], "full": False}], {"update": "t", "wal": 5000}, 2, 4, 5000 + COMMIT),
     ([{**TABLE[0], "full": False, "indexes": 2}], {"update": "t", "hot": 0.5}, 3, 6, 72 + 64 + COMMIT),
     ([{**TABLE[0], "full": False}], {"lock_row": "t", "times": 3}, 2, 12, 3 * 56 + COMMIT),
-    ([{"name": "t", "rows": 2000, "pages": 10, "indexes": 0}], {"insert": "t", "rows": 10}, 1, 10, 800 + COMMIT),
+    ([{"name": "t", "rows": 2000, "pages": 10, "indexes": 0}], {"insert": "t", "rows": 10},
+     1, 10, 800 + COMMIT),
     ([{"name": "t", "rows": 1000000}], {"insert": "t", "keys": "uniform"}, 2, 4.05, 144 + COMMIT),
     ([{"name": "t", "rows": 1000000}], {"insert": "t"}, 2, 2.05, 144 + COMMIT),
     ([], {"log": 4096}, 0, 0, 4096),
@@ -48,22 +49,27 @@ def test_a_step_does_what_it_says(contend, tmp_path, tables, step, locks, access
 
 
 def test_a_file_can_restate_a_built_in_workload(contend, tmp_path):
-    tables = [{"name": "accounts", "rows": 10000000}, {"name": "history", "rows": 157, "pages": 1, "indexes": 0}]
-    file = write_workload(tmp_path, tables, "begin", {"update": "accounts"}, {"select": "accounts", "keys": "same"},
+    tables = [{"name": "accounts", "rows": 10000000},
+              {"name": "history", "rows": 157, "pages": 1, "indexes": 0}]
+    file = write_workload(tmp_path, tables, "begin", {"update": "accounts"},
+                          {"select": "accounts", "keys": "same"},
                           {"insert": "history"}, "commit")
-    mine, built_in = (point(contend, workload, clients=4, duration="200ms") for workload in (file, "simple-update"))
+    mine, built_in = (point(contend, workload, clients=4, duration="200ms")
+                      for workload in (file, "simple-update"))
     assert mine["tps"] == approx(built_in["tps"], rel=0.03)
     for name in ("relation_locks", "buffer_accesses", "buffer_misses", "wal_bytes", "snapshots"):
         assert mine["per_transaction"][name] == approx(built_in["per_transaction"][name], rel=0.03), name
 
 
 def test_partition_lookup_locks_and_searches_every_partition(contend):
-    counts = point(contend, "partition-lookup", *settings("scale=1", "children=20", "lookup_indexes=2"))["per_transaction"]
+    counts = point(contend, "partition-lookup",
+                   *settings("scale=1", "children=20", "lookup_indexes=2"))["per_transaction"]
     assert (counts["relation_locks"], counts["buffer_accesses"]) == (1 + 20 * 3, 20 * 2 + 1)
 
 
 def test_partitions_reach_every_group_of_fast_path_slots(contend, tmp_path):
-    file = write_workload(tmp_path, [{"name": "t", "rows": 0, "partitions": 200, "indexes": 0}], {"scan": "t"})
+    file = write_workload(tmp_path, [{"name": "t", "rows": 0, "partitions": 200, "indexes": 0}],
+                          {"scan": "t"})
     assert point(contend, file, *settings("fast_path_slots=128"))["per_transaction"]["fast_path_locks"] == 128
 
 
@@ -73,7 +79,8 @@ def test_skewed_keys_miss_less_and_conflict_more(contend, tmp_path):
         return point(contend, file, *settings("shared_buffers=16MB"), clients=8)
 
     uniform, skewed, own = run({}), run({"skew": 3}), run({"keys": "client"})
-    assert uniform["per_transaction"]["buffer_misses"] > 1.5 and skewed["per_transaction"]["buffer_misses"] < 0.05
+    assert uniform["per_transaction"]["buffer_misses"] > 1.5
+    assert skewed["per_transaction"]["buffer_misses"] < 0.05
     assert skewed["tps"] < own["tps"] / 1.5
 
 
@@ -94,7 +101,8 @@ def test_many_writers_of_few_rows_neither_deadlock_nor_lose_a_change(contend, tm
     file = write_workload(
         tmp_path, tables, "begin", {"select": "t"}, {"update": "t", "keys": "same", "hot": 0.5},
         {"repeat": 3, "statements": ["savepoint", {"update": "t", "rows": 7, "times": 1.5}, "release"]},
-        {"steps": [{"lock_row": "t", "skew": 1}, {"insert": "t", "keys": "uniform"}, {"scan": "t"}]}, "commit")
+        {"steps": [{"lock_row": "t", "skew": 1}, {"insert": "t", "keys": "uniform"}, {"scan": "t"}]},
+        "commit")
     assert point(contend, f"{file}@3,tpcb@1", *settings("scale=1"), clients=6, machine=machine)["tps"] > 0
 
 
@@ -102,7 +110,8 @@ def test_weights_choose_among_transactions_and_workloads(contend, tmp_path):
     file = tmp_path / "a@b.json"
     file.write_text(json.dumps({"tables": TABLE, "transactions": [
         {"weight": 3, "statements": [{"select": "t"}]}, {"statements": [{"select": "t", "times": 5}]}]}))
-    accesses = [point(contend, mix, *settings("scale=1"), duration="200ms")["per_transaction"]["buffer_accesses"]
+    accesses = [point(contend, mix, *settings("scale=1"),
+                      duration="200ms")["per_transaction"]["buffer_accesses"]
                 for mix in (file, f"{file}@1,select-only@2")]
     assert accesses == approx([6, 4], rel=0.05)
 
@@ -112,7 +121,8 @@ def test_the_example_runs_and_is_kept_in_the_result(contend, tmp_path):
     VALIDATOR.validate(json.loads(text))
     file = tmp_path / "shop.json"
     file.write_text(text, encoding="utf-16")
-    command = [*ONE_RUN, *NOTEBOOK, "--clients", 4, "--duration", "20ms", "--workload", file, "--out", tmp_path / "r"]
+    command = [*ONE_RUN, *NOTEBOOK, "--clients", 4, "--duration", "20ms", "--workload", file,
+               "--out", tmp_path / "r"]
     assert sweep(contend, *command)["scripts"] == {str(file): text}
     file.write_text(text.replace("40us", "41us"))
     assert "scripts" in contend("sweep", *command, "--resume", status=2).stderr
@@ -134,7 +144,8 @@ def test_the_example_runs_and_is_kept_in_the_result(contend, tmp_path):
     (TABLE, [{"select": "t", "cpu": 40}], "'cpu'"),
     (TABLE, [{"sleep": "1ms"}], "only sleeps"),
     (TABLE, [{"update": "t", "times": 10000}], "limit of 8192"),
-    (TABLE, [{"repeat": 10000, "statements": [{"repeat": 10000, "statements": [{"work": "1us"}]}]}], "limit of 10000"),
+    (TABLE, [{"repeat": 10000, "statements": [{"repeat": 10000, "statements": [{"work": "1us"}]}]}],
+     "limit of 10000"),
     (TABLE, [{"scan": "t", "times": 1000000}], "more pages than the limit"),
     (TABLE * 2, [{"select": "t"}], "table 2 (t): an earlier table has this name"),
     ([{"name": "t", "rows": 1.5}], [{"select": "t"}], "give a whole number"),

@@ -5,7 +5,8 @@ from pathlib import Path
 import jsonschema
 
 ROOT = Path(__file__).resolve().parents[2]
-VALIDATOR = jsonschema.Draft202012Validator(json.loads((ROOT / "docs/schemas/workload.schema.json").read_text()))
+VALIDATOR = jsonschema.Draft202012Validator(
+    json.loads((ROOT / "docs/schemas/workload.schema.json").read_text()))
 
 
 def write_workload(folder, tables, *statements, name="mine.json", **more):

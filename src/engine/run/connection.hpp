@@ -15,14 +15,14 @@ struct RoundTrip {
 
 class Connection {
  public:
-  explicit Connection(const EngineConfig& config)
-      : work_(config.work), handoff_(config.handoff), longest_rest_(config[kStallTimeout] / 2) {}
+  explicit Connection(const EngineConfig& config);
 
-  // Local work that takes `nominal` at the default `work`, give or take a fifth so that clients drift apart.
+  // Local work that takes `nominal` at the default `work`, give or take `work_jitter`.
   Duration draw(Duration nominal) const {
     if (work_ == 0ns) return 0ns;
     const std::int64_t scaled = nominal.count() * work_.count() / kRoundTripWork.count();
-    return Duration(scaled * 4 / 5 + static_cast<std::int64_t>(machine::random().below(scaled * 2 / 5 + 1)));
+    const std::uint64_t above_least = machine::random().below(scaled * 2 * jitter_percent_ / 100 + 1);
+    return Duration(scaled * (100 - jitter_percent_) / 100 + static_cast<std::int64_t>(above_least));
   }
 
   static constexpr Duration kClientWork = RoundTrip().client;
@@ -72,6 +72,7 @@ class Connection {
 
  private:
   Duration work_;
+  int jitter_percent_;
   Handoff handoff_;
   Duration longest_rest_;
   TaskId client_task_ = kNoProc;
