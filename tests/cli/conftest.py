@@ -1,9 +1,13 @@
 """Runs the binary as a user would."""
 import os
+import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
+
+from servers import processes_in
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -26,6 +30,25 @@ def contend(binary):
         done = subprocess.run([binary, *map(str, args)], input=input or "", cwd=cwd, timeout=timeout,
                               env={**os.environ, **(env or {})}, capture_output=True, text=True)
         assert status in (None, done.returncode), done.stdout + done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture
+def scratch():
+    """A TMPDIR that the servers' user can enter, which pytest's own folders are not."""
+    folder = Path(tempfile.mkdtemp(prefix="pg-test-", dir="/tmp"))
+    folder.chmod(0o755)
+    yield folder
+    shutil.rmtree(folder)
+
+
+@pytest.fixture
+def pg(contend, scratch):
+    def run(*args, env=None, **options):
+        done = contend("pg", *args, env={"TMPDIR": str(scratch), **(env or {})}, **options)
+        assert not processes_in(scratch) and not list(scratch.rglob("contend-pg-*"))
         return done
 
     return run

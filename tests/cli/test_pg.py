@@ -6,33 +6,15 @@ import shutil
 import signal
 import socket
 import subprocess
-import tempfile
 import time
 from pathlib import Path
 
 import pytest
 
+from servers import processes_in
+
 QUICK = ["--duration", "100ms", "--warmup", "20ms", "--repeats", "2"]
 ENDLESS = ["pg", "--workload", "insert-10", "--clients", "1", "--duration", "50ms", "--warmup", "0"]
-
-
-@pytest.fixture
-def scratch():
-    """A TMPDIR that the servers' user can enter, which pytest's own folders are not."""
-    folder = Path(tempfile.mkdtemp(prefix="pg-test-", dir="/tmp"))
-    folder.chmod(0o755)
-    yield folder
-    shutil.rmtree(folder)
-
-
-@pytest.fixture
-def pg(contend, scratch):
-    def run(*args, env=None, **options):
-        done = contend("pg", *args, env={"TMPDIR": str(scratch), **(env or {})}, **options)
-        assert not processes_in(scratch) and not list(scratch.rglob("contend-pg-*"))
-        return done
-
-    return run
 
 
 @pytest.fixture
@@ -60,17 +42,6 @@ def eventually(condition):
     while not (value := condition()) and time.monotonic() < deadline:
         time.sleep(0.02)
     return value
-
-
-def processes_in(folder):
-    found = []
-    for link in Path("/proc").glob("[0-9]*/cwd"):
-        try:
-            if os.readlink(link).startswith(str(folder)):
-                found.append(int(link.parent.name))
-        except OSError:
-            pass
-    return found
 
 
 def title_of(pid):

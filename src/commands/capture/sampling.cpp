@@ -110,9 +110,9 @@ class Relay {
       if (request.empty()) statement.pause_seconds = to_seconds(Clock::now() - answered_);
       read_request(request.emplace_back(std::move(*message)), statement);
     }
-    // A request without a statement only prepares one.
+    // A request without a statement only prepares one, or is the semicolon that comes before the end mark.
     const bool ends_script = statement.sql.find(kEndMark) != std::string::npos;
-    const bool is_watched = !ends_script && !statement.sql.empty();
+    const bool is_watched = !ends_script && statement.sql.find_first_not_of("; \t\r\n") != std::string::npos;
     const std::vector<Message> reply = is_watched && collector_.is_inspecting()
                                            ? run_inspected(request, statement)
                                            : run(request, statement);

@@ -62,10 +62,12 @@ Pgbench::Pgbench(const Workspace& workspace, ClientPrograms programs, const Work
     : workspace_(workspace), programs_(std::move(programs)) {
   for (const Script& script : workload.scripts) {
     const bool builtin = !script.builtin.empty();
+    // pgbench 15 garbles a prepared statement whose last variable is at the very end of the file.
     const std::string source =
         builtin
             ? script.builtin
-            : workspace.write(fmt::format("script-{}.sql", &script - workload.scripts.data()), script.text)
+            : workspace
+                  .write(fmt::format("script-{}.sql", &script - workload.scripts.data()), script.text + '\n')
                   .string();
     append(script_arguments_, {builtin ? "-b" : "-f", fmt::format("{}@{}", source, script.weight)});
   }
