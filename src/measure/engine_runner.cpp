@@ -88,8 +88,8 @@ Run EngineRunner::run_on(Machine& machine, const Task& task, RunTiming timing, P
     fmt::print(stderr, "{}, number of clients: {}\n", task.column.name, task.clients);
 
   std::vector<Observer*> observers;
-  if (probe != nullptr) {
-    observers = probe->attach(machine, column, task.clients);
+  if (probe != nullptr) observers = probe->attach(machine, column, task.clients);
+  if (probe != nullptr && probe->needs_window()) {
     timing.on_start = [probe] { probe->start(); };
     timing.on_end = [probe] { probe->end(); };
   }

@@ -20,12 +20,14 @@ class Probe {
   // Before the subject is built. Returns an observer for each client, or none.
   virtual std::vector<Observer*> attach(Machine& machine, const RunConfig& run, int clients) = 0;
 
-  // At the two ends of the measured window, from outside the tasks.
-  virtual void start() = 0;
-  virtual void end() = 0;
+  // At the two ends of the measured window, from outside the tasks. A run of no stated duration must settle
+  // before it can have such a window, which doubles its cost.
+  virtual bool needs_window() const { return true; }
+  virtual void start() {}
+  virtual void end() {}
 
   // When the machine has halted, and its arena still stands.
-  virtual void finish(Machine& machine) = 0;
+  virtual void finish(Machine& /*machine*/) {}
 };
 
 struct RunOptions {

@@ -60,6 +60,30 @@ Json change_json(const Change& change) {
           {"us_after", change.microseconds_after}};
 }
 
+Json interval_json(const std::optional<Interval>& interval) {
+  return interval ? Json{interval->low, interval->high} : Json();
+}
+
+Json with_gain(Json json, const Gain& gain) {
+  json.update({{"gain", gain.ratio},
+               {"ci", interval_json(gain.interval)},
+               {"model_range", interval_json(gain.model_range)},
+               {"significant", gain.is_significant}});
+  return json;
+}
+
+Json what_if_json(const WhatIf& what_if) { return with_gain({{"lock", what_if.lock}}, what_if.gain); }
+
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json remedy_json(const Remedy& remedy) {
+  return with_gain({{"change", remedy.change},
+                    {"kind", remedy.kind},
+                    {"released_in", text_or_null(remedy.released_in)},
+                    {"caveat", text_or_null(remedy.caveat)}},
+                   remedy.gain);
+}
+
 template <class Item>
 Json array_of(const std::vector<Item>& items, Json (*convert)(const Item&)) {
   Json array = Json::array();
@@ -89,6 +113,12 @@ Json run_json(const Profile& run, const Profiles& profiles) {
                {"spinning_while_holding", array_of(run.nested_spins, nested_json)},
                {"callers", call_json(run.calls)}});
   if (profiles.sweep.origin == "simulated") json["lines"] = array_of(run.lines, line_json);
+  if (run.what_if) json["what_if"] = array_of(*run.what_if, what_if_json);
+  if (run.advice) {
+    json["advice"] = {{"lock", text_or_null(run.advice->lock)},
+                      {"tried", run.advice->tried},
+                      {"remedies", array_of(run.advice->remedies, remedy_json)}};
+  }
   if (const Profile* baseline = baseline_of(run, profiles.runs)) {
     json["comparison"] = {{"baseline", baseline->variant},
                           {"finding", finding_between(*baseline, run)},

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "commands/profile/gain_text.hpp"
 #include "support/text.hpp"
 
 namespace contend::profiler {
@@ -194,6 +195,7 @@ std::vector<std::string> findings_of(const Profile& profile) {
         fmt::format("More threads want to run than there are CPUs: clients queue for one {} of the time.",
                     percent_text(profile.time[State::cpu])));
   }
+  std::ranges::move(findings_on_gains(profile), std::back_inserter(sentences));
   return sentences;
 }
 
@@ -216,6 +218,13 @@ std::vector<std::string> findings_among(const Profile& profile, const std::vecto
   if (const Profile* baseline = baseline_of(profile, all))
     sentences.insert(sentences.begin(), finding_between(*baseline, profile));
   return sentences;
+}
+
+std::string leading_lock(const Profile& profile) {
+  if (profile.locks.empty() || profile.locks[0].time.lost() < kWorthNaming * profile.time.in_engine())
+    return "";
+  const SleepWhileHolding* spin = spin_that_prolongs(profile, profile.locks[0]);
+  return spin != nullptr ? spin->awaited : profile.locks[0].name;
 }
 
 std::string percent_text(double share) {

@@ -30,6 +30,9 @@ std::string finding_between(const Profile& before, const Profile& after);
 // The comparison with the profile's baseline, if `all` has it, and then its own findings.
 std::vector<std::string> findings_among(const Profile& profile, const std::vector<Profile>& all);
 
+// The lock that costs most, or the one that its holders spin on. It is empty if none is worth naming.
+std::string leading_lock(const Profile& profile);
+
 // "61.0%", "0.03%", "<0.01%".
 std::string percent_text(double share);
 

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "result/result.hpp"
 #include "support/duration.hpp"
 
 namespace contend::profiler {
@@ -106,6 +107,34 @@ struct Slice {
   State state;
 };
 
+// The throughput after a change, as a multiple of that before it.
+struct Gain {
+  double ratio = 1;
+  std::optional<Interval> interval;     // 95%, over the repeats
+  std::optional<Interval> model_range;  // where it would lie on the real machine
+  bool is_significant = false;          // neither of the two includes 1
+};
+
+// If all locks of this name were held half as long.
+struct WhatIf {
+  std::string lock;
+  Gain gain;
+};
+
+struct Remedy {
+  std::string change;       // "pg18", "clock=atomic" or "lock_partitions=128"
+  std::string kind;         // "release", "variant" or "setting"
+  std::string released_in;  // the first release of PostgreSQL that has it; empty if none does
+  std::string caveat;
+  Gain gain{};
+};
+
+struct Advice {
+  std::string lock;  // empty if no lock stands out
+  std::vector<std::string> tried{};
+  std::vector<Remedy> remedies{};  // those that help, the best first
+};
+
 struct Profile {
   std::string variant;
   std::string baseline;  // the variant to compare with; empty for a baseline
@@ -122,6 +151,9 @@ struct Profile {
   std::vector<SleepWhileHolding> nested_spins;  // the longest first
   std::vector<HotLine> lines;                   // the most stalled on first; simulated only
   std::vector<std::vector<Slice>> timelines;    // of the first clients, counted from the window's start
+
+  std::optional<std::vector<WhatIf>> what_if;  // the best first
+  std::optional<Advice> advice;
 
   // A share as the client time that each transaction pays for it.
   double microseconds_each(double share) const { return share * clients / tps.value() * 1e6; }

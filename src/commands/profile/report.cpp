@@ -45,6 +45,29 @@ Call read_call(const Json& json) {
   return call;
 }
 
+std::string text_at(const Json& json, const char* key) {
+  return json.value(key, Json()).is_null() ? "" : json[key].get<std::string>();
+}
+
+std::optional<Interval> interval_at(const Json& json, const char* key) {
+  if (json.value(key, Json()).is_null()) return {};
+  return Interval{json[key].at(0), json[key].at(1)};
+}
+
+Gain read_gain(const Json& json) {
+  return {json.at("gain"), interval_at(json, "ci"), interval_at(json, "model_range"),
+          json.value("significant", false)};
+}
+
+Advice read_advice(const Json& json) {
+  Advice advice{text_at(json, "lock"), list_at(json, "tried")};
+  for (const Json& item : list_at(json, "remedies")) {
+    advice.remedies.push_back({item.at("change"), item.at("kind"), text_at(item, "released_in"),
+                               text_at(item, "caveat"), read_gain(item)});
+  }
+  return advice;
+}
+
 Profile read_run(const Json& json) {
   Profile run{.variant = json.at("variant"),
               .baseline = json.value("comparison", Json::object()).value("baseline", ""),
@@ -76,6 +99,10 @@ Profile read_run(const Json& json) {
                          count_at(item, "transfers"), count_at(item, "across_sockets"),
                          count_at(item, "false_transfers"), share_at(item, "stalled_share")});
   }
+  if (json.contains("what_if")) run.what_if.emplace();
+  for (const Json& item : list_at(json, "what_if"))
+    run.what_if->push_back({item.at("lock"), read_gain(item)});
+  if (json.contains("advice")) run.advice = read_advice(json["advice"]);
   return run;
 }
 

@@ -6,8 +6,11 @@
 #include <span>
 
 #include "commands/profile/findings.hpp"
+#include "commands/profile/gain_text.hpp"
 #include "commands/profile/output.hpp"
+#include "commands/result_output.hpp"
 #include "support/text.hpp"
+#include "view/narrow_text.hpp"
 #include "view/wording.hpp"
 
 namespace contend::profiler {
@@ -97,13 +100,19 @@ TextTable caller_table(const Profile& run, Format format) {
     const bool loses_much = total.lost() > kMinPart * std::max(run.time.lost(), 0.1 * run.time.in_engine());
     if (total.in_engine() < kMinPart * run.time.in_engine() && !loses_much) return;
     std::string name;
-    for (std::size_t i = 0; i < path.size(); ++i) name += format == Format::table ? "  " : "· ";
+    for (std::size_t i = 0; i < path.size(); ++i)
+      name += format == Format::table ? "  " : format == Format::mail ? ". " : "· ";
     name += call.is_wait ? "[" + call.name + "]" : call.name;
     table.rows.push_back({share_cell(total.in_engine()), share_cell(total[State::running]),
                           share_cell(total[State::spinning]), share_cell(total[State::asleep]),
                           share_cell(total[State::io]),
                           share_cell(spinning > 0 ? total[State::spinning] / spinning : 0), name});
   });
+  // A narrow table repeats its first column in each of its parts.
+  if (format == Format::mail) {
+    std::ranges::rotate(table.headings, table.headings.end() - 1);
+    for (auto& row : table.rows) std::ranges::rotate(row, row.end() - 1);
+  }
   return table;
 }
 
@@ -132,6 +141,8 @@ TextTable csv_table(const Profiles& profiles) {
       .headings = {"variant", "clients", "lock", "lost_share", "spinning_share", "acquisitions", "waits",
                    "spin_delays", "hold_p50_ns", "hold_p99_ns", "wait_p50_ns", "wait_p99_ns"},
       .origin = profiles.sweep.origin};
+  if (std::ranges::any_of(profiles.runs, [](const Profile& run) { return run.what_if.has_value(); }))
+    table.headings.emplace_back("what_if_gain");
   for (const Profile& run : profiles.runs) {
     for (std::size_t i = 0; run.tps && i < run.locks.size(); ++i) {
       const LockStatistics& lock = run.locks[i];
@@ -148,35 +159,33 @@ TextTable csv_table(const Profiles& profiles) {
         for (const Duration time : {times.p50, times.p99})
           row.push_back(times.samples == 0 ? "" : std::to_string(time.count()));
       }
+      if (!run.what_if) continue;
+      const auto tried = std::ranges::find(*run.what_if, lock.name, &WhatIf::lock);
+      row.push_back(tried == run.what_if->end() ? "" : format_exact(tried->gain.ratio));
     }
   }
   return table;
 }
 
-// A list item, wrapped.
-std::string bullet(const std::string& sentence) {
-  constexpr std::size_t kWidth = 108;
-  std::string text = "-";
-  std::size_t line_start = 0;
-  for (const std::string& word : split(sentence, ' ')) {
-    if (text.size() - line_start + word.size() >= kWidth) {
-      line_start = text.size() + 1;
-      text += "\n ";
-    }
-    text += ' ' + word;
-  }
-  return text + '\n';
+std::string paragraph(const std::string& text, Format format) {
+  const std::string line = render_line(text, format);
+  return fmt::format("{}\n", fmt::join(wrapped(line, line_width(format).value_or(line.size())), "\n"));
+}
+
+std::string bullet(const std::string& sentence, Format format) {
+  constexpr std::size_t kWidest = 108;
+  const std::size_t width = std::min(kWidest, line_width(format).value_or(kWidest)) - 2;
+  return fmt::format("- {}\n", fmt::join(wrapped(render_line(sentence, format), width), "\n  "));
 }
 
 std::string findings_text(const Profiles& profiles, Format format) {
   const Result& sweep = profiles.sweep;
   const std::string title = fmt::format("Profile of {}, {}{}", sweep.experiment, machine_of(profiles),
                                         describe_release(sweep, ", "));
-  std::string text = render_line(title, format) + '\n';
+  std::string text = paragraph(title, format);
   for (const Profile& run : profiles.runs) {
-    text += fmt::format("\n{}:\n", render_line(title_of(run), format));
-    for (const std::string& sentence : findings_among(run, profiles.runs))
-      text += bullet(render_line(sentence, format));
+    text += '\n' + paragraph(title_of(run) + ':', format);
+    for (const std::string& sentence : findings_among(run, profiles.runs)) text += bullet(sentence, format);
   }
   return text;
 }
@@ -198,6 +207,7 @@ std::vector<TextTable> profile_tables(const Profiles& profiles, Format format) {
     if (run.tps) runs.push_back(&run);
   }
   std::vector<TextTable> tables;
+  for (const Profile* run : runs) std::ranges::move(gain_tables(*run), std::back_inserter(tables));
   for (const Profile* run : runs) {
     if (const Profile* baseline = baseline_of(*run, profiles.runs))
       tables.push_back(change_table(*baseline, *run));
@@ -217,9 +227,10 @@ std::string render_profiles(const Profiles& profiles, Format format) {
   if (format == Format::csv) return render(csv_table(profiles), format);
   std::string text = findings_text(profiles, format);
   for (const TextTable& table : profile_tables(profiles, format)) text += '\n' + render(table, format);
-  text += "\nPercentages of time are of all the clients' time in the measured window.\n";
-  for (const std::string& note : profiles.sweep.notes) text += render_line(note, format) + '\n';
-  return text;
+  text +=
+      '\n' + paragraph("Percentages of time are of all the clients' time in the measured window.", format);
+  for (const std::string& note : profiles.sweep.notes) text += paragraph(note, format);
+  return text + cli::closing_command(profiles.sweep.provenance.command, format);
 }
 
 }  // namespace contend::profiler

@@ -76,20 +76,28 @@ class ExtensionLock {
  public:
   struct TryFirst {};
 
-  ExtensionLock(Backend& me, const GrowingTable& table) : me_(me), table_(table) { acquire(); }
+  ExtensionLock(Backend& me, const GrowingTable& table) : me_(me), table_(table) {
+    acquire();
+    machine::note_acquired(ref());
+  }
 
   // Asks without waiting first, to learn whether the lock is contended, and then waits if need be.
   ExtensionLock(Backend& me, const GrowingTable& table, TryFirst /*unused*/)
       : me_(me), table_(table), refused_(!table.locks_.try_acquire_exclusive(me, table.key_)) {
     if (refused_) acquire();
+    machine::note_acquired(ref());
   }
   ExtensionLock(const ExtensionLock&) = delete;
   ExtensionLock& operator=(const ExtensionLock&) = delete;
-  ~ExtensionLock() { table_.locks_.release(me_, table_.key_, LockMode::exclusive); }
+  ~ExtensionLock() {
+    machine::note_released(ref());
+    table_.locks_.release(me_, table_.key_, LockMode::exclusive);
+  }
 
   bool was_refused() const { return refused_; }
 
  private:
+  LockRef ref() const { return {"Lock/extend", &table_}; }
   void acquire() { table_.locks_.acquire(me_, table_.key_, LockMode::exclusive); }
 
   Backend& me_;

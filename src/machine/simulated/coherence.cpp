@@ -1,6 +1,18 @@
 #include "machine/simulated/coherence.hpp"
 
 namespace contend::simulated {
+namespace {
+
+void join_halfway(Cpu& leader, Cpu& cpu) {
+  Cpu* middle = &leader;
+  for (const Cpu* ahead = leader.next_waiter; ahead != nullptr && ahead->next_waiter != nullptr;
+       ahead = ahead->next_waiter->next_waiter)
+    middle = middle->next_waiter;
+  cpu.next_waiter = std::exchange(middle->next_waiter, &cpu);
+  if (leader.last_waiter == middle) leader.last_waiter = &cpu;
+}
+
+}  // namespace
 
 // Starts the cache line on its way to a CPU that lacks it, and returns when it arrives.
 [[gnu::always_inline]] inline Ticks Coherence::send(Line& line, Cpu& cpu, Ticks time) {
@@ -9,8 +21,10 @@ namespace contend::simulated {
   // A copy of a line that nobody has changed comes from a shared cache.
   const bool is_clean_read = !cpu.takes_whole && !line.dirty && distance == near;
   cpu.occupancy = is_clean_read ? timing_.read_occupancy : timing_.occupancy[distance];
-  const Ticks transit = crosses(distance) ? interconnect.stretch(cpu.occupancy) : cpu.occupancy;
-  Ticks arrival = std::max(cpu.asked_at + fetch(distance), std::max(line.leaves_at, time) + transit);
+  const int haste = cpu.running->haste;
+  const Ticks transit = (crosses(distance) ? interconnect.stretch(cpu.occupancy) : cpu.occupancy) >> haste;
+  Ticks arrival =
+      std::max(cpu.asked_at + (fetch(distance) >> haste), std::max(line.leaves_at, time) + transit);
   if (cpu.wants_to_write && needs_broadcast(line, cpu.core))
     arrival = std::max(arrival, interconnect.broadcast(time));
   line.leaves_at = arrival - transit;
@@ -38,7 +52,11 @@ Ticks Coherence::request(Cpu& cpu, Ticks time) {
   cpu.asked_at = time;
   cpu.next_waiter = nullptr;
   if (leader != nullptr) {
-    leader->last_waiter = leader->last_waiter->next_waiter = &cpu;
+    if (cpu.running->haste == 0) [[likely]] {
+      leader->last_waiter = leader->last_waiter->next_waiter = &cpu;
+    } else {
+      join_halfway(*leader, cpu);
+    }
     cpu.is_queued = true;
     scheduler_.resume_at(cpu, Agenda::kNever);
     return time;

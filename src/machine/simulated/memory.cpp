@@ -41,6 +41,7 @@ template <Access kind>
     task.seen_line = &line;
     task.seen_by = kind;
     task.seen_version = line.version;
+    if (is_write(kind)) task.haste = task.haste_after_write;
   }
   scheduler_.spend(kind == Access::modify ? timing_.atomic : timing_.access);
 }

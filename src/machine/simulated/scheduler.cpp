@@ -167,7 +167,7 @@ void Scheduler::sleep(Ticks ticks) {
   compute(timing_.semaphore_call);
   wait_for_turn();
   ++counts.sleeps;
-  set_timer(now_ + ticks, task_->id);
+  set_timer(now_ + (ticks >> task_->haste), task_->id);
   block();
 }
 

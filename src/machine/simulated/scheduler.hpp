@@ -42,13 +42,13 @@ class Scheduler {
   Ticks now() const { return now_; }
   Ticks settled() const { return settled_; }
 
-  void spend(Ticks ticks) { now_ += ticks; }
-  void compute(Ticks ticks) { now_ += cpus_.stretch(*cpu_, ticks); }
+  void spend(Ticks ticks) { now_ += ticks >> task_->haste; }
+  void compute(Ticks ticks) { spend(cpus_.stretch(*cpu_, ticks)); }
   void work(Ticks ticks);
 
   // A plain store that misses waits in the store buffer, and holds up only the next atomic write or fence.
   void buffer_store(Ticks latency) const {
-    task_->stores_done = std::max(task_->stores_done, now_ + latency);
+    task_->stores_done = std::max(task_->stores_done, now_ + (latency >> task_->haste));
   }
   void drain_stores() { now_ = std::max(now_, task_->stores_done); }
 

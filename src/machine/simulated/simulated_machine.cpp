@@ -95,6 +95,12 @@ void SimulatedMachine::pause_once() {
   scheduler.check_horizon();
 }
 
+void SimulatedMachine::set_speed(Speed speed) {
+  Task& task = simulation_->scheduler.task();
+  task.haste = speed != Speed::normal ? 1 : 0;
+  task.haste_after_write = speed == Speed::doubled ? 1 : 0;
+}
+
 void SimulatedMachine::make_system_call() { simulation_->scheduler.compute(simulation_->timing.socket_call); }
 
 bool SimulatedMachine::wait_for(Duration limit) {

@@ -37,6 +37,11 @@ class SimulatedMachine final : public Machine {
   // How long the running task has so far been ready to run, and not running.
   Duration waited_for_cpu() const;
 
+  // At double speed, the running task takes half the time to compute, to get a cache line and to sleep for a
+  // given time. Waiting for a CPU or a semaphore is not shortened.
+  enum class Speed { normal, doubled, doubled_until_atomic_write };
+  void set_speed(Speed speed);
+
   // For the running task: one turn of a spin loop, a system call that does not block, and a wait on its
   // semaphore that returns false if the time runs out.
   void pause_once();

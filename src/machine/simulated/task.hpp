@@ -23,6 +23,11 @@ struct alignas(kLineSize) Task {
   Observer* observer = nullptr;
   TaskId id = 0;
   int held_locks = 0;
+
+  // Its own steps take their time shifted right by this many bits. See SimulatedMachine::set_speed.
+  std::uint8_t haste = 0;
+  std::uint8_t haste_after_write = 0;
+
   Random random;
 
   // The cache line of its last atomic access, as it left it: what a spin loop is waiting to see change.

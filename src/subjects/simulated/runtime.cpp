@@ -11,6 +11,7 @@ namespace {
 
 namespace charge = simulated::charge;
 namespace machine = simulated::machine;
+using Kind = HoldTracker::Use::Kind;
 
 constexpr int kMaxAccessesInATurn = 8;
 constexpr std::uint64_t kTurnsToCallItASpin = 3;
@@ -26,6 +27,14 @@ std::string without_indexes(std::string name) {
   return name;
 }
 
+// Whether the address is in one of the running task's latest frames. A spin may write there, as one does that
+// resets the expected value of its CAS.
+bool is_local(const void* address) {
+  constexpr std::uintptr_t kLatestFrames = 4096;
+  const auto here = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+  return reinterpret_cast<std::uintptr_t>(address) - here < kLatestFrames;
+}
+
 }  // namespace
 
 SimulatedRuntime::SimulatedRuntime(simulated::SimulatedMachine& machine, int clients, bool profiled,
@@ -35,7 +44,8 @@ SimulatedRuntime::SimulatedRuntime(simulated::SimulatedMachine& machine, int cli
       debug_info_(std::move(debug_info)),
       namer_(std::move(namer)),
       stand_ins_(machine.arena(), profiled ? namer_ : nullptr),
-      tasks_(clients) {}
+      tasks_(clients),
+      holds_(clients) {}
 
 int SimulatedRuntime::task() const { return machine::current_task(); }
 int SimulatedRuntime::cpu() const { return machine::current_cpu(); }
@@ -59,6 +69,7 @@ void SimulatedRuntime::reach(CodeAddress code) {
 
 const std::byte* SimulatedRuntime::approach(const Access& access) {
   reach(access.code);
+  if (profiled_) holds_.note_progress(access.address);
   const std::byte* stand_in = stand_ins_.of(access.address, access.size);
   if (stand_in == nullptr)
     fail("the subject has touched more than 512 MB, which is the simulator's limit", access.code);
@@ -69,6 +80,16 @@ LockRef SimulatedRuntime::lock_at(const void* address) const {
   const char*& name = lock_names_[address];
   if (name == nullptr) name = lasting_text(without_indexes(namer_(address).name()));
   return {name, address};
+}
+
+LockRef SimulatedRuntime::awaited_lock(const void* address) {
+  const LockRef lock = lock_at(address);
+  holds_.note_wait(lock);
+  return lock;
+}
+
+void SimulatedRuntime::note_atomic(const Access& access, HoldTracker::Use use) {
+  if (profiled_ && holds_.knows_locks()) holds_.note_atomic(lock_at(access.address), access.code, use);
 }
 
 // For an access that changed nothing. `parkable` is its stand-in if it was an atomic load.
@@ -82,7 +103,7 @@ void SimulatedRuntime::note_fruitless(const Access& access, const std::byte* par
   }
   me.others = 0;
   if (++me.turns == kTurnsToCallItASpin) {
-    if (profiled_) machine::port::observer()->wait_began(Wait::spinning, lock_at(access.address));
+    if (profiled_) machine::port::observer()->wait_began(Wait::spinning, awaited_lock(access.address));
     me.is_spinning = true;
   }
   if (parkable == nullptr || me.turns < kTurnsBeforeParking) return;
@@ -99,10 +120,13 @@ void SimulatedRuntime::end_spin() {
   me.parks_on = nullptr;
 }
 
-void SimulatedRuntime::end_operation() { end_spin(); }
+void SimulatedRuntime::end_operation() {
+  end_spin();
+  if (profiled_) holds_.end_operation();
+}
 
 void SimulatedRuntime::touch(const Access& access, bool writes) {
-  if (writes) end_spin();
+  if (writes && !is_local(access.address)) end_spin();
   auto* address = static_cast<std::byte*>(access.address);
   for (std::size_t left = access.size; left > 0;) {
     const std::size_t size =
@@ -117,7 +141,7 @@ void SimulatedRuntime::touch(const Access& access, bool writes) {
 
 // A task is parked only when its loop comes round again, since the value that it loaded last may have ended
 // it.
-Word SimulatedRuntime::load(const Access& access, std::memory_order /*order*/) {
+Word SimulatedRuntime::load(const Access& access, std::memory_order order) {
   const std::byte* stand_in = approach(access);
   TaskState& me = own();
   if (me.parks_on == stand_in && me.repeated.code == access.code)
@@ -125,31 +149,36 @@ Word SimulatedRuntime::load(const Access& access, std::memory_order /*order*/) {
   charge::load(stand_in);
   const Word value = access.read();
   note_fruitless(access, stand_in);
+  note_atomic(access, {Kind::load, order, value, value});
   return value;
 }
 
 void SimulatedRuntime::store(const Access& access, Word value, std::memory_order order) {
   end_spin();
   order == std::memory_order_seq_cst ? charge::modify(approach(access)) : charge::store(approach(access));
+  note_atomic(access, {Kind::store, order, access.read(), value});
   access.write(value);
 }
 
 Word SimulatedRuntime::modify(const Access& access, Operation operation, Word operand,
-                              std::memory_order /*order*/) {
+                              std::memory_order order) {
   charge::modify(approach(access));
   const Word old = access.read();
   access.write(result_of(operation, old, operand));
   access.read() == old ? note_fruitless(access, nullptr) : end_spin();
+  note_atomic(access, {operation == Operation::exchange ? Kind::exchange : Kind::arithmetic, order, old,
+                       access.read()});
   return old;
 }
 
 bool SimulatedRuntime::compare_exchange(const Access& access, Word& expected, Word desired,
-                                        std::memory_order /*success*/, std::memory_order /*failure*/,
+                                        std::memory_order success, std::memory_order /*failure*/,
                                         bool /*weak*/) {
   charge::modify(approach(access));
   if (std::exchange(expected, access.read()) == access.read()) {
     access.write(desired);
     end_spin();
+    note_atomic(access, {Kind::exchange, success, expected, desired});
     return true;
   }
   charge::failed_cas();
@@ -171,7 +200,7 @@ Runtime::Woken SimulatedRuntime::futex_wait(const Access& word, std::uint32_t ex
   if (word.read() != expected) return Woken::value_differed;
   futexes_[word.address].push_back(task());
   own().asleep_on = word.address;
-  const simulated::Waiting waiting(Wait::asleep, profiled_ ? lock_at(word.address) : LockRef());
+  const simulated::Waiting waiting(Wait::asleep, profiled_ ? awaited_lock(word.address) : LockRef());
   if (timeout && machine_.wait_for(*timeout)) return Woken::by_wake;
   // After the time has run out, a waker may still have taken this task off the queue, and is about to post.
   if (timeout && std::erase(futexes_[word.address], task()) > 0) {
@@ -202,6 +231,7 @@ int SimulatedRuntime::futex_wake(const Access& word, int max) {
 void SimulatedRuntime::work(Duration duration, CodeAddress code) {
   end_spin();
   reach(code);
+  if (profiled_) holds_.note_progress(nullptr);
   machine::work(duration);
 }
 
@@ -215,6 +245,7 @@ void SimulatedRuntime::yield(CodeAddress code) {
 void SimulatedRuntime::sleep(Duration duration, CodeAddress code) {
   reach(code);
   const bool backs_off = profiled_ && own().is_spinning;
+  if (profiled_ && !backs_off) holds_.note_progress(nullptr);
   const simulated::Waiting waiting(
       Wait::asleep, backs_off ? lock_at(own().repeated.address) : LockRef{"a timed sleep", this});
   machine::sleep_for(duration);

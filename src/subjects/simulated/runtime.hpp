@@ -10,6 +10,7 @@
 #include <set>
 
 #include "machine/simulated/simulated_machine.hpp"
+#include "subjects/simulated/hold_tracker.hpp"
 #include "subjects/simulated/stand_ins.hpp"
 
 namespace contend::subjects {
@@ -59,6 +60,8 @@ class SimulatedRuntime final : public Runtime {
   const std::byte* approach(const Access& access);
   void note_fruitless(const Access& access, const std::byte* parkable);
   void end_spin();
+  void note_atomic(const Access& access, HoldTracker::Use use);
+  LockRef awaited_lock(const void* address);
   LockRef lock_at(const void* address) const;
 
   simulated::SimulatedMachine& machine_;
@@ -67,6 +70,7 @@ class SimulatedRuntime final : public Runtime {
   StandIns::Namer namer_;
   StandIns stand_ins_;
   std::vector<TaskState> tasks_;
+  HoldTracker holds_;  // only a profiled run tells it anything
   std::map<const void*, std::deque<int>> futexes_;
   std::set<CodeAddress> endless_spins_;
   mutable absl::flat_hash_map<const void*, const char*> lock_names_;
