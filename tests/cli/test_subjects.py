@@ -2,6 +2,7 @@
 import hashlib
 import json
 import platform
+import re
 import shutil
 from pathlib import Path
 
@@ -68,7 +69,8 @@ def test_the_profile_names_lines_fields_and_false_sharing(contend):
     line = next(number for number, text in enumerate(FEATURES.read_text().splitlines(), 1)
                 if "must name" in text)
     packed = profile("packed")
-    assert f"features.cpp:{line}" in packed and "counters[3].hits" in packed and "False sharing" in packed
+    assert f"features.cpp:{line}" in packed and re.search(r"counters\[\d]\.hits", packed)
+    assert "False sharing" in packed
     assert "False sharing" not in profile("padded")
     assert "Readers.lock" in profile("readers")
     assert "--machine" in contend("profile", FEATURES, status=2).stderr

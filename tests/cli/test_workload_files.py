@@ -106,6 +106,12 @@ def test_many_writers_of_few_rows_neither_deadlock_nor_lose_a_change(contend, tm
     assert point(contend, f"{file}@3,tpcb@1", *settings("scale=1"), clients=6, machine=machine)["tps"] > 0
 
 
+def test_a_run_of_rows_at_the_end_of_a_table_does_not_deadlock_with_one_row(contend, tmp_path):
+    file = write_workload(tmp_path, [{"name": "t", "rows": 8}],
+                          "begin", {"update": "t"}, {"update": "t", "rows": 7}, "commit")
+    assert point(contend, file, clients=6, duration="100ms")["tps"] > 0
+
+
 def test_weights_choose_among_transactions_and_workloads(contend, tmp_path):
     file = tmp_path / "a@b.json"
     file.write_text(json.dumps({"tables": TABLE, "transactions": [

@@ -91,6 +91,7 @@ class Explanation {
   std::string place(const void* address) const { return machine_.arena().describe(address); }
 
   std::string lock_name(LockRef lock) const {
+    if (machine_.arena().region_of(lock.address) == nullptr) return lock.name;
     const std::string where = place(lock.address);
     if (where.starts_with(lock.name)) return where.substr(0, where.find('.'));
     return fmt::format("{} of {}", lock.name, where.substr(0, where.find('.', where.find(']') + 1)));

@@ -17,6 +17,11 @@ class DescribedTable {
   // A step whose keys are `same` as an earlier one's draws uniform ones, if it is repeated.
   std::uint32_t draw_key(const Step& step, Random& random, int client) const;
 
+  // The key of the first row that the step uses, when it is given `key`.
+  std::uint32_t first_key(const Step& step, std::uint32_t key) const {
+    return key - key % layout_.rows + first_row(step, key);
+  }
+
   // Takes the step's relation locks, which lie in the partitions from that of `key` onwards.
   void lock(Session& session, const Step& step, std::uint32_t key) const;
   void execute(Session& session, const Step& step, std::uint32_t key) const;

@@ -27,10 +27,10 @@ class KeyPlan {
     }
     for (const auto& table : latest) {
       const std::size_t first = size_;
-      place([&](const Draw& draw) { return draw.locks_rows && draw.step->table == table.first; });
+      place([&](const Draw& draw) { return draw.widest != nullptr && draw.step->table == table.first; });
       if (size_ > first + 1) ascending_.emplace_back(first, size_);
     }
-    place([](const Draw& draw) { return !draw.locks_rows; });
+    place([](const Draw& draw) { return draw.widest == nullptr; });
   }
 
   void draw(const std::vector<DescribedTable>& tables, Random& random, int client, Keys& keys) const {
@@ -38,7 +38,14 @@ class KeyPlan {
       for (std::size_t i = 0; i < draw.count; ++i)
         keys[draw.first + i] = tables[draw.step->table].draw_key(*draw.step, random, client);
     }
-    for (const auto& [first, end] : ascending_) std::sort(keys.begin() + first, keys.begin() + end);
+    for (const auto& [first, end] : ascending_) {
+      std::sort(keys.begin() + first, keys.begin() + end);
+      // A run of rows may be moved back from its key, and must still not start below an earlier lock.
+      for (std::size_t i = end - 1; i > first; --i) {
+        const Step& step = *widest_steps_[i];
+        keys[i - 1] = std::min(keys[i - 1], tables[step.table].first_key(step, keys[i]));
+      }
+    }
   }
 
   // A step that only reads may have fewer keys than it needs, and then draws the others as it goes.
@@ -52,7 +59,7 @@ class KeyPlan {
   struct Draw {
     const Step* step;  // whose distribution they follow
     std::size_t count = 1;
-    bool locks_rows = false;
+    const Step* widest = nullptr;  // of those that lock rows, the one that locks most
     std::size_t first = 0;
   };
 
@@ -68,7 +75,8 @@ class KeyPlan {
     locked.erase(step.table);
     if (step.action == Action::lock && !same) locked[step.table] = chosen;
     if (step.locks_rows()) {
-      draws_[chosen].locks_rows = true;
+      const Step*& widest = draws_[chosen].widest;
+      if (widest == nullptr || widest->rows < step.rows) widest = &step;
       draws_[chosen].count = std::max(draws_[chosen].count, static_cast<std::size_t>(std::ceil(step.times)));
     }
     return latest[step.table] = chosen;
@@ -77,13 +85,16 @@ class KeyPlan {
   template <class Predicate>
   void place(Predicate wanted) {
     for (Draw& draw : draws_) {
-      if (wanted(draw)) draw.first = std::exchange(size_, size_ + draw.count);
+      if (!wanted(draw)) continue;
+      draw.first = std::exchange(size_, size_ + draw.count);
+      widest_steps_.resize(size_, draw.widest);
     }
   }
 
   std::vector<Draw> draws_;
   std::vector<std::vector<std::size_t>> draws_of_steps_;
   std::vector<std::pair<std::size_t, std::size_t>> ascending_;
+  std::vector<const Step*> widest_steps_;  // for each key
   std::size_t size_ = 0;
 };
 
