@@ -25,7 +25,7 @@ void join_halfway(Cpu& leader, Cpu& cpu) {
   const Ticks transit = (crosses(distance) ? interconnect.stretch(cpu.occupancy) : cpu.occupancy) >> haste;
   Ticks arrival =
       std::max(cpu.asked_at + (fetch(distance) >> haste), std::max(line.leaves_at, time) + transit);
-  if (cpu.wants_to_write && needs_broadcast(line, cpu.core))
+  if (cpu.wants_to_write && needs_broadcast(line, cpu))
     arrival = std::max(arrival, interconnect.broadcast(time));
   line.leaves_at = arrival - transit;
   return arrival;

@@ -33,11 +33,11 @@ class Coherence {
     return latency;
   }
 
-  // Whether a write has to go through the machine's queue for invalidations.
-  bool needs_broadcast(const Line& line, unsigned core) const {
-    return line.has_several_writers &&
-           line.sharers - static_cast<int>(line.is_at(core)) >= timing_.broadcast_sharers &&
-           timing_.broadcast > 0 && lines_.to_write(line, core) == remote;
+  // Whether a write by this CPU's task has to go through the machine's queue for invalidations.
+  bool needs_broadcast(const Line& line, const Cpu& cpu) const {
+    return line.sharers - static_cast<int>(line.is_at(cpu.core)) >= timing_.broadcast_sharers &&
+           timing_.broadcast > 0 && line.was_written_by_another(cpu.running->id) &&
+           lines_.to_write(line, cpu.core) == remote;
   }
 
   Interconnect interconnect;

@@ -22,7 +22,6 @@ struct Line {
   std::uint8_t heat;          // see ordering.hpp
   bool watched : 1;           // a task is spinning until it changes
   bool dirty : 1;             // its owner has written it
-  bool has_several_writers : 1;
 
   std::uint64_t* cores() { return reinterpret_cast<std::uint64_t*>(this + 1); }
   const std::uint64_t* cores() const { return reinterpret_cast<const std::uint64_t*>(this + 1); }
@@ -32,9 +31,12 @@ struct Line {
 
   bool allows(unsigned core, bool writes) const { return writes ? is_owned_by(core) : is_at(core); }
 
+  bool was_written_by_another(int task) const {
+    return last_writer != 0 && last_writer != static_cast<std::uint16_t>(task + 1);
+  }
+
   void change(int task) {
-    const auto writer = static_cast<std::uint16_t>(task + 1);
-    if (last_writer != writer) has_several_writers = std::exchange(last_writer, writer) != 0;
+    last_writer = static_cast<std::uint16_t>(task + 1);
     ++version;
     dirty = true;
   }

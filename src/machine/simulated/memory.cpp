@@ -54,7 +54,8 @@ template <Access kind>
   if (stays_in_store_buffer<kind>(line)) return complete<kind>(line);
   if (kind == Access::store) scheduler_.task().merged_stores = std::min(scheduler_.task().merged_stores, 0);
   const unsigned core = scheduler_.cpu().core;
-  if (ordering_.orders_miss(line, !is_plain(kind)) || (kWrites && coherence_.needs_broadcast(line, core))) {
+  if (ordering_.orders_miss(line, !is_plain(kind)) ||
+      (kWrites && coherence_.needs_broadcast(line, scheduler_.cpu()))) {
     scheduler_.await_line(line, kWrites);
   } else if (const Ticks latency = coherence_.take_at_once(line, core, kWrites);
              kind == Access::plain_write) {
