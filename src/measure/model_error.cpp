@@ -17,7 +17,12 @@ Json model_errors() { return Json::parse(model_error_files().front().text); }
 
 ModelError model_error_for(bool subjects) {
   const Json errors = model_errors().at(subjects ? "subjects" : "engine");
-  return {true, errors.at("low"), errors.at("high"), errors.at("ratio_floor"), errors.at("ratio_share")};
+  return {true,
+          errors.at("low"),
+          errors.at("high"),
+          errors.at("ratio_floor"),
+          errors.at("ratio_overstated"),
+          errors.at("ratio_understated")};
 }
 
 bool is_fitted_table(const std::string& id) {

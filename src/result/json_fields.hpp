@@ -111,9 +111,12 @@ inline constexpr std::tuple kFields<PerturbedRatio>{field("column", &PerturbedRa
                                                     field("without_rule", &PerturbedRatio::without_rule)};
 
 template <>
-inline constexpr std::tuple kFields<ModelError>{
-    field("fitted", &ModelError::fitted), field("low", &ModelError::low), field("high", &ModelError::high),
-    field("ratio_floor", &ModelError::ratio_floor), field("ratio_share", &ModelError::ratio_share)};
+inline constexpr std::tuple kFields<ModelError>{field("fitted", &ModelError::fitted),
+                                                field("low", &ModelError::low),
+                                                field("high", &ModelError::high),
+                                                field("ratio_floor", &ModelError::ratio_floor),
+                                                field("ratio_overstated", &ModelError::ratio_overstated),
+                                                field("ratio_understated", &ModelError::ratio_understated)};
 
 // Calls visit(key, member) for each listed member of `record`.
 template <class Record, class Visit>

@@ -52,8 +52,10 @@ struct ModelError {
   bool fitted = false;  // whether measurements of this very machine went into the fit
   double low = 1;       // The real throughput is between these multiples of the simulated one.
   double high = 1;
-  double ratio_floor = 0;  // The logarithm of a ratio is off by up to this,
-  double ratio_share = 0;  // and by this share of itself.
+  // A ratio's logarithm may be off by the floor, and by a share of itself towards 0 or away from it.
+  double ratio_floor = 0;
+  double ratio_overstated = 0;
+  double ratio_understated = 0;
 };
 
 // An installation of PostgreSQL. Its flags are missing if it has no pg_config.

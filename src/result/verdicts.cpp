@@ -35,8 +35,10 @@ std::optional<Interval> model_range_of(const Point& point, const Result& result)
 
 void apply_model_error(JudgedRatio& ratio, const ModelError& error) {
   if (!(ratio.value > 0)) return;
-  const double factor = std::exp(error.ratio_floor + error.ratio_share * std::abs(std::log(ratio.value)));
-  ratio.model_range = {ratio.value / factor, ratio.value * factor};
+  const double nearer = std::pow(ratio.value, 1 - error.ratio_overstated);
+  const double further = std::pow(ratio.value, 1 + error.ratio_understated);
+  ratio.model_range = {std::min(nearer, further) / std::exp(error.ratio_floor),
+                       std::max(nearer, further) * std::exp(error.ratio_floor)};
   if (ratio.is_significant() && ratio.model_range->low <= 1 && 1 <= ratio.model_range->high)
     ratio.verdict = RatioVerdict::within_noise;
 }

@@ -67,7 +67,6 @@ void read_runs_as(PublishedTable& table) {
     result.baselines[column] = run.anchor.empty() ? column : run.anchor;
     choose_name("anchor", result.baselines[column], result.columns);
   }
-  result.machine = table.document.value("profile", "");
 }
 
 void read_annotations(PublishedTable& table) {
@@ -121,7 +120,10 @@ PublishedTable load_published(const std::string& id_or_path) {
 PublishedTable published_from_json(Json document, const std::string& source) {
   PublishedTable table{.id = std::filesystem::path(source).stem()};
   table.document = std::move(document);
-  table.result = result_from_json(table.document, source);
+  // A table may describe its machine at length, and then names the profile separately.
+  Json as_result = table.document;
+  if (as_result.contains("profile")) as_result["machine"] = as_result["profile"];
+  table.result = result_from_json(as_result, source);
   table.clients = table.result.client_counts();
   try {
     read_annotations(table);
