@@ -1,8 +1,8 @@
 """The unknowns of the model, and the machine profiles that a choice of them gives.
 
-hardware.json holds what is published or guessed about each machine. Everything else is an unknown. An unknown
-belongs to the kernel and is then the same everywhere, or it belongs to the processor, and each family may then
-deviate from the common value. None belongs to a machine or to a table.
+hardware.json holds what is published or guessed about each machine. Everything else is an unknown. An
+unknown belongs to the kernel and is then the same everywhere, or it belongs to the processor, and each family
+may then deviate from the common value. None belongs to a machine or to a table.
 """
 import json
 import math
@@ -38,40 +38,32 @@ class Unknown:
         return self.start * factor
 
 
-# The three shares give the occupancies from a machine's latencies.
+# The three shares give the occupancies from a machine's latencies. A longer way adds far_share of what it
+# adds to the latency.
 UNKNOWNS = [
-    Unknown("near_share", 0.9, 0.5, 0.35, True),
-    Unknown("far_share", 0.8, 0.5, 0.35, True),
+    Unknown("near_share", 0.9, 0.4, 0.3, True),
+    Unknown("far_share", 0.3, 0.7, 0.5, True),
     Unknown("read_share", 0.25, 0.5, 0.3, True),
     Unknown("keep_share", 0.2, 0.8, 0.7, True),
     Unknown("near_first", 1, 1, 0.8, True),
     Unknown("retry_ns", 1.5, 0.7, 0.3, True),
-    Unknown("store_commit_ns", 10, 0.7, 0.5, True),
+    Unknown("store_commit_ns", 10, 0.7, 0.3, True),
     Unknown("store_buffer", 32, 0.5, 0.5, True),
     Unknown("interconnect_ns", 1.25, 0.7, 0.3, True),
     Unknown("socket_call_ns", 200, 0.7, 0.3, True),
     Unknown("semaphore_call_ns", 1000, 0.5, 0.3, True),
     Unknown("wake_up_ns", 2500, 0.5, 0.7, True),
-    Unknown("broadcast_ns", 450, 0.5, 0.2),
-    Unknown("overlapped_misses", 8, 0.4),
+    Unknown("broadcast_ns", 600, 0.5, 0.8),
     Unknown("scan_entry_ns", 0.6, 0.4),
     Unknown("sibling_slowdown", 1.55, 0.3, 0.25),
-    Unknown("interrupt_ns", 640, 0.6),
-    Unknown("context_switch_ns", 700, 0.6),
+    Unknown("interrupt_ns", 640, 0.4),
+    Unknown("context_switch_ns", 700, 0.4),
     Unknown("wake_lines", 16, 0.7),
     Unknown("cache_refill_ns", 6000, 0.8),
-    Unknown("cold_slowdown", 2, 0.7),
     Unknown("task_footprint_kb", 200, 0.7),
     Unknown("wake_preemption_chance", 0.05, 1),
     Unknown("wake_affine_chance", 0.6, 1),
-    Unknown("idle_search_cpus", 8, 0.7),
-    Unknown("idle_pull_chance", 0.3, 1),
 ]
-
-OCCUPANCIES = {"near_occupancy_ns": ("near_share", "near_latency_ns"),
-               "far_occupancy_ns": ("far_share", "far_latency_ns"),
-               "remote_occupancy_ns": ("far_share", "remote_latency_ns"),
-               "read_occupancy_ns": ("read_share", "near_latency_ns")}
 
 # A fit is a matrix of shifts in the logarithm. It has a column for each unknown, a first row for the common
 # value, and a row for each family's deviation from it.
@@ -97,10 +89,14 @@ def fitted_values(machine: str, fit: Vector) -> dict[str, float]:
     known = known_figures(machine)
     shifts = fit[0] + fit[row_of(machine)]
     values = {unknown.name: unknown.value(shift) for unknown, shift in zip(UNKNOWNS, shifts)}
-    for name, (share, latency) in OCCUPANCIES.items():
-        values[name] = values[share] * known[latency]["value"]
-    shares = {share for share, _ in OCCUPANCIES.values()}
-    return {name: float(f"{value:.3g}") for name, value in values.items() if name not in shares | known.keys()}
+    near = known["near_latency_ns"]["value"]
+    values["near_occupancy_ns"] = values.pop("near_share") * near
+    values["read_occupancy_ns"] = values.pop("read_share") * near
+    far_share = values.pop("far_share")
+    for distance in ("far", "remote"):
+        further = known[f"{distance}_latency_ns"]["value"] - near
+        values[f"{distance}_occupancy_ns"] = values["near_occupancy_ns"] + far_share * further
+    return {name: float(f"{value:.3g}") for name, value in values.items() if name not in known}
 
 
 def profile(machine: str, fit: Vector, alternatives: list[Vector], fitted_machines: set[str]) -> Json:
@@ -118,6 +114,8 @@ def profile(machine: str, fit: Vector, alternatives: list[Vector], fitted_machin
 
 def profile_text(document: Json) -> str:
     """With one line for each parameter."""
-    heading = "".join(f"  {json.dumps(key)}: {json.dumps(value)},\n" for key, value in document.items() if key != "figures")
-    figures = ",\n".join(f"    {json.dumps(name)}: {json.dumps(figure)}" for name, figure in document["figures"].items())
-    return f'{{\n{heading}  "figures": {{\n{figures}\n  }}\n}}\n'
+    def lines(members: Json, margin: str) -> str:
+        return ",\n".join(f"{margin}{json.dumps(key)}: {json.dumps(value)}" for key, value in members.items())
+
+    heading = lines({key: value for key, value in document.items() if key != "figures"}, "  ")
+    return f'{{\n{heading},\n  "figures": {{\n{lines(document["figures"], "    ")}\n  }}\n}}\n'

@@ -5,7 +5,7 @@ from statistics import median
 
 import numpy as np
 
-from .machines import Json, processor_of
+from .machines import Json, Vector, processor_of
 from .surrogate import ratio_pairs
 from .tables import NOT_FITTED, Cell
 
@@ -28,6 +28,10 @@ def ratios_of(predictions: Predictions) -> list[tuple[Cell, float, float]]:
              cells[above].published / cells[below].published) for above, below in zip(*ratio_pairs(cells))]
 
 
+def typical(errors: list[float]) -> float | None:
+    return round(median(errors), 4) if errors else None
+
+
 def score_table(predictions: Predictions) -> Json:
     def gain(ratio: float) -> float:
         return max(ratio, 1 / ratio)
@@ -37,9 +41,9 @@ def score_table(predictions: Predictions) -> Json:
 
     ratios = [(ours, theirs) for _, ours, theirs in ratios_of(predictions)]
     gaps = [abs(ours - theirs) for ours, theirs in ratios if gain(theirs) > NO_GAIN]
-    return {"error": round(median(abs(tps / cell.published - 1) for cell, tps in predictions.items()), 4),
-            "ratio_error": round(median(abs(ours / theirs - 1) for ours, theirs in ratios), 4) if ratios else None,
-            "ratio_gap": round(median(gaps), 4) if gaps else None,
+    return {"error": typical([abs(tps / cell.published - 1) for cell, tps in predictions.items()]),
+            "ratio_error": typical([abs(ours / theirs - 1) for ours, theirs in ratios]),
+            "ratio_gap": typical(gaps),
             "false_gains": sum(contradicts(ours, theirs) for ours, theirs in ratios),
             "missed_gains": sum(contradicts(theirs, ours) for ours, theirs in ratios)}
 
@@ -47,8 +51,9 @@ def score_table(predictions: Predictions) -> Json:
 def weights_of(predictions: Predictions) -> list[float]:
     """Every processor counts alike, and so does every table of one."""
     cells = Counter(cell.table for cell in predictions)
-    tables = Counter(processor for processor, _ in {(processor_of(cell.machine), cell.table) for cell in predictions})
-    return [1 / (cells[cell.table] * tables[processor_of(cell.machine)] * len(tables)) for cell in predictions]
+    processors = {cell.table: processor_of(cell.machine) for cell in predictions}
+    tables = Counter(processors.values())
+    return [1 / (cells[cell.table] * tables[processors[cell.table]] * len(tables)) for cell in predictions]
 
 
 def throughput_range(left_out: Predictions) -> tuple[float, float]:
@@ -57,7 +62,7 @@ def throughput_range(left_out: Predictions) -> tuple[float, float]:
     order = np.argsort(errors)
     below = np.concatenate([[0], np.cumsum(np.array(weights_of(left_out))[order])])
     ends = np.searchsorted(below, below[:-1] + COVERAGE) - 1
-    ranges = [(min(1, errors[order[first]]), max(1, errors[order[last]]))
+    ranges = [(min(1.0, float(errors[order[first]])), max(1.0, float(errors[order[last]])))
               for first, last in enumerate(ends) if last < len(errors)]
     low, high = min(ranges, key=lambda ends: ends[1] / ends[0])
     return math.floor(100 * low) / 100, math.ceil(100 * high) / 100
@@ -68,24 +73,37 @@ def coverage(left_out: Predictions) -> float:
     ranges = {processor: throughput_range({cell: tps for cell, tps in left_out.items()
                                            if processor_of(cell.machine) != processor})
               for processor in {processor_of(cell.machine) for cell in left_out}}
-    inside = [ranges[processor_of(cell.machine)][0] <= cell.published / tps <= ranges[processor_of(cell.machine)][1]
-              for cell, tps in left_out.items()]
+    held_to = [ranges[processor_of(cell.machine)] for cell in left_out]
+    inside = [low <= cell.published / tps <= high
+              for (low, high), (cell, tps) in zip(held_to, left_out.items())]
     return round(float(np.dot(inside, weights_of(left_out))), 4)
 
 
-def ratio_range(ratios: list[tuple[float, float]], spread_of_fits: float) -> Json:
-    """The error of a ratio's logarithm is a floor, taken from the near ties, and a share of that logarithm."""
-    sizes = np.abs(np.log([ours for ours, _ in ratios]))
-    errors = np.abs(np.log([ours / theirs for ours, theirs in ratios]))
-    ties = sizes < NEAR_TIE
-    floor = math.hypot(np.quantile(errors[ties] if ties.any() else errors, COVERAGE), spread_of_fits)
-    share = np.quantile(np.maximum(errors[~ties] - floor, 0) / sizes[~ties], COVERAGE)
-    return {"ratio_floor": round(floor, 3), "ratio_share": round(float(share), 3)}
+def quantile(values: Vector, weights: Vector, share: float) -> float:
+    order = np.argsort(values)
+    return float(values[order][np.searchsorted(np.cumsum(weights[order]), share * weights.sum())])
 
 
-def ratios_between_subjects(predictions: Predictions) -> list[tuple[float, float]]:
+def ratio_range(ratios: list[tuple[Cell, float, float]], spread_of_fits: float) -> Json:
+    """The error of a ratio's logarithm is a floor, taken from near ties, and a share of that logarithm.
+
+    A difference may be overstated by one share and understated by another. Every column counts alike.
+    """
+    rows = Counter((cell.table, cell.column) for cell, _, _ in ratios)
+    weights = np.array([1 / rows[cell.table, cell.column] for cell, _, _ in ratios])
+    sizes = np.log([ours for _, ours, _ in ratios])
+    errors = np.log([ours / theirs for _, ours, theirs in ratios])
+    ties = np.abs(sizes) < NEAR_TIE
+    floor = math.hypot(quantile(np.abs(errors[ties]), weights[ties], COVERAGE), spread_of_fits)
+    shares = (np.sign(errors) * np.maximum(np.abs(errors) - floor, 0))[~ties] / sizes[~ties]
+    over, under = (max(0, quantile(side * shares, weights[~ties], (1 + COVERAGE) / 2)) for side in (1, -1))
+    return {"ratio_floor": round(floor, 3), "ratio_overstated": round(over, 3),
+            "ratio_understated": round(under, 3)}
+
+
+def ratios_between_subjects(predictions: Predictions) -> list[tuple[Cell, float, float]]:
     """The tables of primitives have no anchors, so every two columns are compared."""
-    return [(predictions[one] / predictions[other], one.published / other.published)
+    return [(one, predictions[one] / predictions[other], one.published / other.published)
             for one in predictions for other in predictions
             if (one.table, one.row) == (other.table, other.row) and one.column < other.column]
 
@@ -95,14 +113,18 @@ def accuracy(fitted: Predictions, left_out: Predictions, spread_of_fits: float) 
     engine = {cell: tps for cell, tps in left_out.items() if cell.group != "primitive"}
     subjects = {cell: tps for cell, tps in left_out.items() if cell.group == "primitive"}
     firsts = {cell.table: cell for cell in fitted}
-    scores = {"tables": [{"table": table, "group": cell.group, "machine": cell.machine,
-                          "in_fit": table not in NOT_FITTED, "fitted": score_table(select(fitted, table)),
-                          "left_out": score_table(select(left_out, table))} for table, cell in firsts.items()],
-              "coverage": {"engine": coverage(engine), "subjects": coverage(subjects)},
+    tables = [{"table": table, "group": cell.group, "machine": cell.machine,
+               "in_fit": table not in NOT_FITTED, "fitted": score_table(select(fitted, table)),
+               "left_out": score_table(select(left_out, table))}
+              for table, cell in firsts.items()]
+    scores = {"tables": tables, "coverage": {"engine": coverage(engine), "subjects": coverage(subjects)},
               "cells": [[cell.table, cell.column, cell.row, cell.published, round(tps), round(left_out[cell])]
                         for cell, tps in fitted.items()]}
-    ranges: Json = {"fitted_tables": sorted(firsts.keys() - NOT_FITTED)}
-    for name, cells, ratios in (("engine", engine, [(ours, theirs) for _, ours, theirs in ratios_of(engine)]),
-                                ("subjects", subjects, ratios_between_subjects(subjects))):
-        ranges[name] = dict(zip(("low", "high"), throughput_range(cells))) | ratio_range(ratios, spread_of_fits)
-    return scores, ranges
+
+    def ranges_of(cells: Predictions, ratios: list[tuple[Cell, float, float]]) -> Json:
+        low, high = throughput_range(cells)
+        return {"low": low, "high": high, **ratio_range(ratios, spread_of_fits)}
+
+    return scores, {"fitted_tables": sorted(firsts.keys() - NOT_FITTED),
+                    "engine": ranges_of(engine, ratios_of(engine)),
+                    "subjects": ranges_of(subjects, ratios_between_subjects(subjects))}

@@ -25,7 +25,7 @@ class Simulator:
     build: str  # Results are used again only for the same value.
 
     def sweep(self, cell: Cell, fit: Vector | None, options: list[str]) -> Json:
-        """Without a fit, the machine is the built-in one."""
+        """Returns the cell's point. Without a fit, the machine is the built-in one."""
         machine = json.dumps(profile(cell.machine, fit, [], set())) if fit is not None else cell.machine
         arguments = [*cell.arguments, *(f"--set={name}={value}" for name, value in cell.settings), *options]
         saved = self.cache / hashlib.sha256(json.dumps([self.build, machine, arguments]).encode()).hexdigest()
@@ -33,21 +33,23 @@ class Simulator:
             with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
                 file.write(machine)
                 file.flush()
-                done = subprocess.run(
-                    [self.binary, "sweep", *arguments, "--machine", cell.machine if fit is None else file.name,
-                     "--repeats", "1", "--jobs", "1", "--format", "json"],
-                    capture_output=True, text=True, timeout=MAX_SECONDS, check=False)
-            if done.returncode != 0:
-                raise SystemExit(f"contend sweep {' '.join(arguments)} failed on {cell.machine}:\n{done.stderr}")
-            point = json.loads(done.stdout)["points"][0]
-            saved.write_text(json.dumps({"tps": point["tps"], "steady": point["steady"],
-                                         "work": point["settings"].get("work") if "settings" in point else None}))
+                point = self.point_of([*arguments, "--machine", cell.machine if fit is None else file.name])
+            work = point.get("settings", {}).get("work")
+            saved.write_text(json.dumps({"tps": point["tps"], "steady": point["steady"], "work": work}))
         return dict(json.loads(saved.read_text()))
+
+    def point_of(self, arguments: list[str]) -> Json:
+        done = subprocess.run([self.binary, "sweep", *arguments, "--repeats=1", "--jobs=1", "--format=json"],
+                              capture_output=True, text=True, timeout=MAX_SECONDS, check=False)
+        if done.returncode != 0:
+            raise SystemExit(f"contend sweep {' '.join(arguments)} failed:\n{done.stdout}{done.stderr}")
+        return dict(json.loads(done.stdout)["points"][0])
 
     def works(self, cells: list[Cell], fit: Vector | None) -> dict[Cell, str]:
         """The setting `work` for each anchor."""
         def solve(anchor: Cell) -> str:
-            return str(self.sweep(shrunk(anchor, True), fit, ["--match", f"{anchor.row}={anchor.published}"])["work"])
+            match = ["--match", f"{anchor.row}={anchor.published}"]
+            return str(self.sweep(shrunk(anchor, True), fit, match)["work"])
 
         anchors = list(dict.fromkeys(cell.anchor for cell in cells if cell.anchor))
         with ThreadPoolExecutor(self.jobs) as pool:
@@ -58,7 +60,8 @@ class Simulator:
         works = self.works(cells, fit)
 
         def run(cell: Cell) -> float:
-            return float(self.sweep(shrunk(cell, for_fitting), fit, [f"--set=work={works[cell.anchor]}"] if cell.anchor else [])["tps"])
+            options = [f"--set=work={works[cell.anchor]}"] if cell.anchor else []
+            return float(self.sweep(shrunk(cell, for_fitting), fit, options)["tps"])
 
         with ThreadPoolExecutor(self.jobs) as pool:
             return dict(zip(cells, pool.map(run, cells)))
@@ -71,14 +74,15 @@ class Simulator:
             transactions //= 1 + int(dict(cell.settings).get("children", 0)) // 10
             transactions //= 3 if dict(cell.settings).get("workload") == "tpcb" else 1
             options = ["--duration", f"{max(20, round(1e6 * transactions / cell.published))}us"]
-            return float(self.sweep(shrunk(cell, True), fit, options + ([f"--set=work={work}"] if work else []))["tps"])
+            options += [f"--set=work={work}"] if work else []
+            return float(self.sweep(shrunk(cell, True), fit, options)["tps"])
 
         with ThreadPoolExecutor(self.jobs) as pool:
             return list(pool.map(run, cells))
 
 
 def shrunk(cell: Cell, even_if_it_writes: bool = False) -> Cell:
-    """Building a large pool takes far longer than a run, and changes a read of data that fits by about 1%."""
+    """A large pool takes far longer to build than to run, and changes reads of data that fits by 1%."""
     settings = dict(cell.settings)
     reads = settings.get("workload") == "select-only"
     scale = READING_SCALE if reads else WRITING_SCALE

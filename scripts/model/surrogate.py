@@ -7,6 +7,7 @@ needs no further simulation to fit again without a machine, or with the tables w
 import math
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -15,13 +16,15 @@ from .machines import SPREADS, UNKNOWNS, Vector, row_of
 from .simulation import Simulator
 from .tables import Cell
 
-STEP = 0.4  # in the logarithm of an unknown
-NOISE = 3  # times the median change of a cell
+STEP = 0.5  # in the logarithm of an unknown
+NOISE = 4  # times the median change of a cell
+ERRATIC = 0.02  # The engine's cells whose median change is larger get the mean slopes of such in a table.
 TRUSTED = 0.6  # how far the lines are followed
 OUTLIER = 0.15  # A larger error counts less and less.
 # How much a table counts against the spreads of the unknowns, and a ratio between columns against a cell.
-TABLE_WEIGHT = {"corpus": 25.0, "mail": 18.0, "primitive": 14.0}
+TABLE_WEIGHT = {"corpus": 22.0, "mail": 17.0, "primitive": 14.0}
 RATIO_WEIGHT = 1.5
+FREE = SPREADS > 0
 
 
 @dataclass(frozen=True)
@@ -31,39 +34,45 @@ class Surrogate:
     errors: Vector  # the logarithm of simulated over published, by cell
     slopes: Vector  # by cell and unknown
 
+    @cached_property
+    def pairs(self) -> tuple[list[int], list[int]]:
+        return ratio_pairs(self.cells)
+
     def errors_at(self, fit: Vector) -> Vector:
         moved = fit - self.around
         shifts = moved[0] + moved[[row_of(cell.machine) for cell in self.cells]]
         return np.asarray(self.errors + (self.slopes * shifts).sum(axis=1))
 
-    def solve(self, weights: dict[str, float], centre: Vector | None = None) -> Vector:
-        """`weights` is by table. `centre` moves the starting values, which hold unknowns that no cell fixes."""
-        sizes = Counter(cell.table for cell in self.cells)
-        scale = np.array([weights[cell.table] * TABLE_WEIGHT[cell.group] / math.sqrt(sizes[cell.table])
-                          for cell in self.cells])
-        above, below = ratio_pairs(self.cells)
-        free = SPREADS > 0
-        centres = (np.zeros_like(SPREADS) if centre is None else centre)[free]
-
-        def as_fit(values: Vector) -> Vector:
-            fit = np.zeros_like(SPREADS)
-            fit[free] = values
-            return fit
-
+    def residuals(self, fit: Vector, weights: dict[str, float], centre: Vector | None = None) -> Vector:
+        """`weights` is by table. `centre` moves the start values, which hold unknowns that no cell fixes."""
         def softened(errors: Vector) -> Vector:
             return np.asarray(errors / (1 + (errors / OUTLIER) ** 2) ** 0.25)
 
-        def residuals(values: Vector) -> Vector:
-            errors = self.errors_at(as_fit(values))
-            return np.concatenate([scale * softened(errors),
-                                   RATIO_WEIGHT * scale[above] * softened(errors[above] - errors[below]),
-                                   (values - centres) / SPREADS[free]])
+        sizes = Counter(cell.table for cell in self.cells)
+        scale = np.array([weights[cell.table] * TABLE_WEIGHT[cell.group] / math.sqrt(sizes[cell.table])
+                          for cell in self.cells])
+        above, below = self.pairs
+        errors = self.errors_at(fit)
+        return np.concatenate([scale * softened(errors),
+                               RATIO_WEIGHT * scale[above] * softened(errors[above] - errors[below]),
+                               (fit if centre is None else fit - centre)[FREE] / SPREADS[FREE]])
+
+    def cost(self, weights: dict[str, float]) -> float:
+        return float(np.sum(self.residuals(self.around, weights) ** 2))
+
+    def solve(self, weights: dict[str, float], centre: Vector | None = None) -> Vector:
+        def as_fit(values: Vector) -> Vector:
+            fit = np.zeros_like(SPREADS)
+            fit[FREE] = values
+            return fit
 
         # A family without data must be free to fall back on the common values, however far they are.
         has_data = {0} | {row_of(cell.machine) for cell in self.cells if weights[cell.table] > 0}
-        reach = np.array([[TRUSTED if row in has_data else np.inf] for row in range(len(SPREADS))]) + 0 * SPREADS
-        start = self.around[free]
-        return as_fit(least_squares(residuals, start, bounds=(start - reach[free], start + reach[free])).x)
+        reach = np.full_like(SPREADS, np.inf)
+        reach[list(has_data)] = TRUSTED
+        start = self.around[FREE]
+        return as_fit(least_squares(lambda values: self.residuals(as_fit(values), weights, centre), start,
+                                    bounds=(start - reach[FREE], start + reach[FREE])).x)
 
 
 def ratio_pairs(cells: list[Cell]) -> tuple[list[int], list[int]]:
@@ -80,6 +89,20 @@ def errors_of(simulator: Simulator, cells: list[Cell], fit: Vector) -> Vector:
     return np.log([predicted[cell] / cell.published for cell in cells])
 
 
+def without_noise(changes: Vector, cells: list[Cell]) -> Vector:
+    """Most unknowns do nothing to a given cell, so its typical change is noise."""
+    def typical(values: Vector) -> Vector:
+        return np.asarray(np.nanmedian(np.abs(values), axis=1, keepdims=True))
+
+    changes = changes - np.nanmedian(changes, axis=1, keepdims=True)
+    erratic = (typical(changes)[:, 0] > ERRATIC) & np.array([cell.group != "primitive" for cell in cells])
+    tables = np.array([cell.table for cell in cells])
+    for table in set(tables[erratic]):
+        alike = erratic & (tables == table)
+        changes[alike] = changes[alike].mean(axis=0)
+    return np.asarray(np.nan_to_num(changes ** 5 / (changes ** 4 + (NOISE * typical(changes)) ** 4 + 1e-20)))
+
+
 def measure(simulator: Simulator, cells: list[Cell], fit: Vector) -> Surrogate:
     """A cell belongs to one family, so one step in all families at once gives every cell's slope."""
     works = simulator.works(cells, fit)
@@ -91,12 +114,10 @@ def measure(simulator: Simulator, cells: list[Cell], fit: Vector) -> Surrogate:
         moved = fit.copy()
         moved[0, number] += STEP
         places = [place for place, cell in enumerate(runs) if unknown.coherence or cell.group != "primitive"]
-        changes[places, number] = np.log(simulator.glance([runs[place] for place in places], moved, works)) - base[places]
+        after = np.log(simulator.glance([runs[place] for place in places], moved, works))
+        changes[places, number] = after - base[places]
 
-    # Most unknowns do nothing to a given cell, so its typical change is noise, which is taken off the others.
-    changes -= np.nanmedian(changes, axis=1, keepdims=True)
-    noise = NOISE * np.nanmedian(np.abs(changes), axis=1, keepdims=True)
-    slopes = np.nan_to_num(changes ** 3 / (changes ** 2 + noise ** 2 + 1e-12)) / STEP
+    slopes = without_noise(changes, runs) / STEP
 
     # Whatever an unknown does to an anchor is taken back by solving `work` again.
     more_work = {anchor: scaled(work, math.exp(STEP)) for anchor, work in works.items()}

@@ -33,15 +33,16 @@ def runs_of(document: Json) -> Json:
     if "runs_as" in document:
         return dict(document["runs_as"])
     columns = document["columns"][1:]
-    return {column: {"experiment": document["experiment"], "release": column, "settings": document["settings"],
-                     "anchor": columns[0]} for column in columns}
+    common = {"experiment": document["experiment"], "settings": document["settings"], "anchor": columns[0]}
+    return {column: {"release": column, **common} for column in columns}
 
 
 def make_cell(document: Json, column: str, row: list[float], anchor: Cell | None) -> Cell:
     run = runs_of(document)[column]
     count = int(row[0])
     settings = {**run.get("settings", {}), **({"workload": run["workload"]} if "workload" in run else {})}
-    arguments = [run.get("subjects") or run.get("experiment", "release"), "--variants", run.get("subject") or run["release"],
+    arguments = [run.get("subjects") or run.get("experiment", "release"),
+                 "--variants", run.get("subject") or run["release"],
                  "--clients", str(run.get("clients", count)), "--affinity", run.get("affinity", "none")]
     if "row_macro" in run:
         arguments.append(f"--cxxflags=-D{run['row_macro']}={count}")
@@ -57,11 +58,12 @@ def rows_of(document: Json, column: str) -> list[list[float]]:
             part["column"] == column and part["clients_from"] <= count <= part["clients_to"]
             for part in document.get("excluded", []))
 
-    return [row for row in document["rows"] if row[document["columns"].index(column)] and not is_excluded(row[0])]
+    place = document["columns"].index(column)
+    return [row for row in document["rows"] if row[place] and not is_excluded(row[0])]
 
 
 def anchor_of(document: Json, column: str) -> Cell:
-    """The corpus prescribes the first row. `contend reproduce` takes the median of the light rows for the others."""
+    """A table with `runs_as` is anchored at its first row, and any other at its median light row."""
     name = runs_of(document)[column].get("anchor", column)
     rows = rows_of(document, name)
     light = sorted((row for row in rows if row[0] <= LAST_LIGHT_ROW), key=lambda row: row[1] / row[0])
@@ -103,8 +105,9 @@ def scored_cells() -> list[Cell]:
 
 
 def fitted_cells() -> list[Cell]:
-    """A sample that is cheap to simulate: thousands of clients, or of locks in a transaction, take seconds."""
+    """A sample that is cheap to simulate. Thousands of clients, or of locks, take seconds."""
     def is_cheap(cell: Cell) -> bool:
         return cell.row <= 2000 and int(dict(cell.settings).get("children", 0)) < 1000
 
-    return spread_over([cell for cell in loaded_cells() if cell.table not in NOT_FITTED and is_cheap(cell)], 4)
+    cells = [cell for cell in loaded_cells() if cell.table not in NOT_FITTED and is_cheap(cell)]
+    return spread_over(cells, 4)
