@@ -58,3 +58,19 @@ def test_each_lwlock_costs_lwlock_ns(contend):
                         *settings("work=0", "scale=1", "machine.lwlock_ns=1000,2000"))["points"]
     added_us = 1e6 / dear["tps"] - 1e6 / cheap["tps"]
     assert added_us == pytest.approx(dear["per_transaction"]["lwlock_acquisitions"], rel=0.05)
+
+
+def test_what_is_inherited_from_another_processor_is_guessed(contend, tmp_path):
+    def listed(figures):
+        (tmp_path / "m.json").write_text(json.dumps({"base": "xeon-8354h-2s", "figures": figures}))
+        return json.loads(contend("list", "machines", tmp_path / "m.json").stdout)["figures"]
+
+    same, other = listed({"sockets": 4}), listed({"near_latency_ns": 94})
+    assert (same["keep_share"]["origin"], other["keep_share"]["origin"]) == ("fitted", "guessed")
+    scaled = other["near_occupancy_ns"]["value"] / same["near_occupancy_ns"]["value"]
+    assert scaled == pytest.approx(2, rel=0.01)
+
+
+def test_a_retired_parameter_is_accepted_with_a_note(contend):
+    done = contend(*SHORT_SWEEP, *NOTEBOOK, "--set", "machine.steal_chance=0.5")
+    assert "steal_chance no longer has an effect" in done.stdout

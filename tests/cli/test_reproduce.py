@@ -30,3 +30,29 @@ def test_work_is_not_called_fitted_when_its_trials_fail(contend, tmp_path):
         "settings": {"wal_latency": "1s", "stall_timeout": "5ms"}}))
     done = contend("reproduce", tmp_path / "t.json", "--format", "json", status=1)
     assert json.loads(done.stdout)["tables"][0]["fitted_work"] is None
+
+
+def test_a_column_takes_its_work_from_its_anchor(contend, tmp_path):
+    common = {"workload": "select-only", "settings": {"scale": 1}}
+    (tmp_path / "t.json").write_text(json.dumps({
+        "profile": "i7-1165g7", "columns": ["clients", "old", "new"],
+        "rows": [[1, 9000, 99], [2, 18000, 18000]],
+        "runs_as": {"old": {"release": "pg13", **common},
+                    "new": {"release": "pg16", "anchor": "old", **common}}}))
+    found, = json.loads(contend("reproduce", tmp_path / "t.json", "--format", "json").stdout)["tables"]
+    assert found["throughput_error"] < 0.1
+    assert "Predicted" in contend("reproduce", tmp_path / "t.json").stdout
+
+
+def test_a_table_of_primitives_runs_its_subjects_and_is_marked_as_fitted(contend):
+    text = contend("reproduce", "prim-milan-vm-atomic-add").stdout
+    assert "Median error of throughput" in text and "Fitted:" in text
+
+
+def test_a_condition_that_a_tie_satisfies_is_no_evidence(contend, tmp_path):
+    (tmp_path / "t.json").write_text(json.dumps({
+        "experiment": "retag", "machine": "i7-1165g7", "settings": {"scale": 1},
+        "columns": ["clients", "two-lock", "one-lock"], "rows": [[1, 30000, 30000]],
+        "conditions": [{"text": "no loss", "each": [1], "of": "one-lock", "over": "two-lock",
+                        "at_least": 0.9}]}))
+    assert "No evidence" in contend("reproduce", tmp_path / "t.json").stdout

@@ -13,12 +13,17 @@ def test_sensitivity_gives_a_range_and_a_cause(contend):
     assert "robust win" in contend("sweep", *arguments).stdout
 
 
-def test_sensitivity_never_makes_a_chance_certain(contend):
-    ratio, = sweep(contend, "pin", "--machine", "xeon-8354h-1s", "--clients", 36, "--repeats", 1,
-                   "--variants", "cas,xadd", "--duration", "100us", "--warmup", "200us", "--sensitivity",
-                   *settings("work=0", "scale=1", "shared_buffers=16MB"))["sensitivity"]["ratios"]
-    assert all(0.6 < moved / ratio["ratio"] < 1.6 for moved in ratio["by_figure"]["steal_chance"])
+def test_sensitivity_uses_the_other_fits_and_names_the_rule_that_a_win_rests_on(contend):
+    ratio, = sweep(contend, "snapshot", "--machine", "xeon-8168-2s", "--clients", 64, "--repeats", 1,
+                   "--variants", "pgxact,dense", "--duration", "1ms", "--warmup", "1ms", "--sensitivity",
+                   *settings("scale=1", "shared_buffers=16MB"))["sensitivity"]["ratios"]
+    assert len(set(ratio["by_fit"])) == 5 and "broadcast_ns" in ratio["rests_on"]
     assert "idle_search_chance" not in ratio["by_figure"]
+
+
+def test_too_large_a_plan_is_refused_before_it_runs(contend):
+    refused = contend("sweep", "release", *NOTEBOOK, "--clients", "1..100", "--sensitivity", status=2)
+    assert "fewer --clients" in refused.stderr and "runs in" not in refused.stderr
 
 
 def test_a_ratio_whose_trial_stalls_is_fragile(contend, tmp_path):
