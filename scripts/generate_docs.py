@@ -1,41 +1,67 @@
-"""usage: generate_docs.py CONTEND [--check]: rewrites or checks the generated parts of docs/."""
+"""usage: generate_docs.py CONTEND [--check]: rewrites or checks the generated parts of the manual.
+
+In a page, such a part lies between the lines `<!-- generated: NAME -->` and `<!-- end -->`.
+"""
 from __future__ import annotations
 
 import json
 import re
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-DOCS = Path(__file__).resolve().parents[1] / "docs"
+import figure_tables
+from figure_tables import ROOT, markdown
+
+PART = re.compile(r"(<!-- generated: (.*?) -->\n).*?(<!-- end -->)", re.S)
 
 
-def schema_entry(parameter: dict[str, Any]) -> str:
-    limits = parameter["schema"]
-    entry = {
-        "description": parameter["meaning"],
-        "$ref": "#/$defs/figure",
-        **limits, "properties": {
-            "value": limits
-        }
-    }
-    return f'        "{parameter["name"]}": {json.dumps(entry)}'
+def listed(contend: str, what: str) -> Any:
+    return json.loads(subprocess.check_output([contend, "list", what, "--format", "json"]))[what]
 
 
-def with_block(path: Path, before: str, after: str, block: str) -> str:
-    return re.sub(f"({before}).*?({after})", lambda found: found[1] + block + found[2], path.read_text(),
+def machines() -> str:
+    profiles = (figure_tables.read(str(file)) for file in sorted(ROOT.glob("src/catalog/machines/*.json")))
+    return markdown(["name", "machine", "in the fit"],
+                    ([f"`{each['name']}`", each["description"], "yes" if each["fitted"] else "no"]
+                     for each in profiles), 3)
+
+
+def page_text(page: Path, parameters: list[dict[str, Any]]) -> str:
+    tables: dict[str, Callable[..., str]] = {
+        "machines": machines,
+        "parameters": lambda: markdown(["parameter", "range", "meaning"],
+                                       ([f"`{each['name']}`", each["range"], each["meaning"]]
+                                        for each in parameters), 3),
+        "summary": figure_tables.summary_of_errors, "errors": figure_tables.errors_by_table,
+        "ranges": figure_tables.ranges, "gains": figure_tables.gains}
+
+    def filled(part: re.Match[str]) -> str:
+        name, *arguments = part[2].split()
+        return f"{part[1]}{tables[name](*arguments)}\n{part[3]}"
+
+    return PART.sub(filled, page.read_text())
+
+
+def schema_text(schema: Path, parameters: list[dict[str, Any]]) -> str:
+    def entry(parameter: dict[str, Any]) -> str:
+        limits = parameter["schema"]
+        rules = {"description": parameter["meaning"], "$ref": "#/$defs/figure", **limits,
+                 "properties": {"value": limits}}
+        return f'        "{parameter["name"]}": {json.dumps(rules)}'
+
+    return re.sub(r'(\n      "properties": \{\n).*?(\n      \})',
+                  lambda found: found[1] + ",\n".join(map(entry, parameters)) + found[2], schema.read_text(),
                   count=1, flags=re.S)
 
 
 def generated(contend: str) -> dict[Path, str]:
-    parameters = json.loads(subprocess.check_output([contend, "list", "figures", "--format",
-                                                     "json"]))["figures"]
-    rows = [f"| `{item['name']}` | {item['range']} | {item['meaning']} |" for item in parameters]
-    manual, schema = DOCS / "machines.md", DOCS / "schemas/machine.schema.json"
-    return {manual: with_block(manual, r"\| range \| meaning \|\n[-|]+\n", r"\n\n", "\n".join(rows)),
-            schema: with_block(schema, r'\n      "properties": \{\n', r"\n      \}",
-                               ",\n".join(map(schema_entry, parameters)))}
+    parameters = listed(contend, "figures")
+    schema = ROOT / "docs/schemas/machine.schema.json"
+    return {schema: schema_text(schema, parameters),
+            **{page: page_text(page, parameters) for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}}
 
 
 if __name__ == "__main__":
