@@ -94,3 +94,14 @@ def test_match_gives_the_baseline_that_throughput(contend):
     ("1=1e9", "the nearest is")])
 def test_a_match_that_cannot_be_met_is_refused(contend, match, message):
     assert message in contend("sweep", "retag", *NOTEBOOK, "--match", match, *SMALL, status=2).stderr
+
+
+@pytest.mark.parametrize("form", ["table", "markdown", "csv", "mail"])
+def test_import_reads_a_table_with_ranges_and_marks(contend, tmp_path, form):
+    out = tmp_path / "r.json"
+    text = contend("sweep", "retag", *NOTEBOOK, "--clients", "1,2", "--workload", "tpcb", *QUICK, *SMALL,
+                   "--set", "checkpoint_timeout=100ms", "--out", out, "--format", form).stdout
+    shown = json.loads(out.read_text())
+    read = json.loads(contend("import", "-", "--format", "json", input=text).stdout)
+    assert read["columns"] == shown["columns"]
+    assert read["rows"] == [pytest.approx(row, rel=1e-3) for row in shown["rows"]]

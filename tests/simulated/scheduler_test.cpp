@@ -42,12 +42,13 @@ TEST(Scheduler, ATaskThatSeeksNoIdleCpuGetsOneAtTheEndOfTheSlice) {
     SimulatedMachine machine(parameters, 1 << 20, 1);
     Duration start{};
     machine.spawn([] { machine::work(50ms); }, 0, nullptr);
+    // Clients 0 and 2 start on the same one of the two CPUs.
     machine.spawn(
         [&] {
           machine::sleep_for(500us);
           start = machine::now();
         },
-        0, nullptr);
+        2, nullptr);
     machine.run_for(1s);
     return start;
   };

@@ -305,7 +305,8 @@ class GridReader {
   bool read_sideways() {
     const auto first = std::find_if(headings_.begin() + 1, headings_.end(), is_count);
     const auto last = std::find_if_not(first, headings_.end(), is_count);
-    if (last - first < 2 || is_count(headings_[0])) return false;
+    const bool is_sentence = is_aligned() && headings_.end() - last > last - first;
+    if (last - first < 2 || is_count(headings_[0]) || is_sentence) return false;
     const std::string& corner = first[-1].text;
     if (!rank_of(corner) && to_lower(corner).find("client") == corner.npos &&
         !find_client_label(first->text, true))

@@ -60,7 +60,7 @@ Number read_leading_number(std::string_view cell) {
 }
 
 Number read_throughput(std::string_view cell) {
-  static const Pattern kCell(R"(^\**(?:[~≈'+] *)?)" + kDigits +
+  static const Pattern kCell(R"(^\**(?:[~≈'+?] *)?)" + kDigits +
                              R"( *+(k|(?-i:M))? *+(?:tps|qps|txn?/s|/s)?\.? *(?:$|[(\[±*†←]|\+/?-|<-))");
   if (const Number plain = read_number(cell)) return plain;
   const Match match = kCell.find(cell);

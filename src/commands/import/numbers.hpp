@@ -35,7 +35,7 @@ Number read_number(std::string_view text);
 // Reads the number that a cell starts with, whatever follows it, as in "2.91ms".
 Number read_leading_number(std::string_view cell);
 
-// Also accepts "12.5k", "1234 tps", "~1200", "1234 ± 20" and "1234 (+5%)", but no other unit.
+// Also accepts "12.5k", "1234 tps", "~1200", "?1200", "1234 ± 20" and "1234 (+5%)", but no other unit.
 Number read_throughput(std::string_view cell);
 
 // Splits "521 / 529 / 540" or "521 529 540" into its numbers. Returns none unless they are of similar size.

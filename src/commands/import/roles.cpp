@@ -72,7 +72,8 @@ class RoleAssigner {
     if (!last_ratio_.empty() && heading.starts_with(last_ratio_) &&
         kPartOfRatio.find(heading.substr(last_ratio_.size())))
       return true;
-    return kDetail.find(heading) ||
+    static const Pattern kOfModel(R"(^model range$|. (?:steady|model low|model high)$)");
+    return kDetail.find(heading) || (table_.is_simulated && kOfModel.find(heading)) ||
            (heading == "origin" && at + 1 == columns_.size() && is_numeric(at) == false);
   }
 
