@@ -130,9 +130,10 @@ class Measurement {
     for (Duration more = 100us; trial_.transactions() == transactions_before_; more += more / 4) pass(more);
     const Duration length = machine_.now() - opened_at_;
     if (!timing_.effort) return {length, ""};
-    return {length, doubt_about({trial_.totals(), opened_at_ - started_at_, length, first_half, margin,
-                                 timing_.clients},
-                                timing_.pace)};
+    const MeasuredWindow window{trial_.totals(), opened_at_ - started_at_, length, first_half,
+                                margin,          timing_.clients};
+    has_outrun_device_ |= outruns_device(window, timing_.pace);
+    return {length, doubt_about(window, timing_.pace)};
   }
 
   Window measure_for(Duration duration) {
@@ -168,20 +169,23 @@ class Measurement {
 
   // A window that fails its tests becomes part of the warm-up, and the next is twice as long.
   Window settle() {
-    constexpr std::uint64_t kBudget = 5;        // times max_effort
-    constexpr std::uint64_t kTimerBudget = 50;  // the same, when the user has asked for a timer
+    constexpr std::uint64_t kBudget = 5;  // times max_effort
+    constexpr std::uint64_t kLongBudget =
+        50;  // the same, when a timer or the WAL buffers have to be outlasted
     Window window = measure_until_precise(0ns, timing_.max_effort);
     const auto cost_of = [&](Duration length) {
       return static_cast<double>(effort()) * to_seconds(length) / to_seconds(machine_.now() - started_at_);
     };
     if (const Duration timer = timing_.pace.timer; timer > 0ns) {
-      if (cost_of((kTimerPeriods + 2) * timer) > static_cast<double>(kTimerBudget * timing_.max_effort))
+      if (cost_of((kTimerPeriods + 2) * timer) > static_cast<double>(kLongBudget * timing_.max_effort))
         return window;
       pass(std::max(0ns, started_at_ + 2 * timer - machine_.now()));
       return measure_for(timer * std::max<std::int64_t>(kTimerPeriods, window.length / timer / 2 * 2));
     }
-    while (!window.doubt.empty() &&
-           cost_of(2 * window.length) < static_cast<double>(kBudget * timing_.max_effort))
+    const auto budget = [&] {
+      return static_cast<double>((has_outrun_device_ ? kLongBudget : kBudget) * timing_.max_effort);
+    };
+    while (!window.doubt.empty() && cost_of(2 * window.length) < budget())
       window = measure_until_precise(2 * window.length, timing_.max_effort);
     return window;
   }
@@ -235,6 +239,7 @@ class Measurement {
   const RunTiming& timing_;
   Machine::State state_ = Machine::State::running;
   bool stopping_ = false;
+  bool has_outrun_device_ = false;
   std::uint64_t round_trips_ = 0;
   Duration started_at_{};
   Duration opened_at_{};

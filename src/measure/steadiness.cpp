@@ -13,14 +13,9 @@ namespace {
 constexpr std::size_t kBatches = 8;
 constexpr double kTolerance = 0.04;
 
-std::string doubt_about_log(const MeasuredWindow& window, const Pace& pace) {
-  if (!window.totals.counts) return "";
-  const double rate =
-      static_cast<double>((*window.totals.counts)[Count::wal_bytes]) / to_seconds(window.length);
-  const auto bandwidth = static_cast<double>(pace.log_bytes_per_second);
-  if (bandwidth > 0 && rate > bandwidth * (1 + kTolerance))
-    return fmt::format("it logged {:.0f} MB/s, and the device writes {:.0f}", rate / 1e6, bandwidth / 1e6);
-  return "";
+double log_rate(const MeasuredWindow& window) {
+  if (!window.totals.counts) return 0;
+  return static_cast<double>((*window.totals.counts)[Count::wal_bytes]) / to_seconds(window.length);
 }
 
 }  // namespace
@@ -56,12 +51,20 @@ double Batches::margin_of(std::size_t steps_in_batch) const {
   return mean > 0 ? kStudentT * std::sqrt(variance) / mean : 1;
 }
 
+bool outruns_device(const MeasuredWindow& window, const Pace& pace) {
+  const auto bandwidth = static_cast<double>(pace.log_bytes_per_second);
+  return bandwidth > 0 && log_rate(window) > bandwidth * (1 + kTolerance);
+}
+
 std::string doubt_about(const MeasuredWindow& window, const Pace& pace) {
   if (pace.timer > 0ns && (window.warm_up < pace.timer || window.length < kTimerPeriods * pace.timer)) {
     return fmt::format("it should warm up for one period of its {} timer, and last for {}",
                        format_duration(pace.timer), kTimerPeriods);
   }
-  if (std::string doubt = doubt_about_log(window, pace); !doubt.empty()) return doubt;
+  if (outruns_device(window, pace)) {
+    return fmt::format("it logged {:.0f} MB/s, and the device writes {:.0f}", log_rate(window) / 1e6,
+                       static_cast<double>(pace.log_bytes_per_second) / 1e6);
+  }
 
   // Counting whole transactions alone makes the halves differ by one or two.
   const auto transactions = static_cast<double>(window.totals.transactions);

@@ -52,6 +52,9 @@ struct MeasuredWindow {
   int clients;
 };
 
+// Whether more was logged than the device can write, which lasts only until the WAL buffers are full.
+bool outruns_device(const MeasuredWindow& window, const Pace& pace);
+
 // Why the window does not show a steady state, as a clause. It is empty if the window passes every test.
 std::string doubt_about(const MeasuredWindow& window, const Pace& pace);
 

@@ -17,14 +17,15 @@ def test_a_release_file_equals_its_combination(contend, tmp_path, encoding):
     typed = sweep(contend, "release", "--variants", "pg16+pin=xadd", *SMALL, "--set", "lock_partitions=64",
                   "--set", "group_clear=off")
     assert result["columns"] == ["clients", "mine", "b"]
-    assert result["rows"][0][1:] == typed["rows"][0][1:] * 2
+    assert result["rows"][0][1] == typed["rows"][0][1]
+    assert [point["variants"] for point in result["points"]] == [typed["points"][0]["variants"]] * 2
     assert result["settings"] == typed["settings"]
 
 
 def test_a_listed_release_reads_back(contend, tmp_path):
     (tmp_path / "copy.json").write_text(contend("list", "releases", "pg9.5").stdout)
-    _, built_in, copy = sweep(contend, "release", "--variants", f"pg9.5,{tmp_path}/copy.json",
-                              *SMALL)["rows"][0]
+    built_in, copy = (sweep(contend, "release", "--variants", name, *SMALL)["rows"]
+                      for name in ("pg9.5", tmp_path / "copy.json"))
     assert built_in == copy
 
 

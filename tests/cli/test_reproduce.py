@@ -37,7 +37,7 @@ def test_a_column_takes_its_work_from_its_anchor(contend, tmp_path):
     (tmp_path / "t.json").write_text(json.dumps({
         "profile": "i7-1165g7", "columns": ["clients", "old", "new"],
         "rows": [[1, 9000, 99], [2, 18000, 18000]],
-        "runs_as": {"old": {"release": "pg13", **common},
+        "runs_as": {"old": {"release": "pg14", **common},
                     "new": {"release": "pg16", "anchor": "old", **common}}}))
     found, = json.loads(contend("reproduce", tmp_path / "t.json", "--format", "json").stdout)["tables"]
     assert found["throughput_error"] < 0.1

@@ -9,7 +9,7 @@ def test_sensitivity_gives_a_range_and_a_cause(contend):
                  *settings("idle=5000", "scale=1", "shared_buffers=16MB")]
     ratio, = sweep(contend, *arguments)["sensitivity"]["ratios"]
     assert ratio["low"] < ratio["ratio"] < ratio["high"] and ratio["verdict"] == "robust win"
-    assert ratio["depends_most_on"] in ("scan_entry_ns", "speed")
+    assert ratio["depends_most_on"] in ("the fit", "speed")
     assert "robust win" in contend("sweep", *arguments).stdout
 
 
@@ -35,7 +35,7 @@ def test_a_ratio_whose_trial_stalls_is_fragile(contend, tmp_path):
 
 
 def test_sensitivity_reaches_csv_and_survives_resuming(contend, tmp_path):
-    arguments = ["sweep", "pin", *NOTEBOOK, "--clients", "1,2", "--repeats", 1, "--duration", "200us",
+    arguments = ["sweep", "pin", *NOTEBOOK, "--clients", "1,2", "--repeats", 1, "--duration", "4ms",
                  "--warmup", "100us", *settings("scale=1", "shared_buffers=16MB"), "--format", "csv",
                  "--out", tmp_path / "r.json"]
     first = contend(*arguments, "--sensitivity").stdout

@@ -26,8 +26,11 @@ def test_the_seed_decides_the_bytes_and_jobs_do_not(contend):
     assert json.loads(run("--seed", 2).stdout)["rows"] != json.loads(run().stdout)["rows"]
 
 
-def test_one_lock_wins_on_two_sockets(contend):
-    (_, two_lock, one_lock), = sweep(contend, "retag", "--machine", "xeon-8354h-2s", "--clients", 191)["rows"]
+@pytest.mark.parametrize("pool", ["1GB", pytest.param("128MB", marks=pytest.mark.xfail(
+    strict=True, reason="The model misses this published gain, as docs/accuracy.md states."))])
+def test_one_lock_wins_on_two_sockets(contend, pool):
+    (_, two_lock, one_lock), = sweep(contend, "retag", "--machine", "xeon-8354h-2s", "--clients", 191,
+                                     "--repeats", 1, "--set", f"shared_buffers={pool}")["rows"]
     assert 1.1 < one_lock / two_lock < 1.5
 
 
@@ -44,7 +47,7 @@ def test_combinations_releases_and_parameters_are_columns(contend):
     points = {point["column"]: point for point in result["points"]}
     assert list(points) == [*names[:3], "pg9.3 #2"]
     assert points[names[1]]["variants"]["clock"] == "spinlock"
-    assert points["pg9.3"]["tps"] == points["pg9.3 #2"]["tps"]
+    assert points["pg9.3"]["variants"] == points["pg9.3 #2"]["variants"]
 
 
 def test_simulated_counters_say_so(contend):

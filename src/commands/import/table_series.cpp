@@ -207,8 +207,10 @@ void add_tables(Source& source, std::vector<Grid> grids, const ImportOptions& op
   std::set<std::string> certain_labels;
   for (const Series& series : source.series) certain_labels.insert(series.label);
   for (Grid& grid : grids) {
-    // Below its throughput, `show` prints tables of latencies and counts, with a row for each column.
-    if (!tables.empty() && tables.back().has_own_title && grid.headings[1] == "column") continue;
+    // Below its throughput, `show` prints tables of ratios, and of details with a row for each column.
+    const bool is_derived = grid.headings[1] == "column" || grid.headings[1] == "model range" ||
+                            grid.headings[1].find('/') != std::string::npos;
+    if (!tables.empty() && tables.back().has_own_title && is_derived) continue;
     const Table& table = tables.emplace_back(assign_roles(std::move(grid), options));
     for (const std::size_t at : table.with_role(Role::throughput)) {
       if (table.is_certain && table.refusal.empty()) certain_labels.insert(table.columns[at].label);

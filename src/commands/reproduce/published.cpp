@@ -110,7 +110,9 @@ std::vector<std::string> built_in_tables() { return names_of(published_table_fil
 
 PublishedTable load_published(const std::string& id_or_path) {
   std::error_code unused;
-  const bool is_file = id_or_path == "-" || id_or_path.find_first_of("/.") != std::string::npos ||
+  const bool is_built_in = std::ranges::count(built_in_tables(), id_or_path) > 0;
+  const bool is_file = id_or_path == "-" ||
+                       (!is_built_in && id_or_path.find_first_of("/.") != std::string::npos) ||
                        std::filesystem::is_regular_file(id_or_path, unused);
   const std::string text(is_file ? read_user_text(id_or_path)
                                  : find_named("table", id_or_path, published_table_files()).text);
