@@ -40,7 +40,8 @@ def test_a_column_takes_its_work_from_its_anchor(contend, tmp_path):
         "runs_as": {"old": {"release": "pg14", **common},
                     "new": {"release": "pg16", "anchor": "old", **common}}}))
     found, = json.loads(contend("reproduce", tmp_path / "t.json", "--format", "json").stdout)["tables"]
-    assert found["throughput_error"] < 0.1
+    old, new = (cell["simulated"] for cell in found["cells"] if cell["clients"] == 2)
+    assert 9000 < old <= 18000 and abs(new / old - 1) < 0.05
     assert "Predicted" in contend("reproduce", tmp_path / "t.json").stdout
 
 
