@@ -44,7 +44,8 @@ def sources_by_flags(build: Path) -> dict[tuple[str, ...], list[Path]]:
     flags_of: dict[Path, tuple[str, ...]] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         if build not in Path(entry["file"]).parents:
-            flags = [word for word in shlex.split(entry["command"]) if word.startswith(("-D", "-I", "-std"))]
+            words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
+            flags = [word for word in words if word.startswith(("-D", "-I", "-isystem", "-std"))]
             flags_of.setdefault(Path(entry["file"]), tuple(flags))
     groups: dict[tuple[str, ...], list[Path]] = {}
     for source, shared in flags_of.items():
