@@ -14,7 +14,7 @@ TWINS = ["retag", *NOTEBOOK, "--variants", "two-lock,two-lock", "--clients", 4, 
     "retag --variants two-lock --machine xeon-8354h-2s --clients 36 --set scale=20 --set shared_buffers=32MB",
     "release --variants pg16 --machine epyc-9654-1s --clients 96 --set scale=5",
     "release --variants pg16 --machine graviton2 --clients 16 --workload tpcb --set scale=50"
-    " --set shared_buffers=1GB --set synchronous_commit=off",
+    " --set shared_buffers=1GB --set synchronous_commit=off --warmup 40ms",
     pytest.param("release --variants pg9.6 --machine xeon-8168-2s --clients 48 --set scale=5",
                  marks=pytest.mark.xfail(strict=True, reason="a shortfall that docs/accuracy.md states")),
     "freelist --variants single --machine xeon-8354h-1s --clients 18 --set children=30 --set work=4us",
@@ -62,7 +62,7 @@ def test_a_table_says_whether_its_machine_was_fitted(contend, machine, word):
 def test_a_run_that_is_cut_off_is_marked_in_every_output(contend, tmp_path):
     out = tmp_path / "r.json"
     table = contend("sweep", "release", "--variants", "pg16", *NOTEBOOK, "--clients", 2,
-                    "--workload=tpcb", *QUICK, *SMALL, "--set", "checkpoint_timeout=100ms", "--out", out).stdout
+                    "--workload=tpcb", *QUICK, *SMALL, "--set=checkpoint_timeout=100ms", "--out", out).stdout
     assert json.loads(out.read_text())["points"][0]["steady"] is False
     for text in table, contend("show", out, "--format", "markdown").stdout:
         assert "did not settle" in text and "timer" in text and "--duration" in text
@@ -71,8 +71,8 @@ def test_a_run_that_is_cut_off_is_marked_in_every_output(contend, tmp_path):
 
 
 def test_a_default_run_outlasts_the_checkpoint_timer(contend):
-    point, = sweep(contend, "release", "--variants", "pg16", *NOTEBOOK, "--clients", 2, "--workload", "tpcb",
-                   "--repeats", 1, *SMALL, "--set", "checkpoint_timeout=100ms")["points"]
+    point, = sweep(contend, "release", "--variants", "pg16", *NOTEBOOK, "--clients", 2,
+                   "--workload=tpcb", "--repeats", 1, *SMALL, "--set=checkpoint_timeout=100ms")["points"]
     assert point["steady"] and point["runs"][0]["seconds"] >= 0.4
 
 
