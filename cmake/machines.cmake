@@ -20,6 +20,10 @@ function(contend_compile_folder_for folder machine)
   contend_machine_flags(${machine})
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS ${flags} ${ARGN})
+  if(ARGN)
+    # Clang refuses a precompiled header that was made with other options for generating code.
+    set_property(SOURCE ${sources} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+  endif()
 endfunction()
 
 # contend_machine(machine/NAME USES part...): a machine, with its own copy of the code in machine/waiting.
