@@ -18,14 +18,6 @@ packages_for() {
 
 has_apt() { command -v dpkg-query >/dev/null && command -v apt-get >/dev/null; }
 
-missing_packages() {
-  local installed names
-  installed=$(dpkg-query --show --showformat='${Package}:${db:Status-Status}\n' 2>/dev/null || true)
-  packages_for "$@" | while read -r names; do
-    grep -qxF "${names// /$':installed\n'}:installed" <<<"$installed" || echo "$names"
-  done
-}
-
 # first_available NAME...: the first of these packages that apt can install.
 first_available() {
   local name
@@ -35,22 +27,39 @@ first_available() {
       return
     fi
   done
-  say "This distribution has no package $1; going on without it."
+}
+
+# An installed alternative does not count while apt has one that comes before it. Debian 12's plain
+# clang-tidy, for one, is too old.
+missing_packages() {
+  local installed names
+  installed=$(dpkg-query --show --showformat='${Package}:${db:Status-Status}\n' 2>/dev/null || true)
+  packages_for "$@" | while read -r names; do
+    # shellcheck disable=SC2086  # the alternatives are separate words
+    grep -qxF "${names%% *}:installed" <<<"$installed" ||
+      grep -qxF "$(first_available $names):installed" <<<"$installed" || echo "$names"
+  done
 }
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
+# apt_install KIND...
 apt_install() {
-  local names available=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+  local names name available=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
   # One unreachable source fails the update, yet the others may have all that is needed.
   as_root "${apt[@]}" update || true
   # One unknown name would fail the whole installation.
-  for names in "$@"; do
+  while read -r names; do
     # shellcheck disable=SC2086  # the alternatives are separate words
-    mapfile -t -O "${#available[@]}" available < <(first_available $names)
-  done
+    name=$(first_available $names)
+    if [[ -n $name ]]; then
+      available+=("$name")
+    else
+      say "This distribution has no package ${names%% *}; going on without it."
+    fi
+  done < <(missing_packages "$@")
   as_root "${apt[@]}" install --yes --no-install-recommends "${available[@]}"
 }
 
@@ -65,7 +74,7 @@ install_packages() {
     ((${#missing[@]} > 0)) || return 0
     if ((EUID == 0)) || command -v sudo >/dev/null; then
       say "Installing with apt-get: ${missing[*]%% *}"
-      apt_install "${missing[@]}" 9<&- && return 0
+      apt_install "$@" 9<&- && return 0
     fi
     say "Going on without some packages. To install them, run as root:"
     say "  apt-get install ${missing[*]%% *}"

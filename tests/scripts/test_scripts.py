@@ -101,6 +101,14 @@ def test_an_unknown_package_does_not_stop_the_others(toy, tmp_path):
     assert "no package gone-16" in done.stderr and "--no-install-recommends tool bash\n" in done.stderr
 
 
+@pytest.mark.parametrize("preferred, is_installed", [("tool-17", True), ("tool-16", False)])
+def test_an_installed_alternative_gives_way_to_a_package_before_it(toy, tmp_path, preferred, is_installed):
+    write(toy / "scripts/packages.txt", f"build {preferred} tool\n")
+    environment = bare_debian(tmp_path / "bin")
+    write(tmp_path / "bin/dpkg-query", "#!/bin/sh\necho tool:installed\n")
+    assert (f"--no-install-recommends {preferred}\n" in run(toy, env=environment).stderr) == is_installed
+
+
 @pytest.mark.parametrize("name, version, refused", [
     ("GNU", "10.5.0", True), ("GNU", "12.2.0", False), ("Clang", "14.0.6", True), ("Other", "1", False)])
 def test_an_old_compiler_gets_a_clear_message(name, version, refused):
