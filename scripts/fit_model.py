@@ -69,8 +69,9 @@ def fit_model(simulator: Simulator, rounds: int) -> Surrogate:
     model = descend(simulator, surrogate.measure(simulator, primitives, 0 * SPREADS), 2)
     for _ in range(rounds):
         model = descend(simulator, surrogate.measure(simulator, cells, model.around), 2)
-        model = descend(simulator, try_by_family(simulator, model, FEWER_BROADCASTS), 1)
-        model = try_by_family(simulator, model, (model.solve(equal_weights(model)) - model.around) / 2)
+        model = try_by_family(simulator, model, FEWER_BROADCASTS)
+        for share in (1, 0.5, 0.5):
+            model = try_by_family(simulator, model, share * (model.solve(equal_weights(model)) - model.around))
     return model
 
 

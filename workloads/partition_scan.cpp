@@ -33,7 +33,10 @@ class PartitionScan : public Workload {
         [&] {
           for (std::uint32_t i = 0; i < relations_; ++i) lock(session, parent_ + i, LockMode::access_share);
         },
-        [&] { session.work(kScanWork * children_); });
+        [&] {
+          Session::visit_partitions(children_);
+          session.work(kScanWork * children_);
+        });
   }
 
  protected:

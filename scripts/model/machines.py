@@ -38,29 +38,33 @@ class Unknown:
         return self.start * factor
 
 
-# The three shares give the occupancies from a machine's latencies. A longer way adds far_share of what it
-# adds to the latency.
+# The four shares give the occupancies from a machine's latencies. The way to another die adds far_share of
+# what it adds to the latency.
 UNKNOWNS = [
-    Unknown("near_share", 0.9, 0.4, 0.3, True),
-    Unknown("far_share", 0.3, 0.7, 0.5, True),
+    Unknown("near_share", 0.95, 0.25, 0.25, True),
+    Unknown("far_share", 0.3, 0.5, 0.3, True),
+    Unknown("remote_share", 1.15, 0.2, 0.2, True),
     Unknown("read_share", 0.25, 0.5, 0.3, True),
-    Unknown("keep_share", 0.2, 0.8, 0.7, True),
-    Unknown("near_first", 1, 1, 0.8, True),
-    Unknown("retry_ns", 1.5, 0.7, 0.3, True),
-    Unknown("store_commit_ns", 10, 0.7, 0.3, True),
-    Unknown("store_buffer", 32, 0.5, 0.5, True),
-    Unknown("interconnect_ns", 1.25, 0.7, 0.3, True),
+    Unknown("keep_share", 0.15, 0.8, 0.7, True),
+    Unknown("near_first", 1.5, 0.7, 0.5, True),
+    Unknown("retry_ns", 2, 0.7, 0.3, True),
+    Unknown("store_commit_ns", 25, 0.7, 0.3, True),
+    Unknown("store_buffer", 56, 0.5, 0.5, True),
+    Unknown("interconnect_ns", 0.6, 0.5, 0.3, True),
     Unknown("socket_call_ns", 200, 0.7, 0.3, True),
     Unknown("semaphore_call_ns", 1000, 0.5, 0.3, True),
-    Unknown("wake_up_ns", 2500, 0.5, 0.7, True),
+    Unknown("wake_up_ns", 1500, 0.5, 0.7, True),
+    Unknown("deep_wake_up_ns", 8000, 0.4, 0.4, True),
+    Unknown("shallow_idle_us", 15, 0.3, 0.3),
     Unknown("broadcast_ns", 600, 0.5, 0.8),
     Unknown("scan_entry_ns", 0.6, 0.4),
-    Unknown("sibling_slowdown", 1.55, 0.3, 0.25),
+    Unknown("sibling_slowdown", 1.6, 0.3, 0.25),
     Unknown("interrupt_ns", 640, 0.4),
     Unknown("context_switch_ns", 700, 0.4),
     Unknown("wake_lines", 16, 0.7),
-    Unknown("cache_refill_ns", 6000, 0.8),
-    Unknown("task_footprint_kb", 200, 0.7),
+    Unknown("move_ns", 3000, 0.7),
+    Unknown("cache_refill_ns", 4000, 0.8),
+    Unknown("task_footprint_kb", 250, 0.7),
     Unknown("wake_preemption_chance", 0.05, 1),
     Unknown("wake_affine_chance", 0.6, 1),
 ]
@@ -92,10 +96,9 @@ def fitted_values(machine: str, fit: Vector) -> dict[str, float]:
     near = known["near_latency_ns"]["value"]
     values["near_occupancy_ns"] = values.pop("near_share") * near
     values["read_occupancy_ns"] = values.pop("read_share") * near
-    far_share = values.pop("far_share")
-    for distance in ("far", "remote"):
-        further = known[f"{distance}_latency_ns"]["value"] - near
-        values[f"{distance}_occupancy_ns"] = values["near_occupancy_ns"] + far_share * further
+    further = known["far_latency_ns"]["value"] - near
+    values["far_occupancy_ns"] = values["near_occupancy_ns"] + values.pop("far_share") * further
+    values["remote_occupancy_ns"] = values.pop("remote_share") * known["remote_latency_ns"]["value"]
     return {name: float(f"{value:.3g}") for name, value in values.items() if name not in known}
 
 

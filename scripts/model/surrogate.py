@@ -19,7 +19,7 @@ from .tables import Cell
 STEP = 0.5  # in the logarithm of an unknown
 NOISE = 4  # times the median change of a cell
 ERRATIC = 0.02  # The engine's cells whose median change is larger get the mean slopes of such in a table.
-TRUSTED = 0.6  # how far the lines are followed
+TRUSTED = 0.6  # how far the lines are followed for a family, and twice as far as for the common values
 OUTLIER = 0.15  # A larger error counts less and less.
 # How much a table counts against the spreads of the unknowns, and a ratio between columns against a cell.
 TABLE_WEIGHT = {"corpus": 22.0, "mail": 17.0, "primitive": 14.0}
@@ -70,6 +70,7 @@ class Surrogate:
         has_data = {0} | {row_of(cell.machine) for cell in self.cells if weights[cell.table] > 0}
         reach = np.full_like(SPREADS, np.inf)
         reach[list(has_data)] = TRUSTED
+        reach[0] /= 2
         start = self.around[FREE]
         return as_fit(least_squares(lambda values: self.residuals(as_fit(values), weights, centre), start,
                                     bounds=(start - reach[FREE], start + reach[FREE])).x)

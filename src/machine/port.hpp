@@ -21,6 +21,10 @@ Duration now();
 // Computes for this long without touching shared memory. A variant must not call it.
 inline void work(Duration duration);
 
+// Says that the local work which follows goes through this much private memory, the same each time. The
+// simulator adds what that costs when other tasks have pushed it out of the caches.
+inline void use_private_memory(std::size_t bytes);
+
 // Charges half of the parameter `lwlock_ns`, on a machine that does not time a lock's own instructions. A
 // lock calls it once on acquire and once on release.
 inline void lock_overhead();

@@ -30,10 +30,10 @@ Match parse_match(const std::string& text) {
 
 // The time of a transaction is close to linear in the work, so the secant method needs three or four runs.
 Duration solve_work(Match match, const Column& column, Plan plan, RunOptions options) {
-  constexpr int kMaxTrials = 10;
+  constexpr int kMaxAttempts = 10;
   constexpr double kCloseEnough = 0.005;
   constexpr double kAcceptable = 0.03;
-  struct Trial {
+  struct Attempt {
     Duration work;
     double excess;  // of a transaction's time, as a share of what it should be
   };
@@ -43,18 +43,18 @@ Duration solve_work(Match match, const Column& column, Plan plan, RunOptions opt
     options.columns.at(column.name).settings.set(kWork, work);
     const Run run = EngineRunner(plan, options).run({column, match.clients, 0, 1});
     if (!run.tps) throw Finding(fmt::format("a run to match the throughput failed: {}", run.failure));
-    return Trial{work, match.tps / *run.tps - 1};
+    return Attempt{work, match.tps / *run.tps - 1};
   };
 
-  Trial last = try_work(kRoundTripWork);
-  Trial best = last;
+  Attempt last = try_work(kRoundTripWork);
+  Attempt best = last;
   double slope = (1 + last.excess) / to_seconds(last.work);
-  for (int trials = 1; trials < kMaxTrials && std::abs(best.excess) > kCloseEnough; ++trials) {
+  for (int trials = 1; trials < kMaxAttempts && std::abs(best.excess) > kCloseEnough; ++trials) {
     const double seconds = to_seconds(last.work);
     const double wanted = std::clamp(seconds - last.excess / slope, seconds / 10, seconds * 100);
     const Duration work = std::clamp<Duration>(std::llround(wanted * 1e8) * 10ns, kLeastWork, kMostWork);
     if (work == last.work) break;
-    const Trial next = try_work(work);
+    const Attempt next = try_work(work);
     if (const double secant = (next.excess - last.excess) / to_seconds(next.work - last.work); secant > 0)
       slope = secant;
     if (std::abs(next.excess) < std::abs(best.excess)) best = next;

@@ -1,6 +1,7 @@
 // The simulator adds a hand-off up from its parts. Here wholes are timed, and the known parts are taken off.
 #include <sched.h>
 
+#include <cmath>
 #include <numeric>
 
 #include "commands/calibrate/probes.hpp"
@@ -66,17 +67,24 @@ double handoff_on_one_cpu_ns(int cpu) {
 void probe_wake_up(int other, Draft& draft) {
   Sleeper sleeper(other);
   Samples posts;
-  const Samples wake_ups = sample(600ms, [&] {
-    native::compute_for(30us);  // for the sleeper to fall asleep
-    const double start = now_ns();
-    sleeper.call.post();
-    posts.push_back(now_ns() - start);
-    sleeper.answer.wait();
-    return sleeper.woke_at - start;
-  });
+  const auto wake_up_after = [&](double idle_us) {
+    return median(sample(400ms, [&] {
+      native::compute_for(Duration(std::llround(1000 * idle_us)));
+      const double start = now_ns();
+      sleeper.call.post();
+      posts.push_back(now_ns() - start);
+      sleeper.answer.wait();
+      return sleeper.woke_at - start;
+    }));
+  };
   const double call = draft.profile.parameters.semaphore_call_ns;
-  draft.measure("wake_up_ns", median(wake_ups) - call,
+  const double deep = wake_up_after(3 * draft.profile.parameters.shallow_idle_us);
+  posts.clear();
+  const double shallow = wake_up_after(draft.profile.parameters.shallow_idle_us);
+  draft.measure("wake_up_ns", shallow - call,
                 "from a post until the sleeper runs on another core, less the call");
+  draft.measure("deep_wake_up_ns", std::max(0.0, deep - shallow),
+                "how much longer that takes after three times shallow_idle_us");
   draft.measure("interrupt_ns", median(posts) - call, "a post to a sleeper on another core, less the call");
 }
 

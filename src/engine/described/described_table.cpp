@@ -127,6 +127,7 @@ void DescribedTable::for_reads(const Step& step, std::uint32_t key, Random& rand
 }
 
 void DescribedTable::execute(Session& session, const Step& step, std::uint32_t key) const {
+  if (step.partitions > 1) Session::visit_partitions(static_cast<std::uint32_t>(step.partitions));
   if (step.action != Action::insert) {
     for_reads(
         step, key, machine::random(),

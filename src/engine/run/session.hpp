@@ -84,6 +84,11 @@ class Session {
 
   // Local work that takes `nominal` at the default `work`.
   void work(Duration nominal) const { machine::work(connection.draw(nominal)); }
+  // The plan goes through this many partitions. For each, PostgreSQL 15 holds about 6 kB of executor state,
+  // plan and relation cache, by pg_backend_memory_contexts.
+  static void visit_partitions(std::uint32_t count) {
+    machine::use_private_memory(std::size_t{count} * 6 * 1024);
+  }
   static std::uint32_t random_below(std::uint32_t bound) {
     return static_cast<std::uint32_t>(machine::random().below(bound));
   }

@@ -101,6 +101,7 @@ inline constexpr const char* kName = "checking";
 inline constexpr bool kNeedsRealBlocks = false;
 
 inline void work(Duration /*duration*/) {}
+inline void use_private_memory(std::size_t /*bytes*/) {}
 inline void lock_overhead() {}
 inline int pause(const void* word, int max, Site site) { return port::paused(word, max, site); }
 inline bool fault(const char* name) { return port::is_planted(name); }

@@ -16,6 +16,7 @@ inline void work(Duration duration) {
   if (duration.count() > 0) compute_for(duration);
 }
 
+inline void use_private_memory(std::size_t /*bytes*/) {}
 inline void lock_overhead() {}
 
 inline int pause(const void* /*word*/, int /*most*/, Site /*site*/) {

@@ -3,12 +3,12 @@
 namespace contend::simulated {
 
 Cpus::Cpus(const Timing& timing, const Lines& lines, Agenda& agenda, std::uint64_t seed)
-    : timing_(timing),
-      lines_(lines),
+    : caches(timing, lines),
+      timing_(timing),
       agenda_(agenda),
       random_(seed, ~0ULL),
       cpus_(timing.parameters.total_threads()),
-      cores_(timing.parameters.total_cores()),
+      busy_threads_(timing.parameters.total_cores()),
       busy_cores_(static_cast<std::size_t>(timing.parameters.sockets)) {
   const auto threads = static_cast<int>(timing.parameters.threads);
   const auto cores = static_cast<int>(timing.parameters.cores);
@@ -19,6 +19,7 @@ Cpus::Cpus(const Timing& timing, const Lines& lines, Agenda& agenda, std::uint64
     cpu.socket = static_cast<std::int16_t>(cpu.core / cores);
     if (number == 0 || lines.between(cpus_[number - 1].core, cpu.core) != near) dies_.push_back({{&cpu, 0}});
     cpu.die = static_cast<std::int16_t>(dies_.size() - 1);
+    caches.add_cpu({cpu.core, cpu.die});
     Die& die = dies_.back();
     die.cpus = {die.cpus.data(), die.cpus.size() + 1};
     die.idle_cores = ++die.idle_threads / threads;
@@ -68,6 +69,7 @@ void Cpus::vacate(Cpu& cpu, Ticks time) {
   Task* next = cpu.queue_length > 0 ? dequeue(cpu) : pull_for(cpu);
   if (next != nullptr) return start(cpu, *next, time + stretch(cpu, timing_.context_switch));
   cpu.running = nullptr;
+  cpu.idle_since = time;
   count_busy(cpu, -1);
   agenda_.set(cpu.number, Agenda::kNever);
 }
@@ -78,13 +80,16 @@ void Cpus::rotate(Cpu& cpu, Ticks time) {
   vacate(cpu, time);
 }
 
+// The kernel has to guess how long a CPU will be idle, so the deep state grows likelier by degrees.
 void Cpus::wake_cpu(Cpu& cpu, Task& task, Ticks time) {
   count_busy(cpu, +1);
-  start(cpu, task, time + timing_.wake_up);
+  const Ticks depth =
+      std::clamp<Ticks>(time - cpu.idle_since - timing_.shallow_idle, 0, timing_.shallow_idle);
+  start(cpu, task, time + timing_.wake_up + timing_.deep_wake_up * depth / timing_.shallow_idle);
 }
 
 void Cpus::count_busy(const Cpu& cpu, int change) {
-  int& threads = cores_[cpu.core].busy_threads;
+  int& threads = busy_threads_[cpu.core];
   const int cores = static_cast<int>(threads + change > 0) - static_cast<int>(threads > 0);
   threads += change;
   busy_cores_[cpu.socket] += cores;
@@ -92,30 +97,11 @@ void Cpus::count_busy(const Cpu& cpu, int change) {
   dies_[cpu.die].idle_threads -= change;
 }
 
-// A cache keeps a task's private data until the tasks that have run since then no longer fit beside it. What
-// has left the core's cache comes from the die's, and what has left that from memory.
-Ticks Cpus::refill_of(const Task& task, const Cpu& cpu) const {
-  const MachineParameters& parameters = timing_.parameters;
-  const auto kept = [&](double cache_kb, std::int64_t others) {
-    return std::min(1.0, cache_kb / (parameters.task_footprint_kb * static_cast<double>(others + 1)));
-  };
-  const Cpu& last = cpus_[task.cpu];
-  const double in_core =
-      last.core == cpu.core ? kept(parameters.core_cache_kb, cores_[cpu.core].turns - task.core_turn) : 0;
-  const double in_die =
-      std::max(in_core, kept(parameters.shared_cache_mb * 1024, dies_[last.die].turns - task.die_turn));
-  const double from_cache = static_cast<double>(timing_.latency[lines_.between(last.core, cpu.core)]) /
-                            static_cast<double>(timing_.latency[from_memory]);
-  return static_cast<Ticks>(static_cast<double>(timing_.cache_refill) *
-                            ((in_die - in_core) * from_cache + 1 - in_die));
-}
-
 void Cpus::start(Cpu& cpu, Task& task, Ticks time) {
-  task.cold = std::max(task.cold, refill_of(task, cpu));
+  task.cold = std::max(task.cold, caches.begin_turn(task, cpu.number));
+  if (cpus_[task.cpu].core != cpu.core) time += timing_.move;
   task.waited_for_cpu += time - task.runnable_since;
   task.cpu = cpu.number;
-  task.core_turn = ++cores_[cpu.core].turns;
-  task.die_turn = ++dies_[cpu.die].turns;
   cpu.running = &task;
   cpu.slice_end = time + timing_.time_slice;
   agenda_.set(cpu.number, time);

@@ -1,13 +1,14 @@
 // The CPUs and their run queues: which task runs where, after the manner of Linux.
 #pragma once
 
-#include <set>
+#include <deque>
 #include <span>
 #include <vector>
 
 #include "machine/affinity.hpp"
 #include "machine/simulated/agenda.hpp"
 #include "machine/simulated/lines.hpp"
+#include "machine/simulated/private_caches.hpp"
 #include "machine/simulated/task.hpp"
 
 namespace contend::simulated {
@@ -35,7 +36,8 @@ struct alignas(kLineSize) Cpu {
   Task* queue_head = nullptr;
   Task* queue_tail = nullptr;
   Ticks queued_since = 0;  // when the queue was last empty
-  bool is_home = false;    // some task starts on it
+  Ticks idle_since = 0;
+  bool is_home = false;  // some task starts on it
 };
 
 class Cpus {
@@ -45,13 +47,13 @@ class Cpus {
 
   Cpu& operator[](std::size_t number) { return cpus_[number]; }
 
-  // Chooses where a task of this client starts.
-  const Cpu& settle(int client, Affinity affinity);
+  // Chooses where the tasks start.
+  void settle(std::deque<Task>& tasks, Affinity affinity);
 
   // How long work takes on this CPU now, given who else is running.
   Ticks stretch(const Cpu& cpu, Ticks ticks) const {
     ticks = load_slowdowns_[busy_cores_[cpu.socket]] * ticks;
-    return cores_[cpu.core].busy_threads > 1 ? timing_.sibling * ticks : ticks;
+    return busy_threads_[cpu.core] > 1 ? timing_.sibling * ticks : ticks;
   }
 
   // `sender` is the CPU of a waker that is about to block. Returns whether a CPU has to be interrupted.
@@ -64,22 +66,19 @@ class Cpus {
   // Gives a waiting task to an idle CPU, if the kernel's clock has ticked since the queue formed.
   void balance(Cpu& cpu, Ticks time);
 
- private:
-  struct Core {
-    int busy_threads = 0;
-    std::int64_t turns = 0;  // how often a task has started on it
-  };
+  PrivateCaches caches;
 
+ private:
   struct Die {
     std::span<Cpu> cpus;
     int idle_cores = 0;
     int idle_threads = 0;
     int queued = 0;
-    std::int64_t turns = 0;
   };
 
   // placement.cpp
   Cpu& scattered(int client, bool over_dies);
+  Cpu& roomiest_near(Cpu& home);
   Cpu& choose_for(const Task& task, Cpu* sender);
   Cpu& idlest_near(Cpu& cpu, int looks);
   Task* pull_for(const Cpu& cpu);
@@ -89,19 +88,16 @@ class Cpus {
   Task* dequeue(Cpu& cpu);
   void count_busy(const Cpu& cpu, int change);
   void wake_cpu(Cpu& cpu, Task& task, Ticks time);
-  Ticks refill_of(const Task& task, const Cpu& cpu) const;
   void start(Cpu& cpu, Task& task, Ticks time);
 
   const Timing& timing_;
-  const Lines& lines_;
   Agenda& agenda_;
   Random random_;
   std::vector<Cpu> cpus_;
-  std::vector<Core> cores_;
   std::vector<Die> dies_;
+  std::vector<int> busy_threads_;       // by core
   std::vector<int> busy_cores_;         // by socket
   std::vector<Factor> load_slowdowns_;  // by a socket's busy cores
-  std::set<int> settled_clients_;
 };
 
 }  // namespace contend::simulated

@@ -1,5 +1,7 @@
 // On which CPU a task starts and wakes, and when it is moved. As in Linux, an idle CPU is sought only among
 // those that share a cache.
+#include <map>
+
 #include "machine/simulated/cpus.hpp"
 
 namespace contend::simulated {
@@ -15,25 +17,45 @@ Cpu& Cpus::scattered(int client, bool over_dies) {
   return cpus_[(client % sockets * cores + core) * threads + client / (sockets * cores) % threads];
 }
 
-// This is where the kernel's balancing would lead: every task has a core or a thread to itself while there
-// are enough, and the tasks of one client share a die.
-const Cpu& Cpus::settle(int client, Affinity affinity) {
-  if (affinity == Affinity::compact) return cpus_[client % cpus_.size()];
-  Cpu* best = &scattered(client, affinity == Affinity::none);
-  if (affinity == Affinity::none && !settled_clients_.insert(client).second) {
-    const auto threads = static_cast<std::size_t>(timing_.parameters.threads);
-    const auto crowding = [&](const Cpu& cpu) -> std::size_t {
-      if (cpu.is_home) return threads;
-      return std::ranges::count_if(std::span(cpus_).subspan(cpu.core * threads, threads), &Cpu::is_home);
-    };
-    const std::span<Cpu> die = dies_[best->die].cpus;
-    const std::size_t first = random_.below(die.size());
-    for (std::size_t i = 0; i < die.size(); ++i) {
-      if (Cpu& other = die[(first + i) % die.size()]; crowding(other) < crowding(*best)) best = &other;
+// A CPU of the die on whose core no task starts, or else one on which none starts, or else this one.
+Cpu& Cpus::roomiest_near(Cpu& home) {
+  const Die& die = dies_[home.die];
+  const auto threads = static_cast<std::size_t>(timing_.parameters.threads);
+  const auto crowding = [&](const Cpu& cpu) -> std::size_t {
+    if (cpu.is_home) return threads;
+    return std::ranges::count_if(std::span(cpus_).subspan(cpu.core * threads, threads), &Cpu::is_home);
+  };
+  Cpu* best = &home;
+  const std::size_t first = random_.below(die.cpus.size());
+  for (std::size_t i = 0; i < die.cpus.size(); ++i) {
+    if (Cpu& other = die.cpus[(first + i) % die.cpus.size()]; crowding(other) < crowding(*best))
+      best = &other;
+  }
+  return *best;
+}
+
+// This is where the kernel's balancing would lead: every busy task has a core or a thread to itself while
+// there are enough, and the two tasks of a client share a die. The kernel cannot tell a backend from its
+// client, so every other pair changes places, and two backends may then share a core.
+void Cpus::settle(std::deque<Task>& tasks, Affinity affinity) {
+  std::map<int, Task*> firsts;
+  std::vector<std::pair<Task*, Task*>> pairs;
+  for (Task& task : tasks) {
+    Cpu& home = affinity == Affinity::compact ? cpus_[task.client % cpus_.size()]
+                                              : scattered(task.client, affinity == Affinity::none);
+    task.cpu = home.number;
+    task.pinned = affinity != Affinity::none;
+    if (const auto [first, is_first] = firsts.try_emplace(task.client, &task); !is_first && !task.pinned) {
+      pairs.emplace_back(first->second, &task);
+      home.is_home = true;
     }
   }
-  best->is_home = true;
-  return *best;
+  for (const auto& [first, second] : pairs) {
+    Cpu& cpu = roomiest_near(cpus_[second->cpu]);
+    cpu.is_home = true;
+    second->cpu = cpu.number;
+    if (first->client / dies_.size() % 2 == 1) std::swap(first->cpu, second->cpu);
+  }
 }
 
 // An idle core of the die, or else an idle thread among the next `looks`, or else this CPU.
@@ -43,7 +65,7 @@ Cpu& Cpus::idlest_near(Cpu& cpu, int looks) {
   Cpu* other = &cpu;
   for (; die.idle_cores > 0 || looks > 0; --looks) {
     other = other == &die.cpus.back() ? die.cpus.data() : other + 1;
-    if (die.idle_cores > 0 ? cores_[other->core].busy_threads == 0 : other->running == nullptr) return *other;
+    if (die.idle_cores > 0 ? busy_threads_[other->core] == 0 : other->running == nullptr) return *other;
   }
   return cpu;
 }

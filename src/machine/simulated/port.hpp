@@ -21,6 +21,7 @@ void bulk(Bulk bulk, const void* address, std::size_t size, std::size_t entries)
 void block(const void* stand_in, int lines, Touch touch);
 void block_copy(const void* stand_in, std::size_t size, Touch touch);
 void work(Duration duration);
+void private_memory(std::size_t bytes);
 void lock_overhead();
 int pause(const void* word, int max);
 void held_locks(int change);
@@ -41,6 +42,7 @@ inline void work(Duration duration) {
   if (duration.count() > 0) charge::work(duration);
 }
 
+inline void use_private_memory(std::size_t bytes) { charge::private_memory(bytes); }
 inline void lock_overhead() { charge::lock_overhead(); }
 inline int pause(const void* word, int max, Site /*site*/) { return charge::pause(word, max); }
 inline bool fault(const char* /*name*/) { return false; }

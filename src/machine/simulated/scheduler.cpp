@@ -18,14 +18,12 @@ Scheduler::Scheduler(const Timing& timing, const Lines& lines, Coherence& cohere
 
 TaskId Scheduler::spawn(std::function<void()> body, int client, Observer* observer) {
   constexpr Ticks kStagger = ticks_of(100us);
-  const Cpu& place = cpus_.settle(client, affinity);
   Task& task = tasks_.emplace_back();
   task.id = static_cast<TaskId>(unfinished_++);
   task.body = std::move(body);
   task.observer = observer;
   task.random = Random(seed_, task.id);
-  task.cpu = place.number;
-  task.pinned = affinity != Affinity::none;
+  task.client = client;
 
   set_timer(now_ + static_cast<Ticks>(task.random.below(kStagger)), task.id);
   return task.id;
@@ -42,7 +40,10 @@ void Scheduler::prepare_fibers(void (*entry)()) {
 }
 
 Machine::State Scheduler::run_until(Ticks time, void (*entry)(), void (*on_crash)(const char*)) {
-  if (stacks_.empty()) prepare_fibers(entry);
+  if (stacks_.empty()) {
+    cpus_.settle(tasks_, affinity);
+    prepare_fibers(entry);
+  }
   stacks_.watch_on_this_thread(on_crash);
   limit_ = std::min(time, Agenda::kNever - 1);
   if (!failed_) dispatch(outside_);

@@ -45,6 +45,7 @@ class Scheduler {
   void spend(Ticks ticks) { now_ += ticks >> task_->haste; }
   void compute(Ticks ticks) { spend(cpus_.stretch(*cpu_, ticks)); }
   void work(Ticks ticks);
+  void use_private_memory(std::size_t bytes) { spend(cpus_.caches.use_large(*task_, bytes)); }
 
   // A plain store that misses waits in the store buffer, and holds up only the next atomic write or fence.
   void buffer_store(Ticks latency) const {

@@ -160,6 +160,10 @@ void work(Duration duration) {
   if (running != nullptr) running->scheduler.work(running->timing.work * ticks_of(duration));
 }
 
+void private_memory(std::size_t bytes) {
+  if (running != nullptr) running->scheduler.use_private_memory(bytes);
+}
+
 void lock_overhead() {
   if (running != nullptr) running->scheduler.spend(running->timing.half_lock_overhead);
 }

@@ -18,6 +18,13 @@ struct Semaphore {
   bool awaited = false;
 };
 
+// Where a task used its private data, and how much all tasks had put into the caches there by then.
+struct CacheMark {
+  int cpu = 0;
+  double core_kb = 0;
+  double die_kb = 0;
+};
+
 struct alignas(kLineSize) Task {
   Fiber fiber;
   Observer* observer = nullptr;
@@ -42,11 +49,11 @@ struct alignas(kLineSize) Task {
   bool interrupted = false;  // its rest is to end, or its next one is not to begin
   bool pinned = false;
   Ticks deadline = 0;  // of its timed wait on the semaphore, or 0
+  int client = 0;
   int cpu = 0;
 
-  // How often a task had started on the core and on the die of that CPU, when this one last did.
-  std::int64_t core_turn = 0;
-  std::int64_t die_turn = 0;
+  CacheMark last_turn;
+  CacheMark last_large_use;
   Ticks cold = 0;  // what it has yet to pay for fetching its private data again
 
   Task* next_in_queue = nullptr;

@@ -85,9 +85,12 @@ struct Timing {
   Ticks semaphore_call = ns(parameters.semaphore_call_ns);
   Ticks socket_call = ns(parameters.socket_call_ns);
   Ticks wake_up = ns(parameters.wake_up_ns);
+  Ticks deep_wake_up = ns(parameters.deep_wake_up_ns);
+  Ticks shallow_idle = ns(parameters.shallow_idle_us * 1000);
   Ticks interrupt = ns(parameters.interrupt_ns);
   Ticks context_switch = ns(parameters.context_switch_ns);
   Factor wake_lines{parameters.wake_lines};
+  Ticks move = ns(parameters.move_ns);
   Ticks cache_refill = ns(parameters.cache_refill_ns);
   Factor cold_work{parameters.cold_slowdown - 1};
   Ticks time_slice = ns(parameters.time_slice_us * 1000);
