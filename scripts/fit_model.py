@@ -71,7 +71,8 @@ def fit_model(simulator: Simulator, rounds: int) -> Surrogate:
         model = descend(simulator, surrogate.measure(simulator, cells, model.around), 2)
         model = try_by_family(simulator, model, FEWER_BROADCASTS)
         for share in (1, 0.5, 0.5):
-            model = try_by_family(simulator, model, share * (model.solve(equal_weights(model)) - model.around))
+            step = model.solve(equal_weights(model)) - model.around
+            model = try_by_family(simulator, model, share * step)
     return model
 
 

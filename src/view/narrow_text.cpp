@@ -89,8 +89,13 @@ std::vector<TextTable> split_columns(const TextTable& table, std::size_t width) 
     for (std::size_t row = 0; row < table.rows.size(); ++row)
       parts.back().rows[row].push_back(table.rows[row][column]);
   };
+  const auto width_with_range = [&](std::size_t column) {
+    const bool has_range =
+        column + 1 < table.headings.size() && table.headings[column + 1] == kModelRangeHeading;
+    return width_of_column(table, column) + (has_range ? width_of_column(table, column + 1) : 0);
+  };
   for (std::size_t column = 0; column < table.headings.size(); ++column) {
-    if (column == 0 || (column > 1 && width_of(parts.back()) + width_of_column(table, column) > width)) {
+    if (column == 0 || (column > 1 && width_of(parts.back()) + width_with_range(column) > width)) {
       parts.emplace_back().rows.resize(table.rows.size());
       copy_column(0);
     }

@@ -7,6 +7,9 @@ namespace contend {
 
 inline constexpr std::size_t kMailWidth = 72;
 
+// A column with this heading stays in the same table as the column before it.
+inline constexpr const char* kModelRangeHeading = "model range";
+
 std::size_t display_width(std::string_view text);
 
 // Breaks at spaces, and inside a word that is longer than a line.

@@ -8,6 +8,7 @@
 
 #include "result/findings.hpp"
 #include "view/load.hpp"
+#include "view/narrow_text.hpp"
 #include "view/wording.hpp"
 
 namespace contend {
@@ -80,7 +81,7 @@ void append_ratios(TextTable& table, const RatioColumn& column, const Result& re
     table.rows[row].push_back(column.ratios[row] ? format_ratio(*column.ratios[row]) : "");
   table.pad_column(table.headings.size() - 1);
   if (!result.provenance.model_error) return;
-  table.headings.emplace_back("model range");
+  table.headings.emplace_back(kModelRangeHeading);
   for (std::size_t row = 0; row < table.rows.size(); ++row) {
     const std::optional<Interval> range = column.ratios[row] ? column.ratios[row]->model_range : std::nullopt;
     table.rows[row].push_back(range ? fmt::format("{:.2f} to {:.2f}", range->low, range->high) : "");

@@ -74,6 +74,92 @@ TEST(Scheduler, TasksThatYieldDoNotShareACpuBesideAnIdleOne) {
   EXPECT_EQ(machine.run_for(25ms), Machine::State::finished);
 }
 
+TEST(Scheduler, ACpuWakesMoreSlowlyAfterALongIdleTime) {
+  MachineParameters parameters = load_profile("graviton3").parameters;
+  parameters.deep_wake_up_ns = 8000;
+  parameters.shallow_idle_us = 20;
+  const auto oversleep = [&](Duration sleep) {
+    SimulatedMachine machine(parameters, 1 << 20, 1);
+    Duration slept{};
+    machine.spawn(
+        [&] {
+          const Duration start = machine::now();
+          machine::sleep_for(sleep);
+          slept = machine::now() - start;
+        },
+        0, nullptr);
+    machine.run_for(1s);
+    return static_cast<double>((slept - sleep).count());
+  };
+  EXPECT_NEAR(oversleep(20us), oversleep(1us), 2);
+  EXPECT_NEAR(oversleep(30us), oversleep(1us) + 4000, 2);
+  EXPECT_NEAR(oversleep(1ms), oversleep(1us) + 8000, 2);
+}
+
+// Each of so many tasks has a core to itself. Returns how long the first takes for ten passes over its data.
+Duration time_for_private_data(int tasks, std::size_t bytes) {
+  MachineParameters parameters = load_profile("graviton3").parameters;
+  parameters.shared_cache_mb = 16;
+  parameters.speed = 1;
+  parameters.cache_refill_ns = 0;
+  SimulatedMachine machine(parameters, 1 << 20, 1);
+  std::vector<Duration> times(tasks);
+  for (int task = 0; task < tasks; ++task) {
+    machine.spawn(
+        [&, task] {
+          const Duration start = machine::now();
+          for (int pass = 0; pass < 10; ++pass) {
+            machine::use_private_memory(bytes);
+            machine::work(1ms);
+          }
+          times[task] = machine::now() - start;
+        },
+        task, nullptr);
+  }
+  machine.run_for(1s);
+  return times[0];
+}
+
+TEST(Scheduler, PrivateDataCostsOnlyOnceTheTasksTogetherOverflowTheCache) {
+  constexpr std::size_t kBytes = 4 << 20;
+  EXPECT_EQ(time_for_private_data(1, kBytes), 10ms);
+  EXPECT_EQ(time_for_private_data(3, kBytes), 10ms);
+  EXPECT_GT(time_for_private_data(16, kBytes), 14ms);
+}
+
+// Returns when each backend has done 10 ms of work. The tasks are spawned in the order of the engine's.
+std::vector<Duration> times_of_backends(int clients, int cores, Duration client_work) {
+  MachineParameters parameters = load_profile("i7-1165g7").parameters;
+  parameters.cores = cores;
+  parameters.speed = parameters.full_socket_slowdown = 1;
+  parameters.sibling_slowdown = 2;
+  SimulatedMachine machine(parameters, 1 << 20, 1);
+  std::vector<Duration> times(clients);
+  for (int client = 0; client < clients; ++client) {
+    machine.spawn(
+        [&, client] {
+          machine::work(10ms);
+          times[client] = machine::now();
+        },
+        client, nullptr);
+  }
+  for (const int background : {clients, clients + 1}) machine.spawn([] {}, background, nullptr);
+  for (int client = 0; client < clients; ++client)
+    machine.spawn([=] { machine::work(client_work); }, client, nullptr);
+  machine.run_for(1s);
+  return times;
+}
+
+TEST(Scheduler, BackgroundTasksPushNoClientOntoASiblingThread) {
+  EXPECT_LT(std::ranges::max(times_of_backends(2, 4, 10ms)), 11ms);
+}
+
+TEST(Scheduler, SomeBackendsShareACoreOnceTheClientsFillTheOtherThreads) {
+  const std::vector<Duration> times = times_of_backends(32, 32, 0ms);
+  EXPECT_LT(std::ranges::min(times), 11ms);
+  EXPECT_GT(std::ranges::max(times), 19ms);
+}
+
 TEST(Scheduler, TellsWhenNobodyCanRun) {
   SimulatedMachine machine(load_profile("i7-1165g7").parameters, 1 << 20, 1);
   machine.spawn([] { machine::semaphore_wait(); }, 0, nullptr);

@@ -8,6 +8,7 @@
 #include "commands/profile/findings.hpp"
 #include "commands/profile/output.hpp"
 #include "support/text.hpp"
+#include "view/narrow_text.hpp"
 
 namespace contend::profiler {
 namespace {
@@ -76,7 +77,7 @@ void describe_advice(const Advice& advice, std::vector<std::string>& sentences) 
 
 TextTable what_if_table(const Profile& profile) {
   TextTable table{.title = title_of(profile) + ": if a lock were held half as long",
-                  .headings = {"lock", "lost", "gain", "95% interval", "model range"},
+                  .headings = {"lock", "lost", "gain", "95% interval", kModelRangeHeading},
                   .footnotes = {kGainNote}};
   for (const auto& [lock, gain] : *profile.what_if) {
     const auto measured = std::ranges::find(profile.locks, lock, &LockStatistics::name);
@@ -90,7 +91,7 @@ TextTable what_if_table(const Profile& profile) {
 TextTable advice_table(const Profile& profile) {
   const Advice& advice = *profile.advice;
   TextTable table{.title = title_of(profile) + ": changes that help",
-                  .headings = {"change", "released in", "gain", "95% interval", "model range"},
+                  .headings = {"change", "released in", "gain", "95% interval", kModelRangeHeading},
                   .footnotes = {kGainNote}};
   std::vector<std::string> others = advice.tried;
   for (const Remedy& remedy : advice.remedies) {
