@@ -10,7 +10,7 @@
 
 namespace contend::ON_MACHINE {
 
-class ContentLockInState final : public MergedContentLock {
+class ContentLockInState : public MergedContentLock {
  public:
   bool acquire(Backend& me, LockRef lock, Mode mode) const override {
     for (bool slept = false;; slept = true) {
@@ -39,11 +39,12 @@ class ContentLockInState final : public MergedContentLock {
     return state_of(lock).word.load(Order::relaxed) >> 32 == 0 && state_of(lock).queue.empty();
   }
 
- private:
+ protected:
   static MergedState& state_of(LockRef lock) {
     return *static_cast<MergedState*>(const_cast<void*>(lock.address));
   }
 
+ private:
   static std::uint64_t weight(Mode mode) {
     if (mode == Mode::shared) return MergedState::kOneSharer;
     return mode == Mode::exclusive ? MergedState::kExclusive : MergedState::kShareExclusive;
