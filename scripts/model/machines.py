@@ -55,7 +55,6 @@ UNKNOWNS = [
     Unknown("semaphore_call_ns", 1000, 0.5, 0.3, True),
     Unknown("wake_up_ns", 1500, 0.5, 0.7, True),
     Unknown("deep_wake_up_ns", 8000, 0.4, 0.4, True),
-    Unknown("shallow_idle_us", 15, 0.3, 0.3),
     Unknown("broadcast_ns", 600, 0.5, 0.8),
     Unknown("scan_entry_ns", 0.6, 0.4),
     Unknown("sibling_slowdown", 1.6, 0.3, 0.25),

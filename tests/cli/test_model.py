@@ -36,6 +36,14 @@ def test_twins_have_different_seeds_and_are_no_difference(contend):
     assert low < 1 < high and not second["ratio"]["significant"]
 
 
+@pytest.mark.parametrize("clients", [3, 4])
+def test_the_seed_does_not_decide_which_tasks_share_a_core(contend, clients):
+    point, = sweep(contend, "release", "--variants", "pg16", *NOTEBOOK, "--clients", clients, "--repeats", 6,
+                   "--set", "scale=2", "--duration", "10ms")["points"]
+    throughputs = [run["tps"] for run in point["runs"]]
+    assert max(throughputs) / min(throughputs) < 1.05
+
+
 def test_every_output_has_the_range_of_a_point(contend, tmp_path):
     out = tmp_path / "r.json"
     table = contend("sweep", *TWINS, *QUICK, "--out", out).stdout

@@ -122,12 +122,12 @@ Duration time_for_private_data(int tasks, std::size_t bytes) {
 
 TEST(Scheduler, PrivateDataCostsOnlyOnceTheTasksTogetherOverflowTheCache) {
   constexpr std::size_t kBytes = 4 << 20;
-  EXPECT_EQ(time_for_private_data(1, kBytes), 10ms);
-  EXPECT_EQ(time_for_private_data(3, kBytes), 10ms);
+  EXPECT_LT(time_for_private_data(1, kBytes), 10100us);
+  EXPECT_EQ(time_for_private_data(3, kBytes), time_for_private_data(1, kBytes));
   EXPECT_GT(time_for_private_data(16, kBytes), 14ms);
 }
 
-// Returns when each backend has done 10 ms of work. The tasks are spawned in the order of the engine's.
+// Returns how long each backend takes for 10 ms of work. The tasks are spawned in the order of the engine's.
 std::vector<Duration> times_of_backends(int clients, int cores, Duration client_work) {
   MachineParameters parameters = load_profile("i7-1165g7").parameters;
   parameters.cores = cores;
@@ -138,8 +138,9 @@ std::vector<Duration> times_of_backends(int clients, int cores, Duration client_
   for (int client = 0; client < clients; ++client) {
     machine.spawn(
         [&, client] {
+          const Duration start = machine::now();
           machine::work(10ms);
-          times[client] = machine::now();
+          times[client] = machine::now() - start;
         },
         client, nullptr);
   }
@@ -154,10 +155,9 @@ TEST(Scheduler, BackgroundTasksPushNoClientOntoASiblingThread) {
   EXPECT_LT(std::ranges::max(times_of_backends(2, 4, 10ms)), 11ms);
 }
 
-TEST(Scheduler, SomeBackendsShareACoreOnceTheClientsFillTheOtherThreads) {
+TEST(Scheduler, HalfOfTheBackendsShareACoreOnceTheClientsFillTheOtherThreads) {
   const std::vector<Duration> times = times_of_backends(32, 32, 0ms);
-  EXPECT_LT(std::ranges::min(times), 11ms);
-  EXPECT_GT(std::ranges::max(times), 19ms);
+  EXPECT_EQ(std::ranges::count_if(times, [](Duration time) { return time > 19ms; }), 16);
 }
 
 TEST(Scheduler, TellsWhenNobodyCanRun) {

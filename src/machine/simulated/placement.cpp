@@ -17,7 +17,7 @@ Cpu& Cpus::scattered(int client, bool over_dies) {
   return cpus_[(client % sockets * cores + core) * threads + client / (sockets * cores) % threads];
 }
 
-// A CPU of the die on whose core no task starts, or else one on which none starts, or else this one.
+// The next CPU of the die on whose core no task starts, or else one on which none starts, or else this one.
 Cpu& Cpus::roomiest_near(Cpu& home) {
   const Die& die = dies_[home.die];
   const auto threads = static_cast<std::size_t>(timing_.parameters.threads);
@@ -26,7 +26,7 @@ Cpu& Cpus::roomiest_near(Cpu& home) {
     return std::ranges::count_if(std::span(cpus_).subspan(cpu.core * threads, threads), &Cpu::is_home);
   };
   Cpu* best = &home;
-  const std::size_t first = random_.below(die.cpus.size());
+  const auto first = static_cast<std::size_t>(&home - die.cpus.data()) + threads;
   for (std::size_t i = 0; i < die.cpus.size(); ++i) {
     if (Cpu& other = die.cpus[(first + i) % die.cpus.size()]; crowding(other) < crowding(*best))
       best = &other;
@@ -36,7 +36,8 @@ Cpu& Cpus::roomiest_near(Cpu& home) {
 
 // This is where the kernel's balancing would lead: every busy task has a core or a thread to itself while
 // there are enough, and the two tasks of a client share a die. The kernel cannot tell a backend from its
-// client, so every other pair changes places, and two backends may then share a core.
+// client, so half of the pairs change places. A backend then has another for its neighbour as often as it
+// would by chance, and the result does not depend on the seed.
 void Cpus::settle(std::deque<Task>& tasks, Affinity affinity) {
   std::map<int, Task*> firsts;
   std::vector<std::pair<Task*, Task*>> pairs;
@@ -47,14 +48,14 @@ void Cpus::settle(std::deque<Task>& tasks, Affinity affinity) {
     task.pinned = affinity != Affinity::none;
     if (const auto [first, is_first] = firsts.try_emplace(task.client, &task); !is_first && !task.pinned) {
       pairs.emplace_back(first->second, &task);
-      home.is_home = true;
+      first->second->has_partner = task.has_partner = home.is_home = true;
     }
   }
   for (const auto& [first, second] : pairs) {
     Cpu& cpu = roomiest_near(cpus_[second->cpu]);
     cpu.is_home = true;
     second->cpu = cpu.number;
-    if (first->client / dies_.size() % 2 == 1) std::swap(first->cpu, second->cpu);
+    if (first->client / dies_.size() % 4 >= 2) std::swap(first->cpu, second->cpu);
   }
 }
 

@@ -17,16 +17,24 @@ Scheduler::Scheduler(const Timing& timing, const Lines& lines, Coherence& cohere
       cpus_(timing, lines, agenda_, seed) {}
 
 TaskId Scheduler::spawn(std::function<void()> body, int client, Observer* observer) {
-  constexpr Ticks kStagger = ticks_of(100us);
   Task& task = tasks_.emplace_back();
   task.id = static_cast<TaskId>(unfinished_++);
   task.body = std::move(body);
   task.observer = observer;
   task.random = Random(seed_, task.id);
   task.client = client;
-
-  set_timer(now_ + static_cast<Ticks>(task.random.below(kStagger)), task.id);
   return task.id;
+}
+
+// The background tasks have gone to rest before a backend and its client start, and so push neither off its
+// CPU.
+void Scheduler::start_tasks() {
+  constexpr Ticks kStagger = ticks_of(100us);
+  cpus_.settle(tasks_, affinity);
+  for (Task& task : tasks_) {
+    const Ticks earliest = now_ + (task.has_partner ? 2 * kStagger : 0);
+    set_timer(earliest + static_cast<Ticks>(task.random.below(kStagger)), task.id);
+  }
 }
 
 void Scheduler::prepare_fibers(void (*entry)()) {
@@ -41,7 +49,7 @@ void Scheduler::prepare_fibers(void (*entry)()) {
 
 Machine::State Scheduler::run_until(Ticks time, void (*entry)(), void (*on_crash)(const char*)) {
   if (stacks_.empty()) {
-    cpus_.settle(tasks_, affinity);
+    start_tasks();
     prepare_fibers(entry);
   }
   stacks_.watch_on_this_thread(on_crash);

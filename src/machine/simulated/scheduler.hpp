@@ -111,6 +111,7 @@ class Scheduler {
   void block();
   void set_timer(Ticks time, TaskId task, bool ends_wait = false);
   void fire_timer();
+  void start_tasks();
   void prepare_fibers(void (*entry)());
 
   Ticks now_ = kStart;

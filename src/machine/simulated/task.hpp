@@ -48,7 +48,8 @@ struct alignas(kLineSize) Task {
   bool resting = false;
   bool interrupted = false;  // its rest is to end, or its next one is not to begin
   bool pinned = false;
-  Ticks deadline = 0;  // of its timed wait on the semaphore, or 0
+  bool has_partner = false;  // it is a backend or its client, and the kernel places both
+  Ticks deadline = 0;        // of its timed wait on the semaphore, or 0
   int client = 0;
   int cpu = 0;
 
