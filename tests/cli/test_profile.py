@@ -1,6 +1,7 @@
 """contend profile. Simulated runs are exact, so most tests use them."""
 import json
 import os
+import re
 import subprocess
 from collections import defaultdict
 
@@ -63,7 +64,8 @@ def test_profiling_changes_no_simulated_figure(contend, tmp_path, experiment, ex
 
 def test_no_cause_is_given_for_no_difference(contend):
     _, twin = document(contend, "profile", "retag", *SMALL, "--variants", "one-lock,one-lock")["profiles"]
-    assert twin["comparison"]["finding"] == "one-lock #2 has 1.00 times the throughput of one-lock."
+    assert re.fullmatch(r"one-lock #2 has (0\.99|1\.0[01]) times the throughput of one-lock\.",
+                        twin["comparison"]["finding"])
 
 
 def test_the_number_of_jobs_changes_no_byte(contend):

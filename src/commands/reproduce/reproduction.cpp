@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "catalog/releases.hpp"
 #include "commands/reproduce/column_runs.hpp"
+#include "measure/matching.hpp"
 #include "measure/model_error.hpp"
 #include "measure/planning.hpp"
 #include "support/errors.hpp"
@@ -63,31 +65,24 @@ class TableSimulator {
         {.jobs = std::min(options_.jobs, runner.max_jobs()), .quiet = quiet, .progress_label = table_.id});
   }
 
-  // A transaction's time is close to linear in the work, so two trials give each row's value. Takes their
-  // median.
+  // Takes the median of the values that the light rows give.
   void fit_work() {
     const std::string& baseline = table_.result.columns.front();
-    std::vector<int> clients = table_.clients;
-    std::erase_if(clients,
-                  [&](int count) { return count > kMaxFittedClients || !table_.figure(baseline, count); });
-    if (clients.empty()) return;
-    constexpr std::array<Duration, 2> kTrials{kRoundTripWork * 3 / 4, kRoundTripWork * 5 / 4};
-    std::array<Result, 2> results;
-    for (std::size_t i = 0; i < 2; ++i) {
-      work = kTrials.at(i);
-      results.at(i) = simulate({}, {baseline}, clients, true);
-    }
     std::vector<double> values;
-    for (const int count : clients) {
-      const std::optional<double> faster = quotient(1, throughput_at(results[0], baseline, count));
-      const std::optional<double> slower = quotient(1, throughput_at(results[1], baseline, count));
-      if (faster && slower > faster)
-        values.push_back((1 / *table_.figure(baseline, count) - *faster) / (*slower - *faster));
+    for (const int count : table_.clients) {
+      const std::optional<double> published = table_.figure(baseline, count);
+      if (count > kMaxFittedClients || !published) continue;
+      RunOptions run;
+      const Plan planned = plan({}, {baseline}, {count}, run);
+      try {
+        values.push_back(to_seconds(solve_work({count, *published}, planned.columns.front(), planned, run)));
+      } catch (const InputError&) {
+        continue;  // No value gives this row, and the table will show by how much it is missed.
+      } catch (const Finding&) {
+        continue;  // The row's own run will report the failure.
+      }
     }
-    if (values.empty()) return work.reset();
-    const auto fitted = kTrials[0] + std::chrono::duration_cast<Duration>((kTrials[1] - kTrials[0]) *
-                                                                          std::min(*median_of(values), 1e4));
-    work = std::clamp<Duration>(fitted / 100ns * 100ns, 100ns, 100ms);
+    if (!values.empty()) work = std::llround(*median_of(values) * 1e8) * 10ns;
   }
 
   // Those that the main table lacks are simulated in as few sweeps as their machines and settings allow.

@@ -15,7 +15,9 @@ const RegisterAxis registration(
               {"BUF-8", "merged", "historical",
                "a waiter for the cleanup lock does not count the pins again after setting its flag"},
               {"BUF-10", "merged", "constructed",
-               "the header is unlocked by a plain store, which undoes an unpin"}}});
+               "the header is unlocked by a plain store, which undoes an unpin"},
+              {"BUF-15", "merged-xadd", "constructed",
+               "a reader that backs out of a content lock wakes nobody"}}});
 
 const Setting kContentLock("content_lock", OneOf<bool>{{"separate", "inside"}},
                            &EngineConfig::content_lock_inside,
