@@ -68,18 +68,30 @@ def ranges() -> str:
                     [row("engine", "the engine"), row("subjects", "subjects")])
 
 
+def gain_of(point: Json) -> str:
+    ratio = point["ratio"]
+    low, high = ratio.get("model_range") or ratio["ci"]
+    text = f"{'' if point.get('steady', True) else '?'}{ratio['value']:.2f} ({low:.2f} to {high:.2f})"
+    return f"**{text}**" if ratio["significant"] else text
+
+
+def steps(kind: str, heading: str) -> str:
+    """Each of these results compares two columns. A row names what the second has and the first lacks."""
+    def row(result: Json) -> list[str]:
+        before, after = result["points"]
+        added = [part for part in after["column"].split("+") if part not in before["column"].split("+")]
+        return [result["title"], f"`{'+'.join(added)}`", gain_of(after)]
+
+    files = sorted(ROOT.glob(f"results/reference/{kind}-*.json"))
+    return markdown([heading, "change", "gain"], (row(read(str(file))) for file in files), 2)
+
+
 def gains(workload: str) -> str:
     """Each idea over pg19, on each simulated machine and with one native client."""
-    def cell(point: Json) -> str:
-        ratio = point["ratio"]
-        low, high = ratio.get("model_range") or ratio["ci"]
-        text = f"{'' if point.get('steady', True) else '?'}{ratio['value']:.2f} ({low:.2f} to {high:.2f})"
-        return f"**{text}**" if ratio["significant"] else text
-
     results = sorted((read(str(file)) for file in ROOT.glob(f"results/reference/{workload}-on-*.json")),
                      key=lambda result: (result["origin"] == "native", result["machine"]))
     headings = ["native, 1 client" if result["origin"] == "native"
                 else f"`{result['machine']}`, {result['rows'][0][0]} clients" for result in results]
-    rows = ([f"`{points[0]['column'].removeprefix('pg19+')}`", *map(cell, points)]
+    rows = ([f"`{points[0]['column'].removeprefix('pg19+')}`", *map(gain_of, points)]
             for points in zip(*(result["points"][1:] for result in results)))
     return markdown(["over `pg19`", *headings], rows)

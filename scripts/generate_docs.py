@@ -36,7 +36,7 @@ def page_text(page: Path, parameters: list[dict[str, Any]]) -> str:
                                        ([f"`{each['name']}`", each["range"], each["meaning"]]
                                         for each in parameters), 3),
         "summary": figure_tables.summary_of_errors, "errors": figure_tables.errors_by_table,
-        "ranges": figure_tables.ranges, "gains": figure_tables.gains}
+        "ranges": figure_tables.ranges, "gains": figure_tables.gains, "steps": figure_tables.steps}
 
     def filled(part: re.Match[str]) -> str:
         name, *arguments = part[2].split()

@@ -22,7 +22,7 @@ const RegisterAxis registration(
 const Setting kContentLock("content_lock", OneOf<bool>{{"separate", "inside"}},
                            &EngineConfig::content_lock_inside,
                            "whether a buffer's content lock is inside its descriptor, or in a separate "
-                           "array; pin=merged ignores it");
+                           "array; the merged pin variants ignore it");
 
 }  // namespace
 }  // namespace contend
