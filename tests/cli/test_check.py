@@ -16,7 +16,7 @@ VERDICTS = {
     "race": "LW-4 HASH-3 WAL-5 SNAP-4 SNAP-6 SNAP-7",
     "invariant": "BUF-5 BUF-6 BUF-7 HASH-1 HASH-2 HASH-4 SNAP-1 SNAP-2 SNAP-3 SNAP-5",
     # What a backend leaves in a lock or a header stops the next one, or else shows in the audit.
-    "deadlock invariant": "LW-8 LW-10 BUF-8 BUF-10",
+    "deadlock invariant": "LW-8 LW-10 BUF-8 BUF-10 BUF-15",
     # These break an order and a value at once, and either may show first.
     "race invariant": "FP-1 FP-2 HASH-5 WAL-11 EXT-1 STAT-1 SPIN-1 BUF-2 BUF-3 BUF-4 WAL-6 WAL-7",
     "invariant race": "LW-9 BUF-9 BUF-11 BUF-13 BUF-14 SNAP-8 SLRU-1 SLRU-2 SLRU-3 SLRU-5 SUB-1 SUB-2",

@@ -17,10 +17,12 @@ TWINS = ["retag", *NOTEBOOK, "--variants", "two-lock,two-lock", "--clients", 4, 
     " --set shared_buffers=1GB --set synchronous_commit=off --warmup 40ms",
     pytest.param("release --variants pg9.6 --machine xeon-8168-2s --clients 48 --set scale=5",
                  marks=pytest.mark.xfail(strict=True, reason="a shortfall that docs/accuracy.md states")),
-    "freelist --variants single --machine xeon-8354h-1s --clients 18 --set children=30 --set work=4us",
+    "freelist --variants single --machine xeon-8354h-1s --clients 18 --set children=30 --set work=4us"
+    " --duration 100ms",
 ])
 def test_the_short_cuts_agree_with_an_exact_simulation(contend, arguments):
-    short = [*arguments.split(), "--repeats", 2, "--duration", "10ms"]
+    length = [] if "--duration" in arguments else ["--duration", "10ms"]
+    short = [*arguments.split(), "--repeats", 2, *length]
     fast, exact = (sweep(contend, *short, *extra)["rows"][0][1] for extra in ([], ["--exact"]))
     assert fast != exact and fast == pytest.approx(exact, rel=0.02)
 

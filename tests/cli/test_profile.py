@@ -170,7 +170,7 @@ def test_of_the_releases_the_last_two_are_compared(contend):
 
 def test_pages_prepared_early_end_the_queue_for_them(contend):
     done = contend("profile", "release", "--variants", "best+wal=lockfree-reserve:64,best+wal=early-pages",
-                   "--workload", "insert-1000", "--machine", "xeon-8354h-1s", "--clients", 18,
+                   "--workload", "insert-1000", "--machine", "xeon-8354h-1s", "--clients", 36,
                    "--duration", "5ms", "--set", "scale=1", "--format", "json")
     late, early = [sum(lock["lost_share"] for lock in run["locks"] if lock["name"] == "WALBufMapping")
                    for run in json.loads(done.stdout)["profiles"]]
