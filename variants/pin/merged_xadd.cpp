@@ -21,11 +21,8 @@ class AddingReaders final : public ContentLockInState {
   bool try_acquire(Backend& me, LockRef lock, Mode mode) const override {
     if (mode != Mode::shared) return ContentLockInState::try_acquire(me, lock, mode);
     if ((state_of(lock).word.fetch_add(MergedState::kOneSharer) & MergedState::kExclusive) == 0) return true;
-    if (fault("BUF-15")) {
-      state_of(lock).word.fetch_sub(MergedState::kOneSharer);
-      return false;
-    }
-    release(me, lock, mode);
+    if (fault("BUF-15")) state_of(lock).word.fetch_sub(MergedState::kOneSharer);
+    if (!fault("BUF-15")) release(me, lock, mode);
     return false;
   }
 };
