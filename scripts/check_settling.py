@@ -2,15 +2,15 @@
 """Compares default simulated runs with runs that are ten times as long and have another seed.
 
 A default run should lie within 5% of the long one, or else be marked as not steady. docs/accuracy.md has the
-result. This takes about ten minutes on two cores.
+result. This takes a few minutes on two cores.
 """
 import argparse
-import json
 import os
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
+
+from model.simulation import point_of
 
 TOLERANCE = 0.05
 IN_MEMORY = "--set scale=30 --set shared_buffers=512MB"
@@ -49,12 +49,8 @@ POINTS = [
 
 def simulate(binary: Path, point: str, *options: str) -> dict[str, Any]:
     experiment, column, machine, clients, *others = point.split()
-    command = [str(binary), "sweep", experiment, "--variants", column, "--machine", machine,
-               "--clients", clients, *others, *options, "--repeats=1", "--jobs=1", "--format=json"]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=3600, check=False)
-    if done.returncode != 0:
-        raise SystemExit(f"{' '.join(command)} failed:\n{done.stderr}")
-    return dict(json.loads(done.stdout)["points"][0])
+    return point_of(binary, [experiment, "--variants", column, "--machine", machine, "--clients", clients,
+                             *others, *options])
 
 
 def verdict_on(binary: Path, point: str) -> str:

@@ -17,6 +17,15 @@ READING_SCALE = 100
 WRITING_SCALE = 800
 
 
+def point_of(binary: Path, arguments: list[str]) -> Json:
+    """Runs `contend sweep` once, and returns its first point."""
+    done = subprocess.run([binary, "sweep", *arguments, "--repeats=1", "--jobs=1", "--format=json"],
+                          capture_output=True, text=True, timeout=MAX_SECONDS, check=False)
+    if done.returncode != 0:
+        raise SystemExit(f"contend sweep {' '.join(arguments)} failed:\n{done.stdout}{done.stderr}")
+    return dict(json.loads(done.stdout)["points"][0])
+
+
 @dataclass(frozen=True)
 class Simulator:
     binary: Path
@@ -33,17 +42,11 @@ class Simulator:
             with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
                 file.write(machine)
                 file.flush()
-                point = self.point_of([*arguments, "--machine", cell.machine if fit is None else file.name])
+                name = cell.machine if fit is None else file.name
+                point = point_of(self.binary, [*arguments, "--machine", name])
             work = point.get("settings", {}).get("work")
             saved.write_text(json.dumps({"tps": point["tps"], "steady": point["steady"], "work": work}))
         return dict(json.loads(saved.read_text()))
-
-    def point_of(self, arguments: list[str]) -> Json:
-        done = subprocess.run([self.binary, "sweep", *arguments, "--repeats=1", "--jobs=1", "--format=json"],
-                              capture_output=True, text=True, timeout=MAX_SECONDS, check=False)
-        if done.returncode != 0:
-            raise SystemExit(f"contend sweep {' '.join(arguments)} failed:\n{done.stdout}{done.stderr}")
-        return dict(json.loads(done.stdout)["points"][0])
 
     def works(self, cells: list[Cell], fit: Vector | None) -> dict[Cell, str]:
         """The setting `work` for each anchor."""
