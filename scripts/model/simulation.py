@@ -14,7 +14,8 @@ MAX_SECONDS = 900
 MB_PER_SCALE = 16
 READING_SCALE = 100
 # The number of branches decides how often writers meet on a row, so the scores use a table's own scale.
-WRITING_SCALE = 800
+WRITING_SCALE = 1000
+STATUS_CACHE_KB = 1024  # of pg_xact, with a large pool, up to PostgreSQL 16
 
 
 def point_of(binary: Path, arguments: list[str]) -> Json:
@@ -92,5 +93,7 @@ def shrunk(cell: Cell, even_if_it_writes: bool = False) -> Cell:
     pool = settings.get("shared_buffers", "")
     pool_mb = 1024 * int(pool.removesuffix("GB")) if pool.endswith("GB") else 0
     if (reads or even_if_it_writes) and scale < int(settings.get("scale", 0)) <= pool_mb / MB_PER_SCALE:
+        if not reads:  # The same share of the lookups in pg_xact has to miss.
+            settings["transaction_buffers"] = f"{STATUS_CACHE_KB * scale // int(settings['scale'])}kB"
         settings.update(scale=str(scale), shared_buffers=f"{scale * MB_PER_SCALE}MB")
     return replace(cell, settings=tuple(settings.items()))

@@ -126,12 +126,11 @@ class Measurement {
     transactions_before_ = trial_.transactions();
   }
 
-  Window close_window(double first_half, double margin = 0) {
+  Window close_window(const Batches* batches) {
     for (Duration more = 100us; trial_.transactions() == transactions_before_; more += more / 4) pass(more);
     const Duration length = machine_.now() - opened_at_;
     if (!timing_.effort) return {length, ""};
-    const MeasuredWindow window{trial_.totals(), opened_at_ - started_at_, length, first_half,
-                                margin,          timing_.clients};
+    const MeasuredWindow window{trial_.totals(), opened_at_ - started_at_, length, batches, timing_.clients};
     has_outrun_device_ |= outruns_device(window, timing_.pace);
     return {length, doubt_about(window, timing_.pace)};
   }
@@ -140,17 +139,18 @@ class Measurement {
     open_window();
     if (!timing_.effort || timing_.progress_every) {
       pass_reporting(duration);
-      return close_window(0.5);
+      return close_window(nullptr);
     }
     Batches batches(transactions_before_, duration / 2);
     for (const Duration half : {duration / 2, duration - duration / 2}) {
       pass(half);
       batches.add(trial_.transactions());
     }
-    return close_window(batches.share_of_first_half());
+    return close_window(&batches);
   }
 
-  // Lasts at least `shortest`, and then until the throughput is known closely or has cost `max_effort`.
+  // Lasts at least `shortest`, and then until the throughput is known closely or has cost `max_effort`. A
+  // throughput that swings around a steady mean only needs more time, so it may cost three times that.
   Window measure_until_precise(Duration shortest, std::uint64_t max_effort) {
     open_window();
     const std::uint64_t effort_before = effort();
@@ -161,9 +161,9 @@ class Measurement {
       const std::uint64_t spent = effort() - effort_before;
       const bool enough = trial_.transactions() - transactions_before_ >= turns &&
                           machine_.now() - opened_at_ >= shortest - 8ns;
-      if (batches.has_halves() &&
-          (enough ? spent > max_effort || (precise && spent > max_effort / 16) : spent > 8 * max_effort))
-        return close_window(batches.share_of_first_half(), batches.margin());
+      const std::uint64_t limit = (!enough ? 8 : batches.swings() && !batches.drifts() ? 3 : 1) * max_effort;
+      if (batches.has_halves() && (spent > limit || (enough && precise && spent > max_effort / 16)))
+        return close_window(&batches);
     }
   }
 

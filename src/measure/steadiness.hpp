@@ -30,25 +30,31 @@ class Batches {
   bool add(std::uint64_t transactions);
 
   bool has_halves() const { return marks_.size() % 2 == 1; }
-  double share_of_first_half() const;
 
-  // Half of the 95% interval of their mean, as a share of it. It is 0 until there are enough batches.
+  // How much faster the second half was than the first, as a share of their mean.
+  double drift() const;
+
+  // Whether the halves differ by more than the tolerance, and by more than the batches' scatter explains.
+  bool drifts() const;
+
+  // Half of the 95% interval of the batches' mean, as a share of it. It is 0 until there are enough batches.
   double margin() const { return margin_; }
+  bool swings() const;
 
  private:
-  double margin_of(std::size_t steps_in_batch) const;
+  void summarize(std::size_t steps_in_batch);
 
   Duration step_;
   std::vector<std::uint64_t> marks_;
   double margin_ = 0;
+  double scatter_ = 0;  // the standard deviation of a batch, without any slow trend, as a share of the mean
 };
 
 struct MeasuredWindow {
   TrialTotals totals;
   Duration warm_up;
   Duration length;
-  double share_of_first_half;  // of the transactions
-  double margin;
+  const Batches* batches;  // null if it was not divided into any
   int clients;
 };
 

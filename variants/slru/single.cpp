@@ -10,10 +10,15 @@
 namespace contend::ON_MACHINE {
 namespace {
 
+const Setting kLargestStatusCache(
+    "max_transaction_buffers", Size{32 << 10, 16 << 20, kPageSize}, 128U,
+    "the largest cache of pg_xact that slru=single derives from shared_buffers");
+
 std::uint32_t slots_for(const SlruRequest& request) {
   if (request.slots > 0) return request.slots;
-  return request.log == SlruRequest::Log::parents ? 32
-                                                  : std::clamp(request.core.config.buffers / 512, 4U, 128U);
+  if (request.log == SlruRequest::Log::parents) return 32;
+  const EngineConfig& config = request.core.config;
+  return std::clamp<std::uint32_t>(config.buffers / 512, 4, config[kLargestStatusCache]);
 }
 
 class Single final : public SlruVariant {

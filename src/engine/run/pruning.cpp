@@ -38,11 +38,11 @@ void Session::prune_on_fetch(const Table& table, const PinnedPage& page, Fetch p
   const Scope scope("heap_page_prune");
   const Descriptors& buffers = engine_.pool.buffers();
   if (!buffers.try_lock_for_cleanup(me, page.buffer())) return;
-  if (is_nearly_full(table, pages_.prune_hint(page.frame()))) prune(page);
+  if (is_nearly_full(table, pages_.prune_hint(page.frame()))) prune(table, page);
   buffers.content_lock(page.buffer()).release(me, Mode::exclusive);
 }
 
-void Session::prune(const PinnedPage& page) {
+void Session::prune(const Table& table, const PinnedPage& page) {
   const std::size_t frame = page.frame();
   PageHead head = pages_.head(frame);
   Row row;
@@ -54,6 +54,7 @@ void Session::prune(const PinnedPage& page) {
       oldest_left = earliest(Xid{row.creator}, oldest_left);
       continue;
     }
+    engine_.visibility.confirm_update(me, table, row);
     row.older = Row::Older::pruned;
     pages_.set_row(frame, slot, row);
     head.rows_with_older &= ~(std::uint64_t{1} << slot);

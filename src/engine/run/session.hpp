@@ -137,7 +137,7 @@ class Session {
   enum class Fetch { to_read, to_update };
   // The caller has pinned the heap page and not locked it.
   void prune_on_fetch(const Table& table, const PinnedPage& page, Fetch purpose);
-  void prune(const PinnedPage& page);
+  void prune(const Table& table, const PinnedPage& page);
   static void note_old_version(PageHead& head, std::uint32_t slot, Xid deleter);
 
   bool append(const PinnedPage& page, std::int64_t value, std::uint32_t record_size);

@@ -7,12 +7,20 @@
 namespace contend::ON_MACHINE {
 namespace {
 
+constexpr std::uint32_t kMaxXidAge = 1 << 30;
+
 // The long transaction has the first XID, and its subtransactions the next. The past transactions follow.
 Xid first_xid_of_run(const EngineConfig& config) {
   if (config.long_transaction == 0) return config.first_xid;
   Xid last = config.first_xid;
   for (std::uint32_t i = 0; i < config.long_transaction_savepoints; ++i) last = successor(last);
   return successor(Xid{number_of(last) + config.long_transaction});
+}
+
+// Pruning looks up transactions from before the run, so a server that writes has a full cache of pg_xact.
+Xid oldest_in_status_cache(const EngineConfig& config, const Needs& needs) {
+  constexpr std::uint32_t kEarlierXids = 1 << 26;  // twice what the largest default cache holds
+  return Xid{number_of(config.first_xid) - (needs.writes ? kEarlierXids : 0)};
 }
 
 std::uint32_t published_subxids(const EngineConfig& config, const Needs& needs) {
@@ -36,7 +44,8 @@ ProcArray::ProcArray(Core& core, const Needs& needs)
       first_of_run_(first_xid_of_run(core.config)),
       local_(core),
       parents_(std::make_unique<ParentLog>(core, XidRange{core.config.first_xid, first_of_run_})),
-      status_(std::make_unique<StatusLog>(core, *parents_, XidRange{core.config.first_xid, first_of_run_})),
+      status_(std::make_unique<StatusLog>(
+          core, *parents_, XidRange{oldest_in_status_cache(core.config, needs), first_of_run_})),
       variant_(core.make_variant<SnapshotVariant>(state_)) {
   state_.variables.next_xid.set(first_of_run_);
   state_.completed.latest.set(Xid{number_of(first_of_run_) - 1});
@@ -95,9 +104,13 @@ void ProcArray::end_long_transaction() {
   disconnect(holder, holder.number);
 }
 
+Xid ProcArray::xid_before_run(std::uint64_t age) const {
+  const auto within_epoch = static_cast<std::uint32_t>(std::min<std::uint64_t>(age, kMaxXidAge));
+  return std::max(Xid::frozen, Xid{number_of(first_of_run_) - 1 - within_epoch});
+}
+
 Xid ProcArray::past_xid(std::uint64_t age) const {
-  if (age >= state_.core.config.long_transaction) return Xid::frozen;
-  return std::max(Xid::frozen, Xid{number_of(first_of_run_) - 1 - static_cast<std::uint32_t>(age)});
+  return age < state_.core.config.long_transaction ? xid_before_run(age) : Xid::frozen;
 }
 
 void ProcArray::connect(Backend& me, ProcNo proc) {

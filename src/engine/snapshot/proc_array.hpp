@@ -56,8 +56,10 @@ class ProcArray {
   // Whether the changes of `creator` are part of what `me` sees with this snapshot.
   bool is_visible(Backend& me, const Snapshot& snapshot, Xid creator);
 
-  // The transaction that committed `age` transactions before the run's start. Xid::frozen if that was before
-  // the long transaction began.
+  // The transaction that committed `age` transactions before the run's start.
+  Xid xid_before_run(std::uint64_t age) const;
+
+  // The same, or Xid::frozen if that was before the long transaction began.
   Xid past_xid(std::uint64_t age) const;
 
   Xid horizon(Backend& me) { return variant_->horizon(me); }

@@ -17,10 +17,10 @@ std::uint64_t hash_of(const Table& table, const Row& row) {
   return mix(std::uint64_t{table.heap} << 32 | row.key);
 }
 
-// If each transaction updates one random row, the number between two updates of a given row is exponentially
-// distributed, and its mean is the number of rows.
-std::uint64_t transactions_between_updates(const Table& table, std::uint32_t random) {
-  return static_cast<std::uint64_t>(-std::log((random + 0.5) * 0x1p-32) * table.rows);
+// If each transaction updates one of so many rows or pages at random, the number of transactions between two
+// updates of the same one is exponentially distributed, and that count is its mean.
+std::uint64_t transactions_between_updates(std::uint32_t targets, std::uint32_t random) {
+  return static_cast<std::uint64_t>(-std::log((random + 0.5) * 0x1p-32) * targets);
 }
 
 }  // namespace
@@ -34,10 +34,11 @@ Visibility::Visibility(Core& core, ProcArray& procs, std::uint64_t changeable_ro
 // alive.
 Row Visibility::draw_past(const Table& table, Row row) const {
   const std::uint64_t random = hash_of(table, row);
-  const std::uint64_t last = transactions_between_updates(table, static_cast<std::uint32_t>(random >> 32));
+  const std::uint64_t last =
+      transactions_between_updates(table.rows, static_cast<std::uint32_t>(random >> 32));
   row.creator = number_of(procs_.past_xid(last));
   if (Xid{row.creator} == Xid::frozen) return row;
-  const std::uint64_t gap = transactions_between_updates(table, static_cast<std::uint32_t>(mix(random)));
+  const std::uint64_t gap = transactions_between_updates(table.rows, static_cast<std::uint32_t>(mix(random)));
   row.older_creator = number_of(procs_.past_xid(last + 1 + gap));
   row.older_value = row.value;
   row.older = Row::Older::kept;
@@ -51,6 +52,15 @@ void Visibility::confirm_commit(Backend& me, const Table& table, const Row& row)
   if (hint.get() == creator) return;
   expect(procs_.has_committed(me, creator), "a transaction is taken for ended that has not committed");
   hint.set(creator);
+}
+
+// Nobody has looked at a generated page since its last update. In a large table that lies so far back that
+// its status has left the cache.
+void Visibility::confirm_update(Backend& me, const Table& table, const Row& row) {
+  if (Xid{row.creator} != Xid::frozen || has_past_) return confirm_commit(me, table, row);
+  const auto random = static_cast<std::uint32_t>(hash_of(table, row) >> 32);
+  const Xid updater = procs_.xid_before_run(transactions_between_updates(table.heap_pages(), random));
+  expect(procs_.has_committed(me, updater), "a transaction from before the run has not committed");
 }
 
 // As in PostgreSQL, the older version comes first, and the newer one's creator is tested once as its deleter

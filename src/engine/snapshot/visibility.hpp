@@ -29,6 +29,9 @@ class Visibility {
   // others.
   void confirm_commit(Backend& me, const Table& table, const Row& row);
 
+  // The same for the update that left the row an older version, before that version is pruned.
+  void confirm_update(Backend& me, const Table& table, const Row& row);
+
  private:
   Row draw_past(const Table& table, Row row) const;
 

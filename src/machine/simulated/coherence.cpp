@@ -16,17 +16,16 @@ void join_halfway(Cpu& leader, Cpu& cpu) {
 
 // Starts the cache line on its way to a CPU that lacks it, and returns when it arrives.
 [[gnu::always_inline]] inline Ticks Coherence::send(Line& line, Cpu& cpu, Ticks time) {
-  const Distance distance = lines_.to_reach(line, cpu.core, cpu.wants_to_write);
-  cpu.takes_whole = cpu.wants_to_write || migrates(line, cpu.core);
+  const Distance distance = lines_.to_reach(line, cpu.core, cpu.wants_to_write());
+  cpu.takes_whole = cpu.wants_to_write() || migrates(line, cpu.core);
   // A copy of a line that nobody has changed comes from a shared cache.
   const bool is_clean_read = !cpu.takes_whole && !line.dirty && distance == near;
   cpu.occupancy = is_clean_read ? timing_.read_occupancy : timing_.occupancy[distance];
   const int haste = cpu.running->haste;
   const Ticks transit = (crosses(distance) ? interconnect.stretch(cpu.occupancy) : cpu.occupancy) >> haste;
-  Ticks arrival =
-      std::max(cpu.asked_at + (fetch(distance) >> haste), std::max(line.leaves_at, time) + transit);
-  if (cpu.wants_to_write && needs_broadcast(line, cpu))
-    arrival = std::max(arrival, interconnect.broadcast(time));
+  const Ticks latency = fetch(line, distance, cpu.wants_to_write()) >> haste;
+  Ticks arrival = std::max(cpu.asked_at + latency, std::max(line.leaves_at, time) + transit);
+  if (needs_broadcast(line, cpu, cpu.wanted_for)) arrival = std::max(arrival, interconnect.broadcast(time));
   line.leaves_at = arrival - transit;
   return arrival;
 }
@@ -37,15 +36,15 @@ void join_halfway(Cpu& leader, Cpu& cpu) {
   line.leaves_at = time;
   if (!cpu.takes_whole) return;
   const auto mean = static_cast<std::uint64_t>(timing_.keep * cpu.occupancy);
-  line.leaves_at += (cpu.wants_to_write ? timing_.atomic : timing_.access) +
+  line.leaves_at += (cpu.wants_to_write() ? timing_.atomic : timing_.access) +
                     static_cast<Ticks>(random_.below(2 * mean + 1));
 }
 
 Ticks Coherence::request(Cpu& cpu, Ticks time) {
   Line& line = *cpu.wanted_line;
   Cpu* const leader = line.receiver != 0 ? &scheduler_.cpu(line.receiver - 1) : nullptr;
-  if (line.allows(cpu.core, cpu.wants_to_write) &&
-      (leader == nullptr || time < line.leaves_at || !(cpu.wants_to_write || leader->takes_whole))) {
+  if (line.allows(cpu.core, cpu.wants_to_write()) &&
+      (leader == nullptr || time < line.leaves_at || !(cpu.wants_to_write() || leader->takes_whole))) {
     cpu.wanted_line = nullptr;
     return time;
   }
@@ -77,18 +76,28 @@ Ticks Coherence::request(Cpu& cpu, Ticks time) {
   return time;
 }
 
-// Makes one of the waiters the leader of the others: the oldest, or by chance the nearest.
-inline Cpu& Coherence::next_after(Cpu& leader) {
+// The waiter behind this one is served next. That is a reader that can have a copy from its own die, or else
+// the oldest waiter, or by chance the nearest.
+inline Cpu& Coherence::before_next(const Line& line, Cpu& leader) {
+  if (leader.next_waiter == leader.last_waiter) return leader;
+  for (Cpu* at = &leader; !leader.takes_whole && at->next_waiter != nullptr; at = at->next_waiter) {
+    if (!at->next_waiter->wants_to_write() && lines_.to_read(line, at->next_waiter->core) == near) return *at;
+  }
+  if (!timing_.near_first.covers(random_.next())) return leader;
   Cpu* before = &leader;
-  if (leader.next_waiter != leader.last_waiter && timing_.near_first.covers(random_.next())) {
-    Distance least = lines_.between(leader.core, leader.next_waiter->core);
-    for (Cpu* at = leader.next_waiter; least != near && at->next_waiter != nullptr; at = at->next_waiter) {
-      if (const Distance distance = lines_.between(leader.core, at->next_waiter->core); distance < least) {
-        least = distance;
-        before = at;
-      }
+  Distance least = lines_.between(leader.core, leader.next_waiter->core);
+  for (Cpu* at = leader.next_waiter; least != near && at->next_waiter != nullptr; at = at->next_waiter) {
+    if (const Distance distance = lines_.between(leader.core, at->next_waiter->core); distance < least) {
+      least = distance;
+      before = at;
     }
   }
+  return *before;
+}
+
+// Makes the next waiter the leader of the others.
+inline Cpu& Coherence::next_after(const Line& line, Cpu& leader) {
+  Cpu* const before = &before_next(line, leader);
   Cpu& next = *before->next_waiter;
   next.last_waiter = leader.last_waiter;
   if (before == &leader) return next;
@@ -103,11 +112,11 @@ void Coherence::arrive(Cpu& cpu, Ticks time) {
   if (!line.allows(cpu.core, cpu.takes_whole)) receive(line, cpu, time);
   line.receiver = 0;
   if (cpu.next_waiter == nullptr) return;
-  Cpu& next = next_after(cpu);
+  Cpu& next = next_after(line, cpu);
   line.receiver = next.number + 1;
-  next.takes_whole = next.wants_to_write;
+  next.takes_whole = next.wants_to_write();
   // The line may have come to the core for its other thread.
-  const bool has_it = line.allows(next.core, next.wants_to_write);
+  const bool has_it = line.allows(next.core, next.wants_to_write());
   scheduler_.resume_at(next, has_it ? time + timing_.atomic : send(line, next, time));
 }
 

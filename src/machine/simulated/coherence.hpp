@@ -28,14 +28,15 @@ class Coherence {
 
   // A miss that passes the queue, out of the order of time. Returns its latency.
   Ticks take_at_once(Line& line, unsigned core, bool writes) {
-    const Ticks latency = fetch(lines_.to_reach(line, core, writes));
+    const Ticks latency = fetch(line, lines_.to_reach(line, core, writes), writes);
     take(line, core, writes || migrates(line, core));
     return latency;
   }
 
-  // Whether a write by this CPU's task has to go through the machine's queue for invalidations.
-  bool needs_broadcast(const Line& line, const Cpu& cpu) const {
-    return line.sharers - static_cast<int>(line.is_at(cpu.core)) >= timing_.broadcast_sharers &&
+  // Whether this access by the CPU's task has to go through the machine's queue for invalidations.
+  bool needs_broadcast(const Line& line, const Cpu& cpu, Access access) const {
+    return is_write(access) && access != Access::modify &&
+           line.sharers - static_cast<int>(line.is_at(cpu.core)) >= timing_.broadcast_sharers &&
            timing_.broadcast > 0 && line.was_written_by_another(cpu.running->id) &&
            lines_.to_write(line, cpu.core) == remote;
   }
@@ -44,8 +45,9 @@ class Coherence {
 
  private:
   // Counts the transfer and returns its latency.
-  Ticks fetch(Distance distance) {
+  Ticks fetch(const Line& line, Distance distance, bool writes) {
     scheduler_.counts.local_transfers += distance <= far ? 1 : 0;
+    if (distance == near && !writes && line.owner == 0) return timing_.shared_read;
     if (!crosses(distance)) return timing_.latency[distance];
     scheduler_.counts.remote_transfers += distance == remote ? 1 : 0;
     interconnect.carry(1, scheduler_.settled());
@@ -65,7 +67,8 @@ class Coherence {
 
   Ticks send(Line& line, Cpu& cpu, Ticks time);
   void receive(Line& line, Cpu& cpu, Ticks time);
-  Cpu& next_after(Cpu& leader);
+  Cpu& before_next(const Line& line, Cpu& leader);
+  Cpu& next_after(const Line& line, Cpu& leader);
 
   const Timing& timing_;
   const Lines& lines_;

@@ -24,7 +24,7 @@ struct alignas(kLineSize) Cpu {
 
   // A cache line that the running task wants when its time comes, and its request: see Coherence.
   Line* wanted_line = nullptr;
-  bool wants_to_write = false;
+  Access wanted_for{};
   bool takes_whole = false;
   bool is_queued = false;
   Ticks asked_at = 0;
@@ -38,6 +38,8 @@ struct alignas(kLineSize) Cpu {
   Ticks queued_since = 0;  // when the queue was last empty
   Ticks idle_since = 0;
   bool is_home = false;  // some task starts on it
+
+  bool wants_to_write() const { return is_write(wanted_for); }
 };
 
 class Cpus {

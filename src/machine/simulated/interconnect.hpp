@@ -18,9 +18,11 @@ class Interconnect {
       close_window(time);
   }
 
-  // Returns when the invalidation is through.
+  // Returns when it is the invalidation's turn. The queue limits their rate, and does not delay a lone one.
   Ticks broadcast(Ticks time) {
-    return broadcasts_until_ = std::max(broadcasts_until_, time) + timing_.broadcast;
+    const Ticks turn = std::max(broadcasts_until_, time);
+    broadcasts_until_ = turn + timing_.broadcast;
+    return turn;
   }
 
  private:

@@ -3,7 +3,6 @@
 namespace contend::simulated {
 namespace {
 
-constexpr bool is_write(Access kind) { return kind >= Access::plain_write; }
 constexpr bool is_plain(Access kind) { return kind == Access::plain_read || kind == Access::plain_write; }
 constexpr bool drains_stores(Access kind) { return kind >= Access::store; }
 
@@ -55,8 +54,8 @@ template <Access kind>
   if (kind == Access::store) scheduler_.task().merged_stores = std::min(scheduler_.task().merged_stores, 0);
   const unsigned core = scheduler_.cpu().core;
   if (ordering_.orders_miss(line, !is_plain(kind)) ||
-      (kWrites && coherence_.needs_broadcast(line, scheduler_.cpu()))) {
-    scheduler_.await_line(line, kWrites);
+      coherence_.needs_broadcast(line, scheduler_.cpu(), kind)) {
+    scheduler_.await_line(line, kind);
   } else if (const Ticks latency = coherence_.take_at_once(line, core, kWrites);
              kind == Access::plain_write) {
     scheduler_.buffer_store(latency);

@@ -130,10 +130,10 @@ void Scheduler::work(Ticks ticks) {
   dispatch(task_->fiber);
 }
 
-void Scheduler::await_line(Line& line, bool to_write) {
+void Scheduler::await_line(Line& line, Access access) {
   for (;;) {
     cpu_->wanted_line = &line;
-    cpu_->wants_to_write = to_write;
+    cpu_->wanted_for = access;
     wait_for_turn();
     if (cpu_->wanted_line == nullptr) [[likely]]
       return;

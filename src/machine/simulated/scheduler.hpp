@@ -67,7 +67,7 @@ class Scheduler {
   }
 
   // Returns when the core has the cache line.
-  void await_line(Line& line, bool to_write);
+  void await_line(Line& line, Access access);
 
   // For the queues of cache lines. A CPU that waits in one has no time to go on until it is given one.
   Cpu& cpu(std::size_t number) { return cpus_[number]; }

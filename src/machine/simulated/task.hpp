@@ -13,6 +13,8 @@ struct Line;
 
 enum class Access : std::uint8_t { plain_read, load, plain_write, store, modify };
 
+constexpr bool is_write(Access kind) { return kind >= Access::plain_write; }
+
 struct Semaphore {
   int count = 0;
   bool awaited = false;

@@ -72,6 +72,7 @@ struct Timing {
   ByDistance occupancy = std::array{ns(parameters.near_occupancy_ns), ns(parameters.far_occupancy_ns),
                                     ns(parameters.remote_occupancy_ns), ns(parameters.near_occupancy_ns),
                                     ns(parameters.remote_occupancy_ns)};
+  Ticks shared_read = ns(parameters.shared_read_share * parameters.near_latency_ns);
   Ticks read_occupancy = ns(parameters.read_occupancy_ns);
   Factor keep{parameters.keep_share};
   Factor near_first{parameters.near_first / (1 + parameters.near_first)};
