@@ -150,7 +150,7 @@ class Measurement {
   }
 
   // Lasts at least `shortest`, and then until the throughput is known closely or has cost `max_effort`. A
-  // throughput that swings around a steady mean only needs more time, so it may cost three times that.
+  // throughput that swings around a steady mean only needs more time, so it may cost six times that.
   Window measure_until_precise(Duration shortest, std::uint64_t max_effort) {
     open_window();
     const std::uint64_t effort_before = effort();
@@ -161,7 +161,7 @@ class Measurement {
       const std::uint64_t spent = effort() - effort_before;
       const bool enough = trial_.transactions() - transactions_before_ >= turns &&
                           machine_.now() - opened_at_ >= shortest - 8ns;
-      const std::uint64_t limit = (!enough ? 8 : batches.swings() && !batches.drifts() ? 3 : 1) * max_effort;
+      const std::uint64_t limit = (!enough ? 8 : batches.swings() && !batches.drifts() ? 6 : 1) * max_effort;
       if (batches.has_halves() && (spent > limit || (enough && precise && spent > max_effort / 16)))
         return close_window(&batches);
     }
