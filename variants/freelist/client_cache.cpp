@@ -42,6 +42,7 @@ class ClientCache final : public FreelistVariant {
     Cache& own = caches_[me.number];
     if (const EntryId entry = take_from(me, own); entry != EntryId::none) return entry;
     if (const EntryStore::Batch grown = store_.allocate(me); grown.first != EntryId::none) {
+      // No scenario steals from a cache that has just grown, so the checker does not need this lock.
       const SpinGuard guard(me, own.mutex);
       own.open.push(store_, grown);
       own.open_size.set(kBundle);

@@ -156,6 +156,7 @@ class Biased final : public LWLockVariant {
     if (extra.bias.load(Order::relaxed) != Bias::on) {
       const std::uint16_t reads = extra.reads.load(Order::relaxed) + 1;
       if (reads < threshold_) return extra.reads.store(reads, Order::relaxed);
+      // Release publishes the last writer's work. Today the fence in taking the inner lock does so too.
       extra.bias.store(Bias::on, Order::release);
     }
     memory_of(me, lock) = name_of(lock);

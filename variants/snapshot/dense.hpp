@@ -31,6 +31,7 @@ class DenseSnapshots : public SnapshotVariant {
   }
 
   void publish_xid(Backend& me, Xid xid) final { set_xid(me.proc, xid); }
+  // Release orders the snapshot's reads before pruning. Today the content locks do so too.
   void clear_xmin(Backend& me) final { me.proc.xmin.store(Xid::none, Order::release); }
 
   void publish_subxids(Backend& me, SubxidStatus status) final {

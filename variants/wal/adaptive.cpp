@@ -48,7 +48,8 @@ class Adaptive final : public SlottedWal<> {
     }
   }
 
-  // Acquiring, so that a flusher which skips a closed slot sees what was last copied in it.
+  // Acquiring, so that a flusher which skips a closed slot sees what was last copied in it. That matters only
+  // if a slot is used and closed after the flusher's last lock, which no scenario brings about.
   std::size_t slots_to_visit() const override { return in_use_.slots.load(Order::acquire); }
 
   void close_last_slot(Backend& me) {

@@ -1,4 +1,4 @@
-// The contend-profile document. docs/profiling.md lists its keys.
+// The contend-profile document. docs/schemas/profile.schema.json describes it.
 #include "commands/profile/findings.hpp"
 #include "commands/profile/output.hpp"
 #include "support/json_text.hpp"

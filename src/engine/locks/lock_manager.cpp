@@ -70,7 +70,8 @@ bool LockManager::try_fast_path(Backend& me, LocalLock& lock) {
   const RelationId relation = lock.key.key.object;
   std::uint8_t& used = local.slots_used[fast_paths_.group_of(relation)];
   if (used == FastPaths::kGroupSize) return false;
-  // Acquire: a count of 0 may be a strong locker's release, and what it changed must be seen.
+  // Acquire: a count of 0 may be a strong locker's release, and what it changed must be seen. Every
+  // LWLock here also fences as it is released, but the interface does not promise that.
   const auto is_open = [&] { return strong_count(lock.key).load(Order::acquire) == 0; };
   const bool was_open = fault("FP-1") && is_open();
   // A strong locker raises the counter before it takes this lock, so either we see that or it sees our slot.
