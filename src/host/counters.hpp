@@ -47,8 +47,8 @@ std::vector<CounterEvent> resolve_counters(std::string_view text);
 // The perf types of the PMUs of a processor that has several kinds of core. Empty for any other processor.
 std::vector<std::uint32_t> hybrid_pmus(const HostFiles& files);
 
-// Makes one of the kernel's generic hardware events count on each of `pmus`, and marks any other hardware
-// event.
+// Encodes a generic hardware event once for each of `pmus`. Any other hardware event is marked as
+// on_one_kind_of_core, because only one PMU can count it.
 CounterEvent on_each_pmu(CounterEvent event, const std::vector<std::uint32_t>& pmus);
 
 // One line that says which events cannot be fully counted here, why, and the remedy. Empty if all can be.
@@ -70,8 +70,8 @@ struct CounterReading {
   std::uint64_t time_enabled = 0;
   std::uint64_t time_running = 0;
 
-  // Adds the same task's reading on another kind of core. Each is enabled throughout, and runs only on its
-  // kind.
+  // Adds the same task's reading from another PMU. Each counter is enabled all the time, but runs only while
+  // the task is on its kind of core.
   void add_other_pmu(const CounterReading& other);
 };
 
@@ -98,8 +98,8 @@ struct CountedSpan {
 // Counts events in a set of threads or processes.
 //
 // The tasks' counters are started and stopped one by one, which takes seconds when hundreds of tasks compete
-// with the caller for a CPU. So each task has a span of its own, and its counts go with the transactions of
-// that span.
+// with the caller for a CPU. So each task has a span of its own, and its counts are divided by the
+// transactions made during that span.
 //
 // Each event in each task takes a file descriptor. Where even the hard limit allows too few, an evenly spread
 // sample of the tasks is counted and scaled up, and the coverage says so.
@@ -111,7 +111,7 @@ class Counters {
   Counters(std::vector<CounterEvent> events, const std::vector<pid_t>& tasks,
            Scope scope = Scope::tasks_only);
 
-  // Tells the present moment for the task at a position of `tasks`, as a time or as its transactions so far.
+  // Returns the progress of the task at an index into `tasks`: the current time, or its transactions so far.
   using Mark = std::function<std::int64_t(std::size_t task)>;
 
   // Call each of these once.
@@ -137,8 +137,8 @@ class Counters {
   std::list<CountedTask> counted_;
 };
 
-// Opens a stopped counter on each of the event's PMUs. If one fails, it returns none and errno says why. Task
-// 0 is the caller.
+// Opens a stopped counter on each of the event's PMUs. If one fails, the result is empty and errno says why.
+// A `task` of 0 means the calling thread.
 std::list<Descriptor> open_counters(const CounterEvent& event, pid_t task, Counters::Scope scope);
 
 }  // namespace contend

@@ -5,8 +5,8 @@
 
 namespace contend {
 
-// While SIGPIPE is held, writing to a closed pipe only fails. If that has happened, releasing the signal ends
-// the process as the write would have.
+// While SIGPIPE is blocked, a write to a closed pipe only fails. If that has happened, unblocking the signal
+// ends the process as the write would have.
 inline void hold_broken_pipe(bool hold) {
   sigset_t signals;
   sigemptyset(&signals);

@@ -1,4 +1,4 @@
-// Random numbers that are not whole, or not uniform.
+// Random fractions, random rounding and the Zipfian distribution.
 #pragma once
 
 #include <algorithm>
@@ -21,9 +21,9 @@ inline std::uint32_t round_randomly(double value, Random& random) {
 
 // Draws k from [0, bound) with a probability in proportion to (k + 1) ^ -skew.
 //
-// It draws x from the continuous density x ^ -skew by inverting its integral, and rounds. That density is
-// convex, so its area around a rank is at least the rank's own weight, and rejecting the excess makes the
-// result exact.
+// It draws x from the continuous density x ^ -skew by inverting its integral, and rounds x to a rank. That
+// density is convex, so its area around a rank is at least the rank's own weight. Rejecting the excess
+// makes the distribution exact.
 inline std::uint32_t random_zipfian(Random& random, std::uint32_t bound, double skew) {
   const double power = 1 - skew;
   const auto area = [&](double x) {

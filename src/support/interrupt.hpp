@@ -3,8 +3,8 @@
 
 namespace contend {
 
-// From now on SIGINT, SIGTERM and SIGHUP only set a mark, which the caller must poll. A second one ends the
-// process at once. Until this is called, the first does.
+// After this call, the first SIGINT, SIGTERM or SIGHUP only sets a flag, which the caller must poll, and a
+// second one ends the process at once. Before this call, the first one ends it.
 void defer_interrupts();
 
 // Ends the process with status 130 on those signals, unless they are deferred.

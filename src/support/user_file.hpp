@@ -20,8 +20,8 @@ std::string source_name(const std::string& path);
 // mark and line ends were. Throws InputError for a file that is missing, unreadable, binary or too large.
 std::string read_user_text(const std::string& path);
 
-// Throws InputError, naming `source` and the line, for text that is malformed, truncated or nested too
-// deeply.
+// Parses a user's JSON. Throws InputError, naming `source`, if the text is malformed or truncated, repeats a
+// key, or exceeds one of the limits above.
 Json parse_user_json(std::string_view text, std::string_view source);
 
 // Throws InputError unless `path` can be written. An existing file needs `overwrite`.

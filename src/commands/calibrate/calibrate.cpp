@@ -41,7 +41,7 @@ Layout layout_of(const HostCpus& cpus) {
   return layout;
 }
 
-// Returns it in words.
+// Records the topology in the draft, and returns a description such as "2 sockets, 36 cores, 72 threads".
 std::string take_topology(const Layout& layout, const std::string& how, Draft& draft) {
   draft.measure("sockets", layout.sockets, how);
   draft.measure("dies", layout.dies, how);
@@ -54,7 +54,7 @@ std::string take_topology(const Layout& layout, const std::string& how, Draft& d
                      counted(parameters.total_threads(), "thread"));
 }
 
-// The C library does not know them on every processor.
+// On some processors the C library does not know the cache sizes, and the base profile's are kept.
 void take_cache_sizes(Draft& draft) {
   const auto core = static_cast<double>(sysconf(_SC_LEVEL2_CACHE_SIZE));
   const auto shared = static_cast<double>(sysconf(_SC_LEVEL3_CACHE_SIZE));

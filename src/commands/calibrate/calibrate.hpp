@@ -1,4 +1,4 @@
-// A machine profile from this host, or from the latencies that someone measured on another.
+// Makes a machine profile by measuring this host, or from core-to-core latencies measured on another.
 #pragma once
 
 #include "commands/calibrate/draft.hpp"
@@ -11,7 +11,7 @@ Draft calibrate_host(const MachineProfile& base);
 // `path` holds the CSV output of core-to-core-latency. Throws InputError.
 Draft calibrate_from_csv(const std::string& path, std::optional<int> sockets, const MachineProfile& base);
 
-// What was measured, and what was not.
+// Returns a table of the measured parameters, with a footnote that counts those taken from the base.
 TextTable summary_of(const Draft& draft);
 
 }  // namespace contend::calibrate

@@ -14,7 +14,7 @@ double usual_time(int steps, Step step) {
   return lower_quartile(sample(150ms, [&] { return time_each(steps, step); }));
 }
 
-// Both pages are aligned, as buffers are. Some processors copy ten times slower between others.
+// Both pages are aligned, as buffers are. Some processors copy ten times slower between unaligned addresses.
 double copy_line_ns() {
   const Mapping pages(2 * kPageSize, Mapping::Pages::small);
   std::memset(pages.data(), 1, pages.size());
@@ -27,7 +27,8 @@ double copy_line_ns() {
   return usual_time(16, copy_and_check) * kLineSize / (2 * kPageSize);
 }
 
-// Alone and in company by turns, so that a drifting clock rate cancels.
+// Returns how many times longer local work takes while the CPUs in `others` are busy. Idle and busy
+// measurements alternate, so that drift in the clock rate cancels out.
 double slowdown_beside(const std::vector<int>& others) {
   constexpr int kTurns = 9;
   const auto work = [] { native::compute_for(20us); };

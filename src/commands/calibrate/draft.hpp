@@ -1,4 +1,5 @@
-// A profile in the making: it starts as its base, and each parameter that is measured replaces the base's.
+// A machine profile under construction. It starts as a copy of a base profile, and each measured parameter
+// replaces the base's value.
 #pragma once
 
 #include <optional>
@@ -13,13 +14,14 @@ const ParameterSpec& spec_of(const std::string& parameter);
 struct Draft {
   explicit Draft(const MachineProfile& base_profile);
 
-  // Keeps three digits, within the parameter's range. Without a sane value the base's stays, with a warning.
+  // Records a value, rounded to three significant digits and clamped to the parameter's range. If the value
+  // is missing or implausible, the base's value is kept and a warning is added.
   void measure(const std::string& parameter, std::optional<double> value, const std::string& how);
 
-  // The base's parameter, grown as the measured parameter `like` has.
+  // If `like` was measured and `parameter` was not, scales `parameter` by the same factor as `like` changed.
   void scale_with(const std::string& parameter, const std::string& like);
 
-  // Derives what follows from the measured latencies, and checks the whole.
+  // Derives the unmeasured occupancies from the measured latencies, and validates the profile.
   void finish();
 
   MachineProfile base;

@@ -1,6 +1,6 @@
-// The simulator executes none of the engine's instructions and has no shared cache. Four parameters stand in
-// for those, so no generic loop can measure them. Each is solved from a native run with one client in which
-// it dominates.
+// The simulator does not time the engine's instructions and has no shared cache. Four parameters stand in for
+// those costs, so no generic loop can measure them. Each is solved from a native run with one client, of a
+// workload whose time that parameter dominates.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -28,7 +28,7 @@ struct Unknown {
   const char* release = "pg16";
 };
 
-// On the native machine, or on a simulated one.
+// Runs the engine with one client: on the simulated machine if there is a profile, and natively otherwise.
 class OneClient {
  public:
   OneClient(const Unknown& unknown, const std::optional<MachineProfile>& profile)
@@ -58,7 +58,8 @@ class OneClient {
   EngineRunner runner_;
 };
 
-// The runs take turns, so that a busy second does not spoil all of one kind.
+// Returns the median native transaction time for each unknown. The runs are interleaved, so that a burst of
+// load on the host does not spoil all samples of one workload.
 std::vector<double> native_ns(std::span<const Unknown> unknowns) {
   std::deque<OneClient> clients;
   for (const Unknown& unknown : unknowns) clients.emplace_back(unknown, std::nullopt);
@@ -71,7 +72,8 @@ std::vector<double> native_ns(std::span<const Unknown> unknowns) {
   return times;
 }
 
-// A transaction's time is close to linear in each parameter.
+// Returns the value of the parameter at which a simulated transaction takes `wanted_ns`. The time is close to
+// linear in each parameter, so two simulated runs are enough.
 double solve(const Unknown& unknown, double wanted_ns, MachineProfile profile) {
   double& parameter = profile.parameters.*spec_of(unknown.parameter).member;
   const double start = parameter;

@@ -1,4 +1,5 @@
-// The simulator adds a hand-off up from its parts. Here wholes are timed, and the known parts are taken off.
+// Measures the costs of the scheduler. The simulator charges a hand-off between threads as a sum of parts
+// that cannot be timed alone, so each probe times a whole operation and subtracts the parts already measured.
 #include <sched.h>
 
 #include <cmath>
@@ -12,7 +13,7 @@
 namespace contend::calibrate {
 namespace {
 
-// A thread that sleeps until it is called, notes the time, and answers.
+// A thread that waits on `call`, records when it woke, and posts `answer`.
 class Sleeper {
  public:
   explicit Sleeper(int cpu) : thread_({cpu}, [this] { serve(); }) {}
@@ -39,7 +40,7 @@ class Sleeper {
   Companions thread_;
 };
 
-// A yield that hands the CPU to another thread.
+// Returns the time of a yield that hands the CPU to another thread.
 std::optional<double> switching_yield_ns(int cpu) {
   constexpr int kYields = 4;
   std::atomic<int> turns{0};
@@ -54,7 +55,7 @@ std::optional<double> switching_yield_ns(int cpu) {
   }));
 }
 
-// A post, a wait and a switch.
+// Returns the time of one semaphore post, one wait and one context switch.
 double handoff_on_one_cpu_ns(int cpu) {
   Sleeper sleeper(cpu);
   const auto round_trip = [&] {
@@ -88,7 +89,8 @@ void probe_wake_up(int other, Draft& draft) {
   draft.measure("interrupt_ns", median(posts) - call, "a post to a sleeper on another core, less the call");
 }
 
-// We stay busy, and wake a thread that last ran on our CPU and is as busy as we are.
+// Returns how often the kernel moves a woken thread to the idle CPU `other`. The thread last ran on `cpu`,
+// where the caller stays busy, and both do the same amount of work.
 double idle_search_chance(int cpu, int other) {
   constexpr Duration kBusy = 100us;
   native::Semaphore call;
@@ -117,7 +119,7 @@ double idle_search_chance(int cpu, int other) {
   return std::reduce(found.begin(), found.end()) / static_cast<double>(found.size());
 }
 
-// How long we run before a rival has had a turn.
+// Returns how long the caller runs before it is preempted by another busy thread on the same CPU.
 std::optional<double> time_slice_us(int cpu) {
   std::atomic<std::uint64_t> rival_steps{0};
   const Companions rival({cpu}, [&] { ++rival_steps; });

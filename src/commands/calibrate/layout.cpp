@@ -1,5 +1,6 @@
-// Siblings are found by a vote of the CPUs. The rest is clustered by average linkage on logarithms, which a
-// noisy cell barely moves, and the tree is cut where the distance jumps and the groups are of like size.
+// Sibling threads are found first, and accepted if enough CPUs have one. The CPUs are then clustered by
+// average linkage on the logarithms of the latencies, which one noisy cell barely moves. The tree is cut
+// where the distance jumps and the groups are of similar size.
 #include "commands/calibrate/layout.hpp"
 
 #include <fmt/format.h>
@@ -40,7 +41,7 @@ std::vector<double> sibling_latencies(std::vector<double> row, double jump) {
   return {};
 }
 
-// Returns the number of cores, and forgets the siblings' cells.
+// Records the sibling threads in `layout`, sets their cells to 0, and returns the number of cores.
 int take_siblings(LatencyMatrix& matrix, Layout& layout) {
   // A coarse clock can double a sibling's latency. A smaller jump is enough if nearly every CPU shows it.
   const auto has_sibling = [](auto& row) {
@@ -77,8 +78,8 @@ int take_siblings(LatencyMatrix& matrix, Layout& layout) {
 struct Grouping {
   std::vector<std::size_t> group_of;  // by CPU
   std::size_t groups;
-  double inside_ns;                          // of the last merge that made it
-  double between_ns;                         // of the next one
+  double inside_ns;                          // the distance of the last merge that made it
+  double between_ns;                         // the distance of the next merge
   std::optional<std::size_t> distant_group;  // a socket that was measured through the other socket's memory
 };
 
@@ -146,8 +147,8 @@ class Linkage {
   }
 
   // On an EPYC, a transfer between two dies passes through the socket that holds the cache line's memory. So
-  // the dies of that socket join into half of the machine, while those of the other stay as far apart as
-  // sockets.
+  // the dies of that socket merge into one group of half the CPUs, while those of the other socket stay as
+  // far apart as sockets.
   bool has_lone_half(const std::vector<Grouping>& finer) const {
     return !finer.empty() && groups_.size() > 2 && 2 * size_of(largest_group()) == group_of_.size();
   }

@@ -16,7 +16,7 @@ struct Layout {
   std::vector<std::string> doubts;
 };
 
-// Throws InputError if the latencies cannot be those of `sockets`.
+// `sockets` is the value of --sockets. Throws InputError if the latencies do not form that many groups.
 Layout infer_layout(LatencyMatrix matrix, std::optional<int> sockets);
 
 }  // namespace contend::calibrate

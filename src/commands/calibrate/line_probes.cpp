@@ -38,9 +38,10 @@ std::optional<double> one_way_ns(SharedLine& line, int other) {
   return median_if_any(samples);
 }
 
-// Two threads increment one line. Each of our stays with it shows as a run of consecutive values.
-template <class Figure>
-std::optional<double> of_saturated_line(SharedLine& line, int other, Figure figure) {
+// Two threads increment one cache line. Each period in which the caller owns the line shows as a run of
+// consecutive values. `metric` is given the mean time and the mean increments between two hand-overs.
+template <class Metric>
+std::optional<double> of_saturated_line(SharedLine& line, int other, Metric metric) {
   constexpr int kOurs = 1000;
   const Companions partner({other}, [&] {
     for (int turn = 0; turn < kOurs; ++turn) line.word.fetch_add(1);
@@ -56,12 +57,13 @@ std::optional<double> of_saturated_line(SharedLine& line, int other, Figure figu
     const auto total = static_cast<double>(line.word - before);
     if (total < 1.25 * kOurs || total > 5 * kOurs || stays == 0)
       return std::nullopt;  // one of the two ran alone
-    return figure(elapsed / (2 * stays), total / (2 * stays));
+    return metric(elapsed / (2 * stays), total / (2 * stays));
   }));
 }
 
-// Two threads take turns to follow a chain of lines and write each, so that every line has to come over, and
-// none can be asked for early. Reading a line before swapping it makes that take from once to twice as long.
+// Two threads take turns to follow a chain of cache lines and write each, so every line must be transferred
+// and none can be prefetched. Loading a line before the exchange costs nothing if the load migrates the line,
+// and doubles the time if it does not.
 std::optional<double> migration_chance(SharedLine& turn, int other) {
   std::vector<SharedLine> chain(256);
   std::vector<std::size_t> order(chain.size());
@@ -89,18 +91,17 @@ std::optional<double> migration_chance(SharedLine& turn, int other) {
 
 template <class Probe>
 Samples trials_of(const std::vector<CpuPair>& pairs, Probe probe) {
-  Samples parameters;
+  Samples values;
   std::vector<SharedLine> lines(kTrials);
   for (std::size_t trial = 0; trial < kTrials; ++trial) {
     const CpuPair& pair = pairs[trial % pairs.size()];
-    // A hypervisor may move a CPU that has been idle, and the median should be over its choices.
+    // Sleep, so that a hypervisor can move the idle virtual CPUs and the median covers its placements.
     std::this_thread::sleep_for(kTrialTime);
     run_on_cpu(pair.first, [&] {
-      if (const std::optional<double> parameter = probe(lines[trial], pair.second))
-        parameters.push_back(*parameter);
+      if (const std::optional<double> value = probe(lines[trial], pair.second)) values.push_back(*value);
     });
   }
-  return parameters;
+  return values;
 }
 
 void probe_distance(const std::string& distance, std::vector<CpuPair> pairs, Draft& draft) {
@@ -124,9 +125,9 @@ void probe_distance(const std::string& distance, std::vector<CpuPair> pairs, Dra
   const auto kept = [&](double period, double increments) {
     return std::max(0.0, increments - 1) * atomic / transit(period, increments);
   };
-  const auto saturated = [&](auto figure) {
+  const auto saturated = [&](auto metric) {
     return median_if_any(trials_of(
-        pairs, [&](SharedLine& line, int other) { return of_saturated_line(line, other, figure); }));
+        pairs, [&](SharedLine& line, int other) { return of_saturated_line(line, other, metric); }));
   };
   draft.measure(distance + "_occupancy_ns", saturated(transit),
                 "a hand-over of a saturated line, less its increments; " + over);

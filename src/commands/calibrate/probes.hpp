@@ -8,23 +8,24 @@ namespace contend::calibrate {
 
 using HostCpus = std::vector<HostCpu>;  // in compact order
 
-// What one core does alone: atomics, PAUSE and copies.
+// Measures the costs within one core: atomic operations, PAUSE and copies.
 void probe_core(const HostCpus& cpus, Draft& draft);
 
-// How much busy neighbours slow local work.
+// Measures how much busy sibling threads and busy cores slow down local work.
 void probe_slowdowns(const HostCpus& cpus, Draft& draft);
 
-// Latency and occupancy of a line, at each distance that the host has, and whether a read takes it over.
+// Measures a cache line's latency and occupancy at each distance that the host has, and how often a
+// load migrates the line.
 void probe_lines(const HostCpus& cpus, Draft& draft);
 
-// Calls, switches, wake-ups and the time slice.
+// Measures system calls, context switches, wake-ups and the time slice.
 void probe_kernel(const HostCpus& cpus, Draft& draft);
 
-// The time of a line that is read in order from an array that no cache holds.
+// Returns the time for each cache line in a sequential read of an array that is larger than the caches.
 double streamed_line_ns();
 
-// access_ns, lwlock_ns, scan_entry_ns, memory_latency_ns and overlapped_misses. It comes last, since it
-// simulates with the other figures.
+// Solves for access_ns, lwlock_ns, scan_entry_ns, memory_latency_ns and overlapped_misses. Call it last,
+// because it runs the simulator with the other parameters.
 void probe_engine(Draft& draft);
 
 }  // namespace contend::calibrate

@@ -13,7 +13,7 @@ Samples sample(Duration budget, const std::function<std::optional<double>()>& ta
   Samples samples;
   const auto end = std::chrono::steady_clock::now() + budget;
   do {
-    if (const std::optional<double> figure = take()) samples.push_back(*figure);
+    if (const std::optional<double> value = take()) samples.push_back(*value);
   } while (std::chrono::steady_clock::now() < end);
   return samples;
 }

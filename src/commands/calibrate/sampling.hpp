@@ -32,7 +32,7 @@ inline double now_ns() {
   return static_cast<double>(std::chrono::steady_clock::now().time_since_epoch() / 1ns);
 }
 
-// The time of one of `steps` calls.
+// Calls `step` `steps` times, and returns the mean time of a call in ns.
 template <class Step>
 double time_each(int steps, Step step) {
   const double start = now_ns();
@@ -40,7 +40,7 @@ double time_each(int steps, Step step) {
   return (now_ns() - start) / steps;
 }
 
-// Calls `take` for the length of `budget`, and keeps the figures that it gives.
+// Calls `take` repeatedly until `budget` has passed, and collects the values that it returns.
 Samples sample(Duration budget, const std::function<std::optional<double>()>& take);
 
 // Threads that call `step` over and over, one on each of the CPUs, for as long as this lives.

@@ -25,13 +25,13 @@ namespace {
 constexpr int kPort = 5001;
 constexpr int kOldestMajor = 1500;  // before it, a session cannot be made to report its statistics
 
-// The counts that the file is made to match, and then those that follow from it.
+// The workload file is fitted to kMatchedCounts. The other counts that are shown follow from those.
 constexpr std::array kMatchedCounts{"relation_locks", "buffer_accesses", "wal_bytes"};
 constexpr std::array kShownCounts{"relation_locks", "buffer_accesses", "wal_bytes", "buffer_misses",
                                   "wal_records"};
 constexpr double kTolerance = 0.1;
 
-// What the server has shown. The lists have an item for each script.
+// What was measured on the server. Each vector has one item for each script.
 struct Measurements {
   std::vector<Metrics> per_transaction;
   std::vector<Samples> samples;
@@ -78,7 +78,7 @@ Metrics summarize(const std::vector<Run>& slices, const Samples& samples) {
   return summary;
 }
 
-// Each script has the server to itself, from a new start.
+// Measures one script alone, on a freshly started server.
 void measure_script(const Script& script, const Testbed& shared, const ClientPrograms& programs,
                     const ServerConfig& config, const Path& data, Measurements& found) {
   Workload alone = shared.workload;
@@ -95,8 +95,7 @@ void measure_script(const Script& script, const Testbed& shared, const ClientPro
   column.start();
   const WarmupResult warming = column.warm();
   if (warming.workload_failed) fail(warming.message);
-  fmt::print(stderr, "{}{}: {}\n", warming.steady ? "" : "warning: ", abbreviate(script.name),
-             warming.message);
+  print_warmup(abbreviate(script.name), warming);
   std::vector<Run> slices;
   for (int repeat = 0; repeat < shared.plan.repeats; ++repeat) {
     slices.push_back(
@@ -120,7 +119,7 @@ std::string release_for(const Build& build) {
   return chosen;
 }
 
-// Runs a workload file natively with one client, for long enough to see `seconds` many times.
+// Runs a workload file natively with one client. `seconds` is the expected time of one transaction.
 Details run_on_engine(const std::string& text, const std::string& release, double buffers, double seconds) {
   RunOptions options;
   Plan plan =
@@ -226,7 +225,8 @@ std::string capture_workload(const Request& request, Plan plan, const std::strin
   std::vector<ServerConfig> configs = make_server_configs(plan, builds, workload);
   check_config(configs);
   ServerConfig& config = configs.front();
-  // Page images depend on the time since a checkpoint, and a worker's counts are not its leader's.
+  // Full-page images depend on the time since a checkpoint, and a parallel worker's counts are missing
+  // from its leader's statistics.
   config.server.emplace("full_page_writes", "off");
   config.server.emplace("max_parallel_workers_per_gather", "0");
 

@@ -33,7 +33,7 @@ constexpr std::array kAssumptions{
     "Locks on the catalogs and advisory locks are left out.",
     "The WAL has no page images. The engine adds its own if checkpoint_timeout is set."};
 
-// A statement's text without its numbers and strings, and those apart.
+// A statement's text with its literals removed, and the values of those literals and of its parameters.
 struct SplitText {
   std::string form;
   std::vector<std::string> values;
@@ -58,7 +58,8 @@ SplitText split_text(const SampledStatement& statement) {
   return split;
 }
 
-// The value that varies last is usually the one in the WHERE clause.
+// True if `later` always uses a key that `earlier` used in the same transaction. The key is taken to be the
+// last value that varies between executions, which is usually the one in the WHERE clause.
 bool repeats_key(const Executions& earlier, const Executions& later) {
   std::vector<std::vector<std::string>> values;
   for (const SampledStatement* statement : later) values.push_back(split_text(*statement).values);
@@ -137,7 +138,7 @@ WorkloadDraft::WorkloadDraft(const std::vector<Script>& scripts, const std::vect
         tables_.descriptions[table].is_updated = true;
     }
   }
-  // The first round finds out which tables are not really full.
+  // The first pass finds the tables whose updates never prune a page. The second treats those as not full.
   for (Branch* branch : all) describe(*branch);
   for (const std::size_t table : observations_.unpruned_tables) tables_.descriptions[table].full = false;
   for (Branch* branch : all) describe(*branch);

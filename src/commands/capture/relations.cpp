@@ -6,7 +6,7 @@
 namespace contend::postgres {
 namespace {
 
-// A table of a few pages has room in its last one, which is a large part of it.
+// A smaller table does not count as full, because the free space in its last page is a large part of it.
 constexpr double kMinPagesOfFullTable = 32;
 
 // The buffer accesses to each relation that was read, and 0 for one that was only locked.
@@ -92,8 +92,8 @@ Tables::Tables(const std::map<Oid, Relation>& relations, const std::vector<Sampl
     places_[oid] = {table, heap == root ? Role::table : Role::partition, heap};
     if (heap != root) ++descriptions[table].partitions;
     if (relation.kind == 'S') sequences.insert(table);
-    // A partitioned table's own count of rows is that of its partitions. ANALYZE does not count those of
-    // TOAST.
+    // A partitioned table has no pages, and its row count repeats those of its partitions. ANALYZE does not
+    // count the rows of a TOAST table, so each page counts as one.
     if (relation.pages > 0) size.rows += std::max(relation.rows, relation.kind == 't' ? relation.pages : 0);
     size.pages += relation.pages;
     size.leaves_room |= relation.leaves_room;

@@ -16,11 +16,12 @@ struct Relation {
   bool leaves_room = false;  // its fillfactor is below 100
 };
 
-// Adds the relations that were made after initdb. One that is known already keeps the larger of its two
-// sizes.
+// Adds the relations that were created after initdb. A relation that is already in the map keeps the larger
+// of its two sizes.
 void read_relations(Connection& session, std::map<Oid, Relation>& relations);
 
-// A table together with its partitions, at any depth, and with all their indexes.
+// Groups relations into the tables of a workload file. Each table includes its partitions, at any depth,
+// and all their indexes.
 class Tables {
  public:
   enum class Role { table, index, partition, partition_index };
@@ -31,7 +32,8 @@ class Tables {
     Oid heap;  // the relation itself, or the one that it indexes
   };
 
-  // It has the tables that the samples use. A partition stands alone if they never lock its parent.
+  // Includes only the tables that the samples use. A partition whose parent is never locked becomes a
+  // table of its own.
   Tables(const std::map<Oid, Relation>& relations, const std::vector<Samples>& samples);
 
   // Null for a relation that no longer exists.

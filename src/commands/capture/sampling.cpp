@@ -18,7 +18,7 @@ using Command = SampledStatement::Command;
 
 constexpr int kRelayPort = 5999;  // It only names a socket in the private folder.
 
-// It is appended to the script, because nothing else tells where one run of the script ends.
+// This statement is appended to the script, because nothing else shows where one run of the script ends.
 constexpr std::string_view kEndMark = "SELECT 'contend: the script has ended'";
 
 // The server plans a prepared statement anew for its first five executions.
@@ -28,8 +28,8 @@ constexpr std::size_t kMaxSamples = 400;
 constexpr Duration kTimeForSamples = 5s;
 constexpr std::size_t kMaxStatements = 10000;
 
-// A session's statistics include those of earlier transactions until it reports them, which the first call
-// makes it do when this one ends.
+// Reads the relation locks that the session holds, and its statistics. These include earlier transactions
+// until they are flushed, so pg_stat_force_next_flush() forces a flush when this transaction ends.
 constexpr const char* kInspection =
     "SELECT json_build_array(pg_stat_force_next_flush()::text,"
     " (SELECT json_agg(json_build_array(relation::bigint, mode)) FROM pg_lock_status()"
@@ -82,7 +82,7 @@ class Collector {
   Clock::time_point stage_start_ = Clock::now();
 };
 
-// One of pgbench's connections.
+// Relays one of pgbench's connections to the server, and records its statements.
 class Relay {
  public:
   Relay(int client, Server& server, Collector& collector)
@@ -144,7 +144,7 @@ class Relay {
       statement.parameters.push_back(fields.bytes(static_cast<std::size_t>(std::max(0, fields.integer(4)))));
   }
 
-  // Returns the messages before the one that says the server is ready, apart from notices.
+  // Returns the server's messages up to ReadyForQuery, without notices.
   std::vector<Message> await_reply() {
     std::vector<Message> reply;
     for (;;) {

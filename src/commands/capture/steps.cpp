@@ -1,5 +1,5 @@
-// The changes to rows become steps first. What these leave of the buffer accesses becomes one step that
-// reads, and the WAL is divided among the changed rows.
+// Inserts, updates and row locks become steps first. The buffer accesses that they do not explain become one
+// reading step, and the WAL is divided among the changed rows.
 #include "commands/capture/steps.hpp"
 
 #include <algorithm>
@@ -96,8 +96,8 @@ Uses uses_of(const Executions& executions, const Tables& tables) {
       if (heaps.insert(place->heap).second) use.partitions += share;
     }
   }
-  // The statistics do not count row locks. The table's lock mode shows that there are some, and only the text
-  // whether they are exclusive.
+  // The statistics do not count row locks. RowShareLock on the table shows that there are some, and only the
+  // SQL text shows whether they are exclusive.
   static const std::regex kForUpdate(R"(\bfor\s{1,99}(no\s{1,99}key\s{1,99})?update\b)", std::regex::icase);
   if (!std::regex_search(executions.front()->sql, kForUpdate)) return uses;
   for (auto& [table, use] : uses) {
@@ -169,7 +169,8 @@ class TableSteps {
     double records_per_row;
   };
 
-  // Returns how many adjacent rows a step must take each time, to reach `rows` in about `times`.
+  // Sets the step's "times" and "rows" so that it covers `rows` rows in about `times` repetitions. Returns
+  // the number of adjacent rows in each repetition.
   static double set_extent(Json& step, double rows, double times) {
     constexpr double kMaxTimes = 1000;
     const double each = std::max(1.0, std::round(rows / std::clamp(times, 1.0, kMaxTimes)));
@@ -187,8 +188,8 @@ class TableSteps {
     const bool is_spread = !ascends && (table_.indexes > 0 || table_.partitions > 0);
     set_extent(step, rows, is_spread ? rows : use_.partitions);
     if (is_spread) step["keys"] = "uniform";
-    heap_left_ -=
-        rows * (1 + 3.0 / layout_.inserts_per_page);  // A new page is found through the free space map.
+    // A new page is found through the free space map.
+    heap_left_ -= rows * (1 + 3.0 / layout_.inserts_per_page);
     index_left_ -=
         entries * depth_ - (ascends && depth_ >= kDepthForLastLeafShortcut ? rows * (depth_ - 1) : 0);
     changes_.push_back({std::move(step), rows, 1.0 + table_.indexes});

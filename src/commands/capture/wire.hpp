@@ -11,7 +11,7 @@
 namespace contend::postgres {
 
 struct Message {
-  char type;  // 0 for the message that opens a connection, which has none
+  char type;  // 0 for the startup message, which has no type byte
   std::string body;
 };
 
@@ -49,7 +49,7 @@ class Socket {
 // Returns the descriptor of a new connection.
 int connect_to(const Address& address);
 
-// Stands where a client expects the socket of a server with this address.
+// Listens on the Unix socket where a client expects a server with this address.
 class Listener {
  public:
   explicit Listener(const Address& address);

@@ -9,8 +9,8 @@
 namespace contend::importer {
 namespace {
 
-// Reads FILE or NAME=FILE. Both may contain '=', so the argument is split at the first one that leaves a
-// file.
+// Reads FILE or NAME=FILE. Both parts may contain '=', so the argument is split at the first '=' that is
+// followed by the name of an existing file.
 ImportSource read_argument(const std::string& argument) {
   std::size_t start = 0;
   while (argument.substr(start) != "-" && access(argument.c_str() + start, F_OK) != 0 &&

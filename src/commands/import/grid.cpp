@@ -16,7 +16,7 @@ namespace contend::importer {
 namespace {
 
 constexpr std::size_t kMaxLineBytes = 1 << 18;
-constexpr std::size_t kMaxHeadings = 5 * kMaxResultColumns + 2;  // Our CSV has four more for each ratio.
+constexpr std::size_t kMaxHeadings = 5 * kMaxResultColumns + 2;  // Our CSV adds four for each ratio.
 
 // One way to split lines into cells.
 struct Style {
@@ -293,8 +293,10 @@ class GridReader {
   void complete(Cells& cells, std::size_t column) {
     if (style_.separator == '|' && next + 1 < lines_.size() && !is_row(cells_at(next + 1), column)) {
       const Cells joined = style_.split(lines_[next].text + " " + lines_[next + 1].text);
-      if (joined.size() == headings_.size()) cells = joined;
-      if (joined.size() == headings_.size()) ++next;
+      if (joined.size() == headings_.size()) {
+        cells = joined;
+        ++next;
+      }
     }
     if (cells.size() < headings_.size())
       grid.warnings.push_back(lines_[next].cited() + " is short; its last cells are taken as empty");

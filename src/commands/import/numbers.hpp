@@ -22,7 +22,7 @@ struct Number {
   std::optional<double> value(DecimalMark preferred = DecimalMark::point) const {
     return (preferred == DecimalMark::point && with_point) || !with_comma ? with_point : with_comma;
   }
-  // Both take "1,234", as 1.234 and as 1234.
+  // These resolve an ambiguous number: as_decimal() reads "1,234" as 1.234, and as_count() reads it as 1234.
   std::optional<double> as_decimal() const {
     return is_ambiguous() ? std::min(with_point, with_comma) : value();
   }

@@ -37,8 +37,8 @@ std::string failure_of(const PgbenchOutput& output, bool others_have_summaries) 
     return fmt::format("it was aborted after {} of {} transactions", *output.processed, *output.expected);
   if (!output.has_tps() && (output.has_summary() || others_have_summaries))
     return "it has no 'tps =' line: it was aborted, or the output is cut off";
-  // An abort is reported on standard error, which is often lost. Numbers that agree with each other still
-  // show it.
+  // pgbench reports an abort on standard error, which is often not saved. A run also counts as aborted if it
+  // is too short for its duration while its tps and latency agree with its client count.
   const double busy = busy_clients(output, output.latency_ms, output.tps);
   if (seems_cut_short(output) && output.clients && std::abs(busy / *output.clients - 1) < 0.15)
     return fmt::format("it was aborted: it lasted {:.1f} s of {} s", *seconds_lasted(output),
@@ -46,7 +46,8 @@ std::string failure_of(const PgbenchOutput& output, bool others_have_summaries) 
   return "";
 }
 
-// Each line covers the time since the one before. Lines may be missing, so a long gap counts as a usual one.
+// Computes the throughput from the progress lines, each of which covers the time since the one before. Lines
+// may be missing, so no line counts for more than the median interval.
 void read_progress(PgbenchRun& judged, const std::vector<PgbenchProgress>& progress) {
   std::vector<double> gaps;
   for (std::size_t i = 1; i < progress.size(); ++i) gaps.push_back(progress[i].time - progress[i - 1].time);
@@ -76,8 +77,8 @@ void read_summary(PgbenchRun& judged, const PgbenchOutput& output) {
     judged.doubts.emplace_back("this pgbench counts skipped transactions as processed; they are subtracted");
   }
   run.transactions = static_cast<std::uint64_t>(std::min(processed, 1e18));
-  if (output.latency_ms > 0.0)
-    run.details.latency_ms["mean"] = output.latency_ms;  // 9.5 may print a false 0.
+  // pgbench 9.5 may wrongly print a latency of 0.
+  if (output.latency_ms > 0.0) run.details.latency_ms["mean"] = output.latency_ms;
   if (output.latency_stddev_ms) run.details.latency_ms["stddev"] = output.latency_stddev_ms;
   if (!output.tps) judged.doubts.emplace_back("only the tps including connection time is given, and is used");
   if (output.tps && output.tps_with_connecting && *output.tps_with_connecting < 0.75 * *output.tps)

@@ -204,8 +204,8 @@ class Scanner {
 
   void read_tps() {
     const Number tps = read_number(match_[1]);
-    if (after().starts_with(')') || (!tps && !match_[1].empty()))
-      return;  // "tps = 5)" is one script's share.
+    // "tps = 5)" is one script's share of the throughput.
+    if (after().starts_with(')') || (!tps && !match_[1].empty())) return;
     const std::string remark = to_lower(match_[3]);
     const bool ends_line = remark.empty() && rest_of_line().empty();
     // Without pgbench's remark, this may be a sentence that repeats a number.

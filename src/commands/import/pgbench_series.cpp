@@ -21,8 +21,9 @@ std::string kind_of(const PgbenchRun& judged) {
   return judged.run.rate_limited ? "(rate-limited)" : judged.run.reconnecting ? "(reconnecting)" : "";
 }
 
-// Gives each run the title of its section. Lines that stand above every run are comments on single runs, if
-// the first run and some later one have more lines than that. An underlined or marked line wins over prose.
+// Gives each run the title of its section. If the first run and at least one other have extra lines above
+// them, those lines are the titles, and the lines that every run has are comments on single runs. A line that
+// starts with "##" or "==" is preferred to prose.
 Labels section_titles(const Runs& runs) {
   const auto count = [](const PgbenchRun& run) { return run.titles.size(); };
   std::size_t comments = count(*std::ranges::min_element(runs, {}, count));

@@ -19,8 +19,8 @@ namespace {
 std::optional<std::string_view> document_in(std::string_view text) {
   static const Pattern kOpening(R"(^(?:$|\{|\[\s*[\[{"]))");
   const bool has_columns = text.find("\"columns\"") != text.npos;
-  if (!has_columns && text.find("tps = ") != text.npos)
-    return std::nullopt;  // pgbench's output, logged as JSON
+  // pgbench's output may have been logged as JSON.
+  if (!has_columns && text.find("tps = ") != text.npos) return std::nullopt;
   if (kOpening.find(trim(text))) return text;
   const std::size_t brace = text.find("\n{");
   if (brace == text.npos || !has_columns) return std::nullopt;

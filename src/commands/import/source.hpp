@@ -1,5 +1,4 @@
-// What the readers of results, pgbench output and tables hand to import.cpp, which names and joins the
-// columns.
+// What the readers of results, pgbench output and tables return. import.cpp names and joins their series.
 #pragma once
 
 #include <map>
@@ -11,7 +10,7 @@
 
 namespace contend::importer {
 
-// A future column of the result.
+// The runs that will become one column of the result.
 struct Series {
   std::string label;               // tells it from the others of its table or file; may be empty
   std::string title;               // tells its table from the others in the text

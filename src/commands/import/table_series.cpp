@@ -160,7 +160,8 @@ class SeriesReader {
   std::optional<DecimalMark> mark_;  // of the current column
 };
 
-// A later table may be a quotation of an earlier one, or its continuation under a repeated header.
+// A later table may quote an earlier one, or continue it under a repeated header. Returns true in both cases,
+// and moves the points of a continuation into `early`.
 bool absorbs(Series& early, Series& late) {
   if (early.label != late.label || early.table == late.table || late.points.empty() || early.points.empty())
     return false;

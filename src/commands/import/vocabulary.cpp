@@ -74,9 +74,8 @@ Meaning meaning_of(std::string_view heading) {
       "time|duration|elapsed|seconds|failed|failures|errors|retries|cpu|memory|transactions|processed|bytes"
       "|(?<!\\d )[mg]b|^(?:date|timestamp|status|notes?|comments?|remarks|origin|error|x|factor)$");
   static const Pattern kRepeat(
-      "^(?:(?:run|repeat|rep|repetition|iter|iteration|trial|try|round|pass|attempt|sample)(?: "
-      "(?:no|nr|id|num"
-      "|number))?|no|nr|id|index|seed)$");
+      "^(?:(?:run|repeat|rep|repetition|iter|iteration|trial|try|round|pass|attempt|sample)"
+      "(?: (?:no|nr|id|num|number))?|no|nr|id|index|seed)$");
   static const Pattern kParameter = any_word(
       "scale|scaling|sf|threads|jobs|-?j|-s|buffers|partitions|cores|idle|version|size|max conn\\w*");
   static const Pattern kSeconds(R"([(\[](?:s|secs?)[)\]])"), kThroughput = any_word("throughput");
@@ -101,8 +100,8 @@ std::optional<int> client_rank(std::string_view heading) {
   static const Pattern kSetting = any_word("max(?:imum)?|min|pool|limit|reserved|parallel|autovacuum|io");
   static const Pattern kAny("c|n|thread|job|worker|vu|user|к");  // quickly rules out most other text
   if (heading.size() > 40 || !kAny.find(heading) || read_client_count(heading)) return std::nullopt;
-  static const Pattern kCorner(
-      R"((?<!threads)[\\/] *client)");  // "scale \ clients" heads the counts along the top.
+  // A corner cell such as "scale \ clients" means that the client counts run along the top.
+  static const Pattern kCorner(R"((?<!threads)[\\/] *client)");
   if (kCorner.find(heading)) return std::nullopt;
   const std::string words = words_of(heading);
   for (int kind = 0; kind < 4 && std::ranges::count(words, ' ') < 5; ++kind) {

@@ -1,4 +1,4 @@
-// What the words in headings, titles and labels mean. No other file of the table reader knows such words.
+// Interprets the words in the headings, titles and labels of a table.
 #pragma once
 
 #include <algorithm>
@@ -28,7 +28,7 @@ enum class Meaning {
 
 Meaning meaning_of(std::string_view heading);
 
-// How surely the heading names the client count: 0 is the surest.
+// Ranks how likely the heading is to name the client count, with 0 the likeliest. Empty if it cannot.
 std::optional<int> client_rank(std::string_view heading);
 constexpr int kRankOfThreads = 4;  // From this rank on, the table may be about something else.
 
@@ -52,7 +52,8 @@ struct Statistic {
 
 std::vector<Statistic> statistics_in(const std::vector<std::string>& headings);
 
-// True if a lone column with this heading is read as it stands, under the same name.
+// True if import would take a table's only column with this heading for throughput, without
+// scaling or renaming it.
 inline bool is_plain_name(const std::string& heading) {
   return meaning_of(heading) == Meaning::name && !unit_in(heading).multiplier &&
          statistics_in({heading})[0].kind != Statistic::run;

@@ -13,7 +13,7 @@
 
 namespace contend::native::micro {
 
-// One for all cases: reading the topology takes longer than a short case does.
+// All cases share one Host, because reading the topology takes longer than a short case does.
 Host& the_host();
 
 // PostgreSQL 16's variants, with no local work: a case measures only what a variant itself does.
@@ -46,7 +46,7 @@ void add_case(const std::string& name, EngineConfig config, Arguments... argumen
     std::mutex mutex;
     std::weak_ptr<Shared> current;
   };
-  // The library lets no thread into the loop until all are there, so all find what the first has made.
+  // No thread enters the timed loop until all have arrived, so all get the object that the first one made.
   add_threaded(name, [=, meeting = std::make_shared<Meeting>()](benchmark::State& state) mutable {
     std::unique_lock lock(meeting->mutex);
     std::shared_ptr<Shared> shared = meeting->current.lock();

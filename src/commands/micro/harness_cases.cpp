@@ -1,4 +1,4 @@
-// What measuring adds to a transaction: a sweep's loop, and the profiler.
+// Measures the overhead that a sweep's loop and the profiler add to a transaction.
 #include <algorithm>
 #include <vector>
 
@@ -52,8 +52,8 @@ struct BareTransaction {
   }
 };
 
-// A few percent drown in the drift between two cases. So each iteration is a batch of transactions without
-// the profiler and one with it, and the counter `ratio` is the median of their ratios.
+// An overhead of a few percent is smaller than the drift between two cases. So each iteration times one batch
+// of transactions without the profiler and one with it, and the counter `ratio` is the median ratio.
 struct ProfilerCost {
   Bench& bench;
 

@@ -1,4 +1,4 @@
-// The host itself, quickly enough to tell whether it has changed since it was calibrated.
+// Times a cache line transfer between two cores: a quick check that the host still matches its calibration.
 #include <algorithm>
 #include <atomic>
 #include <thread>
@@ -8,7 +8,7 @@
 namespace contend::native::micro {
 namespace {
 
-// An iteration is one way: the line goes to the other core in the odd ones, and comes back in the even ones.
+// Each iteration is one transfer, so a round trip of the cache line counts as two.
 void pass_line(benchmark::State& state, int our_cpu, int other_cpu) {
   alignas(2 * kLineSize) std::atomic<bool> is_theirs{false};
   const auto hand_over = [&](bool from) { return is_theirs.compare_exchange_strong(from, !from); };

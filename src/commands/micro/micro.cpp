@@ -33,7 +33,7 @@ void initialize_library(std::vector<std::string>& flags) {
   for (std::string& flag : flags) arguments.push_back(flag.data());
   int count = static_cast<int>(arguments.size());
   arguments.push_back(nullptr);
-  // It would print its usage and exit with 0.
+  // Without this callback, the library would print its usage and exit with status 0.
   benchmark::Initialize(&count, arguments.data(), [] {
     throw InputError(
         "a format, time unit or colour is not one of Google Benchmark's; see `contend micro --help`");

@@ -1,4 +1,5 @@
-// Other people's locks, our spinlock beside them, and one lock written twice to price the machine interface.
+// Times other libraries' locks beside our spinlock. One lock is written both on the machine interface and on
+// std::atomic, to measure the overhead of that interface.
 #include <absl/synchronization/mutex.h>
 #include <ck_rwlock.h>
 #include <pthread.h>
@@ -55,7 +56,7 @@ struct AbslMutex {
   void release() { mode == Mode::shared ? lock.ReaderUnlock() : lock.Unlock(); }
 };
 
-// As a variant would write it, with the profiler's hooks.
+// A test-and-set lock as a variant would write it, with the profiler's hooks.
 struct OnMachine {
   Atomic<bool> held{"held"};
 

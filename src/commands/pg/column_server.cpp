@@ -47,6 +47,10 @@ double occurrences(const std::string& text, std::string_view phrase) {
 
 }  // namespace
 
+void print_warmup(const std::string& name, const WarmupResult& warming) {
+  fmt::print(stderr, "{}{}: {}\n", warming.steady ? "" : "warning: ", name, warming.message);
+}
+
 ColumnServer::ColumnServer(const Testbed& testbed, const ServerConfig& config, Path data, int port)
     : testbed_(testbed),
       config_(config),

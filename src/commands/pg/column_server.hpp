@@ -27,6 +27,9 @@ struct WarmupResult {
   bool workload_failed = false;  // true if the workload failed but the server is still healthy
 };
 
+// Prints the outcome on standard error, as a warning unless the server reached a steady state.
+void print_warmup(const std::string& name, const WarmupResult& warming);
+
 class ColumnServer {
  public:
   ColumnServer(const Testbed& testbed, const ServerConfig& config, Path data, int port);
@@ -40,7 +43,7 @@ class ColumnServer {
   // A server that has crashed or hung is started and warmed again before its next slice.
   Run measure(const Task& task);
 
-  // Only after a start or a slice that has succeeded.
+  // Call this only after start() or measure() has succeeded.
   Server& server() { return *server_; }
 
  private:

@@ -29,8 +29,8 @@ class PgCommand final : public Command {
         {"--user", "NAME", "The user that runs the servers when you are root (default nobody)",
          &request_.user}};
     for (Option& option : sweep_.options()) {
-      option.rules.listed_in
-          .clear();  // The catalog's workloads and settings are the engine's, not a server's.
+      // The catalog's workloads and settings are the engine's, not a server's.
+      option.rules.listed_in.clear();
       all.push_back(std::move(option));
     }
     return all;

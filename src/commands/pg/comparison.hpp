@@ -19,12 +19,12 @@ struct Request {
   bool control = false;
 };
 
-// Without columns, and with the defaults that options may override.
+// Returns a plan with the defaults that options may override, and no columns yet.
 Plan default_plan();
 
 Workload read_workload(const Request& request);
 
-// Everything that it starts has ended, and everything that it wrote is gone, when it returns or throws.
+// Runs the sweep. When it returns or throws, its processes have ended and its temporary files are gone.
 Result compare_builds(const Request& request, Plan plan, Execution execution);
 
 }  // namespace contend::postgres

@@ -20,7 +20,8 @@ constexpr const char* kDatabase = "postgres";
 // session that names a setting which it lacks, so only those among `settings` are named.
 std::string exemptions_for(const std::set<std::string>& settings);
 
-// Every part is passed on every call, so that no default can lead to another server.
+// Where one of our servers listens. Every connection names all parameters, so that no libpq default can
+// lead to another server.
 struct Address {
   Path sockets;
   int port;
@@ -49,8 +50,8 @@ class Connection {
   std::unique_ptr<pg_conn, void (*)(pg_conn*)> session_;
 };
 
-// libpq lets PGHOSTADDR, PGSERVICE and the like override or add to what it is given. Call this before any
-// thread starts.
+// Unsets the PG* environment variables, because libpq lets PGHOSTADDR, PGSERVICE and the like override or add
+// to its parameters. Call this before any thread starts.
 void forget_pg_environment();
 
 }  // namespace contend::postgres

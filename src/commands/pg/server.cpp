@@ -64,11 +64,9 @@ Server::Server(const Workspace& workspace, const ServerConfig& config, const Pat
   }
   monitor_.emplace(address_, "contend");
   says_xlog_ = monitor_->query("SELECT FROM pg_proc WHERE proname = 'pg_current_wal_insert_lsn'").empty();
-  has_wal_statistics_ = !monitor_
-                             ->query(
-                                 "SELECT FROM pg_attribute WHERE attrelid = to_regclass('pg_stat_wal') AND "
-                                 "attname = 'wal_records'")
-                             .empty();
+  const std::string wal_records_column =
+      "SELECT FROM pg_attribute WHERE attrelid = to_regclass('pg_stat_wal') AND attname = 'wal_records'";
+  has_wal_statistics_ = !monitor_->query(wal_records_column).empty();
 }
 
 void Server::connect_idle(int connections) {

@@ -63,7 +63,7 @@ class Server {
   std::vector<Connection> idle_;
   std::optional<Connection> monitor_;
   Process process_;
-  bool says_xlog_ = false;  // Its functions have the names that they had before PostgreSQL 10.
+  bool says_xlog_ = false;  // Before PostgreSQL 10, the WAL functions have "xlog" in their names.
   bool has_wal_statistics_ = false;
   std::chrono::steady_clock::time_point statistics_read_;
 };

@@ -98,10 +98,10 @@ void add_server_defaults(ServerConfig& config, const Workload& workload, int cli
   }
 }
 
-// The shared lock table has max_locks_per_transaction entries for each connection and each prepared
-// transaction. From PostgreSQL 18 that setting also sizes the fast path, which is what partition-scan
-// measures. So the room comes from slots for prepared transactions, which stay unused. Returns how many the
-// column needs.
+// Returns the max_prepared_transactions that makes the shared lock table large enough. That table has
+// max_locks_per_transaction entries for each connection and each prepared transaction. From PostgreSQL 18,
+// max_locks_per_transaction also sizes the fast path, which is what partition-scan measures. So the table is
+// enlarged with slots for prepared transactions, which stay unused.
 int slots_for_locks(const ServerConfig& config, int clients) {
   const auto given = config.server.find("max_locks_per_transaction");
   const std::int64_t each = given == config.server.end()

@@ -12,10 +12,6 @@ namespace {
 
 constexpr int kFirstPort = 5001;  // It only names a socket in the private folder.
 
-void print_warmup(const std::string& column, const WarmupResult& warming) {
-  fmt::print(stderr, "{}{}: {}\n", warming.steady ? "" : "warning: ", column, warming.message);
-}
-
 }  // namespace
 
 void ServerRunner::start(const std::vector<ServerConfig>& configs) {

@@ -94,8 +94,8 @@ class SliceInProgress {
     return activity;
   }
 
-  // The server's helpers are found as children of the postmaster, because pg_stat_activity does not list them
-  // all.
+  // The server's background processes are found among the postmaster's children, because pg_stat_activity
+  // does not list all of them.
   void choose_processes(const Activity& activity) {
     const pid_t postmaster = server_.process().id();
     for (const pid_t backend : activity.backends) server_cpu_.add_process(backend);

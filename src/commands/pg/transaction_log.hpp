@@ -32,7 +32,7 @@ class TransactionLog {
   std::uint64_t in_window() const { return in_window_; }
   Metrics latency_ms() const;
 
-  // The transactions of a longer time, which contains the window.
+  // Counts the transactions that ended within `wider`, which must contain the window.
   std::uint64_t in_wider(Window wider) const;
 
  private:
@@ -40,7 +40,7 @@ class TransactionLog {
   std::uint64_t in_all_ = 0;
   std::uint64_t in_window_ = 0;
   std::map<std::int64_t, std::uint64_t> by_latency_;
-  std::vector<std::int64_t> ends_outside_;  // of the window, in ascending order
+  std::vector<std::int64_t> ends_outside_;  // the end times outside the window, in ascending order
 };
 
 }  // namespace contend::postgres

@@ -92,7 +92,8 @@ std::vector<std::string> Workload::schema(int children) const {
   std::vector<std::string> statements;
   if (has(Kind::insert)) statements.emplace_back("CREATE TABLE contend_inserts (n integer)");
   if (has(Kind::partition_scan)) {
-    // Inheritance, because every version has it. A statement each, because one transaction has too few locks.
+    // Inheritance is used because 9.6 has no declarative partitioning. Each child is created in its own
+    // transaction, because a single one would overflow the lock table.
     statements.emplace_back("CREATE TABLE contend_parent (n integer)");
     for (int child = 1; child <= children; ++child) {
       statements.push_back(fmt::format("CREATE TABLE contend_child_{} () INHERITS (contend_parent)", child));
