@@ -16,7 +16,7 @@ struct RowShape {
 constexpr RowShape kInteger{"inserted", 59, 226};
 constexpr RowShape kWide{"inserted_wide", 1963, 4};  // an integer and 1900 characters, just too few for TOAST
 
-// A row takes PostgreSQL 763 ns. This is what the engine's own steps leave of that.
+// A row takes PostgreSQL 763 ns. This is the part of that time that the engine's own steps do not cover.
 constexpr Duration kRowWork = 100ns;
 
 template <int rows, const RowShape& shape>

@@ -1,7 +1,6 @@
 // pgbench -S -M prepared: one round trip that looks up a random account.
 //
-// `distinct-queries` does the same with many different query texts, which only pg_stat_statements tells
-// apart.
+// `distinct-queries` does the same with many query texts, which only pg_stat_statements tells apart.
 #include "engine/run/workload.hpp"
 
 namespace contend::ON_MACHINE {

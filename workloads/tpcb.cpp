@@ -1,5 +1,4 @@
-// pgbench's TPC-B-like transaction: seven round trips that move money through an account, a teller and a
-// branch.
+// pgbench's TPC-B-like transaction: seven round trips that update an account, a teller and a branch.
 //
 // Two transactions on one branch take turns, so the scale bounds the useful number of clients.
 // `simple-update`, which is pgbench -N, leaves out the teller and the branch.

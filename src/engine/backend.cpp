@@ -21,8 +21,8 @@ std::string abridged(const std::vector<std::string>& names) {
   return names.size() > kShown ? fmt::format("{} and {} more", text, names.size() - kShown) : text;
 }
 
-// A lock that has a region of its own needs no more than its place in it. Two named locks that share a
-// cache line have a region "A+B", and their names say enough.
+// A lock in an arena region of its own is described by its position there. Two named locks that share a cache
+// line have a region "A+B", and their names say enough.
 std::string place_of(const Core& core, LockRef lock) {
   const std::string place = core.arena.describe(lock.address);
   if (place.find('+') != std::string::npos) return lock.name;
@@ -93,7 +93,7 @@ void audit_backends(const Core& core) {
   }
 }
 
-// Locks of one name share a line if there are many. Those that nobody awaits hold up nobody, and come last.
+// Many locks of one name are reported on one line. Locks without waiters block nobody, so they come last.
 std::string describe_waits(const Core& core) {
   constexpr std::size_t kMaxListedSingly = 4;
   struct Parties {

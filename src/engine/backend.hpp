@@ -26,11 +26,11 @@ struct alignas(kLineSize) Proc {
   Plain<ProcNo> queue_next{"lwWaitLink.next", kNoProc};
   Plain<ProcNo> queue_previous{"lwWaitLink.prev", kNoProc};
 
-  // Among any other sleepers: see sleepers.hpp.
+  // In a list of backends that sleep on anything other than an LWLock; see sleepers.hpp.
   Atomic<bool> asleep{"asleep"};
   Atomic<ProcNo> next_sleeper{"nextSleeper", kNoProc};
 
-  // What a sleeper asks to have done for it.
+  // The request of a sleeping backend, which its waker carries out.
   Plain<Xid> xid_to_clear{"procArrayGroupMemberXid"};
   Plain<std::uint8_t> awaited_lock_mode{"waitLockMode"};
   Plain<std::uint8_t> held_lock_modes{"heldLocks"};

@@ -14,8 +14,7 @@ namespace contend::ON_MACHINE {
 class Extension;
 
 // The base of an axis's interface, which also defines the constant `kAxis`, its axis's name. A variant is
-// constructed from the `Host`. It must not change once it is built, because every backend uses the one
-// object.
+// constructed from the `Host`. It must not change once it is built, because all backends share it.
 template <class Self, class HostType>
 class Pluggable : public Plugin {
  public:

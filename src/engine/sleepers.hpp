@@ -19,7 +19,7 @@ inline void sleep_until_woken(Backend& me, Wait wait, LockRef reason, Site site 
   sleep_until_lowered(me, me.proc.asleep, site);
 }
 
-// The chain must be the caller's alone by now. The caller may be in it.
+// Wakes a chain of sleepers, which no other backend may still reach. The caller may be in the chain.
 inline void wake_sleepers(Backend& me, ProcNo first) {
   while (first != kNoProc) {
     const ProcNo sleeper = first;

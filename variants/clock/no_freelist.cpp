@@ -2,8 +2,8 @@
 // the sweep.
 //
 // A buffer that holds no page has no pin and no usage, so the hand takes it when it gets there. The spinlock
-// is left with folding the hand, so backends that lose a race to load a page no longer meet on it. The price:
-// pages may be evicted while an empty buffer waits for the hand.
+// is needed only to wrap the hand around, so backends that lose a race to load a page no longer meet on it.
+// The price: pages may be evicted while an empty buffer waits for the hand.
 #include "folded_hand.hpp"
 #include "unlocked_sweep.hpp"
 

@@ -2,8 +2,7 @@
 //
 //  1. Get a victim for one page, and one more for each waiter, up to 64. Free each from its old page.
 //  2. Under the lock: read the file's length, map each victim to its new block and mark it as in I/O, and
-//  make
-//     the file longer in one call.
+//     make the file longer in one call.
 //  3. Without the lock: make the pages valid. Keep the first, and enter the others in the free space map.
 //
 // A victim is pinned and has no tag between steps 1 and 2, so nobody finds it and no sweep takes it. The
@@ -61,8 +60,7 @@ class VictimsFirst final : public ExtendVariant {
     return is_unused;
   }
 
-  // The backend's own list of pins is short, so these are kept here until they are needed. The buffer stays
-  // pinned.
+  // Takes the pin off the backend's short list of pins until it is needed. The buffer stays pinned.
   static Backend::Pin set_pin_aside(Backend& me, BufferId buffer) {
     Backend::Pin& listed = *me.pins.find(buffer);
     const Backend::Pin pin = listed;

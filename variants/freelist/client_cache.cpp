@@ -4,8 +4,8 @@
 // and the entries themselves are still in its cache. It has one open bundle and one full one, so that going
 // back and forth over a bundle's edge does not reach the depot each time. A cache has a spinlock all the
 // same: when the depot and the spare memory are empty, a backend takes from the caches of others, so every
-// entry can be used. The price: up to 64 idle entries for each backend, and a slow search when the table is
-// nearly full.
+// entry can be used. The price: up to 64 idle entries for each backend, and a slow search of all the caches
+// when the table is nearly full.
 #include "engine/freelist/freelist.hpp"
 
 namespace contend::ON_MACHINE {
@@ -49,7 +49,7 @@ class ClientCache final : public FreelistVariant {
       own.taken.add(1);
       return own.open.pop(store_);
     }
-    // An entry may be given behind our back, so one empty circle does not prove the table full.
+    // An entry may be freed into a cache that we have passed, so one pass does not prove the table full.
     constexpr std::size_t kCircles = 8;
     for (std::size_t step = 1; step <= kCircles * caches_.size(); ++step) {
       if (const EntryId entry = take_from(me, caches_[(me.number + step) % caches_.size()]);

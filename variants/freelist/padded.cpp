@@ -1,8 +1,7 @@
-// `partitioned`, with each of the 32 lists on a pair of lines of its own.
+// `partitioned`, with each of the 32 lists on a pair of cache lines of its own.
 //
 // Unpadded, they lie on 12 cache lines, so backends that use different lists still take cache lines from each
-// other. A pair, because Intel's processors fetch a cache line's neighbour with it. The price: 4 kB for each
-// table.
+// other. A pair, because Intel's processors fetch a cache line's neighbour with it. The price: 4 kB a table.
 #include "spinlocked_lists.hpp"
 
 namespace contend::ON_MACHINE {

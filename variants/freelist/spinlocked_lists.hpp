@@ -1,8 +1,7 @@
 // Free lists that each have a spinlock. The variants differ in how many there are and how far apart they lie.
 //
 // An entry is taken from and given to the home list of its hash. When that is empty, and the spare memory
-// too, the backend borrows from the other lists, holding one spinlock at a time so that borrowers cannot
-// deadlock.
+// too, the backend borrows from the other lists, one spinlock at a time, so borrowers cannot deadlock.
 #pragma once
 
 #include "home_lists.hpp"
@@ -45,7 +44,7 @@ class SpinlockedLists : public HomeLists<SpinlockedList> {
   }
 
  private:
-  // An entry may be freed behind a borrower's back, so one empty circle does not prove the table full.
+  // An entry may be freed into a list that we have passed, so one pass does not prove the table full.
   static constexpr std::uint32_t kCircles = 8;
 
   EntryId borrow(Backend& me, std::uint32_t hash) {

@@ -6,8 +6,7 @@
 //  1. A reader puts the lock's name into a slot of its own, fences, and checks that the lock is still biased.
 //  2. A writer takes the lock as usual, ends the bias, fences, and looks for slots that name the lock.
 //  3. It adds its own number to such a slot by CAS, and sleeps until the reader empties the slot and wakes
-//  it.
-//     It must not spin, because a reader may hold the lock across I/O.
+//     it. It must not spin, because a reader may hold the lock across I/O.
 //
 // Of a reader and a writer, at least one sees the other. The lock's cache line stays in every reader's cache,
 // which is what the root of an index and ProcArrayLock need when nobody writes. Backends remember which locks
@@ -156,7 +155,7 @@ class Biased final : public LWLockVariant {
     if (extra.bias.load(Order::relaxed) != Bias::on) {
       const std::uint16_t reads = extra.reads.load(Order::relaxed) + 1;
       if (reads < threshold_) return extra.reads.store(reads, Order::relaxed);
-      // Release publishes the last writer's work. Today the fence in taking the inner lock does so too.
+      // Release publishes the last writer's work. The fence in taking the inner lock also does.
       extra.bias.store(Bias::on, Order::release);
     }
     memory_of(me, lock) = name_of(lock);

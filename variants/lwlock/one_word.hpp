@@ -1,9 +1,9 @@
-// An LWLock that is one word, changed by compare-and-swap: PostgreSQL from 9.5, with 9.6's lock bit for the
-// queue.
+// An LWLock that is one word, changed by compare-and-swap: PostgreSQL from 9.5. As from 9.6, a bit of the
+// same word locks the wait queue.
 //
 // A reader never disturbs the word unless it gets the lock, so nothing has to be undone. The price: under
-// contention the CAS fails and is repeated, and each try pulls the cache line across. retrying.hpp has the
-// waiting.
+// contention the CAS fails and is repeated, and each try pulls the cache line across. retrying.hpp describes
+// how a backend waits.
 #pragma once
 
 #include "retrying.hpp"
@@ -45,8 +45,8 @@ class OneWordLWLock : public RetryingLWLock<Variant, LockWord> {
       if ((word & obstacles) == 0) [[likely]] {
         if (state.compare_exchange(word, word + weight_of(mode))) return true;
       } else {
-        // A refusal makes a CAS too, without a change, so that it rests on the current value and not on a
-        // stale one.
+        // A failed attempt also does a CAS, which changes nothing. That confirms that the lock was seen held
+        // in the current value and not in a stale one.
         if (state.compare_exchange(word, word)) return false;
       }
     }

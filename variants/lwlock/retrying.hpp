@@ -8,7 +8,7 @@
 //  3. Attempt again. Whoever releases after this attempt sees the flag. On success, leave the queue.
 //  4. Sleep, raise RELEASE_OK, and start over.
 //
-// RELEASE_OK is down from waking a contender until that one has had its turn.
+// RELEASE_OK is cleared when a contender is woken, and stays clear until that one has tried again.
 #pragma once
 
 #include "engine/lwlock/lwlock.hpp"
@@ -55,8 +55,8 @@ class RetryingLWLock : public LWLockWithState<State> {
     for (;; sleep_in_queue(me, lock)) {
       if (const auto value = look(me, state, variable); value != old) return value;
       join_queue(me, state, Mode::until_free);
-      // A contender that was woken earlier may take the lock next and then wait for us: this release must
-      // wake us.
+      // A contender that was woken earlier may take the lock next and then wait for us, so the current
+      // holder's release must wake us.
       if (!fault("LW-5")) state.flags.fetch_or(kReleaseOk);
       if (const auto value = look(me, state, variable); fault("LW-6") ? !value : value != old) {
         leave_queue(me, lock);

@@ -1,7 +1,7 @@
 // An LWLock whose counts and queue lie under a spinlock: PostgreSQL up to 9.4.
 //
 // Testing the lock and joining its queue are one critical section, so no wake-up can be lost between them.
-// `release_ok` is down from waking a waiter until that one has had its turn, which spares the others a
+// `release_ok` is false from waking a waiter until that one has tried again, which spares the others a
 // pointless wake-up. The price: readers that never conflict still take the spinlock twice for each use.
 #include "engine/lwlock/lwlock.hpp"
 #include "engine/lwlock/wait_queue.hpp"
@@ -85,8 +85,8 @@ class Spinlocked final : public LWLockWithState<State> {
       if (!state.exclusive.get()) return std::nullopt;
       if (const std::uint64_t value = variable.value.load(Order::relaxed); value != old) return value;
       state.queue.join(me, Mode::until_free);
-      // A contender that was woken earlier may take the lock next and then wait for us: this release must
-      // wake us.
+      // A contender that was woken earlier may take the lock next and then wait for us, so the current
+      // holder's release must wake us.
       if (!fault("LW-5")) state.release_ok.set(true);
     }
   }

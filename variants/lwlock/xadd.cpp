@@ -3,7 +3,7 @@
 // A reader adds 1 and looks afterwards. If it met a writer it subtracts again, and in between it is a
 // phantom: a writer may be refused a lock that nobody holds, and a releaser may not see zero. So a writer
 // subtracts its weight and never stores 0, and backing out is a release like any other, which wakes the
-// waiters if it leaves the lock free. retrying.hpp has the waiting.
+// waiters if it leaves the lock free. retrying.hpp describes how a backend waits.
 #include "retrying.hpp"
 
 namespace contend::ON_MACHINE {
@@ -41,7 +41,7 @@ class Xadd final : public RetryingLWLock<Xadd, State> {
     return false;
   }
 
-  // The subtraction is a full fence, so a waiter whose second attempt came before it has its flag seen.
+  // The subtraction is a full fence, so we see HAS_WAITERS if a waiter's second attempt came before it.
   void release(Backend& me, LockRef lock, Mode mode) override {
     State& state = state_of(lock);
     const bool now_free = state.holders.fetch_sub(weight_of(mode)) == weight_of(mode);

@@ -27,8 +27,7 @@ class Cas final : public PinWithState<Header> {
 
   void mark_dirty(Backend& me, void* header) override { change<&BufferState::dirtied>(me, header); }
 
-  // Bits that landed on a locked word will be overwritten, so set them again until they land on an unlocked
-  // one.
+  // Unlocking overwrites bits that were set on a locked word, so repeat until the word was unlocked.
   void set_bits(Backend& me, void* header, std::uint32_t bits) override {
     while ((word_of(header).fetch_or(bits) & BufferState::kLocked) != 0 && !fault("BUF-5"))
       wait_until_unlocked(me, header);

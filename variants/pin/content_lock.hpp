@@ -24,7 +24,7 @@ class ContentLockInState : public MergedContentLock {
     Atomic<std::uint64_t>& word = state_of(lock).word;
     for (std::uint64_t bits = word.load(Order::relaxed);;) {
       const bool available = (bits & conflicts(mode)) == 0;
-      // A refusal makes a CAS too, so that it rests on the current value.
+      // A failed attempt also does a CAS, to confirm that the value it saw is current.
       if (word.compare_exchange(bits, available ? bits + weight(mode) : bits)) return available;
     }
   }

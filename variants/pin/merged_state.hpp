@@ -1,5 +1,5 @@
-// The 64-bit buffer state of PostgreSQL 19. The lower half is a BufferState, and the upper half the content
-// lock.
+// The 64-bit buffer state of PostgreSQL 19. Its lower half is a BufferState, and its upper half is the
+// content lock.
 #pragma once
 
 #include "engine/lwlock/wait_queue.hpp"
@@ -34,8 +34,8 @@ struct MergedState {
     return bits;
   }
 
-  // `change` must keep the pins and the content lock's holders that it is given, since those change
-  // meanwhile.
+  // `change` must preserve the pin count and the content lock's holders in its argument, because other
+  // backends change those even while the header is locked.
   template <class Change>
   void change_and_unlock(Change change) {
     std::uint64_t bits = word.load(Order::relaxed);

@@ -9,8 +9,8 @@
 //
 // A reader that backs out may have made a writer's attempt fail, or kept a releaser from waking anybody. It
 // therefore leaves through the ordinary release, which wakes the queue if it was the last. The price: a
-// conditional exclusive lock can fail though nobody holds the lock, and a low usage count takes a second
-// step.
+// conditional exclusive lock can fail though nobody holds the lock, and raising a low usage count takes a CAS
+// after the addition.
 #include "merged.hpp"
 
 namespace contend::ON_MACHINE {

@@ -62,7 +62,7 @@ class Xadd final : public PinWithState<Header> {
   }
 
  private:
-  // All but the pin count still belongs to the header lock's holder.
+  // Only the pin count may change while another backend holds the header lock, so this waits for the unlock.
   template <class Change>
   static BufferState change_unlocked(Backend& me, void* header, BufferState state, Change change) {
     Atomic<std::uint32_t>& word = state_of(header).word;

@@ -2,8 +2,7 @@
 //
 //  1. Under the old partition's lock: confirm that ours is the only pin, clear the tag, drop the entry.
 //  2. Under the new partition's lock: add the entry and set the tag. Nobody else can find the buffer yet, so
-//  one
-//     atomic OR marks the tag valid, without the header lock.
+//     one atomic OR marks the tag valid, without the header lock.
 //
 // Between the steps the buffer has no entry, so no lookup finds it, and it is pinned, so no sweep takes it. A
 // client asleep in step 2 therefore blocks nobody. The price: when another client loads the same page first,

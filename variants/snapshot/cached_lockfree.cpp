@@ -3,8 +3,8 @@
 // While nothing commits, a snapshot writes no cache line that another backend reads.
 //
 // Unsafe: between the look at the counter and the store of xmin, a transaction in the snapshot's list can
-// commit and a horizon can be computed that knows nothing of us. A version that the snapshot must see is then
-// removed.
+// commit and a horizon can be computed that knows nothing of us. Pruning can then remove a row version that
+// the snapshot must see.
 #include "cached.hpp"
 
 namespace contend::ON_MACHINE {

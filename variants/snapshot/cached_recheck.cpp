@@ -5,8 +5,8 @@
 //  3. If that has moved, withdraw the xmin and take the locked path.
 //
 // A horizon above our xmin needs a commit first. Either that commit's count is seen in step 2, or our xmin
-// was out before it and the horizon's scan finds it. A scan may briefly see an xmin that is withdrawn, which
-// only makes it more cautious. The price: one fence.
+// was published before it and the horizon's scan finds it. A scan may briefly see an xmin that is withdrawn,
+// which only makes it more cautious. The price: one fence.
 #include "cached.hpp"
 
 namespace contend::ON_MACHINE {
@@ -17,8 +17,8 @@ class CachedRecheck final : public CachedSnapshots {
   using CachedSnapshots::CachedSnapshots;
 
   void take(Backend& me, Snapshot& snapshot) override {
-    // The first look spares a busy system the fence. An xmin that is out already is no later than the
-    // snapshot's.
+    // This first check avoids the fence when commits are frequent. An xmin that is already published is no
+    // later than the snapshot's.
     if (me.xid != Xid::none || !is_current(snapshot)) return CachedSnapshots::take(me, snapshot);
     if (me.proc.xmin.load(Order::relaxed) != Xid::none) return;
     me.proc.xmin.store(snapshot.xmin(), Order::relaxed);

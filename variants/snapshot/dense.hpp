@@ -2,8 +2,8 @@
 //
 // A snapshot reads only the XIDs, 16 to a cache line, and a read-only workload never writes those. It no
 // longer yields the horizon, so a backend keeps the last one that it computed, and computes another only for
-// a version that this one cannot decide. Connecting shifts the array, under both locks so that either keeps a
-// backend's offset still.
+// a version that this one cannot decide. Connecting shifts the array, under both locks so that holding either
+// one keeps a backend's offset stable.
 #pragma once
 
 #include "engine/snapshot/snapshot.hpp"
@@ -31,7 +31,7 @@ class DenseSnapshots : public SnapshotVariant {
   }
 
   void publish_xid(Backend& me, Xid xid) final { set_xid(me.proc, xid); }
-  // Release orders the snapshot's reads before pruning. Today the content locks do so too.
+  // Release orders the snapshot's reads before pruning. The content locks also do.
   void clear_xmin(Backend& me) final { me.proc.xmin.store(Xid::none, Order::release); }
 
   void publish_subxids(Backend& me, SubxidStatus status) final {

@@ -33,7 +33,7 @@ class Pgxact final : public SnapshotVariant {
     connected_.remove(proc, [](auto...) {});
   }
   void publish_xid(Backend& me, Xid xid) override { xacts_[me.number].xid.store(xid, Order::relaxed); }
-  // Release orders the snapshot's reads before pruning. Today the content locks do so too.
+  // Release orders the snapshot's reads before pruning. The content locks also do.
   void clear_xmin(Backend& me) override { xacts_[me.number].xmin.store(Xid::none, Order::release); }
 
   void publish_subxids(Backend& me, SubxidStatus status) override {

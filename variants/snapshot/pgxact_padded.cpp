@@ -1,10 +1,9 @@
 // `pgxact` with a cache line for each proc's record, as Alexander Korotkov proposed in 2016 ("Should we
-// cacheline align PGXACT?"). It was not committed. pgxact.hpp has the protocol, which padding does not
-// change.
+// cacheline align PGXACT?"). It was not committed. The protocol, in pgxact.hpp, is the same.
 //
 // A backend that writes its xmin no longer competes with four neighbours for the cache line. The price: a
 // scan reads five times as many cache lines, and misses once for every backend that has run since the last
-// scan.
+// one.
 #include "pgxact.hpp"
 
 namespace contend::ON_MACHINE {

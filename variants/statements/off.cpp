@@ -1,5 +1,4 @@
-// pg_stat_statements is not loaded, as in every release by default. Nothing is counted, and nothing is
-// shared.
+// pg_stat_statements is not loaded, as in every release by default. Nothing is counted or shared.
 #include "engine/statements/statements.hpp"
 
 namespace contend::ON_MACHINE {

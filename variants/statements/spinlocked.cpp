@@ -7,8 +7,7 @@
 //  4. Release the table's lock.
 //
 // Eviction needs the table's lock exclusively, so the entry keeps its query until step 4. The price: backends
-// that run one query all spin for one entry, and backends that run new queries all queue for the table's
-// lock.
+// that run one query all spin for one entry, and backends that run new queries all queue for the LWLock.
 #include "engine/statements/statements.hpp"
 
 namespace contend::ON_MACHINE {

@@ -1,5 +1,4 @@
-// `slots-atomic`, reserving space with one fetch-and-add in place of the spinlock. slotted.hpp has the
-// protocol.
+// `slots-atomic`, reserving space with one fetch-and-add in place of the spinlock. See slotted.hpp.
 //
 // The sum tells an inserter where it starts, and a note from its predecessor gives the link to the previous
 // record; note_reserver.hpp has the steps. No spinlock is left for inserters to crowd, so many slots are safe

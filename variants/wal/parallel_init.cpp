@@ -1,18 +1,15 @@
 // `slots-atomic` without WALBufMappingLock: backends prepare different pages at the same time. Yura Sokolov
-// wrote this for PostgreSQL 18, where it was committed twice in 2025 and reverted twice. slotted.hpp has the
-// rest.
+// wrote this for PostgreSQL 18, where it was committed twice in 2025 and reverted twice. See slotted.hpp.
 //
 // Every page below Claimed has a backend that prepares it, and every page below Ready is prepared. A backend
-// that needs a page repeats these steps until that page is claimed, and then sleeps until Ready has passed
-// it:
+// that needs a page repeats these steps until that page is claimed, and then sleeps until it is ready:
 //
 //  1. Claim the next page by CAS.
 //  2. Sleep until Ready has passed the old page of that WAL buffer.
 //  3. Have the old page written.
 //  4. Prepare the page.
 //  5. Move Ready over it by CAS, and over the prepared pages that follow. If Ready is still behind, leave
-//  that
-//     to the backend that is preparing an earlier page.
+//     that to the backend that is preparing an earlier page.
 //
 // In step 5 each backend publishes its page before its CAS and looks at the next page after it, so of two
 // neighbours at least one moves Ready over the later page. Step 2 keeps a page in its buffer until that has

@@ -39,7 +39,7 @@ class SingleLock final : public WalVariant {
     wal_.set_redo(end());
   }
 
-  // Learns the end of the log if that is free of charge. Otherwise what was asked for will do.
+  // Returns the end of the log if the lock is free. Otherwise returns `upto`, which is already copied.
   Lsn wait_for_insertions(Backend& me, Lsn upto) override {
     if (!lock_.try_acquire(me, Mode::exclusive)) return upto;
     const Lsn copied = end();

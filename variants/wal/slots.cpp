@@ -1,5 +1,4 @@
-// N insertion slots, after Heikki Linnakangas's patch for PostgreSQL 9.4, where N is 8. slotted.hpp has the
-// protocol.
+// N insertion slots, after Heikki Linnakangas's patch for PostgreSQL 9.4, where N is 8. See slotted.hpp.
 //
 // A slot's progress variable is read and written under the lock of the slot's queue, so even an inserter that
 // never advertises takes that lock once more to clear it.

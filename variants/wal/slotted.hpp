@@ -131,8 +131,8 @@ class SlottedWal : public WalVariant {
     return slot;
   }
 
-  // Called after the reserved end was read. Every inserter below that end must be in one of this many first
-  // slots.
+  // Returns how many slots a flusher visits, counting from the first. It is called after the reserved end was
+  // read, and every inserter below that end must hold one of these slots.
   virtual std::size_t slots_to_visit() const { return slots_.size(); }
 
   LWLock slot_lock(std::size_t slot) const { return slots_.lock(slot); }
@@ -222,8 +222,8 @@ class SlottedWal : public WalVariant {
     if (wal_.ring.holds(page)) {
       if (!fault("WAL-5")) machine::fence(Order::full);  // or our copy could overtake the zeroing of the cell
     } else {
-      // Not past the page's header, which may not exist yet; and not below `at`, where a flusher may be
-      // already.
+      // The advertised position must not be past the page's header, which may not exist yet. Nor may it be
+      // further back than that requires, because a flusher may already have reached `at`.
       if (!fault("WAL-2")) advertise(me, slot, fault("WAL-4") ? page : wal_.geometry.before_header(at));
       prepare_through(me, at);
     }

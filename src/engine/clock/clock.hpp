@@ -46,8 +46,8 @@ class VictimSearch {
       if (state.pins() == 0 && state.usage() == 0) return {buffer, state};
       budget = state.pins() == 0 ? buffers.count() : budget - 1;
       if (budget > 0) continue;
-      // PostgreSQL gives up here. But others may have had the ticks of every unpinned buffer, so wait and go
-      // on.
+      // PostgreSQL raises an error here. But other backends may have drawn the ticks of all the unpinned
+      // buffers, so we wait and keep sweeping.
       if (!all_pinned) all_pinned.emplace(me, LockRef{"no unpinned buffers", &buffers[buffer]});
       all_pinned->wait();
       budget = buffers.count();
@@ -73,7 +73,7 @@ class VictimSearch {
   }
 };
 
-// Buffers that hold no page. The variant's lock protects the list; only `looks_empty` does without.
+// Buffers that hold no page. The variant's lock protects the list, except in `looks_empty`.
 class FreeBuffers {
  public:
   bool looks_empty() const { return first_.load(Order::relaxed) == BufferId::none; }

@@ -1,5 +1,4 @@
-// The axes, their variants and the workloads. Each registers itself when the program starts, so no list names
-// them.
+// The axes, their variants and the workloads. Each registers itself at startup, so there is no central list.
 #pragma once
 
 #include <string>
@@ -20,8 +19,8 @@ struct VariantInfo {
 
 using WorkloadInfo = VariantInfo;
 
-// A bug that `contend check --bug` can plant. It is a line of the engine or of a variant that calls
-// `fault` with this name, which only the checking machine can answer with yes.
+// A bug that `contend check --bug` can plant. It is a line of the engine or of a variant that calls `fault`
+// with this name. That call returns true only on the checking machine.
 struct Bug {
   const char* name;
   const char* variant;  // in which it is planted, unless the user asks for another
@@ -36,8 +35,7 @@ struct Axis {
   std::string summary{};
   VariantChoice oldest{};  // what a release gets if it does not name this axis
   // The checker draws from these while it checks another axis. The list is fixed, so that a new variant is
-  // never blamed on another axis and a replay command outlives it. If it is empty, the checker takes
-  // `oldest`.
+  // never blamed on another axis and a replay command outlives it. An empty list means `oldest`.
   std::vector<VariantChoice> companions{};
   std::vector<Bug> bugs{};
 

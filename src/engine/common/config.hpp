@@ -115,8 +115,8 @@ struct EngineConfig {
     return settings[setting];
   }
 
-  // Procs are numbered: clients, the WAL writer, the checkpointer, the one that builds and audits, idle
-  // connections.
+  // Procs are numbered in this order: the clients, the WAL writer, the checkpointer, the startup backend that
+  // builds and audits the engine, and the idle connections.
   ProcNo wal_writer() const { return clients; }
   ProcNo checkpointer() const { return clients + 1; }
   ProcNo startup() const { return clients + 2; }

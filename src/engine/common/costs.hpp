@@ -1,7 +1,6 @@
 // Local work inside the common engine: what PostgreSQL computes at these steps beyond what this leaner engine
 // does. It sets how long locks are held, and it is the same for every variant. The times are those of the
-// machine on which a select-only round trip takes kRoundTripWork; docs/accuracy.md says where each comes
-// from.
+// machine on which a select-only round trip takes kRoundTripWork; docs/accuracy.md gives their sources.
 #pragma once
 
 #include <array>

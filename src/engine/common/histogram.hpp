@@ -1,4 +1,4 @@
-// Durations in buckets at most 1/16 wide, in fixed space.
+// A fixed-size histogram of durations. Above 16 ns, a bucket's width is at most 1/16 of its lower bound.
 #pragma once
 
 #include <algorithm>
@@ -32,7 +32,7 @@ class Histogram {
     return Duration(count_ == 0 ? 0 : static_cast<std::int64_t>(total_ / static_cast<double>(count_)));
   }
 
-  // The duration that this share of all lies below, interpolated inside its bucket.
+  // Returns the quantile for a `share` between 0 and 1, interpolated inside its bucket.
   Duration quantile(double share) const {
     double left = share * static_cast<double>(count_);
     for (std::size_t i = 0; i < buckets_.size(); ++i) {

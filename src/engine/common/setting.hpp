@@ -5,8 +5,7 @@
 //   retries_ = core.config[kRetries];
 //
 // Read it while the engine is built, since reading searches by name. In place of a default, the third
-// argument may name a field of EngineConfig. The value then goes there, and the field's initializer is the
-// default.
+// argument may name a field of EngineConfig. The value goes there, and its initializer is the default.
 #pragma once
 
 #include <functional>

@@ -1,4 +1,5 @@
-// A subject's clients as seen from outside, and the engine, of which there is one build for each machine.
+// The interfaces through which a run controls a subject's clients, and starts the engine. The engine is
+// compiled once for each machine.
 #pragma once
 
 #include <memory>
@@ -15,7 +16,7 @@ namespace contend {
 
 enum class Phase { warming, measuring, stopping };
 
-// Of the transactions that ended while the phase was `measuring`.
+// Totals over the transactions that ended while the phase was `measuring`.
 struct TrialTotals {
   std::uint64_t transactions = 0;
   Histogram latency;             // empty if they were too short to be timed one by one
@@ -24,7 +25,7 @@ struct TrialTotals {
   Duration last_end{};
 };
 
-// Of all transactions so far.
+// Sums over all transactions so far.
 struct LatencySums {
   double ms = 0;
   double squared_ms = 0;
@@ -42,14 +43,14 @@ class Trial {
   virtual std::uint64_t round_trips() const = 0;
   virtual LatencySums latency_sums() const = 0;
 
-  // Forgets what has been measured so far. Only a simulated machine can stand still for this.
+  // Forgets what has been measured so far. The machine must be paused, so it must be a simulated one.
   virtual void discard_measured() = 0;
 
-  // After it has halted, or while a simulated machine stands still.
+  // Call these after the machine has halted, or while a simulated machine is paused.
   virtual TrialTotals totals() const = 0;
   virtual std::string describe_waits() const = 0;
 
-  // After it has finished. Throws a Finding.
+  // Call this after every task has finished. Throws a Finding.
   virtual void audit() = 0;
 };
 

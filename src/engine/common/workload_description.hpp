@@ -1,5 +1,4 @@
-// A workload as data: what a workload file says, once it has been checked. docs/workloads.md explains each
-// part.
+// A workload as data: the validated contents of a workload file. docs/workloads.md explains each part.
 #pragma once
 
 #include <cstdint>
@@ -81,8 +80,7 @@ struct TransactionDescription {
 };
 
 struct WorkloadDescription {
-  // A transaction keeps its keys on the stack: one for each step, and one for each time that a step locks
-  // rows.
+  // A transaction's keys are on the stack: one for each step, or for each repetition of one that locks rows.
   static constexpr std::size_t kMaxKeys = 8192;
 
   std::vector<TableDescription> tables{};

@@ -1,6 +1,6 @@
 // A transaction draws its keys before it starts, because a statement must know its partition when it takes
-// its locks, and because the rows that it locks in one table must ascend: the engine has no deadlock
-// detector.
+// its locks. Also, the engine has no deadlock detector, so the rows of a table must be locked in ascending
+// order of key.
 #include "engine/described/described_workload.hpp"
 
 #include <map>

@@ -117,8 +117,8 @@ class Extender {
  public:
   Extender(Core& engine_core, const Schema& tables, BufferPool& buffer_pool, LockManager& lock_manager);
 
-  // For an inserter that has found the block `full` without room. If it has tried none, that is any number
-  // beyond the table's end.
+  // Returns the page to try next for an inserter that found no room in block `full`. An inserter that has
+  // tried no block yet passes any number beyond the table's end.
   TargetPage next_target(Backend& me, RelationId relation, std::uint32_t full) const;
 
   // At rest: checks that no page in the pool lies beyond its table's end.

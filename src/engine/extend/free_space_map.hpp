@@ -1,8 +1,7 @@
 // A table's free space map: the pages that may have room. It is only a hint, so an inserter checks the page.
 //
 // The map is one page of the buffer pool, and is used under that page's content lock. It knows at most 4096
-// pages, about as many as one of PostgreSQL's leaf pages, and forgets a page when a later one needs its
-// place.
+// pages, about as many as one of PostgreSQL's leaf pages, and forgets a page when a later one needs its slot.
 #pragma once
 
 #include <optional>

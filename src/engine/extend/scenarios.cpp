@@ -41,8 +41,8 @@ class Appending final : public Scenario {
   static const EngineConfig& configure(Harness& harness) {
     const int clients = harness.inputs.between(2, 3);
     harness.config.buffers = (clients + 1) * harness.inputs.between(1, 3);
-    // With PostgreSQL's 20, a sound schedule can outlast the steps after which the checker calls it a
-    // livelock.
+    // With PostgreSQL's 20 pages for each waiter, a correct schedule can exceed the checker's step limit and
+    // be reported as a livelock.
     harness.config.settings.set(kBulkPagesPerWaiter, harness.inputs.between(1, 3));
     return harness.config_for(clients);
   }

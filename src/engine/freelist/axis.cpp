@@ -27,8 +27,7 @@ const Setting kLockPartitions("lock_partitions", PowerOfTwo{{1, 1024}}, &EngineC
 
 }  // namespace
 
-// PostgreSQL 17 with its defaults leaves 2 MB of shared memory unused, which is this many entries of 64
-// bytes.
+// By default PostgreSQL 17 leaves 2 MB of shared memory unused, which is 32,768 entries of 64 bytes.
 const Setting<Integer> kHashSpareEntries("hash_spare_entries", {0, 131072}, 32768,
                                          "how many entries a hash table can grow beyond its size; after that "
                                          "its free lists borrow from each other");

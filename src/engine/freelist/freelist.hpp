@@ -51,7 +51,7 @@ class EntryStore {
   // Returns spare entries, or none when the memory is used up. The caller holds no spinlock.
   Batch allocate(Backend& me);
 
-  // At rest: adds the entries linked from `first`. Stops going round a cycle.
+  // At rest: adds the entries linked from `first`. It terminates even if the links form a cycle.
   void list(EntryId first, std::vector<EntryId>& entries) const;
 
   // The names of release 0.1.
@@ -75,7 +75,7 @@ class EntryStore {
   Spare& spare_;
 };
 
-// A stack of entries. Its user protects it.
+// A stack of entries. The caller provides the locking.
 class EntryStack {
  public:
   EntryId pop(const EntryStore& store) {
@@ -122,7 +122,7 @@ class FreelistVariant : public Pluggable<FreelistVariant, EntryStore> {
     }
   };
 
-  // EntryId::none if there is none.
+  // Returns an unused entry, or EntryId::none if there is none.
   virtual EntryId take(Backend& me, std::uint32_t hash) = 0;
   virtual void give(Backend& me, std::uint32_t hash, EntryId entry) = 0;
 

@@ -30,8 +30,7 @@ class HashChains {
   // Checks that each entry is in one chain or one free list, and returns those in chains.
   std::vector<EntryId> audit() const;
 
-  // Filling and auditing a large table is all cache misses, so they ask for what they will need this many
-  // steps on.
+  // Filling or auditing a large table is dominated by cache misses, so both prefetch this many steps ahead.
   static constexpr std::size_t kLookAhead = 16;
   void prefetch_bucket(std::uint32_t hash) const { __builtin_prefetch(&bucket(hash)); }
 
@@ -51,7 +50,8 @@ class HashChains {
   Strided<Bucket> buckets_;
 };
 
-// A Value holds its fields as Plain. All zeroes must be a valid one, and a new entry's holds anything.
+// A Value holds its fields as Plain. All zeroes must be a valid Value. The value of a newly inserted entry is
+// not initialized.
 template <class Key, class Value>
 class HashTable : public HashChains {
  public:

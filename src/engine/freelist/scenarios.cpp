@@ -165,8 +165,8 @@ class Churning final : public ModelledTable {
                        growth ? 2 : harness.inputs.one_of({2, 2, 4, 4, 64}));
   }
 
-  // With 32 lists these are at home in the last few and the first, so that borrowers soon meet. With 64
-  // partitions, two of those share each list.
+  // With 32 free lists, these keys belong to the last two and the first two, so borrowers soon collide. With
+  // 64 partitions, two partitions share each list.
   static std::uint32_t draw_key(Inputs& inputs) {
     const std::uint32_t list = 30 + inputs.below(4);
     return list + 32 * inputs.below(2);

@@ -19,7 +19,7 @@ class FastPaths {
   std::uint32_t groups() const { return groups_; }
   std::uint32_t group_of(RelationId relation) const { return relation * 49157 & (groups_ - 1); }
 
-  // This lock protects everything of that backend's below.
+  // Returns the lock that protects the owner's slots. The methods below require it.
   LWLock lock(ProcNo owner) const { return records_.lock(owner); }
 
   void set_in_transaction(ProcNo owner, bool value) const { records_[owner].in_transaction.set(value); }

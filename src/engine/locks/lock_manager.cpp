@@ -7,8 +7,8 @@
 namespace contend::ON_MACHINE {
 namespace {
 
-// Besides relations: its own XID, that of a subtransaction, and a tuple with the XID that it waits for, or an
-// extension.
+// The locks that a backend can need besides those on relations: its own XID, a subtransaction's XID, and
+// either a tuple and the XID that it waits for, or a relation's extension lock.
 constexpr std::uint32_t kOtherLocks = 4;
 
 // PostgreSQL's LOCK table has room for many objects for each backend, and is far from full in ordinary use.

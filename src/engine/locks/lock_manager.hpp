@@ -2,7 +2,7 @@
 //
 // A backend notes weak relation locks in slots of its own (fast_path.hpp). Whoever wants a strong lock first
 // raises a counter, which closes the fast path for that relation, and then visits every connection to move
-// its note into the tables.
+// its fast-path locks on the relation into the shared tables.
 #pragma once
 
 #include "engine/locks/fast_path.hpp"

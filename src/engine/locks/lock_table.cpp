@@ -104,8 +104,8 @@ void LockTable::acquire(Backend& me, const LockKey& key, LockMode mode) {
   const std::uint8_t own_modes = request.holding.modes.get();
   request.holding.modes.set(own_modes | bit_of(mode));
 
-  // A newcomer stays behind waiters that it conflicts with. One that holds the lock may be what they wait
-  // for.
+  // A new request queues behind conflicting waiters. A backend that already holds the lock does not, because
+  // they may be waiting for it.
   const bool behind_waiters = own_modes == 0 && (request.lock.awaited_modes.get() & conflicts_of(mode)) != 0;
   if (!behind_waiters && !conflicts(request.lock, mode, own_modes)) {
     count_grant(request.lock, mode, +1);

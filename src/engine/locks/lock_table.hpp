@@ -61,7 +61,8 @@ class LockTable {
   // How many backends hold or await the lock.
   std::uint32_t count_requests(Backend& me, const LockKey& key) const;
 
-  // These two are for a caller that holds the partition's lock. `grant` enters a lock that is held already.
+  // The caller of these two holds the partition's lock. `grant_locked` records a lock for `holder` without
+  // checking for conflicts.
   void release_locked(Backend& me, const LockKey& key, LockMode mode);
   void grant_locked(Backend& me, const LockKey& key, ProcNo holder, LockMode mode);
 

@@ -49,7 +49,7 @@ class HeavyLocks final : public Scenario {
     return harness.config_for(kBackends);
   }
 
-  // Of the four modes that the model records.
+  // This is valid only for the four modes that the model records.
   static bool conflict(LockMode a, LockMode b) {
     const auto [weaker, stronger] = std::minmax(a, b);
     return stronger == LockMode::access_exclusive ||
@@ -72,8 +72,8 @@ class HeavyLocks final : public Scenario {
            inputs.one_of({LockMode::access_share, LockMode::row_exclusive, LockMode::share,
                           LockMode::access_exclusive}));
     }
-    // A second mode shares the slot of the first. It conflicts with no more of these modes, so it never
-    // waits.
+    // RowShareLock shares the fast-path slot of AccessShareLock. Among the four modes above, both have the
+    // same conflicts, so this request never waits.
     if (held_[me.number].modes[1] == LockMode::access_share && inputs.one_in(3))
       manager_.lock_relation(me, 1, LockMode::row_share);
     if (inputs.one_in(4)) harness_.post_spuriously(me, inputs);
@@ -83,7 +83,7 @@ class HeavyLocks final : public Scenario {
     manager_.end_transaction(me);
   }
 
-  // It holds nothing yet, so this cannot close a cycle.
+  // The backend holds no lock that others wait for yet, so this wait cannot deadlock.
   void wait_for_another(Backend& me) {
     take_long_step();
     for (const Holdings& other : held_) {

@@ -1,6 +1,7 @@
 // The `lwlock` axis: a reader-writer lock whose waiters sleep.
 //
-// In every variant, waking is no hand-off: the woken backend competes again, and newcomers ignore the queue.
+// In every variant, a release does not hand the lock over: the woken backend competes again, and newcomers
+// ignore the queue.
 #pragma once
 
 #include <optional>
@@ -64,7 +65,7 @@ class LWLockVariant : public Pluggable<LWLockVariant, Core> {
 
   LWLockCalls calls() const { return calls_; }
 
-  // The registry says what the object is, so a variant need do nothing for this.
+  // The registry calls this with the variant's type, so that `calls` can avoid virtual dispatch.
   template <class Variant>
   void learn_type() {
     calls_ = calls_on<Variant>();
@@ -204,7 +205,7 @@ class HeldLock {
     if (lock_ != LWLock()) std::exchange(lock_, {}).release(me_, mode_);
   }
 
-  // Lets go of the lock that is held before waiting for the other. Keeps it if they are the same.
+  // Releases the lock that is held, and then acquires `other`. Does nothing if they are the same lock.
   void switch_to(LWLock other) {
     if (other == lock_) return;
     release();

@@ -39,8 +39,8 @@ class WaitQueue {
 
   WakeList take_watchers(const Core& core);
 
-  // The watchers, and either the first waiter if it is a writer, or readers. One share-exclusive waiter may
-  // go with the readers.
+  // Dequeues the watchers, and then the first waiter if it is a writer, or else readers. One share-exclusive
+  // waiter may go with the readers.
   WakeList take_next(const Core& core, Readers readers);
 
  private:
@@ -51,7 +51,7 @@ class WaitQueue {
   Plain<ProcNo> tail_{"waiters.tail", kNoProc};
 };
 
-// Until a WakeList that has `me` is woken.
+// Sleeps until another backend wakes a WakeList that contains `me`.
 void sleep_in_queue(Backend& me, LockRef lock, Site site = Site::current());
 
 }  // namespace contend::ON_MACHINE

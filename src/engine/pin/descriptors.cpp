@@ -10,8 +10,8 @@ const Setting kAligned("align_descriptors", OnOff{}, true,
 const Setting kIoReference("descriptor_io_reference", OnOff{}, false,
                            "whether a buffer descriptor has room for a reference to an asynchronous I/O");
 
-// What PostgreSQL's descriptors hold besides. Before 9.6 they point to the content lock and the I/O lock. The
-// I/O reference has 12 bytes, of which 4 lie where the engine pads a 32-bit state.
+// The sizes of other fields in PostgreSQL's descriptors. Before 9.6 they point to the content lock and the
+// I/O lock. The I/O reference has 12 bytes, of which 4 lie where the engine pads a 32-bit state.
 constexpr std::size_t kLockPointersSize = 16;
 constexpr std::size_t kIoReferenceSize = 8;
 

@@ -43,8 +43,8 @@ class Descriptors {
   // The mode of the content lock in which a page is written out.
   Mode mode_for_writing() const { return merged_ != nullptr ? Mode::share_exclusive : Mode::shared; }
 
-  // Only a backend's first pin and last unpin touch shared state. Returns whether the page is known to be
-  // valid.
+  // Only a backend's first pin and last unpin of a buffer touch shared state. `pin` returns whether the page
+  // is known to be valid.
   bool pin(Backend& me, BufferId buffer) const;
   void unpin(Backend& me, BufferId buffer) const;
 
@@ -55,7 +55,7 @@ class Descriptors {
   void unlock_and_unpin(Backend& me, BufferId buffer, Mode mode) const;
 
   // The cleanup lock is the exclusive content lock, taken at a moment when the caller's one pin is the only
-  // one. Only one backend at a time may wait for that of a buffer.
+  // one. Only one backend at a time may wait for a buffer's cleanup lock.
   bool try_lock_for_cleanup(Backend& me, BufferId buffer) const;
   void lock_for_cleanup(Backend& me, BufferId buffer) const;
 
@@ -70,7 +70,7 @@ class Descriptors {
   // Adds a pin as it unlocks, and no usage. `me` must not have the buffer pinned.
   void pin_and_unlock_header(Backend& me, BufferId buffer, BufferState state) const;
 
-  // Changing a header without its lock. A header with kLocked must be awaited first.
+  // These change a header without its lock. If it has kLocked, call `await_unlocked` first.
   SeenHeader load_header(Backend& me, BufferId buffer) const { return variant_->load(me, header(buffer)); }
   SeenHeader await_unlocked(Backend& me, BufferId buffer) const;
   bool compare_exchange(Backend& me, BufferId buffer, SeenHeader& seen, BufferState wanted) const {

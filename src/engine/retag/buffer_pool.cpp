@@ -60,8 +60,8 @@ void BufferPool::set_tag(BufferId buffer, const PageKey& page) {
   buffers_[buffer].tag_hash.store(page.hash, Order::relaxed);
 }
 
-// With checksums, PostgreSQL logs hint bits, and so changes a page's LSN under a shared lock and the header
-// lock.
+// With checksums, PostgreSQL WAL-logs hint bits. That changes a page's LSN under only a shared content lock
+// and the header lock, so a reader needs the header lock too.
 Lsn BufferPool::page_lsn(Backend& me, BufferId buffer) {
   if (!lsn_needs_header_lock_) return Lsn{pages_.head(index_of(buffer)).lsn};
   const Scope scope("BufferGetLSNAtomic");
@@ -146,8 +146,8 @@ void BufferPool::tag_under_header_lock(Backend& me, BufferId victim, const PageK
   buffers_.unlock_header(victim, state.with(BufferState::kNewlyTagged));
 }
 
-// Nobody reads the tag of a buffer that has none, and nobody can find this one until the partition is
-// released.
+// No header lock is needed: nobody reads the tag of an untagged buffer, and no lookup can find this one until
+// the partition lock is released.
 void BufferPool::tag_without_header_lock(Backend& me, BufferId victim, const PageKey& page) {
   set_tag(victim, page);
   buffers_.set_bits(me, victim, BufferState::kNewlyTagged);

@@ -30,11 +30,11 @@ class RetagVariant : public Pluggable<RetagVariant, BufferPool> {
  public:
   static constexpr const char* kAxis = "retag";
 
-  // After a lookup has missed, and with no lock held. Returns a pinned buffer that is mapped to the page: a
-  // victim, or the buffer of another backend that was quicker. The caller sees to its contents.
+  // Called with no lock held, after a lookup has missed. Returns a pinned buffer that is mapped to the page:
+  // a victim, or the buffer of another backend that was quicker. The caller reads the page in.
   virtual BufferId install(Backend& me, const PageKey& wanted) = 0;
 
-  // For a variant that can spare a lookup: pins the buffer with the valid page, if it knows which that is.
+  // A variant that remembers which buffer holds the valid page may pin and return it, which skips the lookup.
   virtual BufferId pin_without_lookup(Backend& /*me*/, const PageKey& /*wanted*/) { return BufferId::none; }
   virtual void looked_up(Backend& /*me*/, const PageKey& /*page*/, BufferId /*buffer*/) {}
 };

@@ -9,7 +9,7 @@ bool Session::append(const PinnedPage& page, std::int64_t value, std::uint32_t r
   if (!pages_.append(page.frame(), row)) return false;
   machine::work(me.costs.page_change);
   PageHead head = pages_.head(page.frame());
-  // A page's first record makes it anew in recovery, so it needs no image.
+  // Recovery initializes the page when it replays the first record, so that needs no full-page image.
   if (head.lsn == PageHead().lsn) head.lsn = ~std::uint64_t{0};
   log_change(page, head, RecordType::insert, record_size, row);
   return true;

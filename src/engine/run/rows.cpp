@@ -20,7 +20,7 @@ LockKey version_lock_key(const Table& table, std::uint32_t key, Xid writer) {
 
 }  // namespace
 
-// A parent is let go before its child is locked.
+// Descends the index. A parent page is released before its child is locked.
 PageId Session::find_heap_page(const Table& table, std::uint32_t key) {
   const Scope scope("_bt_search");
   std::uint32_t block = table.levels.front().first_block;

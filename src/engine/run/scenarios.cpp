@@ -7,8 +7,8 @@
 namespace contend::checking {
 namespace {
 
-// Writers move an amount from one account to another and note it in a history table, as in TPC-B. Whatever
-// a reader sees under one snapshot must add up to nothing.
+// Writers move an amount from one account to another and note it in a history table, as in TPC-B. The
+// balances that a reader sees under one snapshot must add up to 0.
 class Transfers final : public Scenario {
  public:
   explicit Transfers(Harness& harness)

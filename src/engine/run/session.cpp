@@ -82,8 +82,8 @@ Xid Session::ensure_xid() {
   return subxid_;
 }
 
-// The record has the time of the commit and, if there are subtransactions, a word of flags, their number and
-// XIDs.
+// A commit record holds the commit time. With subtransactions it also holds a word of flags, their count and
+// their XIDs.
 Lsn Session::log_commit() {
   const std::size_t children = engine_.procs.subxids(me).size();
   return engine_.wal.insert(me, RecordType::commit,

@@ -65,8 +65,8 @@ class Session {
 
   std::int64_t select(const Table& table, std::uint32_t key);
 
-  // Adds to the row's value, once every earlier writer of it has ended. `record_size` is that of its WAL
-  // record.
+  // Adds `delta` to the row's value, after waiting for every earlier writer of the row to end. `record_size`
+  // is the size of the WAL record.
   void update(const Table& table, std::uint32_t key, std::int64_t delta, std::uint32_t record_size);
   void insert(const AppendTable& table, std::int64_t value, std::uint32_t record_size);
 

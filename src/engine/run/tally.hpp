@@ -1,4 +1,4 @@
-// What a client notes after each transaction. This is all that the harness adds to one.
+// The statistics that a client updates after each transaction. They are the only measuring overhead.
 #pragma once
 
 #include "engine/common/trial.hpp"

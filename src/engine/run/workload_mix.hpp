@@ -28,7 +28,7 @@ class WorkloadMix {
             })->workload;
   }
 
-  // A transaction's statements have consecutive query ids from this one, which no other workload's reach.
+  // A transaction's statements have consecutive query ids from this one. Each workload has its own range.
   std::uint64_t first_query_id(const Workload& workload) const {
     std::uint64_t position = 0;
     while (parts_[position].workload.get() != &workload) ++position;

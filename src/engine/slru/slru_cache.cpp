@@ -74,7 +74,8 @@ void SlruCache::set(Slot slot, Xid xid, std::uint32_t entry) {
   word.set((word.get() & ~(entry_mask() << shift_of(xid))) | entry << shift_of(xid));
 }
 
-// The search is linear. The bank's lock keeps the numbers still, so its length can be announced afterwards.
+// The search is linear. The page numbers cannot change under the bank's lock, so the scan can be reported to
+// the machine afterwards, once its length is known.
 std::optional<std::uint32_t> SlruCache::find(const SlruBank& bank, std::uint32_t page) const {
   std::uint32_t passed = 0;
   while (passed < bank.slots && numbers_[bank.first_slot + passed].page.scanned() != page) ++passed;

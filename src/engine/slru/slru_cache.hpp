@@ -1,7 +1,7 @@
 // A cache of the pages of a log that has one entry for each XID: PostgreSQL's SLRU.
 //
-// A slot and its page are read and written only under the lock of the slot's bank. That lock is let go during
-// I/O. The slot's state then keeps others away, and they wait on the slot's own I/O lock.
+// A slot and its page are read and written only under the lock of the slot's bank. That lock is released
+// during I/O. The slot's state then keeps others away, and they wait on the slot's own I/O lock.
 #pragma once
 
 #include "engine/slru/slru.hpp"
@@ -41,7 +41,7 @@ class SlruCache {
   std::uint32_t read(Backend& me, Xid xid);
 
   // Brings the page in and marks it dirty. The caller holds `held` exclusively, which must be the page's
-  // lock. It is let go during any I/O, and held again on return.
+  // lock. It is released during any I/O, and held again on return.
   Slot open_for_update(Backend& me, LWLock held, std::uint32_t page);
   void set(Slot slot, Xid xid, std::uint32_t entry);
 

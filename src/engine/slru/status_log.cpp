@@ -28,7 +28,8 @@ bool StatusLog::has_committed(Backend& me, Xid xid) {
   return status == Status::committed;
 }
 
-// Children on other pages cannot change together with the top XID. So they first refer readers to it.
+// Children on other pages cannot change atomically with the top XID. So they are first marked sub-committed,
+// which sends readers to their parent.
 void StatusLog::commit(Backend& me, Xid top, std::span<const Xid> children) {
   const Scope scope("TransactionIdSetTreeStatus");
   const std::uint32_t page = cache_.page_of(top);

@@ -150,7 +150,7 @@ void ProcArray::assign_xid(Backend& me) {
   HeldLock xids(me, xid_lock_, Mode::exclusive);
   me.xid = draw_xid(me);
   if (fault("SNAP-3")) xids.release();
-  // Still under the lock: once a later XID can commit, snapshots take an absent one for ended.
+  // Still under the lock: once a later XID can commit, snapshots treat an unpublished one as ended.
   variant_->publish_xid(me, me.xid);
 }
 

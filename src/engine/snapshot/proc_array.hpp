@@ -34,11 +34,12 @@ class ProcArray {
   void take_snapshot(Backend& me, Snapshot& snapshot);
   void release_snapshot(Backend& me) { variant_->clear_xmin(me); }
 
-  // After its commit record is flushed, if it has an XID. From then on new snapshots see it. Clears me.xid.
+  // Ends the transaction, so that new snapshots see it, and clears me.xid. If it has an XID, call this after
+  // its commit record is logged and, with synchronous_commit, flushed.
   void commit(Backend& me);
 
-  // Whether the snapshot takes another backend's XID for running. If it has overflowed, this reads
-  // pg_subtrans.
+  // Whether another backend's XID is running according to the snapshot. If the snapshot has overflowed, this
+  // reads pg_subtrans.
   bool is_running(Backend& me, const Snapshot& snapshot, Xid xid) {
     const bool needs_parent = snapshot.overflowed() && precedes(xid, snapshot.xmax());
     return snapshot.is_running(needs_parent ? topmost(me, xid, snapshot.xmin()) : xid);

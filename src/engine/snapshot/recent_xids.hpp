@@ -1,8 +1,7 @@
 // A set of XIDs shortly before some xmax, at one bit each.
 //
 // When n backends write at once, their snapshots list n² XIDs in all, which is 2 GB for 15,000 backends. On a
-// simulated machine, where a backend's private memory costs no time, a snapshot keeps them in this set
-// instead.
+// simulated machine, where a backend's private memory costs no time, a snapshot uses this set instead.
 #pragma once
 
 #include <span>

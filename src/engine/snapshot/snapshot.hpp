@@ -74,8 +74,8 @@ struct ProcArrayState {
     alignas(8) Atomic<std::uint64_t> count{"xactCompletionCount", 1};  // for variants that reuse snapshots
   };
 
-  // One cache line, with PostgreSQL's offsets. So drawing an XID takes the line from those who take
-  // snapshots.
+  // One cache line, with PostgreSQL's offsets. Assigning an XID therefore invalidates it for the backends
+  // that take snapshots.
   struct Variables {
     std::array<std::byte, 8> oids{};
     Plain<Xid> next_xid{"nextXid"};  // under XidGenLock
@@ -148,7 +148,8 @@ class SnapshotVariant : public Pluggable<SnapshotVariant, const ProcArrayState> 
   virtual std::size_t audit() const = 0;
 };
 
-// Ends a scan. The xmin must be out before the lock is: from then on a horizon may be computed without us.
+// Ends a scan. The xmin must be published before ProcArrayLock is released, or a horizon computed afterwards
+// could miss it.
 inline void publish_xmin_and_release(Atomic<Xid>& xmin, const Snapshot& snapshot, HeldLock& proc_array) {
   if (fault("SNAP-2")) proc_array.release();
   if (xmin.load(Order::relaxed) == Xid::none) xmin.store(snapshot.xmin(), Order::relaxed);
@@ -166,7 +167,7 @@ class ConnectedProcs {
       : size_(core.arena.make<Size>("procArray")),
         entries_(&core.arena.zeroed_array<Entry>("pgprocnos", core.config.procs())[0]) {}
 
-  // Without a lock, a number that it had a moment ago.
+  // Without a lock, the result may be slightly out of date.
   std::uint32_t size() const { return size_.procs.load(Order::relaxed); }
   const Entry* entries() const { return entries_; }
 

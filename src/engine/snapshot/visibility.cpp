@@ -30,8 +30,8 @@ Visibility::Visibility(Core& core, ProcArray& procs, std::uint64_t changeable_ro
       has_past_(core.config.long_transaction > 0),
       hints_(allocate_hints(core.arena, changeable_rows)) {}
 
-// The past updates added 0, so that the audits' sums hold. The long transaction keeps their old versions
-// alive.
+// The past updates added 0, so that the audits' sums hold. The long transaction prevents the pruning of their
+// old versions.
 Row Visibility::draw_past(const Table& table, Row row) const {
   const std::uint64_t random = hash_of(table, row);
   const std::uint64_t last =

@@ -25,8 +25,8 @@ class Visibility {
   std::optional<Version> visible_version(Backend& me, const Snapshot& snapshot, const Table& table,
                                          const Row& row);
 
-  // For a row whose creator has ended. The first backend to come by reads pg_xact, and leaves a hint for
-  // others.
+  // Checks that the row's creator, which has ended, is committed. The first backend to do so reads pg_xact,
+  // and sets a hint for the others.
   void confirm_commit(Backend& me, const Table& table, const Row& row);
 
   // The same for the update that left the row an older version, before that version is pruned.

@@ -1,5 +1,4 @@
-// The scenario of the `statements` axis. Its model is the variants' own count of the statements that have
-// ended.
+// The scenario of the `statements` axis. Its model is the variant's own count of ended statements.
 #include "engine/statements/statements.hpp"
 #include "engine/testing/scenario.hpp"
 

@@ -19,8 +19,7 @@ class Disk {
   void save(PageId page, const PageHead& head, std::uint32_t slot, const Row& row);
   void add_appended(std::uint32_t relation, RowTotals totals);
 
-  // Calls visit(head, slot, row) for each saved row. All rows of a page are saved together, with the same
-  // head.
+  // Calls visit(head, slot, row) for each saved row. A page's rows are saved together, with one head.
   template <class Visit>
   void load(PageId page, Visit visit) const {
     for (const Saved* saved = first(page); saved != nullptr; saved = next(*saved, page)) {
@@ -28,7 +27,7 @@ class Disk {
     }
   }
 
-  // Of the changed and the appended rows. Only at rest.
+  // At rest: returns the count and the sum of the changed and the appended rows.
   RowTotals totals(std::uint32_t relation) const;
 
  private:

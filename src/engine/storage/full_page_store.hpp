@@ -31,7 +31,7 @@ class FullPageStore {
   // This needs only a pin, and may be out of date.
   PruneHint prune_hint(std::size_t frame) const;
 
-  // Of an index page: the block to which the last entry at or below `key` leads.
+  // For an index page, returns the block to which the last entry at or below `key` leads.
   std::uint32_t child(std::size_t frame, std::uint32_t key) const;
 
   Row row(std::size_t frame, std::uint32_t slot) const { return items<HeapItem>(frame)[slot].row; }

@@ -90,14 +90,14 @@ class WalGeometry {
   // The log begins in its second segment, so that an LSN of 0 can mean "unknown".
   std::uint64_t first_position() const { return usable_in_segment_; }
 
-  // The space of a segment switch at this position: its record and the rest of the segment. 0 at a segment's
-  // start.
+  // Returns the space that a segment switch takes at this position, which is its record and the rest of the
+  // segment. Returns 0 at the start of a segment.
   std::uint64_t switch_size(std::uint64_t position) const {
     if (position % usable_in_segment_ == 0) return 0;
     return round_up(position + sizeof(RecordHeader), usable_in_segment_) - position;
   }
 
-  // Where a record that starts at this position lies.
+  // The LSN of a record that starts at this position.
   Lsn start_lsn(std::uint64_t position) const {
     const std::uint64_t segment = position / usable_in_segment_;
     const std::uint64_t inside = position - segment * usable_in_segment_ + kLongExtra;
@@ -105,7 +105,7 @@ class WalGeometry {
     return Lsn{segment * segment_size_ + inside + headers * WalPageHeader::kShortSize};
   }
 
-  // Where one that ends there ends: before the page header, if it fills its page.
+  // The end LSN of a record that ends at this position. If it fills its page, that is before the next header.
   Lsn end_lsn(std::uint64_t position) const { return before_header(start_lsn(position)); }
 
   Lsn before_header(Lsn lsn) const {

@@ -49,7 +49,7 @@ class LogReader {
 
   bool at_page_start() const { return geometry_.inside_page(at_) == 0; }
 
-  // Any `remaining` will do if none is given. Returns the header's.
+  // Reads the next page and checks its header, including `remaining` if given. Returns the header's value.
   std::uint32_t enter_page(std::optional<std::uint32_t> remaining) {
     if (at_ >= end_) reject("the last record is cut short");
     const std::size_t size = std::min<std::uint64_t>(page_.size(), end_ - at_);

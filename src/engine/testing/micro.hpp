@@ -1,5 +1,5 @@
-// A micro-benchmark times one operation of an axis natively, for each variant. The axis's folder registers
-// it.
+// A micro-benchmark times one operation of an axis natively, for each variant. It is registered in the
+// micro.cpp of the axis's folder.
 #pragma once
 
 #include <functional>

@@ -13,8 +13,7 @@ extern const Setting<Size> kWalWriterWakeAfter;  // in pages
 // The sink that the settings name, or that they imply by configuring it. Throws InputError if they disagree.
 WalSink wal_sink_of(const Settings& settings, WalSink otherwise);
 
-// Fills in what `config.settings` leave open. The device's latency and bandwidth apply only to
-// WalSink::device.
+// Fills in what `config.settings` leave open. Latency and bandwidth apply only to WalSink::device.
 void complete_wal_config(EngineConfig& config, WalSink sink, Duration latency,
                          std::uint64_t bytes_per_second);
 

@@ -13,7 +13,7 @@ class WalRing {
   // The cell of the page that starts at `page`, whichever page it holds now.
   std::byte* cell(Lsn page) const { return &cells_[cell_number(page)]; }
 
-  // Orders nothing: a caller that holds no lock must fence before it uses the cell.
+  // This load is relaxed, so a caller that holds no lock must fence before it uses the cell.
   bool holds(Lsn page) const { return occupant_end(page) == page + geometry_.page_size(); }
 
   // The end of the page that is now in this page's cell. It must be written before the cell is used again.

@@ -20,16 +20,15 @@ class WalVariant : public Pluggable<WalVariant, Wal> {
   // the variant's lock.
   virtual std::optional<Reservation> insert(Backend& me, const WalRecord& record) = 0;
 
-  // Logs `record` and leaves the rest of the segment unused. Returns nothing if the log is at a segment's
-  // start.
+  // Logs `record` and leaves the rest of the segment unused. Returns nothing at a segment's start.
   virtual std::optional<Reservation> switch_segment(Backend& me, const WalRecord& record) = 0;
 
   // Calls Wal::set_redo with the end of the log, while nobody inserts.
   virtual void start_checkpoint(Backend& me) = 0;
 
-  // Returns a point below which every record is fully copied: `upto`, or more if that comes free. It does not
-  // block if `upto` was returned before. Otherwise the caller must not hold WALWriteLock, which inserters may
-  // need.
+  // Returns a point below which every record is fully copied: `upto`, or a later one if that needs no
+  // waiting. It does not block if `upto` was returned before. Otherwise the caller must not hold
+  // WALWriteLock, which inserters may need.
   virtual Lsn wait_for_insertions(Backend& me, Lsn upto) = 0;
 
   // The WAL writer's chance to prepare pages ahead of the inserters.
@@ -91,8 +90,8 @@ class Wal {
   // Group commit: returns once the log is durable up to `lsn`, whoever wrote it.
   void flush(Backend& me, Lsn lsn);
 
-  // An asynchronous commit: leaves the log up to `lsn` to the WAL writer, and wakes it if enough is
-  // unflushed.
+  // An asynchronous commit: leaves the log up to `lsn` to the WAL writer, and wakes the writer if at least
+  // wal_writer_wake_after is unflushed.
   void request_write(Backend& me, Lsn lsn);
 
   void switch_segment(Backend& me);
@@ -104,7 +103,7 @@ class Wal {
   // One such round. It does nothing unless a completed page or an asynchronous commit is unflushed.
   void write_in_background(Backend& me);
 
-  // What the device knows, for invariants only.
+  // Whether the log is really synced up to `lsn`. Only assertions may use this.
   bool is_durable(Lsn lsn) const { return lsn <= durable_.get(); }
 
   // At rest: flushes what is left, reads the log back and checks it against the backends' counts.
@@ -125,8 +124,8 @@ class Wal {
   // it is not, requests the write.
   bool check_written(Backend& me, Lsn lsn);
 
-  // Writes to free a cell, and syncs only at the end of a segment. Everything below `lsn` must be fully
-  // copied.
+  // Writes the log up to `lsn` so that a WAL buffer can be reused. It syncs only at the end of a segment.
+  // Everything below `lsn` must be fully copied.
   void write(Backend& me, Lsn lsn);
 
   Lsn first_lsn() const { return geometry.end_lsn(geometry.first_position()); }

@@ -64,7 +64,7 @@ void Wal::flush(Backend& me, Lsn lsn) {
     const Lsn target = std::max(lsn, exchange_positions(me, Lsn{}));
     if (lsn <= me.flushed) return;
     safe = fault("WAL-3") ? target : variant_->wait_for_insertions(me, target);
-    // Whoever holds the lock now has probably flushed our record too by the time it lets go, so look again.
+    // Whoever holds the lock now has probably flushed our record too when it releases it, so look again.
   } while (!write_lock_.acquire_or_wait(me));
 
   if (fault("WAL-3")) safe = variant_->wait_for_insertions(me, safe);
