@@ -9,8 +9,7 @@
 
 namespace contend {
 
-// A JSON object whose keys may be in any letter case. Every method throws InputError for a value of the wrong
-// kind.
+// A JSON object whose keys may be in any letter case. A value of the wrong type throws InputError.
 class DataObject {
  public:
   using Keys = std::vector<std::string>;
@@ -22,8 +21,8 @@ class DataObject {
   static DataObject document(const nlohmann::ordered_json& object, const std::string& kind, Keys known);
   static DataObject parse(std::string_view text, const std::string& kind, const Keys& known);
 
-  bool has(const std::string& key) const;  // and it is not null
-  bool lists(const std::string& key) const;
+  bool has(const std::string& key) const;    // the key is present and not null
+  bool lists(const std::string& key) const;  // the key is present, even if null
   bool has_object(const std::string& key) const;
 
   // A key that is absent gives an empty value.

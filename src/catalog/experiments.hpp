@@ -1,5 +1,5 @@
-// An experiment puts one axis under load, with the rest as PostgreSQL had it at the time. Each is one JSON
-// file.
+// An experiment is a JSON file that puts one axis under load, with the other axes as PostgreSQL had
+// them at the time.
 #pragma once
 
 #include "catalog/releases.hpp"
@@ -17,7 +17,8 @@ struct Experiment {
   std::string advice;  // shown under a table of several simulated sockets, if the release is unchanged
 };
 
-// An axis without a file gets an experiment too, which compares all its variants under the load of `release`.
+// An axis without a file gets a default experiment. It compares all variants of the axis under the load of
+// the experiment named `release`.
 const std::vector<Experiment>& experiments();
 
 }  // namespace contend

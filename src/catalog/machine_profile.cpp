@@ -26,7 +26,7 @@ constexpr const char* kProfileFormat = "contend-machine";
 constexpr int kProfileVersion = 1;
 constexpr int kMaxThreads = 1024;
 
-// Each with what has replaced it.
+// Parameters that no longer have an effect, each with what has replaced it.
 const std::map<std::string, std::string, std::less<>> kRetired{
     {"steal_chance", "keep_share and retry_ns"},
     {"remote_slowdown", "the latency and occupancy of remote cache lines"}};

@@ -15,8 +15,8 @@ struct MachineProfile {
   struct Source {
     std::string origin;  // measured, published, fitted or guessed
     std::string note;
-    std::vector<double>
-        alternatives{};  // its value in each of the other fits that explain the data about as well
+    // The parameter's value in each of the other fits that explain the data about as well.
+    std::vector<double> alternatives{};
   };
 
   std::string name;
@@ -24,8 +24,8 @@ struct MachineProfile {
   MachineParameters parameters{};
   std::map<std::string, Source> sources;  // by parameter
 
-  std::map<std::string, std::pair<double, Source>>
-      retired;  // parameters of older releases, which have no effect
+  // Parameters from older versions of contend, which are accepted but have no effect.
+  std::map<std::string, std::pair<double, Source>> retired;
 
   // Whether the simulator was fitted to measurements of this machine, as it is described here.
   bool is_fitted = false;
@@ -40,7 +40,8 @@ struct MachineProfile {
   std::vector<std::string> notes() const;
 };
 
-// Sets a parameter to its value in `base`, grown as the parameter `like` has.
+// Sets a parameter to its value in `base`, multiplied by the ratio of the parameter `like` in `profile`
+// to that in `base`.
 void scale_like(MachineProfile& profile, const MachineProfile& base, std::string_view parameter,
                 std::string_view like);
 

@@ -15,7 +15,7 @@ struct Release {
   std::string base;  // that release's name; empty if there is none
   Choices variants;
   Choices settings;
-  int ancestors = 0;  // its base, that one's base, and so on
+  int ancestors = 0;  // the length of its chain of bases
 };
 
 // The built-in ones, each after its base.
@@ -37,7 +37,7 @@ Release read_inline_release(const DataObject& file, const std::string& key, cons
 // Reads and checks the object "settings" of a file.
 Choices read_settings(const DataObject& file);
 
-// Returns `changes`, and what they leave of `base`.
+// Merges the two. Where both have a key, `changes` wins.
 inline Choices changed(const Choices& base, Choices changes) {
   changes.insert(base.begin(), base.end());
   return changes;

@@ -14,8 +14,7 @@ inline constexpr const char* kSubjectKey = "subject";
 
 class RunConfig {
  public:
-  // A setting named machine.PARAMETER changes the profile. Throws InputError for a name or a value that is
-  // wrong.
+  // A setting named machine.PARAMETER changes the profile. Throws InputError for an invalid name or value.
   RunConfig(const Choices& variant_texts, const Choices& setting_texts,
             std::optional<MachineProfile> machine);
 

@@ -51,8 +51,8 @@ class Arena {
 
   explicit Arena(std::size_t capacity) : memory_(capacity, Mapping::Pages::huge) {}
 
-  // Zeroed bytes. A region starts on a 128-byte boundary, so two regions never share a cache line or a pair
-  // of them.
+  // Returns zeroed bytes. A region starts on a 128-byte boundary, so two regions never share a cache line or
+  // an aligned pair of cache lines.
   Strided<std::byte> allocate(const char* name, std::size_t count, std::size_t stride);
 
   template <class T>

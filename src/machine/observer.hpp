@@ -1,4 +1,4 @@
-// What a profiler hears from one task. Every call is made by that task, at the time of the event.
+// The events that one task reports to a profiler. The task makes each call itself, at the time of the event.
 #pragma once
 
 #include <algorithm>
@@ -27,8 +27,8 @@ class Observer {
  public:
   virtual ~Observer() = default;
 
-  // Scopes are too frequent for a call each, natively. So the open ones are kept here, and an observer that
-  // samples may ask not to hear of the next few.
+  // On the native machine, a virtual call for every scope would cost too much. So the open scopes are kept
+  // here, and an observer that samples can skip the next few scope events.
   [[gnu::always_inline]] void enter_scope(const char* name) {
     skipped_ > 0 ? void(--skipped_) : scope_entered(name);
     scopes_[depth_++ % kMaxScopes] = name;

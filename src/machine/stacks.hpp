@@ -1,8 +1,8 @@
 // The stacks of a machine's tasks, in one mapping. They take memory only where they are touched.
 //
-// The lowest page of each stack must stay unused. In the first stacks it is a guard, and touching it is
-// reported at once. A guard for every stack would pass the kernel's limit on mappings, so in the others that
-// page is a canary: it must still be zero when the run ends.
+// The lowest 64 kB of each stack must stay unused. In the first stacks they are a guard, and touching them is
+// reported at once. A guard for every stack would exceed the kernel's limit on mappings, so the other stacks
+// have a canary there, which must still be zero when the run ends.
 #pragma once
 
 #include <span>

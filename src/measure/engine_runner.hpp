@@ -26,7 +26,7 @@ class Probe {
   virtual void start() {}
   virtual void end() {}
 
-  // When the machine has halted, and its arena still stands.
+  // Called after the machine has halted, while its arena is still valid.
   virtual void finish(Machine& /*machine*/) {}
 };
 

@@ -13,8 +13,8 @@
 namespace contend {
 namespace {
 
-constexpr Duration kLeastWork = 10ns;
-constexpr Duration kMostWork = 100ms;
+constexpr Duration kMinWork = 10ns;
+constexpr Duration kMaxWork = 100ms;
 
 }  // namespace
 
@@ -35,7 +35,7 @@ Duration solve_work(Match match, const Column& column, Plan plan, RunOptions opt
   constexpr double kAcceptable = 0.03;
   struct Attempt {
     Duration work;
-    double excess;  // of a transaction's time, as a share of what it should be
+    double excess;  // the relative error of the time per transaction
   };
   plan.columns = {column};
   plan.clients = {match.clients};
@@ -52,7 +52,7 @@ Duration solve_work(Match match, const Column& column, Plan plan, RunOptions opt
   for (int trials = 1; trials < kMaxAttempts && std::abs(best.excess) > kCloseEnough; ++trials) {
     const double seconds = to_seconds(last.work);
     const double wanted = std::clamp(seconds - last.excess / slope, seconds / 10, seconds * 100);
-    const Duration work = std::clamp<Duration>(std::llround(wanted * 1e8) * 10ns, kLeastWork, kMostWork);
+    const Duration work = std::clamp<Duration>(std::llround(wanted * 1e8) * 10ns, kMinWork, kMaxWork);
     if (work == last.work) break;
     const Attempt next = try_work(work);
     if (const double secant = (next.excess - last.excess) / to_seconds(next.work - last.work); secant > 0)
@@ -63,8 +63,7 @@ Duration solve_work(Match match, const Column& column, Plan plan, RunOptions opt
   if (std::abs(best.excess) <= kAcceptable) return best.work;
   throw InputError(
       fmt::format("no value of `work` gives {} {} transactions per second with {}; the nearest is {:.0f}, "
-                  "with work={}. Match a "
-                  "point with fewer clients, or check the workload and the machine",
+                  "with work={}. Match a point with fewer clients, or check the workload and the machine",
                   column.name, match.tps, counted(match.clients, "client"), match.tps / (1 + best.excess),
                   format_duration(best.work)));
 }

@@ -105,7 +105,7 @@ class Measurement {
     throw Finding(why + '\n' + waits);
   }
 
-  // The pool is warm already. This is for the caches, the run queues, and the queues of the locks.
+  // The buffer pool is warm already. This warms the CPU caches and fills the run queues and lock queues.
   void warm_up() {
     if (timing_.warmup) return pass(*timing_.warmup);
     const bool simulated = static_cast<bool>(timing_.effort);
@@ -169,9 +169,9 @@ class Measurement {
 
   // A window that fails its tests becomes part of the warm-up, and the next is twice as long.
   Window settle() {
-    constexpr std::uint64_t kBudget = 5;  // times max_effort
-    constexpr std::uint64_t kLongBudget =
-        50;  // the same, when a timer or the WAL buffers have to be outlasted
+    // Multiples of max_effort. The long one is for a run that must outlast a timer or fill the WAL buffers.
+    constexpr std::uint64_t kBudget = 5;
+    constexpr std::uint64_t kLongBudget = 50;
     Window window = measure_until_precise(0ns, timing_.max_effort);
     const auto cost_of = [&](Duration length) {
       return static_cast<double>(effort()) * to_seconds(length) / to_seconds(machine_.now() - started_at_);
@@ -215,8 +215,9 @@ class Measurement {
     if (totals.transactions == 0)
       throw Finding("no transaction ended inside the measured window; raise --duration");
     const auto transactions = static_cast<double>(totals.transactions);
-    // Timing from one transaction's end to another's keeps long ones from being counted in steps. That may
-    // move the window by one latency at most, or a stall at its edge would be left out.
+    // Timing from one transaction's end to another's avoids the rounding error of counting a few
+    // long transactions. The window may change by at most one median latency, so that a stall at
+    // its edge still counts.
     const Duration slack = std::min(window / 2, latency.quantile(0.5));
     const Duration span = totals.last_end_before == 0ns ? window : totals.last_end - totals.last_end_before;
     Run run{.tps = transactions / to_seconds(std::clamp(span, window - slack, window + slack)),

@@ -25,7 +25,8 @@ namespace {
 // The published effects need about this many hardware threads.
 constexpr int kThreadsToShowContention = 32;
 
-// Denser where cores and then threads run out, and on to where run queues are long.
+// The counts are closest together around the numbers of cores and threads, and continue until the
+// run queues are long.
 std::vector<int> default_clients(int cores, int threads, bool simulated) {
   std::set<int> counts{1, 2, std::max(1, cores / 2), cores, threads, 2 * threads, 4 * threads};
   if (simulated)
@@ -39,8 +40,7 @@ bool assigns(const std::vector<std::string>& assignments, std::string_view key) 
                              [&](std::string_view given) { return split_key_value(given).key == key; });
 }
 
-// Halves the experiment's own data and pool together, which keeps the miss rate, until the host can hold
-// them.
+// Halves the scale and the buffer pool until they fit in the host's memory. That preserves the miss rate.
 bool shrink_to_memory(Settings& settings) {
   const std::uint64_t room = std::max<std::uint64_t>(available_memory() / 2, 128 << 20) / kPageSize;
   if (settings[kSharedBuffers] <= room) return false;
@@ -163,7 +163,7 @@ void choose_subject_columns(const Request& request, Plan& plan, RunOptions& opti
     options.columns.try_emplace(column.name, column.variants, column.settings, options.profile);
 }
 
-// A lock of one's own is seldom meant for more threads than CPUs.
+// A user's lock is seldom meant for more threads than CPUs.
 std::vector<int> default_subject_clients(int cores, int threads) {
   std::set<int> counts{cores, threads};
   for (int count = 1; count < threads; count *= 2) counts.insert(count);

@@ -51,9 +51,9 @@ class EngineSubject final : public Subject {
     return column.profile ? simulated::engine_build() : native::engine_build();
   }
 
-  // Natively, the same capacity everywhere keeps the layout of memory from differing between points. A
-  // simulated point must not depend on what else is in the sweep, and unused capacity changes none of its
-  // costs.
+  // Native points all get the same max_connections, so that they have the same memory layout.
+  // Simulated points do not: they must not depend on what else is in the sweep, and unused
+  // capacity costs nothing there.
   EngineConfig config_of(const RunConfig& column, int clients) const {
     EngineConfig engine = column.engine(clients);
     if (!column.profile) engine.max_connections = max_connections_;

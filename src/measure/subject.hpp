@@ -15,7 +15,7 @@ class Subject {
  public:
   struct Demands {
     std::size_t arena_bytes;
-    std::uint64_t memory;  // an estimate from above of what a run touches
+    std::uint64_t memory;  // an upper estimate of the bytes that a run touches
     int threads;
     Pace pace{};
     Duration preparation{};  // roughly how long it takes to build and audit it natively
@@ -29,7 +29,7 @@ class Subject {
   // Called for each column before any run, with the plan's largest client count.
   virtual void expect(const RunConfig& /*column*/, int /*clients*/) {}
 
-  // The time over which its throughput is first looked at, in a simulation. It is far above one operation's.
+  // The first interval at which a simulation samples the throughput. It is far longer than one operation.
   virtual Duration first_step() const = 0;
 
   // Several threads may call this at once. Task n is client n, and gets observers[n] if there is one.

@@ -1,5 +1,5 @@
-// The functions that -fsanitize=thread makes a subject call for each of its accesses, and those of
-// subject.hpp.
+// The functions that -fsanitize=thread makes a subject call for each of its accesses, and the
+// functions that contend/subject.hpp declares.
 #include "machine/native/work.hpp"
 #include "subjects/hooks.hpp"
 #include "subjects/image.hpp"
@@ -74,7 +74,7 @@ void __tsan_write_range(void* address, std::size_t size) { runtime().touch({addr
 void __tsan_atomic_thread_fence(int order) { runtime().fence(order_of(order), CALLER); }
 void __tsan_atomic_signal_fence(int /*order*/) {}
 
-// A destructor stores the same table again, which is harmless.
+// A destructor may store the same vtable pointer again, which is not a race.
 void __tsan_vptr_update(void** pointer, void* table) {
   if (*pointer != table) runtime().touch({pointer, sizeof(void*), CALLER}, true);
 }

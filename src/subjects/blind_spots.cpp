@@ -20,7 +20,7 @@ bool starts_with_any(std::string_view text, Prefixes prefixes) {
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
 }
 
-// Of x86-64 and AArch64.
+// Whether this x86-64 or AArch64 instruction is an atomic operation, a fence or a system call.
 bool synchronizes(std::string_view instruction) {
   if (instruction.starts_with("xchg")) return instruction.find('(') != std::string_view::npos;
   return starts_with_any(instruction,

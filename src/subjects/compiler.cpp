@@ -69,7 +69,7 @@ fs::path include_folder() {
       (folder.parent_path() / "include/contend").string()));
 }
 
-// One file's way through the compiler, in a scratch folder beside the cache.
+// The compilation of one file, in a scratch folder inside the cache.
 class Compilation {
  public:
   Compilation(const std::string& argument, const std::string& cxxflags)
@@ -199,8 +199,8 @@ CompiledFile compile_subjects(const std::string& argument, const std::string& cx
     return compilation.finish(flags + Words{"-g1", "-fno-plt", "-falign-loops=64"},
                               link_flags + Words{"-Wl,--as-needed", "-latomic"}, false);
 
-  // Libraries change their code when they find __SANITIZE_THREAD__, and it must be the code that runs
-  // natively.
+  // __SANITIZE_THREAD__ is undefined because libraries change their code when they see it, and the
+  // instrumented code must be the same as the native code.
   flags = flags + Words{"-g",
                         "-fsanitize=thread",
                         "--param=tsan-instrument-func-entry-exit=0",
@@ -221,7 +221,7 @@ CompiledFile compile_subjects(const std::string& argument, const std::string& cx
 #ifdef __aarch64__
   flags.emplace_back("-mtls-dialect=trad");  // so that thread_local variables go through __tls_get_addr
 #endif
-  // With a C++ library of its own, the calls which that makes are redirected too.
+  // The C++ library is linked statically, so that its own calls to the C library are redirected too.
   link_flags = link_flags + Words{"-static-libstdc++", "-Wl,--exclude-libs,ALL"};
   for (const std::string& name : redirected_names()) link_flags.push_back("-Wl,--wrap=" + name);
   return compilation.finish(flags, link_flags, true);
@@ -231,7 +231,7 @@ CompiledFile load_plugin(const std::string& path, const std::string& cxxflags, c
   if (!is_source_file(path))
     throw InputError(
         fmt::format("--load: '{}' is not a C++ file; its name must end in .cpp", abbreviate(path)));
-  // The code is generated as cmake/machines.cmake has it generated for a file in the tree.
+  // These flags match those that cmake/machines.cmake gives to a file in the tree.
   const fs::path headers = include_folder() / "contend";
   Words flags = {"-g1",
                  "-fno-omit-frame-pointer",

@@ -9,7 +9,7 @@ namespace contend::subjects {
 struct CompiledFile {
   std::string source;      // as the user named it
   std::string hash;        // SHA-256 of the file
-  std::string build_hash;  // and of all that decides its code: its headers, the flags and the compiler
+  std::string build_hash;  // SHA-256 of the preprocessed file, the flags and the compiler version
   std::string shared_object;
   bool instrumented = false;
   std::vector<std::string> warnings;  // about what the simulated and checking machines cannot see
@@ -26,9 +26,9 @@ std::vector<BuiltInSubjects> built_in_subjects();
 // Whether the argument is a C++ file, or the name of a built-in file of subjects.
 bool names_subjects(const std::string& argument);
 
-// These throw InputError with the compiler's own message, or if an instrumented file does something that
-// cannot be followed. They throw HostError if there is no compiler. `cxxflags` is split as a shell would
-// split it.
+// These throw InputError with the compiler's own message, or if an instrumented file does something
+// that contend cannot track. They throw HostError if there is no compiler. `cxxflags` is split into
+// words by the shell's rules.
 CompiledFile compile_subjects(const std::string& argument, const std::string& cxxflags, bool instrumented);
 
 // Compiles a variant or a workload for one machine, and registers it.

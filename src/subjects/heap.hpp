@@ -1,5 +1,4 @@
-// The heap of an instrumented subject. It lays blocks out the same way on every host, and can be put back as
-// it was.
+// The heap of an instrumented subject. It has the same layout on every host, and can be saved and restored.
 //
 // As in glibc, blocks lie 16 bytes apart or more, so that small ones share cache lines, and each task reuses
 // the block that it freed last.
@@ -40,8 +39,8 @@ class Heap {
   struct State {
     std::size_t used = 0;
     std::vector<Block> blocks;  // in order of address
-    std::map<std::pair<int, std::size_t>, std::vector<std::size_t>>
-        free;  // indexes of blocks, by task and size
+    // The indexes of the free blocks, by task and size.
+    std::map<std::pair<int, std::size_t>, std::vector<std::size_t>> free;
   };
 
   Mapping memory_;

@@ -77,8 +77,8 @@ Image::Image(const CompiledFile& file, int cpu_count) : cpus(cpu_count), instrum
   }
 }
 
-// A native image that a failed run has left in disorder stays loaded, because its destructors might crash or
-// hang. Its file then stays open too, so that its path is not used again.
+// After a failed run a native image stays loaded, because its destructors might crash or hang. Its file
+// descriptor then stays open too, so that a later image does not get the same path.
 Image::~Image() {
   current_image = this;
   if (instrumented_ || is_in_order_) dlclose(handle_);

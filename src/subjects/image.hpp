@@ -1,5 +1,4 @@
-// One private copy of a compiled subject file in this process, with its own globals, heap and thread_local
-// variables.
+// A private copy of a compiled subject file, with its own globals, heap and thread_local variables.
 #pragma once
 
 #include <deque>
@@ -25,13 +24,11 @@ class Image {
   ~Image();
 
   // In the order of the file.
-  const std::vector<const abi::Definition*>& definitions() const { return definitions_; }
   std::vector<std::string> names() const;
   // Throws InputError for an unknown name.
   const abi::Definition& definition(const std::string& name) const;
 
-  // Builds the subject on a cache line of its own, outside any task. Throws a Finding if its constructor
-  // fails.
+  // Builds the subject on cache lines of its own, outside any task. Throws a Finding if that fails.
   void* construct(const abi::Definition& definition);
   // Runs its audit, outside any task. Throws a Finding.
   static void audit(const abi::Definition& definition, void* object);

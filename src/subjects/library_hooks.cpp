@@ -1,5 +1,5 @@
-// What an instrumented subject gets in place of the C library's heap, copying, time, threads and system
-// calls.
+// An instrumented subject's replacements for the C library's heap, memory, time,
+// thread and syscall functions.
 #include <fmt/format.h>
 #include <linux/futex.h>
 #include <pthread.h>
@@ -55,7 +55,7 @@ long futex(void* address, int command, std::uint32_t value, const timespec* time
   command &= FUTEX_CMD_MASK;
   if (command == FUTEX_WAKE || command == FUTEX_WAKE_BITSET)
     return runtime().futex_wake(word, static_cast<int>(std::min<std::uint32_t>(value, INT_MAX)));
-  // Waking those that were to be moved is a spurious wake-up, which every user of a futex must tolerate.
+  // A requeue wakes all waiters instead. That is a spurious wake-up, which every futex user must tolerate.
   if (command == FUTEX_REQUEUE || command == FUTEX_CMP_REQUEUE) return runtime().futex_wake(word, INT_MAX);
   if (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET)
     runtime().fail("contend cannot follow this futex operation; only waiting, waking and requeueing work",
@@ -185,7 +185,7 @@ REDIRECT(int, __cxa_thread_atexit, void (*destructor)(void*), void* object) {
   return 0;
 }
 
-// An image is thrown away whole, and may be left in any state by a finding.
+// Static destructors never run, because an image is discarded whole and may be corrupt after a finding.
 REDIRECT(int, __cxa_atexit, void) { return 0; }
 
 REDIRECT(int, pthread_key_create, pthread_key_t* key, void (*destructor)(void*)) {

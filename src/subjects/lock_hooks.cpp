@@ -14,7 +14,7 @@ constexpr auto kRelaxed = std::memory_order_relaxed;
 constexpr auto kAcquire = std::memory_order_acquire;
 constexpr auto kRelease = std::memory_order_release;
 
-// A deadline that has always passed, which makes a wait a try.
+// Passing this as the deadline turns a lock operation into its trylock form.
 constexpr timespec kNoWaiting{};
 
 // One 32-bit word of a lock.
@@ -281,8 +281,8 @@ REDIRECT(int, pthread_once, int* once, void (*initialize)()) {
   return 0;
 }
 
-// A static variable's guard has the flag that the compiler tests in its first byte, and our mutex in its
-// second word.
+// The first byte of a static variable's guard is the flag that the compiler tests. We use the guard's second
+// 32-bit word as a mutex.
 REDIRECT(int, __cxa_guard_acquire, void* guard) {
   lock_word({guard, CALLER, 1}, nullptr);
   if (runtime().load({guard, 1, CALLER}, kAcquire) == 0) return 1;

@@ -1,4 +1,4 @@
-// Accesses to shared memory, on their way to the memory model and the trace. Outside a task they do nothing.
+// Passes accesses to shared memory to the memory model and the trace. Outside a task they are only counted.
 #include <algorithm>
 #include <bit>
 #include <string_view>

@@ -2,9 +2,9 @@
 // access. Plain accesses need no such choice: if they race, the memory model says so in whichever order they
 // ran, and if they do not, their order cannot matter.
 //
-// A spin is a wait. A task that pauses on the word that it last looked at stands still until that word
-// changes, and one that pauses on anything else lets the others go first. Either is tried again when nobody
-// else can run, so a wrong guess about what a loop waits for only costs schedules.
+// Spinning counts as waiting. A task that pauses on the word that it accessed last is blocked until that word
+// changes. One that pauses on anything else yields. Either runs again when no other task can, so a wrong
+// guess about what a loop waits for only costs extra schedules.
 #pragma once
 
 #include <array>
@@ -26,14 +26,14 @@ struct Outcome {
   Verdict verdict = Verdict::ok;
   std::string message{};
   TaskId rival = MemoryModel::kNoRival;  // in a race: who made the earlier access
-  bool at_rest = false;                  // every task finished, and what they left is wrong
+  bool at_rest = false;                  // every task finished, and the final state is wrong
 };
 
-// What is wrong on purpose in a run.
+// The faults that are deliberately injected into a run.
 struct InjectedFaults {
   std::string bug{};
 
-  // The fences, acquiring loads and releasing stores of this line order nothing.
+  // The fences, acquire loads and release stores on this source line are treated as relaxed.
   std::string weakened_file{};  // the end of its path
   std::uint32_t weakened_line = 0;
 };
@@ -43,15 +43,15 @@ class CheckingMachine final : public Machine {
   static constexpr int kSockets = 2;
   static constexpr int kCpus = 4;
 
-  // From here on no Chooser is asked and tasks take turns, so that a run that still does not end cannot
-  // blame an unfair scheduler.
+  // From this step on, tasks take turns and the Chooser is not asked. A run that still does not end is
+  // therefore not the result of an unfair schedule.
   static constexpr int kFairFromStep = 10000;
   static constexpr int kMaxSteps = 30000;
 
   CheckingMachine();
   ~CheckingMachine() override;
 
-  // The one on this thread that has begun a run last.
+  // The machine that most recently began a run on this thread.
   static CheckingMachine& current();
 
   // Empties the arena and forgets the tasks. The arguments must outlive the run.
@@ -60,7 +60,7 @@ class CheckingMachine final : public Machine {
   Arena& arena() override { return arena_; }
   TaskId spawn(std::function<void()> body, int client, Observer* observer) override;
 
-  // There is no time here: it runs to the end.
+  // This machine has no clock, so it ignores the duration and runs to the end.
   State run_for(Duration duration) override;
   Duration now() const override { return Duration(steps_); }
   void end_rests() override {}
@@ -78,7 +78,7 @@ class CheckingMachine final : public Machine {
   Site last_site(TaskId task) const { return tasks_[task].site; }
   int unconsumed_posts() const;
 
-  // While this is set, each line that orders memory is added to it once.
+  // While this is set, each source line that orders memory is added to it once.
   void collect_fences(std::vector<Site>* fences) { fences_ = fences; }
 
   // ---- For scenarios
@@ -130,7 +130,7 @@ class CheckingMachine final : public Machine {
     Random random{};
     Site site{};
     int moment = 0;
-    bool just_resumed = true;  // it has been chosen, and has done nothing since
+    bool just_resumed = true;  // it has been scheduled, and has taken no step since
     const void* last_word = nullptr;
     bool read_stale = false;  // since its last pause
     bool in_long_step = false;

@@ -79,8 +79,8 @@ CppMemoryModel::Object& CppMemoryModel::object_at(const void* address, std::size
 }
 
 // C++ gives no meaning to atomic accesses that overlap in part, but ticket locks and tagged pointers make
-// them. They are taken as accesses to one object, so that a release through one part is acquired through
-// another.
+// them. They are treated as accesses to one object, so that an acquire through one part synchronizes with
+// a release through another.
 CppMemoryModel::Object& CppMemoryModel::merge(Objects::iterator first, std::uintptr_t begin,
                                               std::uintptr_t end) {
   Store newest;
@@ -105,8 +105,8 @@ bool CppMemoryModel::has_seen_newest(TaskId task, std::uintptr_t address) const 
   return address < begin + object.size && is_seen(object.stores.back(), tasks_[task].now.visible);
 }
 
-// A seq_cst operation also sees what any earlier one has seen, and whatever happened before an earlier
-// seq_cst fence.
+// A seq_cst operation also sees what any earlier seq_cst operation has seen, and whatever happened before
+// an earlier seq_cst fence.
 Bits CppMemoryModel::readable_ages(TaskId task, Object& object, std::memory_order order) const {
   Clock visible = tasks_[task].now.visible;
   if (order == std::memory_order_seq_cst) {
@@ -150,7 +150,7 @@ void CppMemoryModel::store(TaskId task, Object& object, Value value, std::memory
   insert(task, object, {value, object.is_mixed ? object.aged(0).published : Clocks{}}, order, age);
 }
 
-// It also publishes what the store that it read did, which makes a release sequence.
+// A read-modify-write continues the release sequence of the store that it read.
 void CppMemoryModel::modify(TaskId task, Object& object, Value value, std::memory_order order) {
   load(task, object, order, 0);
   insert(task, object, {.value = value, .published = object.aged(0).published, .is_read_modify_write = true},

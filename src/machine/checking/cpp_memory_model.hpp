@@ -1,5 +1,5 @@
-// The atomics of C++20, for subjects. MemoryModel is its counterpart for the engine, whose atomics are
-// PostgreSQL's.
+// Models C++20 atomics for subjects. MemoryModel is its counterpart for the engine, whose
+// atomics follow PostgreSQL's rules.
 //
 // Each atomic object keeps its last few stores in modification order. A load may read any of them that is not
 // older than one that its task must have seen, and a store may take its place anywhere after that one. The
@@ -70,7 +70,8 @@ class CppMemoryModel {
   void fence(TaskId task, std::memory_order order);
   void advance(TaskId task);
 
-  // The barrier inside a futex call, and what a wake-up passes on. Neither orders plain data.
+  // `kernel_barrier` is the barrier inside a futex call. `show` makes what the waker has seen visible to the
+  // woken task. Neither orders plain data.
   void kernel_barrier(TaskId task);
   void show(TaskId waker, TaskId woken);
 

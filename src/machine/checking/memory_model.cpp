@@ -96,7 +96,7 @@ void MemoryModel::store(TaskId task, std::size_t word, std::uint64_t before, std
   if (releases(order)) begin_epoch(task);
 }
 
-// It publishes what the store that it read did, too, which makes a release sequence.
+// A read-modify-write continues the release sequence of the store that it read.
 void MemoryModel::swap(TaskId task, std::size_t word, std::uint64_t before, std::uint64_t after) {
   Clocks& clocks = tasks_[task];
   History& past = history(word, before);

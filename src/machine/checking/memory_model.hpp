@@ -14,7 +14,7 @@
 
 namespace contend::checking {
 
-// For each task, a count of the times that it has published what it did.
+// A vector clock: for each task, the number of release operations that it has made.
 using Epochs [[gnu::vector_size(2 * kMaxTasks)]] = std::int16_t;
 
 struct VectorClocks {
@@ -37,7 +37,8 @@ class MemoryModel {
   // Whatever the arena holds now happened before everything that follows.
   void reset();
 
-  // The ages at which the task may read another value than the newest, whose age is 0.
+  // The ages of the older stores that the task may still read, and whose value differs from the newest. The
+  // newest store has age 0.
   Bits stale_ages(TaskId task, std::size_t word, std::uint64_t newest);
 
   std::uint64_t load(TaskId task, std::size_t word, std::uint64_t newest, Order order, int age);
@@ -45,12 +46,12 @@ class MemoryModel {
   void swap(TaskId task, std::size_t word, std::uint64_t before, std::uint64_t after);
   void fence(TaskId task, Order order);
 
-  // Through a semaphore.
+  // These model posting a semaphore and waiting on it.
   void release(TaskId task, VectorClocks& channel);
   void acquire(TaskId task, const VectorClocks& channel) { tasks_[task].now.join(channel); }
 
-  // The task's loads no longer miss any store made so far, or any that a full fence has followed. Neither
-  // orders plain data.
+  // After `see_all`, the task's loads see every store made so far. After `see_fenced`, they see every store
+  // that a full fence has followed. Neither orders plain data.
   void see_all(TaskId task);
   void see_fenced(TaskId task);
 

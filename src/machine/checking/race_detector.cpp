@@ -26,8 +26,7 @@ std::optional<RaceDetector::Race> RaceDetector::race_in(const std::vector<Record
     if (!conflicts || (earlier_bytes & bytes) == 0 || time <= memory_.ordered(accessor.task)[earlier.task])
       continue;
     const std::uintptr_t address = granule + std::countr_zero(earlier_bytes & bytes);
-    // An atomic store is over once it has been seen, so its object may then be freed or its stack frame
-    // reused.
+    // Once a task has seen an atomic store, it may free the object or reuse its stack frame.
     if (earlier.is_atomic && earlier.writes && memory_.has_seen_newest(accessor.task, address)) continue;
     return Race{earlier, reinterpret_cast<const void*>(address)};
   }

@@ -1,6 +1,6 @@
-// A schedule is the list of choices at which a run leaves the usual course. The usual course is: a task runs
-// until it must wait, the next one in turn takes over, every load sees the newest value, and a spin goes on
-// until its word changes.
+// A schedule lists the choices at which a run deviates from the usual order. In the usual order, a task runs
+// until it must wait, the next one takes over round-robin, every load sees the newest value, and a spin goes
+// on until its word changes.
 #pragma once
 
 #include <bit>
@@ -17,7 +17,7 @@ inline constexpr int kMaxTasks = 8;
 using Bits = std::uint32_t;
 constexpr Bits only(int index) { return Bits{1} << index; }
 
-// The first of `tasks` after `task`, going round.
+// The first of `tasks` after `task`, wrapping around.
 constexpr TaskId next_in_turn(Bits tasks, TaskId task) {
   const Bits later = tasks & ~(only(task + 1) - 1);
   return std::countr_zero(later != 0 ? later : tasks);
@@ -28,8 +28,7 @@ struct Choice {
     who_runs,  // the answer is a task
     how_old,   // how many stores back a load reads
     give_up,   // 1: the task's pauses return at once for a while, so that a bounded spin runs out
-    unusual,   // 1: in a subject, a weak CAS fails, a wait ends early, or a spin goes on while others could
-               // run
+    unusual,   // 1: in a subject, a weak CAS fails, a wait ends early, or a spin does not yield
   };
 
   Kind kind;
@@ -46,8 +45,8 @@ struct Answers {
   Bits possible;
   Bits unforced;              // those that preempt nobody and read nothing stale
   bool yielding = false;      // the task could go on, but has asked that others run
-  bool in_long_step = false;  // it is where a real one would spend most of its time
-  bool unlocked = false;      // it has let go of a lock since its last step
+  bool in_long_step = false;  // the task is in a long computation or an I/O
+  bool unlocked = false;      // the task has released a lock since its last step
 };
 
 class Chooser {

@@ -13,7 +13,7 @@ constexpr std::size_t kArenaBytes = 8 << 20;
 
 constexpr int kMaxPlainAccesses = 1 << 19;
 
-// More than most bounded spins make, and fewer than the sleeps after which a spinlock counts as stuck.
+// This is more pauses than most bounded spins make, but too few for a spinlock to be reported as stuck.
 constexpr int kPausesOfGivingUp = 200;
 
 constinit thread_local CheckingMachine* this_machine = nullptr;
@@ -70,7 +70,7 @@ Machine::State CheckingMachine::run_for(Duration /*duration*/) {
 void CheckingMachine::run_task() {
   CheckingMachine& self = current();
   Task& me = *self.running_;
-  // The stack must not be left from inside the handler: the exception would stay caught for ever.
+  // Do not switch fibers inside the catch block, because the exception would never be released.
   try {
     me.body();
   } catch (const std::exception& error) {
@@ -105,7 +105,7 @@ void CheckingMachine::count_step(Site site) {
   end_run({Verdict::livelock, "the tasks keep running and do not finish, even when they take fair turns"});
 }
 
-// This ends a walk round a list that has become a cycle, in a task or in an audit.
+// Limits plain accesses, so that a task or an audit that walks a cyclic list comes to an end.
 void CheckingMachine::count_plain_access(Site site) {
   if (++plain_accesses_ != kMaxPlainAccesses) return;
   if (running_ == nullptr) throw Finding("building or auditing the scenario does not come to an end");

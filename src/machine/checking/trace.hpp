@@ -43,7 +43,7 @@ struct Event {
   std::string text{};
 };
 
-// What a task is in the middle of.
+// A task's open scopes, the locks that it holds, and the locks that it waits for.
 class TaskTrace final : public Observer {
  public:
   void scope_entered(const char* name) override { scopes.push_back(name); }
@@ -52,7 +52,7 @@ class TaskTrace final : public Observer {
   void wait_began(Wait /*wait*/, LockRef lock) override { awaited.push_back(lock); }
   void wait_ended() override { awaited.pop_back(); }
 
-  // From the end, because a lock and the bit that guards its queue share an address.
+  // Searches from the end, because a lock and the bit that guards its queue share an address.
   void lock_released(LockRef lock) override {
     const auto found = std::find(held.rbegin(), held.rend(), lock);
     if (found != held.rend()) held.erase(std::next(found).base());

@@ -203,7 +203,7 @@ std::string NativeMachine::failure() const { return failure_ != nullptr ? failur
 
 pid_t NativeMachine::thread_id(TaskId task) const { return threads_[task]->kernel_id; }
 
-// A thread's clock ends with it.
+// A thread's CPU clock cannot be read after it has exited, so the thread saves its last reading.
 Duration NativeMachine::cpu_time(TaskId task) const {
   const std::optional<Duration> time = read_clock(threads_[task]->cpu_clock);
   return time ? *time : threads_[task]->final_cpu_time.get();

@@ -35,14 +35,14 @@ class NativeMachine final : public Machine {
   // The kernel's id of a task that has started.
   pid_t thread_id(TaskId task) const;
 
-  // What a task that has started has used so far.
+  // The CPU time that a started task has used so far.
   Duration cpu_time(TaskId task) const;
 
   // For a task with an observer: how long it has so far taken to get a CPU after being woken.
   static Duration waited_after_waking();
 
-  // Makes a thread that somebody else started a task, for as long as this lives. It is for a machine that is
-  // never run, and whose tasks therefore need no body. machine::fail throws a Finding there.
+  // Lets a thread that was started elsewhere act as a task while this object lives. It is for a machine that
+  // is never run, so the task needs no body. On such a thread, machine::fail throws a Finding.
   class Guest {
    public:
     Guest(NativeMachine& machine, TaskId task);

@@ -19,7 +19,7 @@ inline void work(Duration duration) {
 inline void use_private_memory(std::size_t /*bytes*/) {}
 inline void lock_overhead() {}
 
-inline int pause(const void* /*word*/, int /*most*/, Site /*site*/) {
+inline int pause(const void* /*word*/, int /*max*/, Site /*site*/) {
   pause_once();
   return 1;
 }

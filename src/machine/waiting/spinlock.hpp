@@ -11,8 +11,8 @@
 
 namespace contend::ON_MACHINE {
 
-// One episode of waiting for a spinlock or a lock bit. It learns how long spinning is worth it on this
-// machine.
+// One wait for a spinlock or a lock bit. When it ends, it adjusts how long the task spins before it sleeps,
+// as PostgreSQL adjusts spins_per_delay.
 class SpinDelay {
  public:
   SpinDelay(Waiter& me, LockRef lock) : me_(me), lock_(lock), awaiting_(me, Wait::spinning, lock) {}
@@ -20,7 +20,7 @@ class SpinDelay {
   SpinDelay& operator=(const SpinDelay&) = delete;
   ~SpinDelay();
 
-  // After each probe of the lock's address that failed.
+  // Call this after each failed attempt to take the lock.
   void wait(Site site = Site::current());
 
  private:

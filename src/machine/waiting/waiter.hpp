@@ -31,9 +31,10 @@ class Awaiting {
   Waiting waiting_;
 };
 
-// Sleeps until another task lowers the flag and posts. The flag decides and not the post, because one
-// semaphore serves every kind of wait. This always consumes the waker's post, and gives back any others that
-// it meets. If one of those wakes it, only the flag orders it after the waker.
+// Sleeps until another task clears the flag and posts the semaphore. One semaphore serves every kind of
+// wait, so a post alone does not end this one. The waker's post is always consumed, and unrelated posts
+// are posted again afterwards. The flag is loaded with acquire order because an unrelated post does not
+// synchronize with the waker.
 template <class Flag>
 void sleep_until_lowered(const Waiter& me, const Atomic<Flag>& flag, Site site = Site::current()) {
   int surplus = -1;

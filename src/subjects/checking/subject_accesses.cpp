@@ -1,4 +1,4 @@
-// A subject's accesses to memory, on their way to the memory model, the race detector and the trace.
+// Passes a subject's memory accesses to the memory model, the race detector and the trace.
 #include <dlfcn.h>
 
 #include <bit>
@@ -9,7 +9,8 @@
 namespace contend::checking {
 namespace {
 
-// The third access alike is a spin. A loop whose values keep changing is only known by its length.
+// The third identical access counts as a spin. A loop whose values keep changing is recognized only by
+// its number of iterations.
 constexpr int kRepeatsOfSpin = 2;
 constexpr int kRoundsOfLoop = 16;
 
@@ -120,7 +121,7 @@ SubjectMachine::Word SubjectMachine::modify(const Access& access, subjects::Oper
   return old;
 }
 
-// One that fails is only a load, and may read an older value like any other.
+// A failed CAS is only a load, and may read an older value like any other load.
 bool SubjectMachine::compare_exchange(const Access& access, Word& expected, Word desired,
                                       std::memory_order success, std::memory_order failure, bool weak) {
   Sighting& sighting = approach(access);
@@ -161,8 +162,8 @@ void SubjectMachine::touch(const Access& access, bool writes) {
   Task& me = *running_;
   me.code = access.code;
   spend(kEffortOfPlainAccess * (1 + access.size / 64));
-  // A loop may be waiting for plain data to change, which is a race as soon as somebody else gets to write
-  // it.
+  // A loop may be waiting for plain data to change. Yield, so that another task can write it
+  // and expose the race.
   if (effort_ - me.effort_at_step > kStepsOfPlainLoop * kEffortOfStep) {
     wait_for_others(Kind::yield, access);
     me.effort_at_step = effort_;
@@ -174,7 +175,7 @@ void SubjectMachine::touch(const Access& access, bool writes) {
   if (writes || me.attempt.spins_left == 0) record(event);
 }
 
-// Freeing the block has removed its history.
+// The block has no access history to clear, because `freed` has removed it.
 void SubjectMachine::allocated(const Access& block) { record({Kind::allocate, block}); }
 
 void SubjectMachine::freed(const Access& block) {

@@ -6,9 +6,9 @@
 // that it has been looking at changes, or until nobody else can run. The Chooser may also let it spin on, so
 // that a bounded spin runs out. A wrong guess about a loop therefore only costs schedules.
 //
-// The run has stalled when all the clients that are inside an operation sleep or keep waiting. If the plot is
-// one in which a client may rightly wait for more operations, the clients that have done their share then do
-// more.
+// The run has stalled when all the clients that are inside an operation sleep or keep waiting. In some
+// subjects a client may legitimately wait for further operations, as a consumer does (see
+// SubjectPlot::is_uneven). The clients that have finished their own operations then run extra ones.
 #pragma once
 
 #include <optional>
@@ -99,7 +99,7 @@ class SubjectMachine final : public subjects::Runtime {
   // After this many waits, during which no operation has finished, the run has stalled.
   static constexpr int kWaitsOfStall = 48;
 
-  // What one line of code has met at one address, in the current operation.
+  // What one instruction has observed at one address during the current operation.
   struct Sighting {
     Word before = 0;
     Word after = 0;
@@ -109,7 +109,7 @@ class SubjectMachine final : public subjects::Runtime {
     int changes = 0;  // Task::changes at the time
   };
 
-  // Each operation starts with a new one.
+  // The state of one operation. It is reset when the operation ends.
   struct Attempt {
     int spin_offers = 0;
     bool may_spin_on = true;
@@ -130,7 +130,7 @@ class SubjectMachine final : public subjects::Runtime {
     Fiber fiber{};
     int moment = 0;
     int operations = 0;        // that it has finished
-    bool just_resumed = true;  // it has been chosen, and has done nothing since
+    bool just_resumed = true;  // it has been scheduled, and has taken no step since
     bool in_long_step = false;
     CodeAddress code = nullptr;  // of its last access
     Attempt attempt{};
@@ -195,8 +195,8 @@ class SubjectMachine final : public subjects::Runtime {
   Bits alive_ = 0;
   Bits ready_ = 0;
   Bits yielded_ = 0;  // ready, but behind the others
-  Bits spinning_ =
-      0;  // not ready, but tried when nobody else can run; also those whose sleep has a short timeout
+  // These are not ready, but run when no other task can. They include sleepers with a short timeout.
+  Bits spinning_ = 0;
   Bits timed_ = 0;                // asleep with a long timeout
   Bits idle_ = 0;                 // they have done their share, and can be asked for more
   std::vector<TaskId> sleepers_;  // in the order in which they fell asleep
@@ -212,7 +212,7 @@ class SubjectMachine final : public subjects::Runtime {
     TaskId last_asked = 0;
     bool has_woken_all = false;
     bool tests_sleepers = false;  // all have been woken for no reason, to see whether they had to sleep
-    std::optional<std::size_t> trace_length{};  // when a client was left waiting that has not finished since
+    std::optional<std::size_t> trace_length{};  // the trace's length when an unresolved stall began
   };
 
   Stalls stalls_;

@@ -134,7 +134,8 @@ void SubjectMachine::reschedule() {
   if (running_ != &me) me.fiber.switch_to(running_->fiber);
 }
 
-// Then no Chooser is asked, so that a run that still does not end cannot blame an unfair scheduler.
+// While this is true, tasks take turns and the Chooser is not asked. A run that still does not end is
+// therefore not the result of an unfair schedule.
 bool SubjectMachine::takes_turns() const {
   return steps_ >= CheckingMachine::kFairFromStep || stalls_.waits >= kWaitsOfStall ||
          stalls_.extra_operations > 0 || stalls_.has_woken_all;
@@ -149,8 +150,8 @@ TaskId SubjectMachine::choose_task() {
   // The turns are of uneven length, or two loops could keep each other out by running in step.
   if (takes_turns()) return mix(steps_) % 4 != 0 ? usual : next_in_turn(ready_ | spinning_, me.id);
   if (ready_ == only(usual)) return usual;
-  // Two tasks that poll could otherwise hand over to each other without end, and at no cost to an exhaustive
-  // search.
+  // Only the first few waits are free choices. Otherwise two polling tasks could hand over to each other
+  // forever without using up the bound of an exhaustive search.
   constexpr int kFreeWaits = 3;
   const Bits unforced = goes_on || me.attempt.waits > kFreeWaits ? only(usual) : eager;
   const bool waits = ((yielded_ | spinning_) & only(me.id)) != 0;
@@ -184,7 +185,7 @@ void SubjectMachine::end_run(Outcome outcome) {
   __builtin_unreachable();
 }
 
-// What was tried in vain after a stall is no part of the story.
+// The trace leaves out the failed attempts to end the stall, since they do not explain it.
 void SubjectMachine::end_stuck(Verdict verdict, const char* message) {
   if (trace_ != nullptr && stalls_.trace_length) trace_->resize(*stalls_.trace_length);
   outcome_ = {verdict, message};

@@ -7,7 +7,8 @@
 namespace contend::checking {
 namespace {
 
-// How far a task spins on. A spin that is known not to run out only gets a little past its last new access.
+// How many iterations a task may spin without yielding. A spin that is known to be unbounded stops
+// kEndlessSpin iterations after its last new access.
 constexpr int kLongestSpin = 20000;
 constexpr int kEndlessSpin = 150;
 constexpr int kMaxSpinOffers = 4;
@@ -47,8 +48,8 @@ bool SubjectMachine::spins_on(const Access& access) {
 void SubjectMachine::wait_for_others(Kind how, const Access& access) {
   if (spins_on(access)) return;
   Task& me = *running_;
-  // Operations that run one at a time must not overlap just because one takes a break, or has been woken in a
-  // test.
+  // These runs execute one operation at a time. A few yields, or a few waits after a deliberate spurious
+  // wake-up, must not let another operation start.
   constexpr int kYieldsOfBreak = 8;
   constexpr int kWaitsOfTest = 256;
   if (purpose_ == RunPurpose::find_sleeps_that_end && me.attempt.was_woken_early &&
@@ -82,7 +83,7 @@ void SubjectMachine::changed(const void* word) {
   }
 }
 
-// The loop around it is known by its accesses.
+// A pause does not yield, because a spin loop is recognized by its accesses.
 void SubjectMachine::pause(CodeAddress /*code*/) { spend(1); }
 
 void SubjectMachine::yield(CodeAddress code) {
@@ -241,8 +242,7 @@ void SubjectMachine::handle_stall() {
   }
 }
 
-// Gives one more operation to a client that has done its share, best to one that has never had to wait
-// itself.
+// Gives an extra operation to a client that has finished its own, preferably one that was never stuck.
 bool SubjectMachine::ask_for_more(Bits waiting) {
   if (looks_for_stall(purpose_)) {
     ending_.stalled = true;
@@ -253,7 +253,8 @@ bool SubjectMachine::ask_for_more(Bits waiting) {
     shares_are_done &= tasks_[id].operations >= plot_->operations[id];
   if (!shares_are_done && trace_ != nullptr && !stalls_.trace_length) stalls_.trace_length = trace_->size();
 
-  // More operations would cover up a lost wake-up, so the sleepers first show that they have to sleep.
+  // Extra operations would hide a lost wake-up. So all sleepers are first woken spuriously: if one of them
+  // can then finish, its wake-up was lost.
   const bool all_sleep_for_good = (ready_ | spinning_ | timed_) == 0;
   stalls_.tests_sleepers =
       all_sleep_for_good && !plot_->sleeps_may_end && !stalls_.has_woken_all && stalls_.extra_operations == 0;
@@ -264,8 +265,8 @@ bool SubjectMachine::ask_for_more(Bits waiting) {
     return true;
   }
 
-  // Somebody may be left waiting whenever the others stop. That is no fault, but there is then no rest to
-  // audit.
+  // In some subjects a client is left waiting whenever the others stop. That is not a bug, but the subject
+  // never becomes quiescent, so the run ends without an audit.
   if (shares_are_done && ++stalls_.since_shares_were_done > kExtraOperationsToComeToRest) end_run({});
   if (stalls_.extra_operations >= kMaxExtraOperations) return false;
   ++stalls_.extra_operations;

@@ -8,7 +8,8 @@ namespace contend::subjects {
 
 namespace machine = simulated::machine;
 
-// Many locks leave every memory order at its default, and then only the values and the sequence can tell.
+// Many locks use seq_cst throughout. A release can then be recognized only from the values and the
+// sequence of the accesses.
 bool HoldTracker::Hold::is_released_by(const Use& use) const {
   if (use.kind == Use::Kind::load) return false;
   if (use.kind == Use::Kind::store || use.order == std::memory_order_release) return true;

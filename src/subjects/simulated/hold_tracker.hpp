@@ -20,7 +20,7 @@ namespace contend::subjects {
 // Every call is about the running task, which must have an observer.
 class HoldTracker {
  public:
-  // An atomic access that has taken place. A CAS that failed is none.
+  // A completed atomic access. A failed CAS does not count.
   struct Use {
     enum class Kind { load, store, exchange, arithmetic };
 

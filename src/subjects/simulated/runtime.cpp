@@ -92,7 +92,8 @@ void SimulatedRuntime::note_atomic(const Access& access, HoldTracker::Use use) {
   if (profiled_ && holds_.knows_locks()) holds_.note_atomic(lock_at(access.address), access.code, use);
 }
 
-// For an access that changed nothing. `parkable` is its stand-in if it was an atomic load.
+// Records an access that changed nothing, and so may be part of a spin. `parkable` is its stand-in if it was
+// an atomic load, and null otherwise.
 void SimulatedRuntime::note_fruitless(const Access& access, const std::byte* parkable) {
   TaskState& me = own();
   if (access.address != me.repeated.address || access.code != me.repeated.code) {
@@ -139,8 +140,8 @@ void SimulatedRuntime::touch(const Access& access, bool writes) {
   if (!writes) note_fruitless(access, nullptr);
 }
 
-// A task is parked only when its loop comes round again, since the value that it loaded last may have ended
-// it.
+// A task is parked only at the next iteration of its loop, because the value that it has just loaded
+// may end the loop.
 Word SimulatedRuntime::load(const Access& access, std::memory_order order) {
   const std::byte* stand_in = approach(access);
   TaskState& me = own();

@@ -1,5 +1,5 @@
-// Charges an instrumented subject's accesses to the simulated machine, and tells the profiler where they come
-// from.
+// Charges an instrumented subject's accesses to the simulated machine, and reports their source
+// lines to the profiler.
 //
 // A spin is recognized by an access that comes round again and again without a write in between. Its turns
 // are simulated one by one, because the loop may be counting them. Only a loop that has outlasted any likely

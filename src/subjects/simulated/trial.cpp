@@ -1,5 +1,4 @@
-// A subject on the simulated machine. It was compiled with instrumentation, and each access calls the
-// runtime.
+// A subject on the simulated machine. It is instrumented, so each of its accesses calls the runtime.
 #include "subjects/trial.hpp"
 
 #include "machine/machine.hpp"
