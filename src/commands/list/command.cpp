@@ -24,7 +24,8 @@ class ListCommand final : public Command {
   std::vector<Option> options() override {
     return {
         {"TOPIC", "",
-         "experiments, variants, releases, workloads, settings, machines, figures, tables, bugs or counters",
+         "experiments, variants, releases, workloads, subjects, settings, machines, figures, tables, "
+         "bugs or counters",
          &topic_},
         {"NAME", "",
          "After `machines`, `releases` or `workloads`: print that one as a file, to copy and edit", &name_},
@@ -77,8 +78,8 @@ class ListCommand final : public Command {
     Json (*items)();
   };
 
-  // Objects inside an item, and what another cell or table says, are left to JSON. So are most of a
-  // processor's own events, unless they were asked for.
+  // Only JSON shows nested objects and the keys that repeat another cell or table. The list of counters is
+  // cut short unless the user named that topic.
   TextTable table_of(const Topic& topic) const {
     constexpr std::size_t kMaxUnasked = 60;
     TextTable table{.title = topic.title};

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "commands/profile/findings.hpp"
 #include "commands/profile/output.hpp"
@@ -75,6 +76,7 @@ Profile read_run(const Json& json) {
               .failure = json.value("failure", ""),
               .time = read_shares(json.value("time", Json::object()))};
   if (!json.at("tps").is_null()) run.tps = json["tps"].get<double>();
+  run.window = Duration(std::llround(std::clamp(json.value("seconds", 0.0), 0.0, 1e9) * 1e9));
   if (json.contains("callers")) run.calls = read_call(json["callers"]);
   for (const Json& item : list_at(json, "locks")) {
     LockStatistics& lock =
