@@ -1,4 +1,4 @@
-// A command of the binary, and its options. Each command is one file that registers itself.
+// A command of the binary, and its options. Each command is a folder whose command.cpp registers it.
 //
 // Options are plain data. main.cpp hands them to CLI11, whose header is too slow to compile anywhere else,
 // and `contend describe` prints them for the manual page and the bash completion.

@@ -11,7 +11,8 @@
 
 namespace contend::cli {
 
-// A mail ends in the command that repeats it. In other formats this is empty.
+// Returns the closing lines of the mail format, which give the command that repeats the result. For other
+// formats it returns an empty string.
 std::string closing_command(const std::string& command, Format format);
 
 // `details` adds latency, counts per transaction, statistics and the flags of PostgreSQL's builds.
@@ -20,8 +21,8 @@ std::string result_text(const Result& result, Format format, bool details = fals
 // Prints to standard output. CSV has no place for footnotes, so they go to standard error.
 void print_result(const Result& result, Format format, bool details = false);
 
-// The command line without the options that change no measurement, so that they do not change the saved file
-// either.
+// Returns the command line without the options that affect no measurement, so that the saved file is the same
+// with or without them.
 std::string command_that_repeats(const std::vector<std::string>& words);
 
 // A file that is not JSON is read as `contend import` reads it.

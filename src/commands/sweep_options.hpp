@@ -1,4 +1,5 @@
-// The options that `sweep` and `pg` share, and what both do with a finished result.
+// The options that `sweep` and `pg` share, and what both do with a finished result. `profile` takes some
+// of these options too.
 #pragma once
 
 #include <optional>

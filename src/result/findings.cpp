@@ -66,8 +66,8 @@ ControlFindings control_findings(const Result& result, const ResultRatios& ratio
     const std::optional<JudgedRatio> ratio = ratios.of(point);
     if (!ratio || !ratio->interval || !ratios.floors().contains(point.clients)) {
       findings.unjudged.push_back(&point);
-    } else {
-      (ratio->is_significant() ? findings.beyond_floor : findings.within_floor).push_back(&point);
+    } else if (ratio->is_significant()) {
+      findings.beyond_floor.push_back(&point);
     }
   }
   return findings;

@@ -9,7 +9,6 @@ namespace contend {
 // Which differences are larger than those that the control showed.
 struct ControlFindings {
   std::vector<const Point*> beyond_floor;
-  std::vector<const Point*> within_floor;
   std::vector<const Point*> unjudged;  // Too few runs succeeded, of the point or of the control.
 };
 
@@ -34,8 +33,8 @@ struct RatioRange {
   double high;
   std::string verdict;          // "robust win", "robust loss", "no difference" or "fragile"
   std::string depends_most_on;  // a parameter; empty if none moved the ratio
-  std::vector<std::string>
-      rests_on{};  // the doubtful rules without which half of the difference or more is gone
+  // The doubtful rules without which more than half of the difference is gone.
+  std::vector<std::string> rests_on{};
 };
 
 RatioRange range_of(const PerturbedRatio& perturbed);

@@ -59,7 +59,7 @@ struct Run {
   bool reconnecting = false;
   std::vector<std::array<double, 2>> progress;  // seconds and tps
 
-  EmbeddedJson unknown_keys;  // Only the reader and the writer use it, here and below.
+  EmbeddedJson unknown_keys;  // keys that this contend does not know, kept to be written back
 };
 
 struct Interval {

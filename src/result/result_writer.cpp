@@ -1,5 +1,4 @@
-// Writes a result as JSON. Rows, ratios and findings are derived here, so they cannot disagree with the
-// points.
+// Writes a result as JSON. Rows, ratios and findings are derived here, so they always agree with the points.
 #include <cmath>
 
 #include "result/findings.hpp"

@@ -205,8 +205,7 @@ std::optional<Ratio> ratio_of(const Point& point, const Point& baseline, bool pa
   const double alpha = 0.05 / static_cast<double>(std::max<std::size_t>(tests, 1));
   const double half =
       std::max({half_width(location, alpha), counting_resolution(point), counting_resolution(baseline)});
-  // A reader divides the two throughputs, so that quotient is the ratio, and the interval is widened to hold
-  // it.
+  // The ratio is the quotient of the two throughputs that are printed, so the interval is widened to hold it.
   ratio.interval = from_logarithms(location.center, half, ratio.value);
   return ratio;
 }

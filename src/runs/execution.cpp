@@ -30,8 +30,8 @@ std::uint64_t seed_of_task(std::uint64_t plan_seed, int clients, int repeat) {
   return Random(plan_seed, stream).next() >> 11;
 }
 
-// Simulated columns of one variant would otherwise repeat each other's run wherever a setting has no effect,
-// and their ratio would seem free of noise.
+// Gives simulated columns with the same variants different seeds. Otherwise their runs would be identical
+// wherever a setting has no effect, and their ratio would seem free of noise.
 std::uint64_t seed_of_column(const Plan& plan, std::size_t column, std::uint64_t seed) {
   const auto twins = std::ranges::count(std::span(plan.columns).first(column), plan.columns[column].variants,
                                         &Column::variants);

@@ -150,8 +150,8 @@ const Result& Ledger::result(int shard, int shards) {
     stale_[position] = false;
     Point& point = result_.points[position];
     summarize(point, stat_);
-    // An engine that failed its audit once is wrong, and its other runs were lucky. A server that lost a
-    // client once is only unreliable.
+    // One failed run of the engine voids the point, because its other runs were only lucky. A PostgreSQL
+    // server that lost a client once is only unreliable, so its other runs still count.
     if (result_.origin != "postgres" && throughputs_of(point.runs).size() < point.runs.size()) {
       point.tps.reset();
       point.interval.reset();

@@ -49,8 +49,8 @@ class Ledger {
   // Returns how many of the runs were added.
   std::size_t add_all(const Result& other);
 
-  // Takes what was added to a file of this plan afterwards: notes, keys of the user's, and a finished sweep's
-  // sensitivity.
+  // Copies what was added to a saved result of this plan after its runs: notes, the user's own keys, and the
+  // sensitivity analysis of a finished sweep.
   void keep_additions_of(const Result& saved);
   void keep_notes_of(const Result& other);
 

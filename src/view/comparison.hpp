@@ -47,8 +47,7 @@ struct Comparison {
   std::vector<std::string> regressions() const;
 };
 
-// Takes one result, or two of which the first has the baselines. Throws InputError if nothing can be
-// compared.
+// Takes one result, or two with the baselines in the first. Throws InputError if nothing can be compared.
 Comparison compare(const std::vector<NamedResult>& results, const ComparisonRequest& request);
 
 std::string render_comparison(const Comparison& comparison, Format format);

@@ -96,7 +96,7 @@ std::string describe_model(const ModelError& error) {
                    : "This machine is extrapolated from others.");
 }
 
-// They come last, so that the columns of older releases keep their places.
+// These columns come last, so that the columns that older versions of contend wrote keep their positions.
 void append_model_columns(TextTable& table, const Result& result) {
   if (!result.provenance.model_error) return;
   const ResultRatios ratios(result);

@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t kWaitsShown = 3;
 
-// So many rows fit on a laptop's screen below the summary.
+// This many rows fit on a laptop's screen below the summary.
 constexpr std::size_t kMaxOverviewRows = 12;
 
 // A package has kilobytes of flags, most of them paths and warnings. Those that affect speed start like this.

@@ -9,7 +9,6 @@
 #include <charconv>
 #include <stdexcept>
 
-#include "support/names.hpp"
 #include "support/text.hpp"
 #include "view/narrow_text.hpp"
 
@@ -178,10 +177,6 @@ bool TextTable::is_numeric(std::size_t column) const {
     return cell.empty() || cell == "-" || cell == "n/a" || cell == "failed" ||
            starts_like_number(cell.substr(cell.starts_with('?') ? 1 : 0));
   });
-}
-
-Format parse_format(std::string_view name) {
-  return static_cast<Format>(choose_name("format", name, {"table", "markdown", "csv", "json", "mail"}));
 }
 
 std::optional<std::size_t> line_width(Format format) {

@@ -10,9 +10,6 @@ namespace contend {
 
 enum class Format { table, markdown, csv, json, mail };
 
-// The value of --format. Throws InputError.
-Format parse_format(std::string_view name);
-
 // How long a line may be in this format, if there is a limit.
 std::optional<std::size_t> line_width(Format format);
 

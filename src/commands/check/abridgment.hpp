@@ -17,8 +17,8 @@ struct TraceLine {
   Kind kind = Kind::ordinary;
 };
 
-// Of each stretch of one task, keeps the last steps and whatever stands out. With `whole` it keeps
-// everything.
+// From each run of consecutive steps by one task, keeps the last few and all that are not ordinary. With
+// `whole`, it keeps every step.
 std::vector<CheckFinding::Step> abridge(const std::vector<TraceLine>& lines, bool whole);
 
 // "A" for task 0.

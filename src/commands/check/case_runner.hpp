@@ -1,5 +1,4 @@
-// What the search and the shrinking of a finding need from whatever runs schedules, be it the engine or a
-// subject.
+// The interface through which searching and shrinking run schedules, of the engine or of a subject.
 #pragma once
 
 #include <optional>
@@ -18,22 +17,22 @@ class CaseRunner {
  public:
   virtual ~CaseRunner() = default;
 
-  // Chooses the case of the following runs, which is the first until then. If `fences` is not null, each line
-  // that orders memory is added to it once.
+  // Selects the case for the following runs; initially it is the first. If `fences` is not null, the runs add
+  // to it each source line that orders memory, once.
   virtual void select(std::size_t /*checked*/, std::vector<Site>* /*fences*/) {}
 
   virtual Outcome run(std::uint32_t input_seed, Chooser& chooser) = 0;
   Outcome replay(const Witness& witness);
 
-  // Nothing if the run passes.
+  // Runs one schedule, and returns its witness if it fails.
   std::optional<Witness> attempt(std::uint32_t input_seed, Chooser& chooser);
 
-  // Of the last run.
+  // These describe the last run.
   virtual const Schedule& schedule() const = 0;
   virtual int steps() const = 0;
   virtual bool met_bug() const { return false; }
 
-  // Of all runs so far: roughly in proportion to the time that they took, and the same on every host.
+  // The cost of all runs so far. It is roughly proportional to their time, but the same on every host.
   virtual std::uint64_t work() const = 0;
 
   // How many random schedules are tried with one input seed before the next is drawn.

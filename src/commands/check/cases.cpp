@@ -32,7 +32,7 @@ Picks picks_of(const Choices& variants) {
   return picks;
 }
 
-// Variants that are searched together, and the axes whose scenarios they meet.
+// Variants that are searched together, and the axes whose scenarios they run in.
 struct VariantSet {
   Picks picks;
   std::vector<const Axis*> axes{};
@@ -40,7 +40,7 @@ struct VariantSet {
   bool operator==(const VariantSet&) const = default;
 };
 
-// Without an axis of its own, a check covers those that a combination chooses for, or else all.
+// If the check names no axis, it covers the axes that the combination sets, or all axes if that sets none.
 VariantSet variant_set_of(const Combination& combination, const Choices& with, const Axis* own_axis) {
   for (const auto& [axis, variant] : combination.named) {
     if (with.contains(axis))
@@ -114,7 +114,7 @@ void add_cases(Selection& selection, const Axis& axis, const CheckRequest& reque
   }
 }
 
-// The scenarios of a single axis are left out, because the release's variant has met those alone.
+// Scenarios of a single axis are left out, because each of the release's variants already runs in them.
 void add_release_cases(Selection& selection, const Release& release, const CheckRequest& request,
                        const InjectedFaults& faults) {
   const Picks picks = picks_of(release.variants);

@@ -1,4 +1,4 @@
-// What a request asks to have searched: each of its variants in each scenario of that variant's axis.
+// Turns a request into the cases to search: each of its variants in each scenario of that variant's axis.
 #pragma once
 
 #include <optional>
@@ -34,7 +34,7 @@ struct Case {
   std::string listed_axis() const { return release.empty() ? axis : "release"; }
   std::string label() const { return release.empty() ? subject().label() : release; }
 
-  // A tiny engine. The input seed draws what the user has left open.
+  // The configuration of a tiny engine. Variants and parameters that the user left open follow from the seed.
   EngineConfig config(std::uint32_t input_seed) const;
 };
 
@@ -45,7 +45,7 @@ struct Selection {
 
 Selection select_cases(const CheckRequest& request);
 
-// From FILE:LINE.
+// Makes `faults` remove the memory ordering at `source`, which is FILE:LINE. Throws InputError otherwise.
 void weaken_line(InjectedFaults& faults, const std::string& source);
 
 // The bug of this name, and its axis.

@@ -14,8 +14,8 @@ namespace contend {
 namespace checking {
 namespace {
 
-// The work for each variant. It depends on how widely the request reaches, and never on how many variants
-// there are.
+// The rounds for each variant. They depend on how many axes the request covers, and not on how
+// many variants there are.
 constexpr std::uint64_t kRoundsOnOneAxis = 1000;
 constexpr std::uint64_t kRoundsInOneCombination = 500;
 constexpr std::uint64_t kRoundsOnEveryAxis = 100;
@@ -81,7 +81,7 @@ CheckReport report_on(const std::vector<Case>& cases, const SearchResult& result
   if (!result.hit) return report;
   const Case& checked = cases[result.hit->checked];
   EngineCaseRunner runner({&checked, 1});
-  // Of many dropped fences, only the verdicts are shown.
+  // When each fence is dropped in turn, only the verdicts are shown, so the findings need not be simplified.
   const bool is_shown = checked.faults.weakened_line == 0 || request.weakened;
   explain(report, checked, (is_shown ? simplest_like : shrink)(runner, result.hit->witness),
           request.whole_trace);
@@ -94,7 +94,8 @@ CheckReport report_on(const std::vector<Case>& cases, const SearchResult& result
   return report;
 }
 
-// A pass means little if what was broken on purpose never ran.
+// Adds a remark if no schedule reached the injected bug or the weakened fence, since a
+// pass then means little.
 void remark_on_faults(CheckReport& report, const SearchResult& result, const CheckRequest& request) {
   const auto anywhere = [&](auto holds) {
     return std::any_of(result.tallies.begin(), result.tallies.end(), holds);

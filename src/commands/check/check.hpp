@@ -1,4 +1,4 @@
-// `contend check` as seen from outside: what to search, and what came of it.
+// The interface of `contend check`: the request, and the report of the search.
 #pragma once
 
 #include <cstdint>
@@ -30,7 +30,7 @@ struct CheckRequest {
   int jobs = 1;
   bool whole_trace = false;
 
-  // Told the share of the search that is done, by one thread at a time.
+  // Called with the share of the search that is done, by one thread at a time.
   std::function<void(double)> progress;
 };
 
@@ -38,14 +38,14 @@ struct CheckFinding {
   struct Task {
     std::string name;
     std::string role;
-    std::string state;  // such as "finished" or "stopped at cas.cpp:49"
+    std::string state;  // such as "finished" or "asleep at lwlock/cas.cpp:49"
     std::vector<std::string> holds{};
     std::string awaits{};
   };
 
   struct Step {
     std::string task;
-    std::string source;  // FILE:LINE; empty where the scenario speaks, and for steps that were left out
+    std::string source;  // FILE:LINE; empty for the scenario's notes and for steps that were left out
     std::string action;
     std::string scope{};
   };
@@ -78,7 +78,7 @@ struct CheckReport {
   std::optional<CheckFinding> finding;
 };
 
-// What came of dropping the memory order of one line.
+// The outcome of a search with the memory ordering of one source line removed.
 struct WeakenedLine {
   std::string source;
   std::string verdict;

@@ -11,7 +11,6 @@
 #include "commands/result_output.hpp"
 #include "support/json.hpp"
 #include "support/json_text.hpp"
-#include "support/names.hpp"
 #include "support/text.hpp"
 
 namespace contend::cli {

@@ -18,7 +18,8 @@ namespace {
 
 constexpr const char* kScenario = "clients";
 
-// The subjects of a file share the rounds, down to a floor, so that a verdict comes within seconds.
+// The rounds are divided among a file's subjects, with a minimum for each, so that a
+// check takes only seconds.
 constexpr std::uint64_t kRoundsOfFile = 160;
 constexpr std::uint64_t kFewestRounds = 25;
 
@@ -58,7 +59,7 @@ class SubjectCheck {
     explain(runner, token.witness);
   }
 
-  // One after another, because a thread can hold only one subject at a time.
+  // Subjects are searched one after another, because a thread can hold only one subject at a time.
   void search_all() {
     const auto start = std::chrono::steady_clock::now();
     report_.exhaustive = request_.preemptions.has_value();
@@ -92,7 +93,7 @@ class SubjectCheck {
     report_.exhaustive = report_.exhaustive && tally.exhausted == *request.preemptions;
     if (!result.hit) return;
 
-    // Shrinking is quick to take a long spin for an endless one, so its result may not stand.
+    // Shrinking may mistake a long spin for an endless one. If its result passes, the original is explained.
     SubjectRunner runner(file_, name);
     runner.set_purpose(RunPurpose::shrink);
     const Witness simplest = simplest_like(runner, result.hit->witness);

@@ -61,7 +61,7 @@ int Scripted::choose(const Choice& choice, const Answers& answers) {
   return answers.usual;
 }
 
-// Giving up is left out: each of its many pauses would be a place to branch.
+// The search does not branch on whether a spin gives up, because every pause of every spin would be a branch.
 int Exploring::choose(const Choice& choice, const Answers& answers) {
   if (!is_used_up()) return Scripted::choose(choice, answers);
   if (choice.kind == Choice::Kind::give_up) return answers.usual;

@@ -14,9 +14,10 @@ namespace contend::checking {
 // that can run does, and at a few random points the running task drops below the others. So a task can stand
 // still at one step for as long as the rest need, which uniformly random switching almost never allows.
 //
-// In half of the schedules, a task that lingers may drop too. That brings about contention without using up
-// the random points, which are then left for the narrow windows. And in a third, a point waits for the next
-// release of a lock: most steps of a protocol end with one, and there are far fewer of those to hit.
+// In half of the schedules, a task that is in a long step may drop too. That causes contention without using
+// up the change points, which are then left for narrow race windows. In a third of the schedules, a change
+// point is delayed until the next lock release: most steps of a protocol end with one, and there are far
+// fewer releases than steps.
 class RandomPriorities final : public Chooser {
  public:
   // `length` is a guess at the number of choices of who runs. With 0 no priority changes.
@@ -44,13 +45,14 @@ class RandomPriorities final : public Chooser {
   std::optional<std::uint64_t> unusual_eighths_;  // drawn at the first such choice
 };
 
-// Random schedules of random plots. The first schedule of an input seed tells the next few how long it is.
+// Draws random schedules of random plots. The first schedule of each input seed measures the length of a run,
+// which the following schedules need to place their change points.
 class Sampler {
  public:
   Sampler(Random random, std::uint64_t schedules_per_input)
       : random_(random), schedules_per_input_(schedules_per_input) {}
 
-  // Returns what run(input_seed, chooser) does.
+  // Draws the next input seed and chooser, and returns the result of run(input_seed, chooser).
   template <class Run>
   auto next(Run run) {
     if (drawn_++ % schedules_per_input_ == 0) {
@@ -73,7 +75,7 @@ class Sampler {
   int length_ = 0;
 };
 
-// Follows the deviations that are possible when their time comes, and otherwise the usual course.
+// Takes each deviation of the script if it is possible at its step, and the usual answer everywhere else.
 class Scripted : public Chooser {
  public:
   explicit Scripted(const Schedule& script) : script_(script) {}

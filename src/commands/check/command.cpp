@@ -100,7 +100,7 @@ class CheckCommand final : public Command {
     return report.finding ? ExitStatus::finding : ExitStatus::done;
   }
 
-  // The token stays last.
+  // Adds the --load and --cxxflags options to a replay command, before --replay so that the token stays last.
   void add_loaded_files(std::string& replay) const {
     if (replay.empty() || load_.empty()) return;
     std::vector<std::string> words;

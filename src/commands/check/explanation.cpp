@@ -97,7 +97,7 @@ class Explanation {
     return fmt::format("{} of {}", lock.name, where.substr(0, where.find('.', where.find(']') + 1)));
   }
 
-  // Nothing for a spinlock.
+  // Returns an empty string for a spinlock, which has no mode.
   std::string mode_text(TaskId task, LockRef lock) const {
     for (const Backend::HeldLock& held : harness_.roles[task].backend->locks) {
       if (held.lock == lock && held.lock.name == lock.name)
@@ -134,7 +134,7 @@ class Explanation {
     return text;
   }
 
-  // A run that was ended for its length goes on repeating itself, and a little of that is enough.
+  // A deadlocked or livelocked run repeats itself until it is stopped, so most of its end is left out.
   std::size_t told_length() const {
     const std::vector<Event>& events = trace_.events;
     const auto after_last = [&](auto matches) {

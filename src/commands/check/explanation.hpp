@@ -1,4 +1,4 @@
-// Tells a finding in words: who holds and who awaits what, and the steps that led there.
+// Explains a finding in the engine: which locks each task holds and awaits, and the steps that led there.
 #pragma once
 
 #include "commands/check/runner.hpp"

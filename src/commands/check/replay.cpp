@@ -72,7 +72,7 @@ Witness shrink(CaseRunner& runner, const Witness& found) {
         const auto gap = fewer.begin() + static_cast<std::ptrdiff_t>(first);
         fewer.erase(gap, gap + static_cast<std::ptrdiff_t>(width));
         if (verdict_of(fewer) == verdict) {
-          best = runner.schedule();  // without those whose time no longer comes
+          best = runner.schedule();  // This drops deviations at steps that are no longer reached.
         } else {
           first += width > 4 ? width : 1;
         }

@@ -9,7 +9,7 @@
 
 namespace contend::checking {
 
-// Leaves out the deviations without which the verdict is the same.
+// Removes every deviation that is not needed to reach the same verdict.
 Witness shrink(CaseRunner& runner, const Witness& found);
 
 // Searches the case a little further for a failure that is easier to understand, and shrinks the best: one
@@ -27,7 +27,7 @@ struct Token {
 Token parse_token(const std::string& text);
 std::string token_text(const Token& token);
 
-// A whole command line.
+// Returns the `contend check` command line that replays the witness.
 std::string replay_command(const Case& checked, const Witness& witness);
 
 }  // namespace contend::checking

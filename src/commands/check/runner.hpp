@@ -1,4 +1,4 @@
-// Runs one schedule of a case: builds the scenario, lets its tasks run, and audits what they leave.
+// Runs one schedule of a case: builds the scenario, runs its tasks, and audits the final state.
 #pragma once
 
 #include <optional>
@@ -13,7 +13,7 @@ class ScheduleRunner {
  public:
   Outcome run(const Case& checked, std::uint32_t input_seed, Chooser& chooser, Trace* trace = nullptr);
 
-  // Of the last run, and valid until the next.
+  // The harness of the last run. It is valid until the next run.
   const Harness& harness() const { return *harness_; }
   CheckingMachine& machine() { return machine_; }
   const CheckingMachine& machine() const { return machine_; }

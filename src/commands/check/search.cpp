@@ -114,8 +114,8 @@ class Search {
     turn.completed = explore(runner, turn, input_seed, script, static_cast<int>(turn.round / request_.plots));
   }
 
-  // Tries every schedule that begins as `script` does and forces up to `allowed` more deviations. Those that
-  // force fewer were counted in an earlier round.
+  // Tries every schedule that begins as `script` does and forces up to `allowed` more deviations. Schedules
+  // that force fewer are run but not counted, because an earlier round counted them.
   bool explore(CaseRunner& runner, Turn& turn, std::uint32_t input_seed, Schedule& script,
                int allowed) const {
     if (turn.number >= end_ || is_out_of_time()) return false;
@@ -130,7 +130,7 @@ class Search {
     return true;
   }
 
-  // Turns are added up in order, so those after a finding leave no mark.
+  // Turns are added to the result in order, so that turns after the first finding do not affect it.
   void hand_in(Turn turn) {
     const std::lock_guard lock(mutex_);
     if (turn.witness) end_ = std::min(end_.load(), turn.number + 1);
@@ -162,7 +162,7 @@ class Search {
   std::atomic<std::uint64_t> next_{0};
   std::atomic<std::uint64_t> end_;
 
-  std::mutex mutex_;  // over the rest
+  std::mutex mutex_;  // guards all that follows
   std::map<std::uint64_t, Turn> waiting_;
   std::uint64_t added_ = 0;
   std::set<std::size_t> cut_short_;

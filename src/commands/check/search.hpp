@@ -30,7 +30,7 @@ struct SearchResult {
 };
 
 struct Effort {
-  // Of a random search that the request does not bound. In a round, a variant gets about 10 ms.
+  // The length of a random search without --budget or --schedules. In a round, a variant gets about 10 ms.
   std::uint64_t rounds = 1;
   bool collects_fences = false;
 };
@@ -41,7 +41,7 @@ struct SearchedCase {
   double share = 1;  // of the work of a round
 };
 
-// Each thread calls it once.
+// Each search thread calls this once, to make its own runner.
 using MakeRunner = std::function<std::unique_ptr<CaseRunner>()>;
 
 SearchResult search(const std::vector<SearchedCase>& cases, const MakeRunner& make_runner,

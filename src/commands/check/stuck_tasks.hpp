@@ -12,7 +12,7 @@ struct Relevance {
   std::set<const Event*> decisive;  // the accesses to the words that the stuck tasks wait on
 };
 
-// `events` are those of the trace that are told, and `stuck` are the tasks that did not finish.
+// `events` are the events of the trace that may be shown, and `stuck` are the tasks that did not finish.
 Relevance relevance_to_stuck_tasks(const Trace& trace, const std::vector<const Event*>& events, Bits stuck);
 
 }  // namespace contend::checking

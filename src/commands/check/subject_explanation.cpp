@@ -86,7 +86,7 @@ class SubjectExplanation {
 
   std::vector<CheckFinding::Step> steps(bool whole) const {
     std::vector<TraceLine> lines;
-    constexpr int kShortTrace = 32;  // It has room for the plain accesses too.
+    constexpr int kShortTrace = 32;  // A trace this short also shows its non-atomic accesses.
     const bool has_room = std::ranges::count_if(told_events(), [&](const SubjectEvent& event) {
                             return !is_local(event);
                           }) <= kShortTrace;
@@ -162,7 +162,7 @@ class SubjectExplanation {
     return located == nullptr ? doing : fmt::format("{} at {}", doing, places_.line_of(located->access.code));
   }
 
-  // A run that is stuck goes on repeating itself, and a little of that is enough.
+  // A stuck run repeats itself, so only the first few repetitions are shown.
   std::span<const SubjectEvent> told_events() const {
     constexpr int kWaitsShown = 6;
     if (!is_stuck()) return trace_;
@@ -270,8 +270,8 @@ class SubjectExplanation {
   SubjectPlaces& places_;
   const SubjectTrace& trace_;
   const Outcome& outcome_;
-  const SubjectEvent* cause_ =
-      nullptr;  // the earlier access of a race, or the freeing of a block that is used
+  // The earlier access of a race, or the free of a use after free.
+  const SubjectEvent* cause_ = nullptr;
   std::array<std::vector<const void*>, kMaxClients> awaited_;
 };
 

@@ -1,4 +1,4 @@
-// Tells a finding in a subject in words: what each client is doing, and the steps that led there.
+// Explains a finding in a subject: what each client is doing, and the steps that led there.
 #pragma once
 
 #include "commands/check/check.hpp"

@@ -61,7 +61,7 @@ Outcome SubjectRunner::run_plot(RunPurpose purpose, Chooser& chooser, SubjectTra
   return machine_->run(plot_, purpose, chooser, trace);
 }
 
-// The same schedules in every runner, so that a token means the same in all of them.
+// Every runner tries the same schedules here, so that a replay token means the same in all of them.
 void SubjectRunner::find_endless_spins() {
   constexpr int kSchedules = 96;
   constexpr std::uint64_t kSchedulesPerInput = 8;
@@ -80,7 +80,7 @@ void SubjectRunner::find_endless_spins() {
 // and Tan, 2010): it may if that also happens when the operations run one at a time.
 void SubjectRunner::choose_plot(std::uint32_t input_seed) {
   plot_ = draw_plot(input_seed);
-  plot_.is_uneven = true;  // so that those who have done their share stay
+  plot_.is_uneven = true;  // so that clients that have finished stay available in the trial runs
   plot_.is_uneven = stalls_one_at_a_time();
   plot_.sleeps_may_end = plot_.is_uneven && sleeps_may_end();
 }

@@ -1,5 +1,4 @@
-// Runs one schedule of a subject: puts it back as it was built, lets its clients run, and audits what they
-// leave.
+// Runs one schedule of a subject: restores its initial state, runs its clients, and audits the final state.
 #pragma once
 
 #include "commands/check/case_runner.hpp"
@@ -7,7 +6,7 @@
 
 namespace contend::checking {
 
-// It has an image of its own, so a thread can have only one at a time.
+// Each runner loads its own image of the compiled file, so a thread can have only one runner at a time.
 class SubjectRunner final : public CaseRunner {
  public:
   SubjectRunner(const subjects::CompiledFile& file, const std::string& name);
@@ -21,12 +20,12 @@ class SubjectRunner final : public CaseRunner {
   int steps() const override;
   std::uint64_t work() const override { return work_; }
 
-  // Each new plot is first run a few times to see whether it is uneven.
+  // More than the default, because each new plot first costs a few runs to find out whether it is uneven.
   std::uint64_t schedules_per_input() const override { return 32; }
 
   void set_purpose(RunPurpose purpose) { purpose_ = purpose; }
 
-  // Of the last run. The plot has no clients if the subject could not be built.
+  // These describe the last run. The plot has no clients if the subject could not be built.
   const SubjectPlot& plot() const { return plot_; }
   const SubjectMachine& machine() const { return *machine_; }
   subjects::Image& image() { return image_; }

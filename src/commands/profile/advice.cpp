@@ -17,7 +17,7 @@ namespace {
 
 constexpr double kMinGain = 1.03;
 
-// The cause that a what-if has found may be another lock than the one that costs most, and then both count.
+// If the what-if found that another lock than the costliest is the cause, candidates for both are tried.
 std::vector<Candidate> all_candidates(const Profile& profile, const Plan& plan, const RunConfig& run) {
   std::vector<std::string> locks{leading_lock(profile)};
   if (profile.what_if && !profile.what_if->empty()) {

@@ -16,7 +16,7 @@ struct Tuning {
   std::string caveat{};
 };
 
-// What bears on the locks whose names start with one of `prefixes`.
+// The axes and settings that affect the locks whose names start with one of `prefixes`.
 struct Bearing {
   std::vector<std::string_view> prefixes;
   std::vector<std::string> axes;
@@ -79,7 +79,7 @@ std::string first_release_with(Choices Release::*part, const std::string& key, c
   return "";
 }
 
-// An extension is loaded or not whatever the release.
+// An upgrade leaves the axes of extensions alone, because loading one does not depend on the release.
 Candidate upgrade_to(const Release& release, const Column& column, const std::vector<std::string>& fixed) {
   Candidate upgrade{{release.name, "release", major_of(release) > 0 ? release.name : ""},
                     missing_from(column.variants, release.variants),
@@ -92,8 +92,8 @@ Candidate upgrade_to(const Release& release, const Column& column, const std::ve
   return upgrade;
 }
 
-// A column need not be a release, so "later" counts from the one that it differs least from. Of those, the
-// last is always tried, and any other if it is the first to make some change that bears on the lock.
+// A column need not be a release, so "later" counts from the release that it differs least from. Of the later
+// ones, the newest is always tried, and any other if it is the first with some change that affects the lock.
 std::vector<Candidate> later_releases(const Bearing& bearing, const Column& column,
                                       const std::vector<std::string>& fixed) {
   std::vector<Candidate> upgrades;

@@ -13,7 +13,7 @@ class ClientTree {
   static constexpr Index kRoot = 0;
   static constexpr Index kMaxNodes = 512;
 
-  // Names are told apart by their address. Equal names are joined when the clients' trees are.
+  // Names are compared by address. Nodes with equal names are combined when the clients' trees are merged.
   struct Node {
     const char* name;
     Index first_child;  // kRoot for none

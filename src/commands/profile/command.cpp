@@ -40,10 +40,10 @@ class ProfileCommand final : public Command {
            "  contend profile release --variants pg16 --workload tpcb --machine xeon-8354h-2s --what-if "
            "--advice\n"
            "  contend profile wal --variants slots:8 --folded wal.folded --trace wal.trace.json\n\n"
-           "By default, two of the experiment's columns are profiled and compared, with twice as many "
-           "clients\n"
-           "as the machine has CPUs. A native run lasts 1s by default. A simulated profile is exact, and its "
-           "run\n"
+           "By default, two of the experiment's columns are profiled and compared, "
+           "with twice as many clients\n"
+           "as the machine has CPUs. A native run lasts 1s by default. "
+           "A simulated profile is exact, and its run\n"
            "is the first repeat of the same sweep.";
   }
 

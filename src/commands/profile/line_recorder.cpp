@@ -18,7 +18,7 @@ std::size_t element_at(const Arena::Region& region, std::size_t offset) {
   return (offset - region.offset) / region.stride;
 }
 
-// The number of fields, for a byte that has no name.
+// Returns the index of the field at this offset, or the number of fields if no field covers it.
 std::size_t field_at(const Arena::Region& region, std::size_t offset) {
   const Arena::Field* field = region.field_at((offset - region.offset) % region.stride);
   return field != nullptr ? field - region.fields.data() : region.fields.size();
@@ -174,7 +174,7 @@ LineRecorder::Bytes LineRecorder::concern_of(const Arena::Region& region, std::s
 }
 
 std::vector<HotLine> LineRecorder::hottest(double client_time) const {
-  // In the order of addresses, so that sums do not depend on the hash table's.
+  // Sums in address order, so that rounding does not depend on the order of the hash table.
   const auto lies_first = [](const Arena::Region* a, const Arena::Region* b) {
     return a->offset < b->offset;
   };

@@ -1,9 +1,9 @@
-// Finds the cache lines that move between cores on a simulated machine, and which of them move for nothing.
+// Finds the cache lines that move between cores on a simulated machine, and detects false sharing.
 //
-// A transfer is false sharing if the other cores have used nothing that the access is about: for a read,
-// nothing that the line's last owner wrote; for a write, nothing that was touched since that owner took it.
-// An access is about its own array element only, and there about its field and those that tasks use along
-// with it, such as a lock and the data under it.
+// A transfer is false sharing if the other cores used none of the data that the access concerns: for a read,
+// the line's last owner wrote none of it; for a write, none of it was touched since that owner took the line.
+// An access concerns only its own array element, and within that, its field and the fields that tasks use
+// together with it, such as a lock and the data that it protects.
 #pragma once
 
 #include <unordered_map>
@@ -23,7 +23,7 @@ class LineRecorder final : public simulated::LineObserver {
 
   void accessed(const Access& access) override;
 
-  // While the arena stands. `client_time` is what the shares are of, in nanoseconds.
+  // Call this while the arena exists. `client_time` is the denominator of the shares, in nanoseconds.
   std::vector<HotLine> hottest(double client_time) const;
 
  private:

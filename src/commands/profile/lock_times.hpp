@@ -12,7 +12,7 @@
 
 namespace contend::profiler {
 
-// Names of locks that one run can tell apart.
+// The number of lock names that one run can tell apart.
 inline constexpr std::size_t kMaxLockNames = 64;
 
 class alignas(2 * kLineSize) LockTimes {
@@ -37,7 +37,7 @@ class alignas(2 * kLineSize) LockTimes {
     in_use_.clear(std::memory_order_release);
   }
 
-  // At rest.
+  // Call these only after the run.
   const Histogram& gaps() const { return gaps_; }
   const std::vector<Entry>& entries() const { return entries_; }
 

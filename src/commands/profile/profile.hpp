@@ -25,10 +25,10 @@ struct ByState {
   T& operator[](State state) { return values[static_cast<std::size_t>(state)]; }
   T operator[](State state) const { return values[static_cast<std::size_t>(state)]; }
 
-  // To locks.
+  // The time lost to locks.
   T lost() const { return (*this)[State::spinning] + (*this)[State::asleep]; }
 
-  // What the engine's own code answers for: not the scheduler's queues, nor the client's pauses.
+  // The time that the engine is responsible for. It excludes waiting for a CPU and waiting for the client.
   T in_engine() const { return (*this)[State::running] + lost() + (*this)[State::io]; }
 
   ByState& operator+=(const ByState& other) {
@@ -38,7 +38,7 @@ struct ByState {
 };
 using Shares = ByState<double>;
 
-// "waiting_for_cpu" and "waiting for a CPU".
+// A state's JSON key, such as "waiting_for_cpu", and its name in tables, such as "waiting for a CPU".
 const char* key_of(State state);
 const char* words_for(State state);
 
@@ -82,7 +82,7 @@ struct SleepWhileHolding {
   double share = 0;
 };
 
-// One cache line, or together those of an array that are not hot on their own.
+// One cache line, or the sum of an array's cache lines that are not hot on their own.
 struct HotLine {
   std::string name;
   std::vector<std::string> fields;  // the most stalled on first
@@ -115,7 +115,7 @@ struct Gain {
   bool is_significant = false;          // neither of the two includes 1
 };
 
-// If all locks of this name were held half as long.
+// The gain if all locks of this name were held half as long.
 struct WhatIf {
   std::string lock;
   Gain gain;
@@ -140,7 +140,7 @@ struct Profile {
   std::string baseline;  // the variant to compare with; empty for a baseline
   int clients = 0;
   std::optional<double> tps;
-  std::string failure;  // why there is no figure, and nothing below
+  std::string failure;  // why there is no throughput; the members below are then not reported
   std::uint64_t transactions = 0;
   Duration window{};
 
@@ -155,7 +155,7 @@ struct Profile {
   std::optional<std::vector<WhatIf>> what_if;  // the best first
   std::optional<Advice> advice;
 
-  // A share as the client time that each transaction pays for it.
+  // Converts a share of client time to microseconds per transaction.
   double microseconds_each(double share) const { return share * clients / tps.value() * 1e6; }
 };
 

@@ -119,7 +119,7 @@ void default_to_profiling(Plan& plan, const RunOptions& options) {
         "the profile of a subject needs to see each access, which only a simulation can; add --machine NAME, "
         "such as xeon-8354h-2s");
   }
-  // A lock of one's own is seldom meant for more threads than CPUs.
+  // A subject gets one client per CPU, because a user's lock is seldom meant for more threads than CPUs.
   plan.clients = {(run.subject.empty() ? 2 : 1) *
                   (run.profile ? run.profile->parameters.total_threads() : usable_cpus())};
   plan.repeats = 1;

@@ -15,7 +15,8 @@ struct Profiles {
 // each column, and natively one that is long enough for its samples.
 void default_to_profiling(Plan& plan, const RunOptions& options);
 
-// The experiment's first two variants; of whole configurations, the last two.
+// The default columns: the experiment's first two variants, or if it has no axis, the newest
+// release and its base.
 std::vector<std::string> default_pair(const std::string& experiment_name);
 
 // Each run has the seed that a sweep of the same plan gives its first repeat.

@@ -17,7 +17,7 @@ constexpr Duration kLongestSpin = 500us;
 
 constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15U;
 
-// Unlike every Nth, these cannot fall in step with a transaction.
+// Samples by a hash of the count, because sampling every Nth hold could fall in step with the transactions.
 bool is_sampled_hold(std::uint64_t acquisition) {
   return acquisition * kGoldenRatio < ~std::uint64_t{0} / kHoldsPerSample;
 }
@@ -93,7 +93,7 @@ void Recorder::lock_released(LockRef lock) {
     held_[held_count_++] = {lock.name, timed ? recording_.clock().time : kUntimed, lock.address};
 }
 
-// From the end, since a lock's queue may have a lock of its own at the same address.
+// Searches from the latest hold, because a lock's wait queue may have its own lock at the same address.
 [[gnu::noinline]] void Recorder::timed_release(LockRef lock) {
   std::uint32_t at = held_count_;
   while (at > 0 && held_[at - 1].address != lock.address) --at;

@@ -60,7 +60,7 @@ struct Recording {
   std::function<Instant()> clock;
   bool exact = true;
 
-  // When sampling: a longer gap than this was not all spent running.
+  // When sampling, a gap longer than this is assumed to include a preemption and is dropped.
   Duration longest_run{};
 
   void sample_natively(const Machine& machine, const EngineConfig& config);
@@ -90,7 +90,8 @@ class alignas(2 * kLineSize) Recorder final : public Observer {
   void wait_began(Wait wait, LockRef lock) override;
   void wait_ended() override;
 
-  // At rest. Unless the recording is exact, the tree's running times are only in proportion to each other.
+  // Call these only after the run. Unless the recording is exact, the tree's running times are only in
+  // proportion to each other.
   const ClientTree& tree() const { return tree_; }
   std::span<const Acquisitions> acquisitions() const { return acquisitions_; }
   std::span<const NestedSleep> nested_sleeps() const { return {nested_.data(), nested_count_}; }
@@ -132,8 +133,8 @@ class alignas(2 * kLineSize) Recorder final : public Observer {
   const Recording& recording_;
   std::uint32_t held_count_ = 0;
   std::uint32_t wait_count_ = 0;
-  bool timing_holds_;  // all of them
-  bool timing_;        // the gap that began at `since_`
+  bool timing_holds_;  // whether every hold is timed, and not only a sample
+  bool timing_;        // whether the gap that began at `since_` is timed
   Instant since_{};
   std::array<Held, kMaxHeld> held_{};
   std::array<Acquisitions, kMaxLockNames> acquisitions_{};

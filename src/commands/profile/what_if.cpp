@@ -12,7 +12,8 @@ namespace {
 using simulated::SimulatedMachine;
 using Speed = SimulatedMachine::Speed;
 
-// A lock that nobody waits for may still be the cause, if it is held inside one that they do wait for.
+// Returns the locks with the most time lost, and then those that are held longest. A lock that nobody waits
+// for may still be the cause, if it is taken inside one that clients do wait for.
 std::vector<LockStatistics> leading_locks(std::vector<LockStatistics> locks) {
   constexpr std::ptrdiff_t kByTimeLost = 3;
   constexpr std::size_t kInAll = 5;
@@ -70,7 +71,7 @@ class HalvingProbe final : public Probe {
   std::deque<HoldHalver> halvers_;
 };
 
-// Every column runs what the first does.
+// Every column runs the profiled column's configuration, with the hold time of its own lock halved.
 struct HalvingRunner final : Runner {
   HalvingRunner(EngineRunner& engine_runner, Column first)
       : engine(engine_runner), profiled(std::move(first)) {}

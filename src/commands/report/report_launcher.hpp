@@ -9,8 +9,8 @@
 
 namespace contend::cli {
 
-// Throws InputError if `dir` cannot be written, and HostError if no Python has matplotlib and Jinja. Creates
-// nothing.
+// Throws InputError if `dir` cannot be written, and HostError if no Python has matplotlib and Jinja. It
+// leaves no file or folder behind.
 void check_report_possible(const std::string& dir);
 
 // Writes charts and index.html for the results, profiles and reproductions in `files` into `dir`.

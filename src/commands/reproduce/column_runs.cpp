@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "catalog/releases.hpp"
 #include "measure/matching.hpp"
 #include "measure/planning.hpp"
 #include "support/errors.hpp"
@@ -26,10 +25,12 @@ Sweep draft(const PublishedTable& table, const ColumnRun& how, const ReproduceOp
   if (machine.empty() || machine == "native")
     throw InputError("it names no machine profile; give one with --machine");
   Request request{.experiment = how.experiment, .machine = machine, .variants = {how.variant}};
-  for (const auto& [name, value] : how.settings)
-    request.assignments.push_back(fmt::format("{}={}", name, value));
-  if (!how.is_subject) request.settings = how.settings;
-  if (!how.is_subject) request.assignments.clear();
+  if (how.is_subject) {
+    for (const auto& [name, value] : how.settings)
+      request.assignments.push_back(fmt::format("{}={}", name, value));
+  } else {
+    request.settings = how.settings;
+  }
   request.assignments.insert(request.assignments.end(), options.assignments.begin(),
                              options.assignments.end());
   if (!how.row_macro.empty()) request.cxxflags = fmt::format("-D{}={}", how.row_macro, row);
@@ -52,7 +53,8 @@ std::vector<int> rows_with_figures(const PublishedTable& table, const std::strin
   return rows;
 }
 
-// Below a quarter of the hardware threads, any model is right.
+// Rows with fewer clients than a quarter of the hardware threads are skipped, because they have too little
+// contention to test the model. A subject's rows start at kFirstContendedRow.
 std::vector<int> loaded_rows(const PublishedTable& table, const std::string& column,
                              const MachineProfile& machine) {
   const int first =

@@ -1,5 +1,4 @@
-// Simulates a table whose key "runs_as" says how each column runs: as a release of PostgreSQL, or as a
-// subject.
+// Simulates a table whose key "runs_as" maps each column to a release of PostgreSQL or to a subject.
 #pragma once
 
 #include "commands/reproduce/reproduction.hpp"

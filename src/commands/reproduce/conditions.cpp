@@ -21,7 +21,7 @@ std::vector<int> client_counts_in(const Json& json) {
   return counts;
 }
 
-// `outer` has what the enclosing objects have said.
+// `outer` holds the column, clients, machine and settings inherited from the enclosing objects.
 Quantity read_quantity(const Json& json, SimulatedCell outer) {
   if (json.is_string()) return read_quantity({{"column", json}}, outer);
   outer.column = json.value("column", outer.column);

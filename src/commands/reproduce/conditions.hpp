@@ -1,5 +1,5 @@
-// A claim that came without figures, as a condition on simulated throughputs. docs/accuracy.md has the
-// format.
+// A published claim without numbers, expressed as a condition on simulated throughputs. The format
+// is described in docs/accuracy.md.
 #pragma once
 
 #include <functional>
@@ -11,8 +11,7 @@
 
 namespace contend {
 
-// Where a throughput is simulated. An empty machine is the table's, and `settings` come on top of the
-// table's.
+// One throughput to simulate. An empty `machine` means the table's, and `settings` override the table's.
 struct SimulatedCell {
   std::string column;
   int clients = 0;

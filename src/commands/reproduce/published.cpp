@@ -53,7 +53,7 @@ ColumnRun read_column_run(const std::string& column, const Json& json) {
   return run;
 }
 
-// Columns that it does not name cannot be simulated, and are dropped.
+// Columns that "runs_as" does not name cannot be simulated, and are dropped.
 void read_runs_as(PublishedTable& table) {
   Result& result = table.result;
   for (const auto& [column, json] : table.document.at("runs_as").items()) {

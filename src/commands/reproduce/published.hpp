@@ -1,5 +1,4 @@
-// A published table: figures from a mailing list, with the machine and the settings that they were measured
-// on.
+// A published table: throughputs from a mailing list, with the machine and settings that produced them.
 #pragma once
 
 #include <string>
@@ -26,7 +25,7 @@ struct ColumnRun {
 };
 
 struct PublishedTable {
-  // Cells that something other than the algorithms decided.
+  // Cells that are not scored, because something other than the algorithms decided their throughput.
   struct Exclusion {
     std::string column;
     int clients_from;
@@ -45,7 +44,7 @@ struct PublishedTable {
   std::vector<Condition> conditions;
   std::vector<std::string> unchecked_claims;  // in words only
 
-  // Nothing where the table has no figure, or excludes it.
+  // The published throughput. It is empty if the table has none for this cell, or excludes the cell.
   std::optional<double> figure(const std::string& column, int client_count) const;
 
   // The column that this one is divided by, or nothing.

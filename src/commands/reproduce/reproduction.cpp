@@ -13,7 +13,6 @@
 #include "measure/planning.hpp"
 #include "support/errors.hpp"
 #include "support/key_value.hpp"
-#include "support/text.hpp"
 #include "support/units.hpp"
 
 namespace contend {
@@ -65,7 +64,7 @@ class TableSimulator {
         {.jobs = std::min(options_.jobs, runner.max_jobs()), .quiet = quiet, .progress_label = table_.id});
   }
 
-  // Takes the median of the values that the light rows give.
+  // Solves `work` for each of the baseline's rows with few clients, and takes the median.
   void fit_work() {
     const std::string& baseline = table_.result.columns.front();
     std::vector<double> values;
@@ -85,7 +84,8 @@ class TableSimulator {
     if (!values.empty()) work = std::llround(*median_of(values) * 1e8) * 10ns;
   }
 
-  // Those that the main table lacks are simulated in as few sweeps as their machines and settings allow.
+  // Returns the throughput of each cell that a condition names. Cells that the main table lacks are simulated
+  // in as few sweeps as their machines and settings allow.
   std::map<SimulatedCell, std::optional<double>> simulate_conditions(const Result& main) const {
     std::map<SimulatedCell, std::optional<double>> figures;
     std::map<SimulatedCell, std::set<int>> missing;

@@ -6,7 +6,7 @@
 
 namespace contend {
 
-// The rows of the baseline that `work` is fitted to: those in which contention plays no part yet.
+// `work` is fitted to the baseline's rows with at most this many clients, where contention plays no part.
 inline constexpr int kMaxFittedClients = 7;
 
 struct ReproduceOptions {
@@ -26,7 +26,8 @@ struct Reproduction {
   Agreement agreement;
   std::vector<Judgement> judgements;  // of the table's conditions
 
-  // How many conditions hold, of how many. One that holds, but that a tie would satisfy too, is in neither.
+  // Returns the number of conditions that hold, and the total. A condition that holds, but that a tie would
+  // satisfy too, counts in neither.
   std::pair<std::size_t, std::size_t> conditions_held() const;
 
   bool is_fitted(const std::string& column, int clients) const {

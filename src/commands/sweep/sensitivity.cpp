@@ -6,7 +6,6 @@
 
 #include "result/statistics.hpp"
 #include "support/errors.hpp"
-#include "support/names.hpp"
 
 namespace contend {
 namespace {
@@ -62,8 +61,8 @@ double perturbed_value(const ParameterSpec& parameter, double value, double fact
   return value * factor;
 }
 
-// The fits move the parameters that were fitted all together. Each of the other uncertain ones is moved
-// alone.
+// Each alternative fit changes all its fitted parameters together. Every other uncertain parameter is lowered
+// and raised on its own.
 std::vector<Version> versions_of(const Plan& plan, const RunOptions& options) {
   using enum Version::Kind;
   const MachineProfile& profile = *options.profile;
@@ -147,8 +146,7 @@ void check_sensitivity_size(const Plan& plan, const RunOptions& options) {
   if (runs <= kMaxRuns && versions * plan.columns.size() <= kMaxResultColumns) return;
   throw InputError(
       fmt::format("--sensitivity would run {} columns at {} client counts on {} versions of the machine, and "
-                  "the limits are {} "
-                  "runs and {} columns in all; list fewer --clients or --variants",
+                  "the limits are {} runs and {} columns in all; list fewer --clients or --variants",
                   plan.columns.size(), plan.clients.size(), versions, kMaxRuns, kMaxResultColumns));
 }
 
