@@ -27,6 +27,7 @@ class Unknown:
     spread: float  # how far its logarithm may lie from the start, before any data
     family_spread: float = 0  # the same, for a family from the common value
     coherence: bool = False  # The primitive tables come first for these.
+    limit: float = math.inf
 
     def value(self, shift: float) -> float:
         """A slowdown moves in what it adds to 1, and a chance in its odds."""
@@ -35,7 +36,7 @@ class Unknown:
             return 1 + (self.start - 1) * factor
         if self.name.endswith("chance"):
             return self.start * factor / (self.start * factor + 1 - self.start)
-        return self.start * factor
+        return min(self.start * factor, self.limit)
 
 
 # The four shares give the occupancies from a machine's latencies. The way to another die adds far_share of
@@ -54,7 +55,9 @@ UNKNOWNS = [
     Unknown("socket_call_ns", 200, 0.7, 0.3, True),
     Unknown("semaphore_call_ns", 1000, 0.5, 0.3, True),
     Unknown("wake_up_ns", 1500, 0.5, 0.7, True),
-    Unknown("deep_wake_up_ns", 8000, 0.4, 0.4, True),
+    # From shallow_idle_us on, a client and its backend can keep each other's CPUs in the deep state.
+    # Throughput then jumps between two levels, and no `work` matches a row that lies between them.
+    Unknown("deep_wake_up_ns", 8000, 0.4, 0.4, True, limit=18000),
     Unknown("broadcast_ns", 600, 0.5, 0.8),
     Unknown("scan_entry_ns", 0.6, 0.4),
     Unknown("sibling_slowdown", 1.6, 0.3, 0.25),

@@ -18,7 +18,7 @@ from .tables import Cell
 
 STEP = 0.5  # in the logarithm of an unknown
 NOISE = 4  # times the median change of a cell
-ERRATIC = 0.02  # The engine's cells whose median change is larger get the mean slopes of such in a table.
+ERRATIC = 0.02  # Cells that are noisier than this share the mean of their slopes within a table.
 TRUSTED = 0.6  # how far the lines are followed for a family; the common values move half as far
 OUTLIER = 0.15  # A larger error counts less and less.
 # How much a table counts against the spreads of the unknowns, and a ratio between columns against a cell.

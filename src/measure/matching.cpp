@@ -29,8 +29,11 @@ Match parse_match(const std::string& text) {
 }
 
 // The time of a transaction is close to linear in the work, so the secant method needs three or four runs.
+// Where CPUs begin to fall into deep idle states it rises steeply, and bisection keeps the search from
+// circling.
 Duration solve_work(Match match, const Column& column, Plan plan, RunOptions options) {
-  constexpr int kMaxAttempts = 10;
+  constexpr int kMaxAttempts = 16;
+  constexpr int kSecantSteps = 5;
   constexpr double kCloseEnough = 0.005;
   constexpr double kAcceptable = 0.03;
   struct Attempt {
@@ -49,9 +52,15 @@ Duration solve_work(Match match, const Column& column, Plan plan, RunOptions opt
   Attempt last = try_work(kRoundTripWork);
   Attempt best = last;
   double slope = (1 + last.excess) / to_seconds(last.work);
+  double too_little = 0;
+  double too_much = HUGE_VAL;
   for (int trials = 1; trials < kMaxAttempts && std::abs(best.excess) > kCloseEnough; ++trials) {
     const double seconds = to_seconds(last.work);
-    const double wanted = std::clamp(seconds - last.excess / slope, seconds / 10, seconds * 100);
+    (last.excess < 0 ? too_little : too_much) = seconds;
+    double wanted = std::clamp(seconds - last.excess / slope, seconds / 10, seconds * 100);
+    const bool is_bracketed = too_little > 0 && too_much < HUGE_VAL;
+    if (is_bracketed && (wanted <= too_little || wanted >= too_much || trials > kSecantSteps))
+      wanted = (too_little + too_much) / 2;
     const Duration work = std::clamp<Duration>(std::llround(wanted * 1e8) * 10ns, kMinWork, kMaxWork);
     if (work == last.work) break;
     const Attempt next = try_work(work);

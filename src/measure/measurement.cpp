@@ -141,9 +141,9 @@ class Measurement {
       pass_reporting(duration);
       return close_window(nullptr);
     }
-    Batches batches(transactions_before_, duration / 2);
-    for (const Duration half : {duration / 2, duration - duration / 2}) {
-      pass(half);
+    Batches batches(transactions_before_, duration / Batches::kCount);
+    for (int batch = 1; batch <= Batches::kCount; ++batch) {
+      pass(opened_at_ + duration * batch / Batches::kCount - machine_.now());
       batches.add(trial_.transactions());
     }
     return close_window(&batches);
@@ -155,7 +155,7 @@ class Measurement {
     open_window();
     const std::uint64_t effort_before = effort();
     const std::uint64_t turns = std::max<std::uint64_t>(2 * static_cast<std::uint64_t>(timing_.clients), 40);
-    for (Batches batches(transactions_before_, std::max(timing_.first_step, shortest / 8));;) {
+    for (Batches batches(transactions_before_, std::max(timing_.first_step, shortest / Batches::kCount));;) {
       pass(batches.step());
       const bool precise = batches.add(trial_.transactions());
       const std::uint64_t spent = effort() - effort_before;

@@ -10,7 +10,7 @@
 namespace contend {
 namespace {
 
-constexpr std::size_t kBatches = 8;
+constexpr std::size_t kBatches = Batches::kCount;
 constexpr double kTolerance = 0.04;
 
 double log_rate(const MeasuredWindow& window) {

@@ -22,6 +22,8 @@ inline constexpr int kTimerPeriods = 4;
 // The count of transactions at equal steps of time.
 class Batches {
  public:
+  static constexpr int kCount = 8;
+
   Batches(std::uint64_t start, Duration first_step) : step_(first_step), marks_{start} {}
 
   Duration step() const { return step_; }

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <climits>
 #include <cstdarg>
+#include <cstdlib>
 #include <cstring>
 
 #include "subjects/hooks.hpp"
@@ -85,7 +86,9 @@ REDIRECT(void*, memalign, std::size_t alignment, std::size_t size) {
   return allocate(size, alignment, CALLER);
 }
 REDIRECT(void*, calloc, std::size_t count, std::size_t size) {
-  return std::memset(allocate(count * size, 16, CALLER), 0, count * size);
+  std::size_t bytes = 0;
+  if (__builtin_mul_overflow(count, size, &bytes)) return nullptr;
+  return std::memset(allocate(bytes, 16, CALLER), 0, bytes);
 }
 REDIRECT(void, free, void* block) { release(block, CALLER); }
 REDIRECT(void, _ZdlPv, void* block) { release(block, CALLER); }
@@ -97,9 +100,10 @@ REDIRECT(int, posix_memalign, void** block, std::size_t alignment, std::size_t s
 }
 
 REDIRECT(void*, realloc, void* old, std::size_t size) {
-  void* block = allocate(size, 16, CALLER);
-  if (const Heap::Block* before = Image::current()->heap().block_at(old))
-    copy(block, old, std::min(size, before->size), CALLER);
+  const Heap::Block* before = Image::current()->heap().block_at(old);
+  if (old != nullptr && before == nullptr) return std::realloc(old, size);  // It came from the C library.
+  const std::size_t kept = before != nullptr ? std::min(size, before->size) : 0;
+  void* block = copy(allocate(size, 16, CALLER), old, kept, CALLER);
   release(old, CALLER);
   return block;
 }

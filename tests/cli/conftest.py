@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from result_files import valid
 from servers import processes_in
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -52,3 +53,9 @@ def pg(contend, scratch):
         return done
 
     return run
+
+
+@pytest.fixture
+def table(contend):
+    """Imports a text, and returns the result."""
+    return lambda text, *options: valid(contend("import", "--format", "json", *options, input=text).stdout)

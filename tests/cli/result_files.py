@@ -6,12 +6,12 @@ from pathlib import Path
 import jsonschema
 
 ROOT = Path(__file__).resolve().parents[2]
-SCHEMA = json.loads((ROOT / "docs/schemas/result.schema.json").read_text())
 
 
-def valid(text):
+def valid(text, kind="result"):
     document = json.loads(text)
-    jsonschema.Draft202012Validator(SCHEMA).validate(document)
+    schema = json.loads((ROOT / f"docs/schemas/{kind}.schema.json").read_text())
+    jsonschema.Draft202012Validator(schema).validate(document)
     return document
 
 

@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
+from sweeping import check
 
 ROOT = Path(__file__).parents[2]
 
@@ -25,10 +26,6 @@ BUGS = {bug: verdicts.split() for verdicts, bugs in VERDICTS.items() for bug in 
 
 # The two that take seconds among all scenarios.
 NARROWED = {"LW-5": ("--scenario", "variable"), "WAL-4": ("--scenario", "ring", "--variants", "slots:2")}
-
-
-def check(contend, *args, status=0):
-    return json.loads(contend("check", *args, "--format", "json", status=status).stdout)
 
 
 def assert_replays(contend, finding):

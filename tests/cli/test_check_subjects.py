@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from sweeping import NOTEBOOK
+from sweeping import NOTEBOOK, check
 
 TESTS = Path(__file__).resolve().parents[1]
 CHECKED = TESTS / "subjects/checked"
@@ -17,10 +17,6 @@ QUEUES = CHECKED / "debian_queues.cpp"
 
 def subjects_of(file):
     return re.findall(r'(?:CONTEND_SUBJECT\([^"]*|LITMUS\()"([^"]+)"', file.read_text())
-
-
-def check(contend, *args, status=0):
-    return json.loads(contend("check", *args, "--format", "json", status=status).stdout)
 
 
 def passes(contend, file, names, *args):

@@ -11,11 +11,6 @@ EXPECTED = json.loads((MISREAD / "expected.json").read_text())
 TPS = "tps = {} (without initial connection time)\n"
 
 
-@pytest.fixture
-def table(contend):
-    return lambda text, *options: valid(contend("import", "--format", "json", *options, input=text).stdout)
-
-
 @pytest.mark.parametrize("name", EXPECTED)
 def test_a_published_shape_gives_its_right_result(contend, name):
     expected = EXPECTED[name]

@@ -1,6 +1,5 @@
 """Tables as people paste and save them."""
 import pytest
-from result_files import valid
 
 SAME_TABLE = {
     "psql": " conns | master | patch v2\n-------+--------+---\n"
@@ -32,11 +31,6 @@ SAME_TABLE = {
     "continued": "clients,master,patch v2\n1,1200,1250.5\nclients,master,patch v2\n64,45000,\n",
     "quoted bars": '"clients"|"master"|"patch v2"\n"1"|"1200"|"1250.5"\n"**64**"|"**45000**"|""\n',
 }
-
-
-@pytest.fixture
-def table(contend):
-    return lambda text, *options: valid(contend("import", "--format", "json", *options, input=text).stdout)
 
 
 @pytest.mark.parametrize("form", SAME_TABLE)

@@ -7,12 +7,15 @@ from collections import defaultdict
 
 import pytest
 
+from result_files import valid
+from sweeping import sweep
+
 SMALL = ("--machine", "xeon-8354h-2s", "--clients", 24, "--duration", "2ms", "--warmup", "1ms",
          "--set", "scale=5", "--set", "shared_buffers=8MB")
 
 
 def document(contend, *args):
-    return json.loads(contend(*args, "--format", "json").stdout)
+    return valid(contend(*args, "--format", "json").stdout, "profile")
 
 
 def calls(call, path=()):
@@ -51,10 +54,10 @@ def test_only_two_lock_sleeps_on_a_partition_while_holding_another(contend):
     ("retag", ()), ("snapshot", ("--workload", "tpcb")), ("wal", ("--workload", "insert-10", "--seed", 7))])
 def test_profiling_changes_no_simulated_figure(contend, tmp_path, experiment, extra):
     profiles = document(contend, "profile", experiment, *SMALL, *extra, "--trace", tmp_path / "t")["profiles"]
-    sweep = document(contend, "sweep", experiment, *SMALL, *extra, "--repeats", 1,
-                     "--variants", ",".join(profile["variant"] for profile in profiles))
+    result = sweep(contend, experiment, *SMALL, *extra, "--repeats", 1,
+                   "--variants", ",".join(profile["variant"] for profile in profiles))
     assert len(profiles) == 2
-    for profile, point in zip(profiles, sweep["points"]):
+    for profile, point in zip(profiles, result["points"]):
         assert profile["tps"] == point["runs"][0]["tps"]
         assert sum(profile["time"].values()) == pytest.approx(1)
         lost = [lock["lost_share"] for lock in profile["locks"]]

@@ -47,6 +47,22 @@ def test_status_caches_of_real_postgres(contend, release, pool, savepoints, pare
     assert (found["xact_hits"], found["xact_reads"]) == approx((status_hits, 0), rel=0.1)
 
 
+# pgbench -N's update and select on 15.18, as the mean of the last 400,000 of 800,000 transactions. The cache
+# has four pages. The real table has grown by updates that left their pages, so it is not quite the engine's.
+def test_pruning_looks_up_the_last_update_of_the_page(contend):
+    found = counts(contend, "pg14", "simple-update", "scale=30", "shared_buffers=16MB",
+                   "synchronous_commit=off", duration="1s")
+    assert found["xact_hits"] + found["xact_reads"] == approx(1.838 + 0.176, rel=0.05)
+    assert 0.176 / 1.5 < found["xact_reads"] < 0.176 * 1.5
+
+
+def test_each_larger_cache_of_pg_xact_misses_less(contend):
+    reads = [counts(contend, release, "simple-update", "scale=1000", "shared_buffers=2GB",
+                    "synchronous_commit=off", duration="100ms")["xact_reads"]
+             for release in ("pg9.5", "pg9.6", "pg17")]
+    assert reads[0] > 0.5 and 0.05 < reads[1] < 0.2 and reads[2] < 0.01
+
+
 def test_a_backend_overflows_with_its_65th_subtransaction(contend):
     lookups = [counts(contend, "pg17", "select-only", "scale=1", "long_transaction=50000",
                       f"long_transaction_savepoints={savepoints}", duration="5ms")["subtrans_hits"]

@@ -36,6 +36,17 @@ def test_everything_that_a_subject_may_use_runs(contend, machine):
     assert "warning" not in done.stderr
 
 
+def test_the_simulated_heap_behaves_like_the_c_library(contend, tmp_path):
+    file = tiny(tmp_path, """
+        char* text = static_cast<char*>(realloc(strdup(kept), 4096));
+        contend::expect(strcmp(text, kept) == 0, "realloc lost a block that the C library had allocated");
+        free(text);
+        void* volatile huge = calloc(SIZE_MAX / 2 + 2 + me.index(), 2);
+        contend::expect(huge == nullptr, "calloc overflowed");""",
+                '#include <cstdlib>\n#include <cstring>\nchar kept[] = "kept";')
+    assert sweep(contend, file, *NOTEBOOK, "--clients", 1, *SHORT)["rows"][0][1] > 0
+
+
 @pytest.mark.parametrize("machine", ["native", "xeon-8354h-2s"])
 @pytest.mark.parametrize("subject", ["channel", "batches", "barrier"])
 def test_a_run_ends_although_clients_wait_for_each_other(contend, machine, subject):

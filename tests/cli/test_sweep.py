@@ -26,8 +26,7 @@ def test_the_seed_decides_the_bytes_and_jobs_do_not(contend):
     assert json.loads(run("--seed", 2).stdout)["rows"] != json.loads(run().stdout)["rows"]
 
 
-@pytest.mark.parametrize("pool", ["1GB", pytest.param("128MB", marks=pytest.mark.xfail(
-    strict=True, reason="The model misses this published gain, as docs/accuracy.md states."))])
+@pytest.mark.parametrize("pool", ["1GB", "128MB"])
 def test_one_lock_wins_on_two_sockets(contend, pool):
     (_, two_lock, one_lock), = sweep(contend, "retag", "--machine", "xeon-8354h-2s", "--clients", 191,
                                      "--repeats", 1, "--set", f"shared_buffers={pool}")["rows"]

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
+from result_files import valid
 from sweeping import NOTEBOOK, settings, sweep
 from workload_files import write_workload
 
@@ -15,7 +16,7 @@ EIGHT = ["--machine", "xeon-8354h-1s", "--clients", 8, "--duration", "3ms"]
 
 
 def profile(contend, *args):
-    return json.loads(contend("profile", *args, "--format", "json").stdout)
+    return valid(contend("profile", *args, "--format", "json").stdout, "profile")
 
 
 @pytest.mark.parametrize("lock", ["test-and-set", "default-order", "ticket", "mcs", "mutex", "readers"])

@@ -68,6 +68,52 @@ TEST(OneLine, PaddingEndsFalseSharing) {
             10 * ns_per_increment(parameters, 8, add_by_fetch, kLineSize));
 }
 
+TEST(OneLine, TheQueueForInvalidationsLimitsStoresAndNotAtomicInstructions) {
+  const auto writes_with = [](double broadcast_ns, void (*write)(Counter&)) {
+    MachineParameters parameters = load_profile("xeon-8168-2s").parameters;
+    parameters.broadcast_ns = broadcast_ns;
+    SimulatedMachine machine(parameters, 1 << 20, 1);
+    Counter& counter = machine.arena().make<Counter>("counter");
+    int writes = 0;
+    const auto read_often_and_write = [&] {
+      for (;; ++writes) {
+        for (int read = 0; read < 50; ++read) {
+          counter.value.load(Order::relaxed);
+          machine::work(500ns);
+        }
+        write(counter);
+      }
+    };
+    for (int thread = 0; thread < 32; ++thread) machine.spawn(read_often_and_write, thread, nullptr);
+    machine.run_for(2ms);
+    return writes;
+  };
+  const auto store = [](Counter& counter) { counter.value.store(1, Order::relaxed); };
+  EXPECT_LT(writes_with(10000, store), writes_with(0, store) / 2);
+  EXPECT_NEAR(writes_with(50, store), writes_with(0, store), 0.02 * writes_with(0, store));
+  EXPECT_EQ(writes_with(10000, add_by_fetch), writes_with(0, add_by_fetch));
+}
+
+TEST(Misses, ALineThatNobodyOwnsComesSoonerFromTheSharedCache) {
+  const MachineParameters parameters = load_profile("graviton2").parameters;
+  SimulatedMachine machine(parameters, 1 << 20, 1);
+  auto& word = machine.arena().make<Plain<int>>("word");
+  std::array<double, 3> ns{};
+  for (int thread = 0; thread < 3; ++thread) {
+    machine.spawn(
+        [&, thread] {
+          machine::sleep_for(thread * 200us + 1us);
+          const Duration start = machine::now();
+          word.get();
+          ns.at(thread) = static_cast<double>((machine::now() - start).count()) - parameters.access_ns;
+        },
+        thread, nullptr);
+  }
+  machine.run_for(1ms);
+  EXPECT_NEAR(ns[1], parameters.near_latency_ns, 1);
+  EXPECT_NEAR(ns[2], parameters.near_latency_ns * parameters.shared_read_share, 1);
+}
+
 TEST(Misses, AMigratingLineComesOnceToBeReadAndWritten) {
   const auto transfers = [](double migration_chance, bool first_writes) {
     MachineParameters parameters = load_profile("i7-1165g7").parameters;

@@ -122,7 +122,7 @@ TextTable summary_of(const Draft& draft) {
     table.rows.push_back(
         {spec.name, fmt::format("{}", profile.parameters.*spec.member), profile.sources.at(spec.name).note});
   }
-  table.footnotes.push_back(fmt::format("The other {} figures are taken from {}, and marked so.",
+  table.footnotes.push_back(fmt::format("The other {} parameters are taken from {}, and marked so.",
                                         parameter_specs().size() - table.rows.size(), draft.base.name));
   return table;
 }

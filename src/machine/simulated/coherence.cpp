@@ -30,7 +30,7 @@ void join_halfway(Cpu& leader, Cpu& cpu) {
   return arrival;
 }
 
-// A core that has only a copy holds nobody up.
+// A core that gets the line for itself keeps it for a moment. One that gets a shared copy delays nobody.
 [[gnu::always_inline]] inline void Coherence::receive(Line& line, Cpu& cpu, Ticks time) {
   take(line, cpu.core, cpu.takes_whole);
   line.leaves_at = time;
@@ -76,8 +76,8 @@ Ticks Coherence::request(Cpu& cpu, Ticks time) {
   return time;
 }
 
-// The waiter behind this one is served next. That is a reader that can have a copy from its own die, or else
-// the oldest waiter, or by chance the nearest.
+// Chooses who is served next: a reader that can get a copy within its own die, or else the oldest waiter, or
+// by chance the nearest. Returns its predecessor in the queue.
 inline Cpu& Coherence::before_next(const Line& line, Cpu& leader) {
   if (leader.next_waiter == leader.last_waiter) return leader;
   for (Cpu* at = &leader; !leader.takes_whole && at->next_waiter != nullptr; at = at->next_waiter) {

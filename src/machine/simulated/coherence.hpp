@@ -54,8 +54,7 @@ class Coherence {
     return interconnect.stretch(timing_.latency[distance]);
   }
 
-  // Some processors expect whoever reads a line that was just written to write it next, and hand it over
-  // whole.
+  // Some processors expect the reader of a freshly written line to write it next, and give it the only copy.
   bool migrates(const Line& line, unsigned core) {
     return !timing_.migration.is_zero() && line.dirty && !line.is_at(core) &&
            timing_.migration.covers(random_.next());

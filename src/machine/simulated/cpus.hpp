@@ -25,7 +25,7 @@ struct alignas(kLineSize) Cpu {
   // A cache line that the running task wants when its time comes, and its request: see Coherence.
   Line* wanted_line = nullptr;
   Access wanted_for{};
-  bool takes_whole = false;
+  bool takes_whole = false;  // It gets the only copy, and not a shared one.
   bool is_queued = false;
   Ticks asked_at = 0;
   Ticks occupancy = 0;

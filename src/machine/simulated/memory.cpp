@@ -79,7 +79,7 @@ template <Access kind>
   complete<kind>(line);
 }
 
-void Memory::fail_swap() {
+void Memory::fail_cas() {
   ++scheduler_.counts.failed_cas;
   note_contention();
   scheduler_.spend(timing_.retry);
@@ -90,7 +90,7 @@ void Memory::note_contention() const {
 }
 
 template <Access kind>
-[[gnu::noinline]] void Memory::access_with_care(const void* address) {
+[[gnu::noinline]] void Memory::access_slowly(const void* address) {
   scheduler_.check_horizon();
   Line& line = lines_.of(address);
   if (observer_ == nullptr) return perform<kind>(line);
@@ -128,7 +128,7 @@ void Memory::drain_stores() {
 template <Access kind>
 void Memory::access(const void* address) {
   if (observer_ != nullptr || scheduler_.is_at_horizon()) [[unlikely]]
-    return access_with_care<kind>(address);
+    return access_slowly<kind>(address);
   perform<kind>(lines_.of(address));
 }
 

@@ -36,7 +36,7 @@ class Memory {
 
   int pause(const void* word, int max);
 
-  void fail_swap();
+  void fail_cas();
 
   // The running task is about to wait, presumably for the word that it used last.
   void note_contention() const;
@@ -64,8 +64,9 @@ class Memory {
   void report(const void* address, bool writes, bool had, Ticks stalled, Distance distance, bool bulk) const;
   void report_slowest_store(Ticks stalled, BufferedStore next);
 
+  // For an access that is observed, or whose task has run as far ahead as it may.
   template <Access kind>
-  void access_with_care(const void* address);
+  void access_slowly(const void* address);
   template <Access kind>
   void perform(Line& line);
   template <Access kind>

@@ -1,5 +1,4 @@
-// The parameters that describe a machine to the simulator. parameters.def lists them and says what each
-// means.
+// The parameters that describe a machine to the simulator. parameters.def lists and explains them.
 #pragma once
 
 #include <optional>

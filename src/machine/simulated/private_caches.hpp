@@ -56,8 +56,7 @@ class PrivateCaches {
     return missing;
   }
 
-  // The sizes are those of all that has gone through each cache since the data was last used, itself
-  // included.
+  // Each size is what has gone through that cache since the data was last used, with the data itself.
   double missing_share(double core_kb, double die_kb, Distance to_die_cache) const {
     const double in_core = std::min(1.0, timing_.parameters.core_cache_kb / core_kb);
     const double in_die = std::clamp(timing_.parameters.shared_cache_mb * 1024 / die_kb, in_core, 1.0);

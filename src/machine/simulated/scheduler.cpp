@@ -26,8 +26,8 @@ TaskId Scheduler::spawn(std::function<void()> body, int client, Observer* observ
   return task.id;
 }
 
-// The background tasks have gone to rest before a backend and its client start, and so push neither off its
-// CPU.
+// Backends and their clients start later than the background tasks, which would displace them from their
+// CPUs.
 void Scheduler::start_tasks() {
   constexpr Ticks kStagger = ticks_of(100us);
   cpus_.settle(tasks_, affinity);

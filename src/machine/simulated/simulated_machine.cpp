@@ -133,7 +133,7 @@ void store(const void* address) { charge_access<Access::store>(address); }
 void modify(const void* address) { charge_access<Access::modify>(address); }
 
 void failed_cas() {
-  if (running != nullptr) running->memory.fail_swap();
+  if (running != nullptr) running->memory.fail_cas();
 }
 
 void fence() {

@@ -33,7 +33,7 @@ struct alignas(kLineSize) Task {
   TaskId id = 0;
   int held_locks = 0;
 
-  // Its own steps take their time shifted right by this many bits. See SimulatedMachine::set_speed.
+  // For the what-if: the time of its own steps is halved this many times. See SimulatedMachine::set_speed.
   std::uint8_t haste = 0;
   std::uint8_t haste_after_write = 0;
 
@@ -43,7 +43,7 @@ struct alignas(kLineSize) Task {
   Line* seen_line = nullptr;
   std::uint8_t seen_version = 0;
   Access seen_by{};
-  int merged_stores = -1;  // since it last had that cache line, or -1 unless it is only storing to it
+  int merged_stores = -1;  // its stores to that line since it last owned it; -1 after any other write
 
   Ticks stores_done = 0;  // when the last of its buffered stores will have its cache line
 

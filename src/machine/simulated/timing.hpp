@@ -1,5 +1,4 @@
-// A profile's parameters as integers. Virtual time is integral, so that a simulation is the same on every
-// host.
+// A profile's parameters as integers, so that a simulation is the same on every host.
 #pragma once
 
 #include <algorithm>
