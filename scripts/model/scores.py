@@ -56,15 +56,20 @@ def weights_of(predictions: Predictions) -> list[float]:
     return [1 / (cells[cell.table] * tables[processors[cell.table]] * len(tables)) for cell in predictions]
 
 
-def throughput_range(left_out: Predictions) -> tuple[float, float]:
-    """The narrowest range of published over simulated that includes 1 and holds enough of the cells."""
-    errors = np.array([cell.published / tps for cell, tps in left_out.items()])
-    order = np.argsort(errors)
-    below = np.concatenate([[0], np.cumsum(np.array(weights_of(left_out))[order])])
+def narrowest(values: Vector, weights: Vector) -> tuple[float, float]:
+    """The narrowest interval that includes 0 and holds enough of the weight."""
+    order = np.argsort(values)
+    below = np.concatenate([[0], np.cumsum(weights[order])]) / weights.sum()
     ends = np.searchsorted(below, below[:-1] + COVERAGE) - 1
-    ranges = [(min(1.0, float(errors[order[first]])), max(1.0, float(errors[order[last]])))
-              for first, last in enumerate(ends) if last < len(errors)]
-    low, high = min(ranges, key=lambda ends: ends[1] / ends[0])
+    intervals = [(min(0.0, float(values[order[first]])), max(0.0, float(values[order[last]])))
+                 for first, last in enumerate(ends) if last < len(values)]
+    return min(intervals, key=lambda interval: interval[1] - interval[0])
+
+
+def throughput_range(left_out: Predictions) -> tuple[float, float]:
+    """A range of published over simulated throughput."""
+    errors = np.log([cell.published / tps for cell, tps in left_out.items()])
+    low, high = np.exp(narrowest(errors, np.array(weights_of(left_out))))
     return math.floor(100 * low) / 100, math.ceil(100 * high) / 100
 
 
@@ -96,7 +101,7 @@ def ratio_range(ratios: list[tuple[Cell, float, float]], spread_of_fits: float) 
     ties = np.abs(sizes) < NEAR_TIE
     floor = math.hypot(quantile(np.abs(errors[ties]), weights[ties], COVERAGE), spread_of_fits)
     shares = (np.sign(errors) * np.maximum(np.abs(errors) - floor, 0))[~ties] / sizes[~ties]
-    over, under = (max(0, quantile(side * shares, weights[~ties], (1 + COVERAGE) / 2)) for side in (1, -1))
+    under, over = map(abs, narrowest(shares, weights[~ties]))
     return {"ratio_floor": round(floor, 3), "ratio_overstated": round(over, 3),
             "ratio_understated": round(under, 3)}
 

@@ -36,7 +36,10 @@ std::optional<Interval> model_range_of(const Point& point, const Result& result)
 void apply_model_error(JudgedRatio& ratio, const ModelError& error) {
   if (!(ratio.value > 0)) return;
   const double nearer = std::pow(ratio.value, 1 - error.ratio_overstated);
-  const double further = std::pow(ratio.value, 1 + error.ratio_understated);
+  // The error of a quotient cannot exceed those of its two throughputs together.
+  const double widest = std::max(1.0, error.high / error.low);
+  const double further =
+      ratio.value * std::clamp(std::pow(ratio.value, error.ratio_understated), 1 / widest, widest);
   ratio.model_range = {std::min(nearer, further) / std::exp(error.ratio_floor),
                        std::max(nearer, further) * std::exp(error.ratio_floor)};
   if (ratio.is_significant() && ratio.model_range->low <= 1 && 1 <= ratio.model_range->high)

@@ -1,4 +1,5 @@
 """`contend report`: finding Python, reading files as the other commands do, and refusing early."""
+import html
 import json
 import shutil
 import subprocess
@@ -81,3 +82,14 @@ def test_a_command_reports_in_one_step(contend, tmp_path, command, kept, chart):
     assert not contend(*command, "--report", "own.json", cwd=tmp_path, status=2).stdout
     contend(*command, "--report", "out", cwd=tmp_path)
     assert {"index.html", kept, f"{chart}.png"} <= {file.name for file in (tmp_path / "out").iterdir()}
+
+
+def test_a_saved_profile_is_reported_with_the_findings_of_its_run(contend, tmp_path):
+    contend("profile", "release", "--variants", "pg19+wal=slots-atomic:64", "--workload", "insert-1000",
+            "--machine", "xeon-8275cl-2s", "--clients", 32, "--duration", "10ms", "--set", "scale=1",
+            "--out", tmp_path / "p.json")
+    contend("report", tmp_path / "p.json", "--out", tmp_path)
+    findings = json.loads((tmp_path / "p.json").read_text())["findings"]
+    page = html.unescape((tmp_path / "index.html").read_text())
+    assert any("spinning on" in finding for finding in findings)
+    assert [finding for finding in findings if finding not in page] == []
