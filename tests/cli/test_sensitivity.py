@@ -9,7 +9,8 @@ def test_sensitivity_gives_a_range_and_a_cause(contend):
                  *settings("idle=5000", "scale=1", "shared_buffers=16MB")]
     ratio, = sweep(contend, *arguments)["sensitivity"]["ratios"]
     assert ratio["low"] < ratio["ratio"] < ratio["high"] and ratio["verdict"] == "robust win"
-    assert ratio["depends_most_on"] in ("the fit", "speed")
+    # The long scan leaves the client's CPU idle for about as long as it takes to reach a deep state.
+    assert ratio["depends_most_on"] in ("the fit", "speed", "shallow_idle_us")
     assert "robust win" in contend("sweep", *arguments).stdout
 
 

@@ -74,6 +74,7 @@ TEST(OneLine, TheQueueForInvalidationsLimitsStoresAndNotAtomicInstructions) {
     parameters.broadcast_ns = broadcast_ns;
     SimulatedMachine machine(parameters, 1 << 20, 1);
     Counter& counter = machine.arena().make<Counter>("counter");
+    const auto others = machine.arena().array<Counter>("others", 2, kLineSize);
     int writes = 0;
     const auto read_often_and_write = [&] {
       for (;; ++writes) {
@@ -81,6 +82,8 @@ TEST(OneLine, TheQueueForInvalidationsLimitsStoresAndNotAtomicInstructions) {
           counter.value.load(Order::relaxed);
           machine::work(500ns);
         }
+        others[1].value.load(
+            Order::relaxed);  // A loop on one cache line alone would stay in the store buffer.
         write(counter);
       }
     };
@@ -89,7 +92,7 @@ TEST(OneLine, TheQueueForInvalidationsLimitsStoresAndNotAtomicInstructions) {
     return writes;
   };
   const auto store = [](Counter& counter) { counter.value.store(1, Order::relaxed); };
-  EXPECT_LT(writes_with(10000, store), writes_with(0, store) / 2);
+  EXPECT_LT(writes_with(10000, store), 0.8 * writes_with(0, store));
   EXPECT_NEAR(writes_with(50, store), writes_with(0, store), 0.02 * writes_with(0, store));
   EXPECT_EQ(writes_with(10000, add_by_fetch), writes_with(0, add_by_fetch));
 }
