@@ -101,9 +101,9 @@ def ratio_range(ratios: list[tuple[Cell, float, float]], spread_of_fits: float) 
     ties = np.abs(sizes) < NEAR_TIE
     floor = math.hypot(quantile(np.abs(errors[ties]), weights[ties], COVERAGE), spread_of_fits)
     shares = (np.sign(errors) * np.maximum(np.abs(errors) - floor, 0))[~ties] / sizes[~ties]
-    under, over = map(abs, narrowest(shares, weights[~ties]))
+    under, over = narrowest(shares, weights[~ties])
     return {"ratio_floor": round(floor, 3), "ratio_overstated": round(over, 3),
-            "ratio_understated": round(under, 3)}
+            "ratio_understated": round(abs(under), 3)}
 
 
 def ratios_between_subjects(predictions: Predictions) -> list[tuple[Cell, float, float]]:
