@@ -84,7 +84,10 @@ Json point_json(const Point& point, const Result& result, const std::optional<Ju
                    {"unsteady", point.first_unsteady() != nullptr}};
   }
   if (ratio && ratio->value < kMaxDrawn) {
+    const Point* baseline = result.find(result.baseline_of(point.column), point.clients);
     json["ratio"] = {{"value", ratio->value},
+                     {"unsteady", point.first_unsteady() != nullptr ||
+                                      (baseline != nullptr && baseline->first_unsteady() != nullptr)},
                      {"interval", interval_json(ratio->interval)},
                      {"model_range", interval_json(ratio->model_range)},
                      {"within_noise", ratio->interval && !ratio->is_significant()}};

@@ -71,13 +71,16 @@ def test_a_table_says_whether_its_machine_was_fitted(contend, machine, word):
 
 def test_a_run_that_is_cut_off_is_marked_in_every_output(contend, tmp_path):
     out = tmp_path / "r.json"
-    table = contend("sweep", "release", "--variants", "pg16", *NOTEBOOK, "--clients", 2,
+    table = contend("sweep", "release", "--variants", "pg16,pg17", *NOTEBOOK, "--clients", 2,
                     "--workload=tpcb", *QUICK, *SMALL, "--set=checkpoint_timeout=100ms", "--out", out).stdout
     assert json.loads(out.read_text())["points"][0]["steady"] is False
     for text in table, contend("show", out, "--format", "markdown").stdout:
         assert "did not settle" in text and "timer" in text and "--duration" in text
     row, = csv.DictReader(contend("show", out, "--format", "csv").stdout.splitlines())
     assert row["pg16 steady"] == "0"
+    contend("report", out, "--out", tmp_path)
+    for chart in "throughput", "ratio":
+        assert "settle" in (tmp_path / f"r-{chart}.svg").read_text()
 
 
 def test_a_default_run_outlasts_the_checkpoint_timer(contend):
