@@ -71,7 +71,7 @@ Json metrics_json(const Metrics& metrics) {
   return object;
 }
 
-Json point_json(const Point& point, const Result& result, const std::optional<JudgedRatio>& ratio) {
+Json point_json(const Point& point, const Result& result, const ResultRatios& ratios) {
   Json json{{"clients", point.clients},
             {"latency_ms", metrics_json(point.details.latency_ms)},
             {"per_transaction", metrics_json(point.details.per_transaction)},
@@ -83,8 +83,8 @@ Json point_json(const Point& point, const Result& result, const std::optional<Ju
                    {"model_range", interval_json(model_range_of(point, result))},
                    {"unsteady", point.first_unsteady() != nullptr}};
   }
-  if (ratio && ratio->value < kMaxDrawn) {
-    const Point* baseline = result.find(result.baseline_of(point.column), point.clients);
+  if (const std::optional<JudgedRatio> ratio = ratios.of(point); ratio && ratio->value < kMaxDrawn) {
+    const Point* baseline = ratios.find(result.baseline_of(point.column), point.clients);
     json["ratio"] = {{"value", ratio->value},
                      {"unsteady", point.first_unsteady() != nullptr ||
                                       (baseline != nullptr && baseline->first_unsteady() != nullptr)},
@@ -103,7 +103,7 @@ Json curves_json(const Result& result) {
     Json points = Json::array();
     for (const int clients : counts) {
       if (const Point* point = ratios.find(name, clients))
-        points.push_back(point_json(*point, result, ratios.of(*point)));
+        points.push_back(point_json(*point, result, ratios));
     }
     const auto [variant, setting] = split_column_name(name);
     columns.push_back({{"name", name},
