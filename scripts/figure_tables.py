@@ -68,10 +68,11 @@ def ranges() -> str:
                     [row("engine", "the engine"), row("subjects", "subjects")])
 
 
-def gain_of(point: Json) -> str:
+def gain_of(point: Json, baseline: Json) -> str:
     ratio = point["ratio"]
+    steady = point.get("steady", True) and baseline.get("steady", True)
     low, high = ratio.get("model_range") or ratio["ci"]
-    text = f"{'' if point.get('steady', True) else '?'}{ratio['value']:.2f} ({low:.2f} to {high:.2f})"
+    text = f"{'' if steady else '?'}{ratio['value']:.2f} ({low:.2f} to {high:.2f})"
     return f"**{text}**" if ratio["significant"] else text
 
 
@@ -80,7 +81,7 @@ def steps(kind: str, heading: str) -> str:
     def row(result: Json) -> list[str]:
         before, after = result["points"]
         added = [part for part in after["column"].split("+") if part not in before["column"].split("+")]
-        return [result["title"], f"`{'+'.join(added)}`", gain_of(after)]
+        return [result["title"], f"`{'+'.join(added)}`", gain_of(after, before)]
 
     files = sorted(ROOT.glob(f"results/reference/{kind}-*.json"))
     return markdown([heading, "change", "gain"], (row(read(str(file))) for file in files), 2)
@@ -92,6 +93,7 @@ def gains(workload: str) -> str:
                      key=lambda result: (result["origin"] == "native", result["machine"]))
     headings = ["native, 1 client" if result["origin"] == "native"
                 else f"`{result['machine']}`, {result['rows'][0][0]} clients" for result in results]
-    rows = ([f"`{points[0]['column'].removeprefix('pg19+')}`", *map(gain_of, points)]
+    baselines = [result["points"][0] for result in results]
+    rows = ([f"`{points[0]['column'].removeprefix('pg19+')}`", *map(gain_of, points, baselines)]
             for points in zip(*(result["points"][1:] for result in results)))
     return markdown(["over `pg19`", *headings], rows)

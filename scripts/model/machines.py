@@ -55,8 +55,8 @@ UNKNOWNS = [
     Unknown("socket_call_ns", 200, 0.7, 0.3, True),
     Unknown("semaphore_call_ns", 1000, 0.5, 0.3, True),
     Unknown("wake_up_ns", 1500, 0.5, 0.7, True),
-    # From shallow_idle_us on, a client and its backend can keep each other's CPUs in the deep state.
-    # Throughput then jumps between two levels, and no `work` matches a row that lies between them.
+    # If waking takes longer than shallow_idle_us, a client and its backend keep each other's CPUs in the deep
+    # state. Throughput then jumps between two levels, and no `work` matches a row that lies between them.
     Unknown("deep_wake_up_ns", 8000, 0.4, 0.4, True, limit=18000),
     Unknown("broadcast_ns", 600, 0.5, 0.8),
     Unknown("scan_entry_ns", 0.6, 0.4),

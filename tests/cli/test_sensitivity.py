@@ -6,11 +6,10 @@ from sweeping import NOTEBOOK, settings, sweep
 def test_sensitivity_gives_a_range_and_a_cause(contend):
     arguments = ["snapshot", *NOTEBOOK, "--clients", 1, "--variants", "pgxact,cached", "--repeats", 1,
                  "--duration", "2ms", "--warmup", "1ms", "--sensitivity",
-                 *settings("idle=5000", "scale=1", "shared_buffers=16MB")]
+                 *settings("idle=5000", "scale=1", "shared_buffers=16MB", "machine.deep_wake_up_ns=0")]
     ratio, = sweep(contend, *arguments)["sensitivity"]["ratios"]
     assert ratio["low"] < ratio["ratio"] < ratio["high"] and ratio["verdict"] == "robust win"
-    # The long scan leaves the client's CPU idle for about as long as it takes to reach a deep state.
-    assert ratio["depends_most_on"] in ("the fit", "speed", "shallow_idle_us")
+    assert ratio["depends_most_on"] in ("the fit", "speed")
     assert "robust win" in contend("sweep", *arguments).stdout
 
 

@@ -60,7 +60,7 @@ class ProcArray {
   // The transaction that committed `age` transactions before the run's start.
   Xid xid_before_run(std::uint64_t age) const;
 
-  // The same, or Xid::frozen if that was before the long transaction began.
+  // Like xid_before_run, but Xid::frozen for a transaction from before the long transaction began.
   Xid past_xid(std::uint64_t age) const;
 
   Xid horizon(Backend& me) { return variant_->horizon(me); }

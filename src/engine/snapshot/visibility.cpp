@@ -17,8 +17,8 @@ std::uint64_t hash_of(const Table& table, const Row& row) {
   return mix(std::uint64_t{table.heap} << 32 | row.key);
 }
 
-// If each transaction updates one of so many rows or pages at random, the number of transactions between two
-// updates of the same one is exponentially distributed, and that count is its mean.
+// Each transaction updates one of `targets` rows or pages at random. The number of transactions between two
+// updates of the same target is then exponentially distributed, with a mean of `targets`.
 std::uint64_t transactions_between_updates(std::uint32_t targets, std::uint32_t random) {
   return static_cast<std::uint64_t>(-std::log((random + 0.5) * 0x1p-32) * targets);
 }
@@ -54,8 +54,8 @@ void Visibility::confirm_commit(Backend& me, const Table& table, const Row& row)
   hint.set(creator);
 }
 
-// Nobody has looked at a generated page since its last update. In a large table that lies so far back that
-// its status has left the cache.
+// A page that the run has not changed yet was last updated before the run, and has no hint for that update.
+// The larger the table, the older that update is, and the likelier its status is to have left the cache.
 void Visibility::confirm_update(Backend& me, const Table& table, const Row& row) {
   if (Xid{row.creator} != Xid::frozen || has_past_) return confirm_commit(me, table, row);
   const auto random = static_cast<std::uint32_t>(hash_of(table, row) >> 32);

@@ -29,7 +29,7 @@ class Visibility {
   // and sets a hint for the others.
   void confirm_commit(Backend& me, const Table& table, const Row& row);
 
-  // The same for the update that left the row an older version, before that version is pruned.
+  // Checks that the row's last update is committed. Pruning calls this before it removes the older version.
   void confirm_update(Backend& me, const Table& table, const Row& row);
 
  private:

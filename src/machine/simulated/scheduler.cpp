@@ -26,8 +26,7 @@ TaskId Scheduler::spawn(std::function<void()> body, int client, Observer* observ
   return task.id;
 }
 
-// Backends and their clients start later than the background tasks, which would displace them from their
-// CPUs.
+// Background tasks start first, so that they do not displace a backend or a client from its CPU.
 void Scheduler::start_tasks() {
   constexpr Ticks kStagger = ticks_of(100us);
   cpus_.settle(tasks_, affinity);
