@@ -126,10 +126,13 @@ class Compilation {
     fmt::print(stderr, "{}", compile(flags + Words{"-S", path_, "-o", assembly}));
     compile({"-c", assembly, "-o", object});
     if (file_.instrumented) {
-      write_atomically(warnings,
+      // Another command may be compiling the same file, so this is written in our own folder first.
+      const std::string draft = scratch_ / "warnings";
+      write_atomically(draft,
                        fmt::format("{}", fmt::join(find_blind_spots(file_.source, contents_of(assembly),
                                                                     tool({"nm", "-u", object})),
                                                    "\n")));
+      fs::rename(draft, warnings);
     }
     // A sanitizer among the user's flags must not bring its library.
     compile(Words{"-shared", "-pthread", object, "-o", linked} + user_flags_ + Words{"-fno-sanitize=all"} +
