@@ -1,4 +1,10 @@
-# How the parts of contend are compiled. Every file is its own translation unit, and all get the same optimization.
+# How the parts of contend are compiled. The files of a folder are one translation unit, because most of a
+# file's time would go into parsing the same headers again. Their private names must therefore differ.
+
+option(CONTEND_UNITY_BUILD "Compile the files of a folder as one translation unit" ON)
+
+# Code that is never measured gets less optimization, and compiles much faster for it.
+set(CONTEND_UNMEASURED $<$<CONFIG:Release>:-O1>)
 
 add_library(contend_options INTERFACE)
 target_include_directories(contend_options INTERFACE ${PROJECT_SOURCE_DIR}/src)
@@ -15,7 +21,7 @@ file(CONFIGURE OUTPUT ${CONTEND_EMPTY_SOURCE} CONTENT "")
 add_library(contend_library_headers OBJECT ${CONTEND_EMPTY_SOURCE})
 target_link_libraries(contend_library_headers PRIVATE contend_options)
 target_precompile_headers(contend_library_headers PRIVATE
-  <algorithm> <chrono> <filesystem> <functional> <map> <set> <fmt/format.h>)
+  <algorithm> <chrono> <filesystem> <functional> <map> <set> <fmt/format.h> <nlohmann/json.hpp>)
 
 # contend_objects(TARGET SOURCE...): an object library whose objects reach every program that depends on it.
 # An archive would not do, because variants and commands register themselves and nothing refers to them.
@@ -25,13 +31,66 @@ function(contend_objects target)
     INTERFACE "$<FILTER:$<TARGET_OBJECTS:${target}>,INCLUDE,[.]o$>")
 endfunction()
 
-# contend_part(FOLDER [USES part...] [LIBRARIES target...]): the target contend_NAME, made of the
-# .cpp files in FOLDER, where NAME is the folder's last component.
+# contend_add_unit(TARGET NAME SOURCES file... [OPTIONS option...]): adds the files to TARGET as one translation unit.
+# CMake's own unity build would leave out every file that has options of its own.
+function(contend_add_unit target name)
+  cmake_parse_arguments(UNIT "" "" "SOURCES;OPTIONS" ${ARGN})
+  set(compiled ${UNIT_SOURCES})
+  if(CONTEND_UNITY_BUILD AND UNIT_SOURCES)
+    set(compiled ${CMAKE_CURRENT_BINARY_DIR}/units/${target}/${name}.cpp)
+    list(TRANSFORM UNIT_SOURCES REPLACE "^.+$" "#include \"\\0\"\n")
+    string(JOIN "" text ${UNIT_SOURCES})
+    file(CONFIGURE OUTPUT ${compiled} CONTENT "@text@" @ONLY)
+  endif()
+  target_sources(${target} PRIVATE ${compiled})
+  set_property(SOURCE ${compiled} APPEND PROPERTY COMPILE_OPTIONS ${UNIT_OPTIONS})
+endfunction()
+
+# contend_add_folders(TARGET SOURCES file... [SUFFIX text] [OPTIONS option...]): adds a unit for each folder of the
+# files. A subfolder with the name of a machine, such as subjects/simulated, is compiled for that machine.
+function(contend_add_folders target)
+  cmake_parse_arguments(ADDED "" "SUFFIX" "SOURCES;OPTIONS" ${ARGN})
+  list(TRANSFORM ADDED_SOURCES REPLACE "/[^/]*$" "" OUTPUT_VARIABLE folders)
+  list(REMOVE_DUPLICATES folders)
+  foreach(folder IN LISTS folders)
+    set(sources "")
+    foreach(source IN LISTS ADDED_SOURCES)
+      get_filename_component(parent ${source} DIRECTORY)
+      if(parent STREQUAL folder)
+        list(APPEND sources ${source})
+      endif()
+    endforeach()
+    file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${folder})
+    set(flags "")
+    if(name MATCHES "^src/.+/(native|simulated|checking)$")
+      contend_machine_flags(${CMAKE_MATCH_1})
+    endif()
+    string(REPLACE "/" "_" name ${name})
+    contend_add_unit(${target} ${name}${ADDED_SUFFIX} SOURCES ${sources} OPTIONS ${flags} ${ADDED_OPTIONS})
+  endforeach()
+endfunction()
+
+# contend_part(FOLDER [USES part...] [LIBRARIES target...] [MEASURED glob...] [WITHOUT_SUBFOLDERS]): the target
+# contend_NAME, made of the .cpp files in FOLDER and its subfolders, where NAME is the folder's last component.
+#
+# MEASURED names the files that run while a clock does, or inside every step of a simulation or a search. Only they
+# are fully optimized.
 function(contend_part folder)
-  cmake_parse_arguments(PART "" "" "USES;LIBRARIES" ${ARGN})
+  cmake_parse_arguments(PART "WITHOUT_SUBFOLDERS" "" "USES;LIBRARIES;MEASURED" ${ARGN})
   get_filename_component(name ${folder} NAME)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  contend_objects(contend_${name} ${sources})
+  set(glob GLOB_RECURSE)
+  if(PART_WITHOUT_SUBFOLDERS)
+    set(glob GLOB)
+  endif()
+  file(${glob} sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  contend_objects(contend_${name})
+  if(PART_MEASURED)
+    list(TRANSFORM PART_MEASURED REPLACE "^.+$" "${folder}/\\0.cpp")
+    file(${glob} measured CONFIGURE_DEPENDS ${PART_MEASURED})
+    list(REMOVE_ITEM sources "" ${measured})
+    contend_add_folders(contend_${name} SOURCES ${measured} SUFFIX _measured)
+  endif()
+  contend_add_folders(contend_${name} SOURCES ${sources} OPTIONS ${CONTEND_UNMEASURED})
   list(TRANSFORM PART_USES REPLACE "^(.*/)?(.+)$" "contend_\\2")
   target_link_libraries(contend_${name} PUBLIC ${PART_USES} ${PART_LIBRARIES})
   target_precompile_headers(contend_${name} REUSE_FROM contend_library_headers)

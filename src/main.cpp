@@ -6,7 +6,7 @@
 #include <map>
 #include <new>
 
-#include "commands/command.hpp"
+#include "cli/command.hpp"
 #include "support/broken_pipe.hpp"
 #include "support/interrupt.hpp"
 #include "support/key_value.hpp"

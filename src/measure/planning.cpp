@@ -10,8 +10,8 @@
 #include "engine/storage/page.hpp"
 #include "host/host.hpp"
 #include "host/topology.hpp"
+#include "instrument/image.hpp"
 #include "measure/model_error.hpp"
-#include "subjects/image.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
 #include "support/key_value.hpp"
@@ -93,7 +93,7 @@ void note_unsafe_variants(Plan& plan) {
   for (const std::string& note : notes) plan.notes.push_back(note);
 }
 
-void record_source(Plan& plan, const subjects::CompiledFile& file) {
+void record_source(Plan& plan, const instrument::CompiledFile& file) {
   plan.provenance.sources[file.source] = {{"sha256", file.hash}, {"with_headers_and_flags", file.build_hash}};
   plan.notes.insert(plan.notes.end(), file.warnings.begin(), file.warnings.end());
 }
@@ -101,14 +101,14 @@ void record_source(Plan& plan, const subjects::CompiledFile& file) {
 // The built-in subjects are experiments too, and may be what a misspelt name was meant for.
 const Experiment& find_experiment(const std::string& name) {
   std::vector<std::string> names = names_of(experiments());
-  for (const subjects::BuiltInSubjects& file : subjects::built_in_subjects()) names.push_back(file.name);
+  for (const instrument::BuiltInSubjects& file : instrument::built_in_subjects()) names.push_back(file.name);
   return experiments().at(choose_name("experiment", name, names));
 }
 
 void choose_engine_columns(const Request& request, Plan& plan, RunOptions& options) {
   const bool simulated = options.profile.has_value();
   for (const std::string& file : request.load)
-    record_source(plan, subjects::load_plugin(file, request.cxxflags, plan.origin));
+    record_source(plan, instrument::load_plugin(file, request.cxxflags, plan.origin));
   const Experiment& experiment = find_experiment(request.experiment);
   Choices settings = request.settings;
   if (request.workload) {
@@ -147,14 +147,14 @@ void choose_subject_columns(const Request& request, Plan& plan, RunOptions& opti
   if (!request.with.empty() || request.on || request.workload || !request.load.empty())
     throw InputError(
         "--with, --on, --workload and --load are for the engine; choose a file's subjects with --variants");
-  const subjects::CompiledFile file =
-      subjects::compile_subjects(request.experiment, request.cxxflags, options.profile.has_value());
+  const instrument::CompiledFile file =
+      instrument::compile_subjects(request.experiment, request.cxxflags, options.profile.has_value());
   record_source(plan, file);
   for (const std::string& warning : file.warnings) fmt::print(stderr, "warning: {}\n", warning);
   plan.provenance.unit = "operations";
   options.subject = compiled_subject(file);
 
-  const subjects::Image image(file);
+  const instrument::Image image(file);
   std::vector<Column> columns;
   for (const std::string& name : request.variants.empty() ? image.names() : request.variants)
     columns.push_back({.name = name, .variants = {{kSubjectKey, image.definition(name).name}}});
@@ -189,7 +189,7 @@ Plan draft_plan(const Request& request, RunOptions& options) {
   } else {
     cores = std::min(threads, host_topology().cores);
   }
-  if (subjects::names_subjects(request.experiment)) {
+  if (instrument::names_subjects(request.experiment)) {
     plan.clients = default_subject_clients(cores, threads);
     choose_subject_columns(request, plan, options);
   } else {

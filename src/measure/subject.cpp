@@ -74,7 +74,7 @@ class EngineSubject final : public Subject {
 
 class CompiledSubject final : public Subject {
  public:
-  explicit CompiledSubject(subjects::CompiledFile file) : file_(std::move(file)) {}
+  explicit CompiledSubject(instrument::CompiledFile file) : file_(std::move(file)) {}
 
   // The simulator's arena has a pair of cache lines for each one that the subject touches.
   Demands demands(const RunConfig& column, int clients) const override {
@@ -94,13 +94,13 @@ class CompiledSubject final : public Subject {
   }
 
  private:
-  subjects::CompiledFile file_;
+  instrument::CompiledFile file_;
 };
 
 }  // namespace
 
 std::shared_ptr<Subject> engine_subject() { return std::make_shared<EngineSubject>(); }
-std::shared_ptr<Subject> compiled_subject(subjects::CompiledFile file) {
+std::shared_ptr<Subject> compiled_subject(instrument::CompiledFile file) {
   return std::make_shared<CompiledSubject>(std::move(file));
 }
 

@@ -6,8 +6,8 @@
 
 #include "catalog/run_config.hpp"
 #include "engine/common/trial.hpp"
+#include "instrument/compiler.hpp"
 #include "measure/steadiness.hpp"
-#include "subjects/compiler.hpp"
 
 namespace contend {
 
@@ -40,6 +40,6 @@ class Subject {
 std::shared_ptr<Subject> engine_subject();
 
 // Each of the file's subjects is a column, which RunConfig::subject names.
-std::shared_ptr<Subject> compiled_subject(subjects::CompiledFile file);
+std::shared_ptr<Subject> compiled_subject(instrument::CompiledFile file);
 
 }  // namespace contend

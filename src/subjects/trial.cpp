@@ -92,7 +92,7 @@ std::string SubjectTrial::describe_waits() const {
 }
 
 void SubjectTrial::audit() {
-  Image::audit(definition_, object_);
+  instrument::Image::audit(definition_, object_);
   image_.destroy(definition_, object_);
 }
 

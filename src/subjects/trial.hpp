@@ -4,14 +4,14 @@
 #include <deque>
 
 #include "engine/common/trial.hpp"
-#include "subjects/image.hpp"
+#include "instrument/image.hpp"
 #include "subjects/stragglers.hpp"
 
 namespace contend::subjects {
 
 // What to run.
 struct SubjectRun {
-  const CompiledFile& file;
+  const instrument::CompiledFile& file;
   std::string name;
   int clients;
   int cpus;
@@ -48,7 +48,7 @@ class SubjectTrial : public Trial {
   virtual std::string state_of(int /*index*/) const { return "inside an operation"; }
 
   Machine& machine_;
-  Image image_;
+  instrument::Image image_;
   const abi::Definition& definition_;
   void* object_;
 

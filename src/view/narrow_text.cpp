@@ -166,4 +166,10 @@ std::vector<TextTable> narrowed(TextTable table, std::size_t width) {
   return parts;
 }
 
+std::string closing_command(const std::string& command, Format format) {
+  return format == Format::mail && !command.empty()
+             ? "\nTo repeat it:\n" + wrapped_command(command, kMailWidth)
+             : "";
+}
+
 }  // namespace contend

@@ -22,4 +22,8 @@ std::string wrapped_command(std::string_view command, std::size_t width);
 // take several lines, and columns that still do not fit go into a further table that repeats the first.
 std::vector<TextTable> narrowed(TextTable table, std::size_t width);
 
+// Returns the closing lines of the mail format, which give the command that repeats the result. For other
+// formats it returns an empty string.
+std::string closing_command(const std::string& command, Format format);
+
 }  // namespace contend

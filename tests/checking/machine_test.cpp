@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "commands/check/search.hpp"
+#include "checker/search.hpp"
 
 namespace contend::checking {
 namespace {

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "../../variants/snapshot/cached.hpp"
-#include "commands/check/check.hpp"
+#include "checker/check.hpp"
 #include "engine/clock/clock.hpp"
 #include "engine/lwlock/wait_queue.hpp"
 

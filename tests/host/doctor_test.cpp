@@ -1,4 +1,4 @@
-#include "commands/doctor/doctor.hpp"
+#include "host/doctor.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

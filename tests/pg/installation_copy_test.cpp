@@ -1,4 +1,4 @@
-#include "commands/pg/installation_copy.hpp"
+#include "postgres/installation_copy.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,11 +1,11 @@
-#include "commands/pg/pgbench.hpp"
+#include "postgres/pgbench.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <sstream>
 
-#include "commands/pg/cpu_meter.hpp"
+#include "postgres/cpu_meter.hpp"
 
 namespace contend::postgres {
 namespace {

@@ -1,5 +1,5 @@
 // Which transfers count as false sharing.
-#include "commands/profile/line_recorder.hpp"
+#include "profiler/line_recorder.hpp"
 
 #include <gtest/gtest.h>
 

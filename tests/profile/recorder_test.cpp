@@ -1,7 +1,7 @@
 // The recorder and the summary, on a clock that the test moves.
 #include <gtest/gtest.h>
 
-#include "commands/profile/summary.hpp"
+#include "profiler/summary.hpp"
 
 namespace contend::profiler {
 namespace {

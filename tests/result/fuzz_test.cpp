@@ -3,8 +3,8 @@
 
 #include <cstdlib>
 
-#include "commands/import/import.hpp"
-#include "commands/result_output.hpp"
+#include "cli/result_output.hpp"
+#include "import/import.hpp"
 #include "support/encoding.hpp"
 #include "support/errors.hpp"
 #include "support/random.hpp"

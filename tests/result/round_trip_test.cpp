@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "commands/import/import.hpp"
-#include "commands/result_output.hpp"
+#include "cli/result_output.hpp"
+#include "import/import.hpp"
 #include "result/statistics.hpp"
 #include "support/text.hpp"
 

@@ -174,7 +174,7 @@ class Statuses final : public Scenario {
   std::uint32_t next_tree_ = 0;
 };
 
-const RegisterScenario<Parents> kParents(
+const RegisterScenario<Parents> kParentsScenario(
     {"slru-pages", "parents are set and read on more pages than the cache holds", {"slru"}, {"lwlock"}, 20});
 const RegisterScenario<Statuses, Statuses::Theme::trees> kTrees(
     {"status-trees", "trees of XIDs that span pages commit beside readers", {"slru"}, {"lwlock"}, 21});

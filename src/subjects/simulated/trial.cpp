@@ -1,8 +1,8 @@
 // A subject on the simulated machine. It is instrumented, so each of its accesses calls the runtime.
 #include "subjects/trial.hpp"
 
+#include "instrument/simulated/runtime.hpp"
 #include "machine/machine.hpp"
-#include "subjects/simulated/runtime.hpp"
 
 namespace contend::subjects {
 namespace {
@@ -14,21 +14,24 @@ class SimulatedTrial final : public SubjectTrial {
         simulator_(machine),
         file_(run.file),
         runtime_(
-            machine, run.clients, !run.observers.empty(), [this]() -> DebugInfo& { return debug_info(); },
+            machine, run.clients, !run.observers.empty(),
+            [this]() -> instrument::DebugInfo& { return debug_info(); },
             [this](const void* address) { return debug_info().place_of(address, definition_, object_); }) {
     for (int index = 0; index < run.clients; ++index) {
       const auto body = [this, index] {
-        Runtime::current = &runtime_;
+        instrument::Runtime::current = &runtime_;
         serve(index, simulated::machine::random().next());
         image_.end_task(index);
       };
       machine.spawn(body, index, run.observers.empty() ? nullptr : run.observers[index]);
     }
   }
-  ~SimulatedTrial() override { Runtime::current = nullptr; }
+  ~SimulatedTrial() override { instrument::Runtime::current = nullptr; }
 
  private:
-  DebugInfo& debug_info() { return debug_info_ ? *debug_info_ : debug_info_.emplace(file_, image_); }
+  instrument::DebugInfo& debug_info() {
+    return debug_info_ ? *debug_info_ : debug_info_.emplace(file_, image_);
+  }
 
   void operate(Client& me, std::uint64_t operations) override {
     const std::uint64_t effort = simulator_.effort();
@@ -43,9 +46,9 @@ class SimulatedTrial final : public SubjectTrial {
   std::string state_of(int index) const override { return runtime_.state_of(index); }
 
   simulated::SimulatedMachine& simulator_;
-  const CompiledFile& file_;
-  std::optional<DebugInfo> debug_info_;
-  SimulatedRuntime runtime_;
+  const instrument::CompiledFile& file_;
+  std::optional<instrument::DebugInfo> debug_info_;
+  instrument::SimulatedRuntime runtime_;
 };
 
 }  // namespace

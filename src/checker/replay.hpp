@@ -1,0 +1,33 @@
+// Making a finding short, and writing it down so that it can be run again.
+//
+// A token is SCENARIO:PLOT:DEVIATIONS, such as lock:417:a3b.b5s1.c9x. Each deviation names a task by its
+// letter and one of its steps by number, and then says what happens there: the task of that letter runs, the
+// load reads this many stores back (s), a spin gives up (x), or the step takes its unusual course (u).
+#pragma once
+
+#include "checker/runner.hpp"
+
+namespace contend::checking {
+
+// Removes every deviation that is not needed to reach the same verdict.
+Witness shrink(CaseRunner& runner, const Witness& found);
+
+// Searches the case a little further for a failure that is easier to understand, and shrinks the best: one
+// that does harm during the run, one that needs no stale load, or one with fewer steps.
+Witness simplest_like(CaseRunner& runner, const Witness& first);
+
+inline constexpr const char* kStrayedFromToken =
+    "The run strayed from the token: the code has changed since it was printed.";
+
+struct Token {
+  std::string scenario;
+  Witness witness;
+};
+
+Token parse_token(const std::string& text);
+std::string token_text(const Token& token);
+
+// Returns the `contend check` command line that replays the witness.
+std::string replay_command(const Case& checked, const Witness& witness);
+
+}  // namespace contend::checking

@@ -1,0 +1,37 @@
+#include "checker/runner.hpp"
+
+#include "engine/audit.hpp"
+
+namespace contend::checking {
+
+Outcome ScheduleRunner::run(const Case& checked, std::uint32_t input_seed, Chooser& chooser, Trace* trace) {
+  scenario_.reset();
+  machine_.begin(chooser, checked.faults, trace);
+  harness_.emplace(machine_, checked.config(input_seed), input_seed);
+  Outcome outcome = play(*checked.scenario);
+  constexpr std::uint64_t kBuilding = 100;
+  work_ += kBuilding + machine_.steps() + machine_.plain_accesses() / 4 + machine_.arena().used() / 512;
+  return outcome;
+}
+
+Outcome ScheduleRunner::play(const ScenarioInfo& scenario) {
+  try {
+    scenario_ = scenario.make(*harness_);
+  } catch (const Finding& finding) {
+    harness_->task_count = 0;
+    return {Verdict::invariant, fmt::format("while the engine was built: {}", finding.what())};
+  }
+  if (machine_.run_for(Duration::max()) != Machine::State::finished) return machine_.outcome();
+  try {
+    const int surplus = machine_.unconsumed_posts() - harness_->stray_posts;
+    audit_that(surplus == 0, "the semaphores are out of balance by {:+} posts", surplus);
+    scenario_->audit();
+  } catch (const Finding& finding) {
+    return {.verdict = Verdict::invariant,
+            .message = fmt::format("at rest: {}", finding.what()),
+            .at_rest = true};
+  }
+  return {};
+}
+
+}  // namespace contend::checking

@@ -1,0 +1,13 @@
+// Explains a finding in a subject: what each client is doing, and the steps that led there.
+#pragma once
+
+#include "checker/check.hpp"
+#include "checker/subject_places.hpp"
+
+namespace contend::checking {
+
+// Describes the runner's last run, which kept `trace`. Fills in the message, the tasks and the steps.
+CheckFinding explain_subject_finding(const SubjectRunner& runner, SubjectPlaces& places,
+                                     const SubjectTrace& trace, const Outcome& outcome, bool whole);
+
+}  // namespace contend::checking

@@ -1,0 +1,144 @@
+#include "checker/check.hpp"
+
+#include <fmt/format.h>
+
+#include "checker/check_output.hpp"
+#include "checker/check_subjects.hpp"
+#include "cli/engine_options.hpp"
+#include "cli/option_types.hpp"
+#include "host/host.hpp"
+#include "instrument/compiler.hpp"
+#include "runs/progress.hpp"
+
+namespace contend::cli {
+namespace {
+
+class CheckCommand final : public Command {
+ public:
+  std::vector<Option> options() override {
+    return {
+        {"EXPERIMENT", "",
+         "The experiment whose variants to check (default: every axis), or a C++ file of subjects",
+         &request_.experiment, listed_in("experiments")},
+        {"--variants", "A,B",
+         "Variants, releases, combinations or subjects (default: every variant not marked unsafe)",
+         comma_list(&request_.variants)},
+        with_option(&request_.with),
+        load_option(&load_),
+        cxxflags_option(&cxxflags_),
+        {"--scenario", "NAME", "Run only this scenario", &request_.scenario},
+        {"--bug", "NAME", "Put a known bug into its variant; `contend list bugs` names them", &request_.bug,
+         listed_in("bugs")},
+        {"--weaken", "[=FILE:LINE]", "Remove each fence in turn, or only the one on the given line",
+         &request_.weakened},
+        {"--budget", "TIME",
+         "Search for at most this long, such as 10s, instead of doing a fixed amount of work",
+         duration_in(&request_.budget, 1ms, 1000h)},
+        {"--schedules", "N", "Try this many random schedules of each variant in each scenario",
+         integer_in(&request_.schedules, 1, 1000000000000), excludes("--exhaustive", "--preemptions")},
+        {"--exhaustive", "", "Try every schedule within --preemptions, for up to --budget (default 1min)",
+         &exhaustive_},
+        {"--preemptions", "N",
+         "Allow this many preemptions and stale loads (default 2); implies --exhaustive",
+         integer_in(&request_.preemptions, 0, 20)},
+        {"--plots", "N", "How many plots of each scenario an exhaustive search covers (default 4)",
+         integer_in(&plots_, 1, 100000)},
+        seed_option(&request_.seed),
+        jobs_option(&jobs_),
+        {"--replay", "TOKEN", "Run only the schedule whose token a finding printed", &request_.replay,
+         excludes("--exhaustive", "--preemptions", "--schedules", "--scenario")},
+        {"--trace", "", "Print every step of a finding, including non-atomic accesses",
+         &request_.whole_trace},
+        format_option(&format_),
+    };
+  }
+
+  std::string notes() const override {
+    std::string text =
+        "Examples:\n"
+        "  contend check                       check every variant not marked unsafe, and every release\n"
+        "  contend check --bug WAL-1           find the segment switch that waits for itself\n"
+        "  contend check --variants best       check the variants of a release together\n"
+        "  contend check my_lock.cpp           check your own code; see docs/subjects.md\n"
+        "  contend check lwlock --variants cas --scenario lock --exhaustive\n\n"
+        "A plot is one instance of a scenario: it fixes the sizes, and what each task does.\n\n"
+        "Scenarios:";
+    for (const ScenarioSummary& scenario : check_scenarios())
+      text += fmt::format("\n  {:<14}{}", scenario.name, scenario.summary);
+    return text;
+  }
+
+  ExitStatus run() override {
+    complete_request();
+    if (request_.experiment && instrument::names_subjects(*request_.experiment)) {
+      if (!load_.empty())
+        throw InputError("--load adds variants to the engine; leave it out to check a file of subjects");
+      return print(with_progress(
+          [&](const CheckRequest& request) { return check_subjects(request, cxxflags_.value_or("")); }));
+    }
+    if (cxxflags_ && load_.empty())
+      throw InputError("--cxxflags applies only to a file of subjects or to --load");
+    for (const std::string& file : load_) instrument::load_plugin(file, cxxflags_.value_or(""), "checking");
+    if (request_.weakened == "") {
+      request_.weakened.reset();
+      std::vector<WeakenedLine> lines = with_progress(weaken_each_fence);
+      for (WeakenedLine& line : lines) add_loaded_files(line.replay);
+      print_weakened_lines(lines, format_);
+      return ExitStatus::done;
+    }
+    CheckReport report = with_progress(check);
+    if (report.finding) add_loaded_files(report.finding->replay);
+    return print(report);
+  }
+
+ private:
+  static constexpr int kDefaultPreemptions = 2;
+  static constexpr Duration kExhaustiveBudget = 1min;
+
+  ExitStatus print(const CheckReport& report) const {
+    print_check_report(report, request_, format_);
+    return report.finding ? ExitStatus::finding : ExitStatus::done;
+  }
+
+  // Adds the --load and --cxxflags options to a replay command, before --replay so that the token stays last.
+  void add_loaded_files(std::string& replay) const {
+    if (replay.empty() || load_.empty()) return;
+    std::vector<std::string> words;
+    for (const std::string& file : load_) words.insert(words.end(), {"--load", file});
+    if (cxxflags_) words.push_back("--cxxflags=" + *cxxflags_);
+    replay.insert(replay.rfind(" --replay "), ' ' + shell_line(words));
+  }
+
+  void complete_request() {
+    request_.jobs = jobs_.value_or(usable_cpus());
+    request_.plots = plots_.value_or(request_.plots);
+    if (exhaustive_ && !request_.preemptions) request_.preemptions = kDefaultPreemptions;
+    if (request_.preemptions && !request_.budget) request_.budget = kExhaustiveBudget;
+    if (plots_ && !request_.preemptions)
+      throw InputError("--plots applies only to an exhaustive search; add --exhaustive");
+    if (request_.replay && request_.weakened == "")
+      throw InputError(
+          "with --replay, --weaken needs a line; copy the whole command that the finding printed");
+  }
+
+  template <class Search>
+  std::invoke_result_t<Search, const CheckRequest&> with_progress(Search search) const {
+    Progress progress("check");
+    CheckRequest request = request_;
+    request.progress = [&](double share) { progress.advance_to(share); };
+    return search(request);
+  }
+
+  CheckRequest request_;
+  std::vector<std::string> load_;
+  std::optional<std::string> cxxflags_;
+  std::optional<int> plots_, jobs_;
+  bool exhaustive_ = false;
+  Format format_ = Format::table;
+};
+
+const RegisterCommand<CheckCommand> kCheckCommand(
+    "check", "Search schedules for a deadlock, a race or a broken invariant");
+
+}  // namespace
+}  // namespace contend::cli

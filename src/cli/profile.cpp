@@ -1,0 +1,119 @@
+#include <filesystem>
+#include <set>
+
+#include "cli/engine_options.hpp"
+#include "cli/result_output.hpp"
+#include "cli/sweep_options.hpp"
+#include "profiler/advice.hpp"
+#include "profiler/output.hpp"
+#include "profiler/what_if.hpp"
+#include "report/report_launcher.hpp"
+#include "support/user_file.hpp"
+
+namespace contend::cli {
+namespace {
+
+class ProfileCommand final : public Command {
+ public:
+  std::vector<Option> options() override {
+    std::vector<Option> all = engine_.options();
+    const std::set<std::string> as_in_sweep{"--clients", "--workload", "--set",   "--duration", "--warmup",
+                                            "--seed",    "--format",   "--force", "--report",   "--rate"};
+    for (Option& option : sweep_.options()) {
+      if (as_in_sweep.contains(option.names)) all.push_back(std::move(option));
+    }
+    all.push_back({"--what-if", "",
+                   "Simulate again with each leading lock held half as long, and rank the gains", &what_if_});
+    all.push_back(
+        {"--advice", "", "Try the releases, variants and settings that bear on the leading lock", &advice_});
+    all.push_back(
+        {"--out", "FILE", "Also save the profile to this file as JSON, for `contend report`", &out_});
+    all.push_back({"--folded", "FILE", "Also write folded stacks to this file, for a flame graph", &folded_});
+    all.push_back({"--trace", "FILE", "Also write a timeline to this file, for Perfetto", &trace_});
+    return all;
+  }
+
+  std::string notes() const override {
+    return "Examples:\n"
+           "  contend profile retag --machine xeon-8354h-2s --clients 191\n"
+           "  contend profile clock --variants spinlock --machine server-4s-128t --clients 496\n"
+           "  contend profile release --variants pg16 --workload tpcb --machine xeon-8354h-2s --what-if "
+           "--advice\n"
+           "  contend profile wal --variants slots:8 --folded wal.folded --trace wal.trace.json\n\n"
+           "By default, two of the experiment's columns are profiled and compared, "
+           "with twice as many clients\n"
+           "as the machine has CPUs. A native run lasts 1s by default. "
+           "A simulated profile is exact, and its run\n"
+           "is the first repeat of the same sweep.";
+  }
+
+  ExitStatus run() override {
+    RunOptions run;
+    Plan plan =
+        engine_.draft(sweep_.workload, sweep_.settings(), run, profiler::default_pair(engine_.experiment()));
+    profiler::default_to_profiling(plan, run);
+    sweep_.apply(plan, command_line);
+    finish_plan(plan, run);
+    check_files();
+    if (what_if_) check_reruns("--what-if", run);
+    if (advice_) check_advice(run);
+
+    EngineRunner runner(plan, run);
+    const int jobs = engine_.jobs(run, runner);
+    profiler::Profiles profiles = profiler::take_profiles(plan, runner, jobs, trace_.has_value());
+    for (profiler::Profile& profile : profiles.runs) {
+      if (what_if_ && profile.tps)
+        profile.what_if = profiler::halve_leading_locks(profile, plan, runner, jobs);
+      if (advice_ && profile.tps) profile.advice = profiler::find_advice(profile, plan, run, jobs);
+    }
+    const std::string document = profiler::profile_document(profiles);
+    // The files are written first, because printing to a pipe that `head` has closed ends the process.
+    if (out_) write_atomically(*out_, document);
+    if (folded_) write_atomically(*folded_, profiler::folded_stacks(profiles));
+    if (trace_) write_atomically(*trace_, profiler::trace_events(profiles));
+    print_text(profiler::render_profiles(profiles, sweep_.format));
+    if (sweep_.report) write_own_report(*sweep_.report, out_, "profile.json", document);
+    return has_failed_runs(profiles.sweep) ? ExitStatus::finding : ExitStatus::done;
+  }
+
+ private:
+  static void check_reruns(const std::string& option, const RunOptions& run) {
+    if (!run.profile)
+      throw InputError(option + " needs a simulated machine; add --machine NAME, such as xeon-8354h-2s");
+    for (const auto& [name, column] : run.columns) {
+      if (column.settings[kRate] > 0)
+        throw InputError(option + " compares throughputs, which a rate holds fixed; leave out the rate");
+    }
+  }
+
+  void check_advice(const RunOptions& run) const {
+    if (!run.columns.begin()->second.subject.empty())
+      throw InputError("--advice tries the engine's releases and variants; for a subject, use --what-if");
+    if (sweep_.format == Format::csv && !out_ && !sweep_.report)
+      throw InputError("CSV holds only the locks, and no advice; choose another --format, or add --out FILE");
+    check_reruns("--advice", run);
+  }
+
+  void check_files() const {
+    std::set<std::filesystem::path> seen;
+    for (const std::optional<std::string>& file : {out_, folded_, trace_}) {
+      if (!file) continue;
+      require_writable(*file, sweep_.execution.force);
+      if (!seen.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(*file))).second)
+        throw InputError(abbreviate(*file) +
+                         " is named twice; give --out, --folded and --trace different files");
+    }
+  }
+
+  EngineOptions engine_;
+  SweepOptions sweep_;
+  std::optional<std::string> out_, folded_, trace_;
+  bool what_if_ = false;
+  bool advice_ = false;
+};
+
+const RegisterCommand<ProfileCommand> kProfileCommand("profile",
+                                                      "Show where the time goes, and who waits for whom");
+
+}  // namespace
+}  // namespace contend::cli

@@ -1,0 +1,144 @@
+#include "instrument/blind_spots.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <boost/core/demangle.hpp>
+#include <set>
+
+#include "instrument/hooks.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
+
+namespace contend::instrument {
+namespace {
+
+using Prefixes = std::initializer_list<std::string_view>;
+
+bool starts_with_any(std::string_view text, Prefixes prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
+}
+
+// Whether this x86-64 or AArch64 instruction is an atomic operation, a fence or a system call.
+bool synchronizes(std::string_view instruction) {
+  if (instruction.starts_with("xchg")) return instruction.find('(') != std::string_view::npos;
+  return starts_with_any(instruction,
+                         {"lock", "cmpxchg", "xadd", "mfence", "xbegin", "syscall", "ldxr", "ldaxr", "stxr",
+                          "stlxr", "ldar", "stlr", "cas", "swp", "ldadd", "dmb", "svc"});
+}
+
+// These touch no data that the subject shares, or do so through functions that are redirected.
+bool is_harmless(std::string_view name) {
+  static const std::set<std::string_view> functions{
+      "printf", "fprintf", "snprintf", "puts", "fputs", "fwrite", "putchar", "stderr",
+      "stdout", "sqrt",    "pow",      "exp",  "log",   "log2",   "ceil",    "floor"};
+  return functions.contains(name) || starts_with_any(name, {"__tsan_",
+                                                            "contend_",
+                                                            "__cxa_",
+                                                            "_Unwind_",
+                                                            "__gxx_personality",
+                                                            "__stack_chk_",
+                                                            "_GLOBAL_OFFSET_TABLE_",
+                                                            "__dso_handle",
+                                                            "__errno_location",
+                                                            "__dynamic_cast",
+                                                            "__popcount",
+                                                            "__udiv",
+                                                            "__umod",
+                                                            "__div",
+                                                            "__mod",
+                                                            "__once_proxy",
+                                                            "operator new",
+                                                            "operator delete",
+                                                            "vtable for",
+                                                            "typeinfo for",
+                                                            "std::__throw_",
+                                                            "std::__once_call",
+                                                            "std::terminate",
+                                                            "std::nothrow",
+                                                            "std::ios_base::Init",
+                                                            "std::chrono::",
+                                                            "std::condition_variable::",
+                                                            "std::__atomic_futex_unsigned_base::",
+                                                            "std::thread::hardware_concurrency",
+                                                            "std::_Hash_bytes",
+                                                            "std::_Sp_make_shared_tag",
+                                                            "std::exception::",
+                                                            "std::runtime_error::",
+                                                            "std::logic_error::",
+                                                            "std::bad_",
+                                                            "pthread_mutexattr_",
+                                                            "pthread_condattr_",
+                                                            "pthread_rwlockattr_",
+                                                            "pthread_mutex_init",
+                                                            "pthread_mutex_destroy",
+                                                            "pthread_cond_init",
+                                                            "pthread_rwlock_init",
+                                                            "pthread_rwlock_destroy",
+                                                            "pthread_spin_destroy",
+                                                            "pthread_equal"});
+}
+
+[[noreturn]] void refuse(const std::string& source, const std::string& what, const char* remedy) {
+  throw InputError(fmt::format("{} cannot be simulated or checked, because {}. {}, or run it natively.",
+                               source, what, remedy));
+}
+
+void scan_assembly(const std::string& source, std::string_view assembly, std::set<std::string>& warnings) {
+  std::string place;  // of the inline assembly that is being read; GCC writes it as: # 23 "lock.hpp" 1
+  for (const std::string& line : split(assembly, '\n')) {
+    if (line == "#NO_APP") place.clear();
+    if (line.starts_with("# ") && line.ends_with("\" 1")) {
+      const std::size_t quote = line.find('"');
+      place = fmt::format(" at {}:{}", line.substr(quote + 1, line.size() - quote - 4),
+                          line.substr(2, quote - 3));
+    }
+    if (line.empty() || line[0] == '.' || line[0] == '#' || line.back() == ':') continue;
+    for (const std::string& instruction : split(line, ';')) {
+      if (synchronizes(instruction)) {
+        refuse(source,
+               fmt::format("the instruction `{}`{} synchronizes where the compiler cannot report it",
+                           abbreviate(line), place),
+               "Use std::atomic or the __atomic builtins there");
+      }
+      if (starts_with_any(instruction, {"rdtsc", "rdrand", "rdpid"}))
+        warnings.insert(fmt::format("The instruction `{}`{} asks the host, so runs may not repeat exactly.",
+                                    instruction, place));
+      if (!place.empty() && instruction.find_first_of("([") != std::string::npos)
+        warnings.insert(
+            fmt::format("The inline assembly{} touches memory, and that access is not seen.", place));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> find_blind_spots(const std::string& source, std::string_view assembly,
+                                          std::string_view symbols) {
+  std::set<std::string> warnings;
+  scan_assembly(source, assembly, warnings);
+  std::set<std::string> unseen;
+  for (const std::string& line : split(symbols, '\n')) {
+    const std::string symbol = line.substr(line.rfind(' ') + 1);
+    const std::string name = boost::core::demangle(symbol.c_str());
+    if (symbol.empty() || std::ranges::count(redirected_names(), symbol) > 0 || is_harmless(name)) continue;
+    if (starts_with_any(name, {"pthread_create", "std::thread::_M_start_thread", "thrd_create"}) ||
+        name == "fork")
+      refuse(source, "it starts threads of its own",
+             "Let one of the clients do that work, chosen by me.index()");
+    if (starts_with_any(name, {"pthread_", "sem_", "mtx_", "cnd_", "__atomic_", "__sync_", "omp_", "GOMP_"}))
+      refuse(source, fmt::format("it calls {}, which synchronizes inside a library", name),
+             "Use the mutexes, condition variables and lock-free atomics of C++ instead");
+    unseen.insert(name.substr(0, name.find('(')));
+  }
+  if (!unseen.empty()) {
+    warnings.insert(
+        fmt::format("{} calls code that was not compiled with it, whose accesses and atomic operations are "
+                    "not seen: {}. If you have its source, include it in the file.",
+                    source, fmt::join(unseen, ", ")));
+  }
+  return {warnings.begin(), warnings.end()};
+}
+
+}  // namespace contend::instrument

@@ -1,0 +1,266 @@
+#include "instrument/compiler.hpp"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <unistd.h>
+#include <wordexp.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#include "engine/common/axis.hpp"
+#include "instrument/blind_spots.hpp"
+#include "instrument/hooks.hpp"
+#include "support/embedded_file.hpp"
+#include "support/errors.hpp"
+#include "support/names.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
+#include "support/user_file.hpp"
+
+namespace contend {
+
+std::span<const EmbeddedFile> built_in_subject_files();
+
+namespace instrument {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+Words operator+(Words words, const Words& more) {
+  words.insert(words.end(), more.begin(), more.end());
+  return words;
+}
+
+std::string from_environment(const char* name, const std::string& otherwise) {
+  const char* value = std::getenv(name);
+  return value != nullptr && *value != '\0' ? value : otherwise;
+}
+
+Words split_words(const std::string& what, const std::string& text) {
+  wordexp_t words{};
+  if (wordexp(text.c_str(), &words, WRDE_NOCMD) != 0)
+    throw InputError(
+        fmt::format("{}: cannot split '{}' into words; close its quotes, and quote any of |&;<>(){{}}`", what,
+                    abbreviate(text)));
+  Words split(words.we_wordv, words.we_wordv + words.we_wordc);
+  wordfree(&words);
+  return split;
+}
+
+std::string contents_of(const fs::path& file) {
+  std::ostringstream text;
+  text << std::ifstream(file).rdbuf();
+  return text.str();
+}
+
+// The headers lie beside the binary in a build, and in ../include once it is installed.
+fs::path include_folder() {
+  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
+  for (const fs::path& candidate : {folder / "include", folder.parent_path() / "include"}) {
+    if (fs::exists(candidate / "contend/subject.hpp")) return candidate;
+  }
+  throw HostError(fmt::format(
+      "contend's headers are not in {}; install contend whole, with `cmake --install` or its package",
+      (folder.parent_path() / "include/contend").string()));
+}
+
+// The compilation of one file, in a scratch folder inside the cache.
+class Compilation {
+ public:
+  Compilation(const std::string& argument, const std::string& cxxflags)
+      : compiler_(split_words("CXX", from_environment("CXX", "g++"))),
+        user_flags_(split_words("--cxxflags", cxxflags)),
+        cache_(fs::path(from_environment("XDG_CACHE_HOME", from_environment("HOME", ".") + "/.cache")) /
+               "contend"),
+        scratch_(cache_ / fmt::format("compiling-{}", getpid())),
+        file_{.source = argument},
+        path_(argument.starts_with('-') ? "./" + argument : argument) {
+    std::error_code error;
+    if (fs::create_directories(scratch_, error); error)
+      throw HostError(
+          fmt::format("cannot make the cache {}: {}; set XDG_CACHE_HOME to a folder that you can write to",
+                      cache_.string(), error.message()));
+  }
+  ~Compilation() {
+    std::error_code unused;
+    fs::remove_all(scratch_, unused);
+  }
+
+  // The file's name is part of the debug information, so a built-in one always has the same.
+  void take_built_in() {
+    path_ = cache_ / (file_.source + ".cpp");
+    std::ofstream(scratch_ / "source")
+        << find_named("file of subjects", file_.source, built_in_subject_files()).text;
+    fs::rename(scratch_ / "source", path_);
+  }
+
+  CompiledFile finish(Words flags, const Words& link_flags, bool instrumented) {
+    if (access(path_.c_str(), R_OK) != 0) read_user_text(path_);  // throws, with the cause
+    flags =
+        Words{"-std=c++20", "-O2", "-fPIC", "-pthread", "-isystem", include_folder()} + flags + user_flags_;
+    const std::string preprocessed = scratch_ / "preprocessed";
+    compile(flags + Words{"-E", path_, "-o", preprocessed});
+    std::ofstream(preprocessed, std::ios::app) << compile({"--version"}) << shell_line(flags + link_flags);
+    file_.hash = sha256_of(path_);
+    file_.build_hash = sha256_of(preprocessed);
+    file_.shared_object = cache_ / (file_.build_hash + ".so");
+    file_.instrumented = instrumented;
+    const std::string warnings = cache_ / (file_.build_hash + ".warnings");
+    if (!fs::exists(file_.shared_object)) build(flags, link_flags, warnings);
+    file_.warnings = split(contents_of(warnings), '\n');
+    std::erase(file_.warnings, "");
+    return file_;
+  }
+
+ private:
+  void build(const Words& flags, const Words& link_flags, const std::string& warnings) {
+    fmt::print(stderr, "Compiling {}.\n", file_.source);
+    const std::string assembly = scratch_ / "code.s";
+    const std::string object = scratch_ / "code.o";
+    const std::string linked = scratch_ / "code.so";
+    fmt::print(stderr, "{}", compile(flags + Words{"-S", path_, "-o", assembly}));
+    compile({"-c", assembly, "-o", object});
+    if (file_.instrumented) {
+      // Another command may be compiling the same file, so this is written in our own folder first.
+      const std::string draft = scratch_ / "warnings";
+      write_atomically(draft,
+                       fmt::format("{}", fmt::join(find_blind_spots(file_.source, contents_of(assembly),
+                                                                    tool({"nm", "-u", object})),
+                                                   "\n")));
+      fs::rename(draft, warnings);
+    }
+    // A sanitizer among the user's flags must not bring its library.
+    compile(Words{"-shared", "-pthread", object, "-o", linked} + user_flags_ + Words{"-fno-sanitize=all"} +
+            link_flags);
+    fs::rename(linked, file_.shared_object);
+  }
+
+  std::string compile(const Words& arguments) const {
+    const ProcessResult result = run_to_end({.words = compiler_ + arguments});
+    if (result.status == 127)
+      throw HostError(
+          fmt::format("cannot run the C++ compiler '{}'; install the package g++ (gcc-c++ on Fedora), or "
+                      "name another GCC in CXX",
+                      shell_line(compiler_)));
+    if (result.status != 0)
+      throw InputError(fmt::format("{} does not compile:\n{}", file_.source, trim(result.output)));
+    return result.output;
+  }
+
+  static std::string tool(const Words& words) {
+    const ProcessResult result = run_to_end({.words = words});
+    if (result.status != 0)
+      throw HostError(fmt::format("{} failed:\n{}", words.front(), quote_output(result.output)));
+    return result.output;
+  }
+
+  // sha256sum starts its line with a backslash if the file's name has one.
+  static std::string sha256_of(const std::string& file) {
+    const std::string line = tool({"sha256sum", file});
+    return line.substr(line.starts_with('\\') ? 1 : 0, 64);
+  }
+
+  Words compiler_;
+  Words user_flags_;
+  fs::path cache_;
+  fs::path scratch_;
+  CompiledFile file_;
+  std::string path_;
+};
+
+bool is_source_file(const std::string& argument) {
+  const fs::path extension = fs::path(to_lower(argument)).extension();
+  return std::ranges::count(std::array{".cpp", ".cc", ".cxx", ".c++"}, extension.string()) > 0;
+}
+
+}  // namespace
+
+std::vector<BuiltInSubjects> built_in_subjects() {
+  std::vector<BuiltInSubjects> all;
+  for (const EmbeddedFile& file : built_in_subject_files())
+    all.push_back({std::string(file.name), std::string(file.text.substr(3, file.text.find('\n') - 3))});
+  return all;
+}
+
+bool names_subjects(const std::string& argument) {
+  return is_source_file(argument) ||
+         std::ranges::count(built_in_subject_files(), argument, &EmbeddedFile::name) > 0;
+}
+
+CompiledFile compile_subjects(const std::string& argument, const std::string& cxxflags, bool instrumented) {
+  Compilation compilation(argument, cxxflags);
+  if (!is_source_file(argument)) compilation.take_built_in();
+  // Every copy of the file that is loaded must have variables of its own.
+  Words flags{"-fvisibility=hidden", "-fno-gnu-unique", "-fstack-clash-protection"};
+  Words link_flags{"-Wl,-Bsymbolic", "-Wl,-z,now"};
+  if (!instrumented)
+    return compilation.finish(flags + Words{"-g1", "-fno-plt", "-falign-loops=64"},
+                              link_flags + Words{"-Wl,--as-needed", "-latomic"}, false);
+
+  // __SANITIZE_THREAD__ is undefined because libraries change their code when they see it, and the
+  // instrumented code must be the same as the native code.
+  flags = flags + Words{"-g",
+                        "-fsanitize=thread",
+                        "--param=tsan-instrument-func-entry-exit=0",
+                        "-Wno-tsan",
+                        "-U__SANITIZE_THREAD__",
+                        "-U_FORTIFY_SOURCE",
+                        "-fno-optimize-sibling-calls",
+                        "-fno-builtin-memcpy",
+                        "-fno-builtin-memmove",
+                        "-fno-builtin-memset",
+                        "-fno-builtin-memcmp",
+                        "-D__builtin_ia32_pause=contend_pause",
+                        "-D__builtin_memset=contend_memset",
+                        "-D__builtin_memcpy=contend_memcpy",
+                        "-D__builtin_memmove=contend_memmove",
+                        "-include",
+                        "contend/subject.hpp"};
+#ifdef __aarch64__
+  flags.emplace_back("-mtls-dialect=trad");  // so that thread_local variables go through __tls_get_addr
+#endif
+  // The C++ library is linked statically, so that its own calls to the C library are redirected too.
+  link_flags = link_flags + Words{"-static-libstdc++", "-Wl,--exclude-libs,ALL"};
+  for (const std::string& name : redirected_names()) link_flags.push_back("-Wl,--wrap=" + name);
+  return compilation.finish(flags, link_flags, true);
+}
+
+CompiledFile load_plugin(const std::string& path, const std::string& cxxflags, const std::string& machine) {
+  if (!is_source_file(path))
+    throw InputError(
+        fmt::format("--load: '{}' is not a C++ file; its name must end in .cpp", abbreviate(path)));
+  // These flags match those that cmake/machines.cmake gives to a file in the tree.
+  const fs::path headers = include_folder() / "contend";
+  Words flags = {"-g1",
+                 "-fno-omit-frame-pointer",
+                 "-ffp-contract=off",
+                 "-fstack-clash-protection",
+                 "-fno-tree-slp-vectorize",
+                 "-DNDEBUG",
+                 "-ftls-model=initial-exec",
+                 "-fno-plt",
+                 "-fvisibility-inlines-hidden",
+                 "-DON_MACHINE=" + machine,
+                 fmt::format("-DMACHINE_PORT=\"machine/{}/port.hpp\"", machine),
+                 "-I",
+                 headers,
+                 "-I",
+                 headers / "released",
+                 "-include",
+                 "engine/run/workload.hpp"};
+  // A variant includes the headers of its axis's folder by their bare names.
+  for (const Axis& axis : axes()) flags = flags + Words{"-idirafter", headers / "variants" / axis.name};
+  const CompiledFile file = Compilation(path, cxxflags).finish(flags, {}, false);
+  if (dlopen(file.shared_object.c_str(), RTLD_NOW) == nullptr)
+    throw InputError(fmt::format("cannot load {}: {}", path, dlerror()));
+  require_unique_names();
+  return file;
+}
+
+}  // namespace instrument
+}  // namespace contend

@@ -1,0 +1,37 @@
+// Compiles users' files into shared objects, which are cached by their content, their headers and the flags.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace contend::instrument {
+
+struct CompiledFile {
+  std::string source;      // as the user named it
+  std::string hash;        // SHA-256 of the file
+  std::string build_hash;  // SHA-256 of the preprocessed file, the flags and the compiler version
+  std::string shared_object;
+  bool instrumented = false;
+  std::vector<std::string> warnings;  // about what the simulated and checking machines cannot see
+};
+
+// A file of workloads/subjects/. Its summary is its first line.
+struct BuiltInSubjects {
+  std::string name;
+  std::string summary;
+};
+
+std::vector<BuiltInSubjects> built_in_subjects();
+
+// Whether the argument is a C++ file, or the name of a built-in file of subjects.
+bool names_subjects(const std::string& argument);
+
+// These throw InputError with the compiler's own message, or if an instrumented file does something
+// that contend cannot track. They throw HostError if there is no compiler. `cxxflags` is split into
+// words by the shell's rules.
+CompiledFile compile_subjects(const std::string& argument, const std::string& cxxflags, bool instrumented);
+
+// Compiles a variant or a workload for one machine, and registers it.
+CompiledFile load_plugin(const std::string& path, const std::string& cxxflags, const std::string& machine);
+
+}  // namespace contend::instrument

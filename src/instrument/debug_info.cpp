@@ -1,0 +1,193 @@
+#include "instrument/debug_info.hpp"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <mutex>
+#include <set>
+#include <unordered_map>
+
+#include "support/descriptor.hpp"
+
+namespace contend::instrument {
+namespace {
+
+Dwarf_Word number_in(Dwarf_Die die, unsigned attribute) {
+  Dwarf_Attribute found;
+  Dwarf_Word number = 0;
+  dwarf_formudata(dwarf_attr_integrate(&die, attribute, &found), &number);
+  return number;
+}
+
+std::string name_of(Dwarf_Die die) { return dwarf_diename(&die) != nullptr ? dwarf_diename(&die) : ""; }
+
+// Without typedefs and qualifiers.
+std::optional<Dwarf_Die> type_of(Dwarf_Die die) {
+  Dwarf_Attribute attribute;
+  Dwarf_Die type;
+  if (dwarf_formref_die(dwarf_attr_integrate(&die, DW_AT_type, &attribute), &type) == nullptr)
+    return std::nullopt;
+  dwarf_peel_type(&type, &type);
+  return type;
+}
+
+Dwarf_Word size_of(std::optional<Dwarf_Die> type) {
+  Dwarf_Word size = 0;
+  return type && dwarf_aggregate_size(&*type, &size) == 0 ? size : 0;
+}
+
+std::vector<Dwarf_Die> children_of(Dwarf_Die parent) {
+  std::vector<Dwarf_Die> children;
+  Dwarf_Die child;
+  for (int ended = dwarf_child(&parent, &child); ended == 0; ended = dwarf_siblingof(&child, &child))
+    children.push_back(child);
+  return children;
+}
+
+// Such as ".slots[3].next". Members whose names start with an underscore are the library's, and are left out.
+std::string path_to(Dwarf_Die type, Dwarf_Word offset) {
+  if (dwarf_tag(&type) == DW_TAG_array_type) {
+    const Dwarf_Word size = size_of(type_of(type));
+    return size == 0 ? "" : fmt::format("[{}]{}", offset / size, path_to(*type_of(type), offset % size));
+  }
+  std::string path;
+  for (Dwarf_Die member : children_of(type)) {
+    const bool is_member = dwarf_tag(&member) == DW_TAG_member && !dwarf_hasattr(&member, DW_AT_declaration);
+    if (!is_member && dwarf_tag(&member) != DW_TAG_inheritance) continue;
+    const Dwarf_Word inside = offset - number_in(member, DW_AT_data_member_location);
+    if (inside >= size_of(type_of(member))) continue;
+    const std::string name = name_of(member);
+    path = (name.empty() || name[0] == '_' ? "" : '.' + name) + path_to(*type_of(member), inside);
+    if (is_member) break;  // An empty base class lies at the same place as the first member.
+  }
+  return path;
+}
+
+std::string field_in(std::optional<Dwarf_Die> type, Dwarf_Word offset) {
+  const std::string path = type ? path_to(*type, offset) : "";
+  return path.starts_with('.') ? path.substr(1) : path;
+}
+
+bool is_library(std::string_view file) {
+  return file.find("/c++/") != std::string_view::npos || file.find("/lib/gcc/") != std::string_view::npos ||
+         file.ends_with("contend/subject.hpp");
+}
+
+}  // namespace
+
+const char* lasting_text(const std::string& text) {
+  static std::mutex mutex;
+  static std::set<std::string> texts;
+  const std::scoped_lock lock(mutex);
+  return texts.insert(text).first->c_str();
+}
+
+struct DebugInfo::Reader {
+  Image& image;
+  Descriptor file;
+  std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf{dwarf_begin(file.number(), DWARF_C_READ), dwarf_end};
+  std::unordered_map<CodeAddress, const char*> lines{};
+  std::map<Dwarf_Addr, Dwarf_Die> variables{};
+
+  std::string find_line(Dwarf_Addr address) const {
+    Dwarf_Die unit;
+    Dwarf_Line* row =
+        dwarf_addrdie(dwarf.get(), address, &unit) != nullptr ? dwarf_getsrc_die(&unit, address) : nullptr;
+    if (row == nullptr) return "the C++ library";
+    int line = 0;
+    dwarf_lineno(row, &line);
+    std::string_view source = dwarf_linesrc(row, nullptr, nullptr);
+
+    Dwarf_Die* innermost = nullptr;
+    Dwarf_Die* scopes = nullptr;
+    const int count =
+        dwarf_getscopes(&unit, address, &innermost) > 0 ? dwarf_getscopes_die(innermost, &scopes) : 0;
+    Dwarf_Files* files = nullptr;
+    dwarf_getsrcfiles(&unit, &files, nullptr);
+    for (int i = 0; i < count && is_library(source); ++i) {
+      if (dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine) continue;
+      const char* caller = dwarf_filesrc(files, number_in(scopes[i], DW_AT_call_file), nullptr, nullptr);
+      if (caller == nullptr) break;
+      source = caller;
+      line = static_cast<int>(number_in(scopes[i], DW_AT_call_line));
+    }
+    std::free(innermost);
+    std::free(scopes);
+    return fmt::format("{}:{}", source.substr(source.rfind('/') + 1), line);
+  }
+
+  void collect_variables(Dwarf_Die die) {
+    Dwarf_Attribute location;
+    Dwarf_Op* steps = nullptr;
+    std::size_t count = 0;
+    if (dwarf_tag(&die) == DW_TAG_variable && dwarf_attr(&die, DW_AT_location, &location) != nullptr &&
+        dwarf_getlocation(&location, &steps, &count) == 0 && count == 1 && steps->atom == DW_OP_addr)
+      variables[steps->number] = die;
+    for (const Dwarf_Die& child : children_of(die)) collect_variables(child);
+  }
+
+  const std::map<Dwarf_Addr, Dwarf_Die>& all_variables() {
+    if (!variables.empty()) return variables;
+    Dwarf_Die unit;
+    for (Dwarf_CU* at = nullptr;
+         dwarf_get_units(dwarf.get(), at, &at, nullptr, nullptr, &unit, nullptr) == 0;)
+      collect_variables(unit);
+    return variables;
+  }
+
+  // What the member `type` of its abi::Adapter points to.
+  std::optional<Dwarf_Die> type_of_subject(const abi::Definition& definition) {
+    const auto adapter = all_variables().find(reinterpret_cast<const std::byte*>(&definition) - image.base());
+    if (adapter == variables.end()) return std::nullopt;
+    for (const Dwarf_Die& member : children_of(*type_of(adapter->second))) {
+      if (name_of(member) == "type") return type_of(*type_of(member));
+    }
+    return std::nullopt;
+  }
+};
+
+DebugInfo::DebugInfo(const CompiledFile& file, Image& image)
+    : reader_(new Reader{image, Descriptor(open(file.shared_object.c_str(), O_RDONLY | O_CLOEXEC))}) {}
+
+DebugInfo::~DebugInfo() = default;
+
+const char* DebugInfo::line_of(CodeAddress code) {
+  const char*& line = reader_->lines[code];
+  // The call lies just before the address that it returns to.
+  if (line == nullptr)
+    line = lasting_text(reader_->find_line(static_cast<const std::byte*>(code) - reader_->image.base() - 1));
+  return line;
+}
+
+DebugInfo::Place DebugInfo::place_of(const void* address, const abi::Definition& definition,
+                                     const void* subject) {
+  const auto offset_from = [&](const void* start) {
+    return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(start);
+  };
+  if (offset_from(subject) < definition.size) {
+    const std::optional<Dwarf_Die> type = reader_->type_of_subject(definition);
+    const std::string name = type ? name_of(*type) : definition.name;
+    return {name.substr(0, name.find('<')), field_in(type, offset_from(subject))};
+  }
+  if (const Heap::Block* block = reader_->image.heap().block_at(address)) {
+    return {block->allocated_at != nullptr ? fmt::format("heap block from {}", line_of(block->allocated_at))
+                                           : "thread_local variables",
+            fmt::format("+{}", offset_from(block->address))};
+  }
+  const auto& variables = reader_->all_variables();
+  if (auto found = variables.upper_bound(offset_from(reader_->image.base())); found != variables.begin()) {
+    const auto& [start, variable] = *--found;
+    const Dwarf_Word offset = offset_from(reader_->image.base()) - start;
+    if (offset < size_of(type_of(variable))) return {name_of(variable), field_in(type_of(variable), offset)};
+  }
+  const std::span<std::byte> globals = reader_->image.globals();
+  return {offset_from(globals.data()) < globals.size() ? "a global variable" : "a thread's stack", ""};
+}
+
+std::string DebugInfo::Place::name() const {
+  return field.empty() || field[0] == '[' || field[0] == '+' ? object + field : object + '.' + field;
+}
+
+}  // namespace contend::instrument

@@ -1,0 +1,67 @@
+#include "instrument/heap.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace contend::instrument {
+namespace {
+
+constexpr int kShared = -1;
+constexpr std::size_t kMaxCached = 7;  // of one size for one task, as in glibc
+
+// glibc keeps a block's size in the 8 bytes before it.
+std::size_t space_for(std::size_t size) { return std::max<std::size_t>(32, round_up(size + 8, 16)); }
+
+}  // namespace
+
+void* Heap::allocate(int task, std::size_t size, std::size_t alignment, CodeAddress code) {
+  if (size >= kCapacity || alignment >= kCapacity) return nullptr;
+  if (memory_.data() == nullptr) memory_ = Mapping(kCapacity, Mapping::Pages::small);
+  alignment = std::max<std::size_t>(alignment, 16);
+  for (const int owner : {task, kShared}) {
+    const auto found = state_.free.find({owner, space_for(size)});
+    if (found == state_.free.end() || found->second.empty()) continue;
+    Block& block = state_.blocks[found->second.back()];
+    if (reinterpret_cast<std::uintptr_t>(block.address) % alignment != 0) continue;
+    found->second.pop_back();
+    block = {block.address, size, code, true};
+    return block.address;
+  }
+  const auto base = reinterpret_cast<std::uintptr_t>(memory_.data());
+  const std::size_t offset = round_up(base + state_.used, alignment) - base;
+  if (offset + space_for(size) > kCapacity) return nullptr;
+  state_.used = offset + space_for(size);
+  return state_.blocks.emplace_back(Block{memory_.data() + offset, size, code, true}).address;
+}
+
+void Heap::free(int task, const Block& block) {
+  const auto index = static_cast<std::size_t>(&block - state_.blocks.data());
+  state_.blocks[index].is_live = false;
+  std::vector<std::size_t>& own = state_.free[{task, space_for(block.size)}];
+  (own.size() < kMaxCached ? own : state_.free[{kShared, space_for(block.size)}]).push_back(index);
+}
+
+bool Heap::covers(const void* address) const {
+  return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(memory_.data()) <
+         state_.used;
+}
+
+const Heap::Block* Heap::block_at(const void* address) const {
+  if (!covers(address)) return nullptr;
+  const auto after =
+      std::ranges::upper_bound(state_.blocks, static_cast<const std::byte*>(address), {}, &Block::address);
+  return after == state_.blocks.begin() ? nullptr : &*(after - 1);
+}
+
+void Heap::save() {
+  saved_ = state_;
+  saved_bytes_.assign(memory_.data(), memory_.data() + state_.used);
+}
+
+void Heap::restore() {
+  std::ranges::copy(saved_bytes_, memory_.data());
+  std::fill(memory_.data() + saved_.used, memory_.data() + state_.used, std::byte{});
+  state_ = saved_;
+}
+
+}  // namespace contend::instrument

@@ -1,0 +1,193 @@
+#include "instrument/image.hpp"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <link.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+
+#include <algorithm>
+#include <csetjmp>
+#include <cstring>
+#include <functional>
+#include <utility>
+
+#include "machine/crashes.hpp"
+#include "support/descriptor.hpp"
+#include "support/errors.hpp"
+#include "support/names.hpp"
+
+namespace contend::instrument {
+namespace {
+
+constinit thread_local Image* current_image = nullptr;
+
+// Runs the subject's code outside any task, and throws a Finding if that fails or crashes.
+void run_guarded(const char* when, const std::function<void()>& code) {
+  static thread_local std::jmp_buf exit;
+  static thread_local std::array<char, 256> message;
+  const CrashHandler outer = handle_crashes({[](const char* why) {
+    std::strncpy(message.data(), why, message.size() - 1);
+    std::longjmp(exit, 1);
+  }});
+  Runtime* const runtime = std::exchange(Runtime::current, nullptr);
+  message[0] = '\0';
+  const bool failed = setjmp(exit) != 0;
+  if (!failed) code();
+  Runtime::current = runtime;
+  handle_crashes(outer);
+  if (failed) throw Finding(fmt::format("{}: {}", when, message.data()));
+}
+
+std::string path_of(int file) { return fmt::format("/proc/self/fd/{}", file); }
+
+}  // namespace
+
+Image* Image::current() { return current_image; }
+
+// The dynamic linker loads a file only once, so each image is loaded from a copy.
+Image::Image(const CompiledFile& file, int cpu_count) : cpus(cpu_count), instrumented_(file.instrumented) {
+  current_image = this;
+  const Descriptor original(open(file.shared_object.c_str(), O_RDONLY | O_CLOEXEC));
+  file_ = memfd_create("subject", MFD_CLOEXEC);
+  while (sendfile(file_, original.number(), nullptr, 1 << 30) > 0) {
+  }
+  run_guarded("while the file's global variables were built",
+              [&] { handle_ = dlopen(path_of(file_).c_str(), RTLD_NOW); });
+  if (handle_ == nullptr) {
+    const std::string_view why = dlerror();
+    throw InputError(
+        fmt::format("cannot load {}{}; name the library that defines it in --cxxflags, as -lNAME",
+                    file.source, why.substr(why.find(':'))));
+  }
+  find_segments();
+  if (definitions_.empty())
+    throw InputError(
+        fmt::format("{} defines no subject; end it with CONTEND_SUBJECT(Type, \"name\"), or give a variant "
+                    "or a workload to --load",
+                    file.source));
+  const std::vector<std::string> all = names();
+  for (const std::string& name : all) {
+    if (name.empty() || name == "clients" || name.find(',') != std::string::npos ||
+        std::ranges::count(all, name) > 1)
+      throw InputError(
+          fmt::format("{}: '{}' cannot name a column; give each subject a name of its own, without a comma",
+                      file.source, name));
+  }
+}
+
+// After a failed run a native image stays loaded, because its destructors might crash or hang. Its file
+// descriptor then stays open too, so that a later image does not get the same path.
+Image::~Image() {
+  current_image = this;
+  if (instrumented_ || is_in_order_) dlclose(handle_);
+  if (dlopen(path_of(file_).c_str(), RTLD_NOW | RTLD_NOLOAD) == nullptr) close(file_);
+  current_image = nullptr;
+}
+
+void Image::find_segments() {
+  if (module_ != 0) return;
+  const auto visit = [](dl_phdr_info* object, std::size_t /*size*/, void* untyped) {
+    auto& self = *static_cast<Image*>(untyped);
+    if (object->dlpi_name != path_of(self.file_)) return 0;
+    auto* base = reinterpret_cast<std::byte*>(object->dlpi_addr);
+    self.base_ = base;
+    self.module_ = object->dlpi_tls_modid;
+    std::byte* read_only_end = nullptr;
+    for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+      std::byte* start = base + segment.p_vaddr;
+      if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) != 0)
+        self.globals_ = {start, segment.p_memsz};
+      if (segment.p_type == PT_GNU_RELRO) read_only_end = start + segment.p_memsz;
+      if (segment.p_type != PT_TLS) continue;
+      self.initial_variables_ = {start, segment.p_filesz};
+      self.variables_size_ = segment.p_memsz;
+      self.variables_alignment_ = segment.p_align;
+    }
+    if (read_only_end > self.globals_.data())
+      self.globals_ = self.globals_.subspan(read_only_end - self.globals_.data());
+    return 1;
+  };
+  dl_iterate_phdr(visit, this);
+}
+
+std::vector<std::string> Image::names() const {
+  std::vector<std::string> names;
+  for (const abi::Definition* definition : definitions_) names.emplace_back(definition->name);
+  return names;
+}
+
+const abi::Definition& Image::definition(const std::string& name) const {
+  return *definitions_[choose_name("subject", name, names())];
+}
+
+void* Image::construct(const abi::Definition& definition) {
+  current_image = this;
+  void* object = heap_.allocate(-1, round_up(definition.size, 2 * kLineSize),
+                                std::max(definition.alignment, 2 * kLineSize), nullptr);
+  if (object == nullptr)
+    throw InputError(fmt::format("the subject {} is larger than the limit of 4 GB", definition.name));
+  is_in_order_ = false;
+  run_guarded("while the subject was built", [&] { definition.construct(object); });
+  return object;
+}
+
+void Image::audit(const abi::Definition& definition, void* object) {
+  run_guarded("at rest", [&] { definition.audit(object); });
+}
+
+void Image::destroy(const abi::Definition& definition, void* object) {
+  run_guarded("while the subject was destroyed", [&] { definition.destroy(object); });
+  is_in_order_ = true;
+}
+
+void Image::save() {
+  heap_.save();
+  saved_globals_.assign(globals_.begin(), globals_.end());
+  saved_keys_ = key_destructors.size();
+}
+
+void Image::restore() {
+  current_image = this;
+  heap_.restore();
+  std::ranges::copy(saved_globals_, globals_.begin());
+  key_destructors.resize(saved_keys_);
+  tasks_.clear();
+}
+
+Image::TaskState& Image::state_of(int task) {
+  if (task + 1 >= std::ssize(tasks_)) tasks_.resize(task + 2);
+  return tasks_[task + 1];
+}
+
+void* Image::thread_local_address(int task, std::size_t module, std::size_t offset) {
+  find_segments();  // A static constructor may get here first.
+  if (module != module_) return nullptr;
+  std::byte*& variables = state_of(task).variables;
+  if (variables == nullptr) {
+    const std::size_t size = round_up(variables_size_, 2 * kLineSize);
+    variables = static_cast<std::byte*>(
+        heap_.allocate(task, size, std::max(variables_alignment_, 2 * kLineSize), nullptr));
+    std::memset(variables, 0, size);
+    std::ranges::copy(initial_variables_, variables);
+    if (Runtime::current != nullptr) Runtime::current->allocated({variables, size, nullptr});
+  }
+  return variables + offset;
+}
+
+void Image::end_task(int task) {
+  TaskState& state = state_of(task);
+  while (!state.destructors.empty()) {
+    const Destructor last = state.destructors.back();
+    state.destructors.pop_back();
+    last.run(last.object);
+  }
+  for (std::size_t key = 0; key < state.specific.size(); ++key) {
+    if (void* value = std::exchange(state.specific[key], nullptr);
+        value != nullptr && key_destructors[key] != nullptr)
+      key_destructors[key](value);
+  }
+}
+
+}  // namespace contend::instrument

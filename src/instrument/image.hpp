@@ -1,0 +1,88 @@
+// A private copy of a compiled subject file, with its own globals, heap and thread_local variables.
+#pragma once
+
+#include <deque>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "contend/subject.hpp"
+#include "instrument/compiler.hpp"
+#include "instrument/heap.hpp"
+
+namespace contend::instrument {
+
+class Image {
+ public:
+  // The image that this thread has loaded last, or null. Its hooks allocate from that one's heap.
+  static Image* current();
+
+  // Runs the file's static constructors. Throws InputError if it cannot be loaded, or defines no subject.
+  explicit Image(const CompiledFile& file, int cpu_count = 4);
+  Image(const Image&) = delete;
+  Image& operator=(const Image&) = delete;
+  ~Image();
+
+  // In the order of the file.
+  std::vector<std::string> names() const;
+  // Throws InputError for an unknown name.
+  const abi::Definition& definition(const std::string& name) const;
+
+  // Builds the subject on cache lines of its own, outside any task. Throws a Finding if that fails.
+  void* construct(const abi::Definition& definition);
+  // Runs its audit, outside any task. Throws a Finding.
+  static void audit(const abi::Definition& definition, void* object);
+
+  void destroy(const abi::Definition& definition, void* object);
+
+  // For an instrumented image that is run many times: `restore` puts the globals and the heap back as they
+  // were at `save`, and makes every thread_local variable new.
+  void save();
+  void restore();
+
+  // Runs the destructors of the task's thread_local variables. A task calls it as it ends.
+  void end_task(int task);
+
+  const std::byte* base() const { return base_; }  // what the addresses of the debug information count from
+  std::span<std::byte> globals() const { return globals_; }
+  Heap& heap() { return heap_; }
+
+  // ---- For the hooks. Outside a task, `task` is -1.
+  struct Destructor {
+    void (*run)(void*);
+    void* object;
+  };
+  struct TaskState {
+    std::byte* variables = nullptr;  // its thread_local ones, on the heap
+    std::vector<Destructor> destructors;
+    std::vector<void*> specific;  // by key of pthread_key_create
+  };
+
+  void define(const abi::Definition* definition) { definitions_.push_back(definition); }
+  TaskState& state_of(int task);
+  // Null if the module is another library's.
+  void* thread_local_address(int task, std::size_t module, std::size_t offset);
+  std::vector<void (*)(void*)> key_destructors;
+  const int cpus;  // what std::thread::hardware_concurrency returns
+
+ private:
+  void find_segments();
+
+  Heap heap_;
+  int file_ = -1;
+  void* handle_ = nullptr;
+  bool instrumented_;
+  bool is_in_order_ = true;  // unless a subject has been built and not destroyed
+  std::vector<const abi::Definition*> definitions_;
+  const std::byte* base_ = nullptr;
+  std::span<std::byte> globals_;
+  std::vector<std::byte> saved_globals_;
+  std::size_t saved_keys_ = 0;
+  std::size_t module_ = 0;
+  std::span<const std::byte> initial_variables_;
+  std::size_t variables_size_ = 0;
+  std::size_t variables_alignment_ = 0;
+  std::deque<TaskState> tasks_;
+};
+
+}  // namespace contend::instrument

@@ -1,0 +1,78 @@
+// What the simulated and the checking machine each do for an instrumented subject.
+//
+// The subject is compiled with -fsanitize=thread and linked without the sanitizer's library, so each of its
+// accesses calls a function of access_hooks.cpp. The linker redirects its calls of the C library to
+// library_hooks.cpp and lock_hooks.cpp, which build mutexes and the like from atomic operations and futexes.
+// All of them end here.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "support/duration.hpp"
+
+namespace contend::instrument {
+
+using Word = __uint128_t;         // the value of an atomic object of 1, 2, 4, 8 or 16 bytes
+using CodeAddress = const void*;  // where a call in the subject returns to; see DebugInfo
+
+enum class Operation : std::uint8_t { exchange, add, subtract, bit_and, bit_or, bit_xor, bit_nand };
+
+struct Access {
+  void* address;
+  std::size_t size;
+  CodeAddress code;
+
+  // These touch the real memory, which always holds the newest value. Only one task runs at a time.
+  Word read() const;
+  void write(Word value) const;
+};
+
+Word result_of(Operation operation, Word old, Word operand);
+
+// Its methods are called only inside a task.
+class Runtime {
+ public:
+  // The runtime whose task this thread is running. It is null while the subject is built or audited, and the
+  // hooks then touch memory directly.
+  static inline constinit thread_local Runtime* current = nullptr;
+
+  virtual ~Runtime() = default;
+
+  // Announces a plain access of any size, which the subject then makes itself.
+  virtual void touch(const Access& access, bool writes) = 0;
+
+  // These make the access.
+  virtual Word load(const Access& access, std::memory_order order) = 0;
+  virtual void store(const Access& access, Word value, std::memory_order order) = 0;
+  virtual Word modify(const Access& access, Operation operation, Word operand, std::memory_order order) = 0;
+  virtual bool compare_exchange(const Access& access, Word& expected, Word desired, std::memory_order success,
+                                std::memory_order failure, bool weak) = 0;
+  virtual void fence(std::memory_order order, CodeAddress code) = 0;
+
+  enum class Woken { by_wake, value_differed, timed_out };
+  virtual Woken futex_wait(const Access& word, std::uint32_t expected, std::optional<Duration> timeout) = 0;
+  // Returns how many tasks it woke.
+  virtual int futex_wake(const Access& word, int max) = 0;
+
+  virtual void work(Duration duration, CodeAddress code) = 0;
+  virtual void pause(CodeAddress code) = 0;
+  virtual void yield(CodeAddress code) = 0;
+  virtual void sleep(Duration duration, CodeAddress code) = 0;
+  virtual Duration now() = 0;
+
+  // From 0. It chooses the task's thread_local variables.
+  virtual int task() const = 0;
+  virtual int cpu() const = 0;
+
+  // The heap hands out this block, or takes it back. It may have been another task's before.
+  virtual void allocated(const Access& /*block*/) {}
+  virtual void freed(const Access& /*block*/) {}
+
+  // For a failed expectation, an assertion, an abort or an exception. `message` lasts only during the call.
+  [[noreturn]] virtual void fail(const char* message, CodeAddress code) = 0;
+};
+
+}  // namespace contend::instrument

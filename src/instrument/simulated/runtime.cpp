@@ -1,0 +1,270 @@
+#include "instrument/simulated/runtime.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "machine/machine.hpp"
+
+namespace contend::instrument {
+namespace {
+
+namespace charge = simulated::charge;
+namespace machine = simulated::machine;
+using Kind = HoldTracker::Use::Kind;
+
+constexpr int kMaxAccessesInATurn = 8;
+constexpr std::uint64_t kTurnsToCallItASpin = 3;
+// No loop is expected to count this far. Once one has, it is parked after far fewer turns.
+constexpr std::uint64_t kTurnsOfAnEndlessSpin = 20000;
+constexpr std::uint64_t kTurnsBeforeParking = 32;
+constexpr int kMaxPausesParked = 1000;
+
+// The elements of an array count as one kind of lock.
+std::string without_indexes(std::string name) {
+  for (std::size_t open = 0; (open = name.find('[', open)) != std::string::npos; ++open)
+    name.erase(open + 1, name.find(']', open) - open - 1);
+  return name;
+}
+
+// Whether the address is in one of the running task's latest frames. A spin may write there, as one does that
+// resets the expected value of its CAS.
+bool is_local(const void* address) {
+  constexpr std::uintptr_t kLatestFrames = 4096;
+  const auto here = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+  return reinterpret_cast<std::uintptr_t>(address) - here < kLatestFrames;
+}
+
+}  // namespace
+
+SimulatedRuntime::SimulatedRuntime(simulated::SimulatedMachine& machine, int clients, bool profiled,
+                                   std::function<DebugInfo&()> debug_info, StandIns::Namer namer)
+    : machine_(machine),
+      profiled_(profiled),
+      debug_info_(std::move(debug_info)),
+      namer_(std::move(namer)),
+      stand_ins_(machine.arena(), profiled ? namer_ : nullptr),
+      tasks_(clients),
+      holds_(clients) {}
+
+int SimulatedRuntime::task() const { return machine::current_task(); }
+int SimulatedRuntime::cpu() const { return machine::current_cpu(); }
+
+// Reading the clock takes time too, or a loop that waits for a deadline would never end.
+Duration SimulatedRuntime::now() {
+  machine_.pause_once();
+  return machine::now();
+}
+
+// Time goes to the source line of the last access, and a spin's to the line where it began.
+void SimulatedRuntime::reach(CodeAddress code) {
+  TaskState& me = own();
+  me.code = code;
+  if (!profiled_ || me.is_spinning) return;
+  const char* line = debug_info_().line_of(code);
+  if (line == me.scope) return;
+  if (me.scope != nullptr) machine::port::observer()->leave_scope();
+  machine::port::observer()->enter_scope(me.scope = line);
+}
+
+const std::byte* SimulatedRuntime::approach(const Access& access) {
+  reach(access.code);
+  if (profiled_) holds_.note_progress(access.address);
+  const std::byte* stand_in = stand_ins_.of(access.address, access.size);
+  if (stand_in == nullptr)
+    fail("the subject has touched more than 512 MB, which is the simulator's limit", access.code);
+  return stand_in;
+}
+
+LockRef SimulatedRuntime::lock_at(const void* address) const {
+  const char*& name = lock_names_[address];
+  if (name == nullptr) name = lasting_text(without_indexes(namer_(address).name()));
+  return {name, address};
+}
+
+LockRef SimulatedRuntime::awaited_lock(const void* address) {
+  const LockRef lock = lock_at(address);
+  holds_.note_wait(lock);
+  return lock;
+}
+
+void SimulatedRuntime::note_atomic(const Access& access, HoldTracker::Use use) {
+  if (profiled_ && holds_.knows_locks()) holds_.note_atomic(lock_at(access.address), access.code, use);
+}
+
+// Records an access that changed nothing, and so may be part of a spin. `parkable` is its stand-in if it was
+// an atomic load, and null otherwise.
+void SimulatedRuntime::note_fruitless(const Access& access, const std::byte* parkable) {
+  TaskState& me = own();
+  if (access.address != me.repeated.address || access.code != me.repeated.code) {
+    if (me.repeated.address != nullptr && ++me.others <= (me.turns > 0 ? kMaxAccessesInATurn : 2)) return;
+    end_spin();
+    me.repeated = access;
+    return;
+  }
+  me.others = 0;
+  if (++me.turns == kTurnsToCallItASpin) {
+    if (profiled_) machine::port::observer()->wait_began(Wait::spinning, awaited_lock(access.address));
+    me.is_spinning = true;
+  }
+  if (parkable == nullptr || me.turns < kTurnsBeforeParking) return;
+  if (me.turns == kTurnsOfAnEndlessSpin) endless_spins_.insert(access.code);
+  if (endless_spins_.contains(access.code)) me.parks_on = parkable;
+}
+
+void SimulatedRuntime::end_spin() {
+  TaskState& me = own();
+  if (std::exchange(me.is_spinning, false) && profiled_) machine::port::observer()->wait_ended();
+  me.repeated = {};
+  me.turns = 0;
+  me.others = 0;
+  me.parks_on = nullptr;
+}
+
+void SimulatedRuntime::end_operation() {
+  end_spin();
+  if (profiled_) holds_.end_operation();
+}
+
+void SimulatedRuntime::touch(const Access& access, bool writes) {
+  if (writes && !is_local(access.address)) end_spin();
+  auto* address = static_cast<std::byte*>(access.address);
+  for (std::size_t left = access.size; left > 0;) {
+    const std::size_t size =
+        std::min(left, kLineSize - reinterpret_cast<std::uintptr_t>(address) % kLineSize);
+    const std::byte* stand_in = approach({address, size, access.code});
+    writes ? charge::plain_write(stand_in) : charge::plain_read(stand_in);
+    address += size;
+    left -= size;
+  }
+  if (!writes) note_fruitless(access, nullptr);
+}
+
+// A task is parked only at the next iteration of its loop, because the value that it has just loaded
+// may end the loop.
+Word SimulatedRuntime::load(const Access& access, std::memory_order order) {
+  const std::byte* stand_in = approach(access);
+  TaskState& me = own();
+  if (me.parks_on == stand_in && me.repeated.code == access.code)
+    charge::pause(std::exchange(me.parks_on, nullptr), kMaxPausesParked);
+  charge::load(stand_in);
+  const Word value = access.read();
+  note_fruitless(access, stand_in);
+  note_atomic(access, {Kind::load, order, value, value});
+  return value;
+}
+
+void SimulatedRuntime::store(const Access& access, Word value, std::memory_order order) {
+  end_spin();
+  order == std::memory_order_seq_cst ? charge::modify(approach(access)) : charge::store(approach(access));
+  note_atomic(access, {Kind::store, order, access.read(), value});
+  access.write(value);
+}
+
+Word SimulatedRuntime::modify(const Access& access, Operation operation, Word operand,
+                              std::memory_order order) {
+  charge::modify(approach(access));
+  const Word old = access.read();
+  access.write(result_of(operation, old, operand));
+  access.read() == old ? note_fruitless(access, nullptr) : end_spin();
+  note_atomic(access, {operation == Operation::exchange ? Kind::exchange : Kind::arithmetic, order, old,
+                       access.read()});
+  return old;
+}
+
+bool SimulatedRuntime::compare_exchange(const Access& access, Word& expected, Word desired,
+                                        std::memory_order success, std::memory_order /*failure*/,
+                                        bool /*weak*/) {
+  charge::modify(approach(access));
+  if (std::exchange(expected, access.read()) == access.read()) {
+    access.write(desired);
+    end_spin();
+    note_atomic(access, {Kind::exchange, success, expected, desired});
+    return true;
+  }
+  charge::failed_cas();
+  note_fruitless(access, nullptr);
+  return false;
+}
+
+void SimulatedRuntime::fence(std::memory_order order, CodeAddress code) {
+  reach(code);
+  if (order == std::memory_order_seq_cst) charge::fence();
+}
+
+Runtime::Woken SimulatedRuntime::futex_wait(const Access& word, std::uint32_t expected,
+                                            std::optional<Duration> timeout) {
+  end_spin();
+  const std::byte* stand_in = approach(word);
+  machine_.make_system_call();
+  charge::load(stand_in);
+  if (word.read() != expected) return Woken::value_differed;
+  futexes_[word.address].push_back(task());
+  own().asleep_on = word.address;
+  const simulated::Waiting waiting(Wait::asleep, profiled_ ? awaited_lock(word.address) : LockRef());
+  if (timeout && machine_.wait_for(*timeout)) return Woken::by_wake;
+  // After the time has run out, a waker may still have taken this task off the queue, and is about to post.
+  if (timeout && std::erase(futexes_[word.address], task()) > 0) {
+    own().asleep_on = nullptr;
+    return Woken::timed_out;
+  }
+  machine::semaphore_wait();
+  return Woken::by_wake;
+}
+
+int SimulatedRuntime::futex_wake(const Access& word, int max) {
+  end_spin();
+  reach(word.code);
+  machine_.make_system_call();
+  std::deque<int>& queue = futexes_[word.address];
+  int woken = 0;
+  // Posting takes time, in which others may join the queue, or leave it.
+  for (const int waiting = std::min<int>(max, static_cast<int>(queue.size()));
+       woken < waiting && !queue.empty(); ++woken) {
+    const int sleeper = queue.front();
+    queue.pop_front();
+    tasks_[sleeper].asleep_on = nullptr;
+    machine::semaphore_post(sleeper);
+  }
+  return woken;
+}
+
+void SimulatedRuntime::work(Duration duration, CodeAddress code) {
+  end_spin();
+  reach(code);
+  if (profiled_) holds_.note_progress(nullptr);
+  machine::work(duration);
+}
+
+void SimulatedRuntime::pause(CodeAddress /*code*/) { machine_.pause_once(); }
+
+void SimulatedRuntime::yield(CodeAddress code) {
+  reach(code);
+  machine::yield();
+}
+
+void SimulatedRuntime::sleep(Duration duration, CodeAddress code) {
+  reach(code);
+  const bool backs_off = profiled_ && own().is_spinning;
+  if (profiled_ && !backs_off) holds_.note_progress(nullptr);
+  const simulated::Waiting waiting(
+      Wait::asleep, backs_off ? lock_at(own().repeated.address) : LockRef{"a timed sleep", this});
+  machine::sleep_for(duration);
+}
+
+void SimulatedRuntime::fail(const char* message, CodeAddress code) {
+  machine::fail(lasting_text(fmt::format("{} (at {})", message, debug_info_().line_of(code))));
+}
+
+std::string SimulatedRuntime::state_of(int task) const {
+  const TaskState& state = tasks_[task];
+  if (state.code == nullptr) return "not started";
+  const char* line = debug_info_().line_of(state.code);
+  if (state.asleep_on != nullptr)
+    return fmt::format("asleep on {} at {}", lock_at(state.asleep_on).name, line);
+  if (state.is_spinning)
+    return fmt::format("spinning on {} at {}", lock_at(state.repeated.address).name, line);
+  return fmt::format("running at {}", line);
+}
+
+}  // namespace contend::instrument

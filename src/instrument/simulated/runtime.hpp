@@ -1,0 +1,79 @@
+// Charges an instrumented subject's accesses to the simulated machine, and reports their source
+// lines to the profiler.
+//
+// A spin is recognized by an access that comes round again and again without a write in between. Its turns
+// are simulated one by one, because the loop may be counting them. Only a loop that has outlasted any likely
+// count is parked until its cache line changes.
+#pragma once
+
+#include <deque>
+#include <set>
+
+#include "instrument/simulated/hold_tracker.hpp"
+#include "instrument/simulated/stand_ins.hpp"
+#include "machine/simulated/simulated_machine.hpp"
+
+namespace contend::instrument {
+
+class SimulatedRuntime final : public Runtime {
+ public:
+  SimulatedRuntime(simulated::SimulatedMachine& machine, int clients, bool profiled,
+                   std::function<DebugInfo&()> debug_info, StandIns::Namer namer);
+
+  // The running task is between two operations.
+  void end_operation();
+  std::string state_of(int task) const;
+
+  void touch(const Access& access, bool writes) override;
+  Word load(const Access& access, std::memory_order order) override;
+  void store(const Access& access, Word value, std::memory_order order) override;
+  Word modify(const Access& access, Operation operation, Word operand, std::memory_order order) override;
+  bool compare_exchange(const Access& access, Word& expected, Word desired, std::memory_order success,
+                        std::memory_order failure, bool weak) override;
+  void fence(std::memory_order order, CodeAddress code) override;
+  Woken futex_wait(const Access& word, std::uint32_t expected, std::optional<Duration> timeout) override;
+  int futex_wake(const Access& word, int max) override;
+  void work(Duration duration, CodeAddress code) override;
+  void pause(CodeAddress code) override;
+  void yield(CodeAddress code) override;
+  void sleep(Duration duration, CodeAddress code) override;
+  Duration now() override;
+  int task() const override;
+  int cpu() const override;
+  [[noreturn]] void fail(const char* message, CodeAddress code) override;
+
+ private:
+  struct TaskState {
+    Access repeated{};        // the access that may be a spin's
+    std::uint64_t turns = 0;  // how often it has come round
+    int others = 0;           // the accesses since it last did
+    bool is_spinning = false;
+    const std::byte* parks_on = nullptr;  // when the loop next comes round
+
+    const void* asleep_on = nullptr;
+    CodeAddress code = nullptr;
+    const char* scope = nullptr;  // the source line that the profiler has open
+  };
+
+  TaskState& own() { return tasks_[task()]; }
+  void reach(CodeAddress code);
+  const std::byte* approach(const Access& access);
+  void note_fruitless(const Access& access, const std::byte* parkable);
+  void end_spin();
+  void note_atomic(const Access& access, HoldTracker::Use use);
+  LockRef awaited_lock(const void* address);
+  LockRef lock_at(const void* address) const;
+
+  simulated::SimulatedMachine& machine_;
+  bool profiled_;
+  std::function<DebugInfo&()> debug_info_;
+  StandIns::Namer namer_;
+  StandIns stand_ins_;
+  std::vector<TaskState> tasks_;
+  HoldTracker holds_;  // only a profiled run tells it anything
+  std::map<const void*, std::deque<int>> futexes_;
+  std::set<CodeAddress> endless_spins_;
+  mutable absl::flat_hash_map<const void*, const char*> lock_names_;
+};
+
+}  // namespace contend::instrument

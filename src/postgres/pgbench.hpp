@@ -1,0 +1,49 @@
+// Builds pgbench's command line for a workload, and decides whether a run succeeded.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "postgres/connection.hpp"
+#include "postgres/server_config.hpp"
+#include "postgres/transaction_log.hpp"
+
+namespace contend::postgres {
+
+class Pgbench {
+ public:
+  // Throws InputError for a script that pgbench cannot parse.
+  Pgbench(const Workspace& workspace, ClientPrograms programs, const Workload& workload);
+
+  // The run ends on SIGALRM, as if its time were up; `limit` is only a safety net.
+  Launch launch(const ServerConfig& config, const Address& address, int clients, std::uint64_t seed,
+                Duration limit) const;
+
+  // Reads the transaction log of the last run.
+  TransactionLog read_log(Window window) const;
+
+  void load_tables(const ServerConfig& config, const Address& address) const;
+
+  // Runs the user's SQL through psql. Throws InputError, naming `option`, if it fails.
+  void run_sql(const std::string& option, const SqlFile& sql, const Address& address) const;
+
+ private:
+  void check_scripts(const Workload& workload) const;
+
+  const Workspace& workspace_;
+  ClientPrograms programs_;
+  std::vector<std::string> script_arguments_;
+};
+
+struct PgbenchSummary {
+  std::string failure;  // empty if the run succeeded
+  std::optional<double> tps;
+  double transactions = 0;
+};
+
+// Checks both the exit status and the output. pgbench 9.6 exits with 0 after losing its server, and so does
+// pgbench 15 when half of its transactions failed.
+PgbenchSummary summarize_pgbench(const ProcessResult& result);
+
+}  // namespace contend::postgres

@@ -1,0 +1,42 @@
+// What a profile means, in plain words, and how two of them differ.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "profiler/profile.hpp"
+
+namespace contend::profiler {
+
+// One use of client time in two profiles. The uses do not overlap, so their changes add up to the change in
+// a transaction's latency.
+struct Change {
+  std::string what;
+  double share_before = 0;
+  double share_after = 0;
+  double microseconds_before = 0;  // for each transaction
+  double microseconds_after = 0;
+
+  double microseconds() const { return microseconds_after - microseconds_before; }
+};
+
+// The largest first.
+std::vector<Change> changes_between(const Profile& before, const Profile& after);
+
+// Sentences, the most important first.
+std::vector<std::string> findings_of(const Profile& profile);
+std::string finding_between(const Profile& before, const Profile& after);
+
+// The comparison with the profile's baseline, if `all` has it, and then its own findings.
+std::vector<std::string> findings_among(const Profile& profile, const std::vector<Profile>& all);
+
+// The lock that costs most, or the one that its holders spin on. It is empty if none is worth naming.
+std::string leading_lock(const Profile& profile);
+
+// "61.0%", "0.03%", "<0.01%".
+std::string percent_text(double share);
+
+// "38 ns", "1.25 µs", "14.0 ms".
+std::string time_text(double microseconds);
+
+}  // namespace contend::profiler
