@@ -12,8 +12,8 @@ import jinja2
 
 from .canvas import Chart, house_style
 from .load_chart import load_chart
+from .painter import drawn_columns
 from .palette import Palette
-from .plotter import drawn_columns
 from .profile_charts import profile_charts
 from .result_charts import reproduction_charts, result_charts
 from .view import Section, read_sections

@@ -8,8 +8,8 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from .canvas import INK, Canvas, Chart, label
 from .heat_map import heat_map, sweeps_a_setting
+from .painter import MAX_BANDS, Painter, Quantity
 from .palette import Palette
-from .plotter import MAX_BANDS, Plotter, Quantity
 from .scales import spans_decades, value_axis
 from .share_chart import Bar, draw_shares
 from .view import Curves, Point, Sample
@@ -24,30 +24,30 @@ _PERCENTILES = {"p50": "median", "p99": "99th percentile", "p999": "99.9th perce
 
 
 def result_charts(result: Curves, palette: Palette) -> Iterator[Chart]:
-    plotter = Plotter(result, palette)
-    if not plotter.columns:
+    painter = Painter(result, palette)
+    if not painter.columns:
         return
-    yield _throughput_chart(plotter)
-    if plotter.samples(_ratio):
-        yield _ratio_chart(plotter)
-    yield from _waits_chart(plotter)
+    yield _throughput_chart(painter)
+    if painter.samples(_ratio):
+        yield _ratio_chart(painter)
+    yield from _waits_chart(painter)
     if sweeps_a_setting(result):
         yield heat_map(result)
-    yield from _latency_chart(plotter)
+    yield from _latency_chart(painter)
     counters = "the model's counters" if result.heading.simulated else "counters"
     counts = "costs" if result.heading.origin == "postgres" else "engine counts"
-    yield from _counts_chart(plotter, "counters", counters, lambda point: point.counters)
-    yield from _counts_chart(plotter, "per-transaction", counts, lambda point: point.per_transaction)
+    yield from _counts_chart(painter, "counters", counters, lambda point: point.counters)
+    yield from _counts_chart(painter, "per-transaction", counts, lambda point: point.per_transaction)
 
 
 def reproduction_charts(simulated: Curves, published: Curves, palette: Palette) -> Iterator[Chart]:
     """Published points over simulated curves. Only the former have markers, so the two cannot be confused."""
     has_points = any(column.throughput() for column in published.columns)
-    plotter = Plotter(simulated, palette, markers=not has_points)
-    if plotter.columns:
-        yield _throughput_chart(plotter, published if has_points else None)
-    if plotter.samples(_ratio):
-        yield _ratio_chart(plotter, published if has_points else None)
+    painter = Painter(simulated, palette, markers=not has_points)
+    if painter.columns:
+        yield _throughput_chart(painter, published if has_points else None)
+    if painter.samples(_ratio):
+        yield _ratio_chart(painter, published if has_points else None)
 
 
 def _throughput(point: Point) -> Sample | None:
@@ -58,27 +58,27 @@ def _ratio(point: Point) -> Sample | None:
     return point.ratio
 
 
-def _throughput_chart(plotter: Plotter, published: Curves | None = None) -> Chart:
+def _throughput_chart(painter: Painter, published: Curves | None = None) -> Chart:
     title = "published and simulated throughput" if published else "throughput"
-    canvas = _plot(plotter, title, _throughput, compact, published)
+    canvas = _draw(painter, title, _throughput, compact, published)
     (axes,) = canvas.axes
     # A curve's own rise from one client reads best on a linear axis; columns far apart do not.
-    logarithmic = not plotter.bars and spans_decades([max(c.throughput().values()) for c in plotter.columns])
+    logarithmic = not painter.bars and spans_decades([max(c.throughput().values()) for c in painter.columns])
     value_axis(axes, logarithmic)
-    axes.set_ylabel(plotter.result.heading.unit + (" (log scale)" if logarithmic else ""))
+    axes.set_ylabel(painter.result.heading.unit + (" (log scale)" if logarithmic else ""))
     return canvas.finish("throughput")
 
 
-def _ratio_chart(plotter: Plotter, published: Curves | None = None) -> Chart:
-    series = plotter.samples(_ratio)
+def _ratio_chart(painter: Painter, published: Curves | None = None) -> Chart:
+    series = painter.samples(_ratio)
     names = {column.baseline for column, _ in series}
-    variants = {column.variant for column in plotter.result.columns if column.name in names}
+    variants = {column.variant for column in painter.result.columns if column.name in names}
     baseline = names.pop() if len(names) == 1 else variants.pop() if len(variants) == 1 else "the baseline"
-    canvas = _plot(plotter, f"ratio to {shortened(baseline, 44)}", _ratio, lambda value: f"{value:.2f}×",
+    canvas = _draw(painter, f"ratio to {shortened(baseline, 44)}", _ratio, lambda value: f"{value:.2f}×",
                    published, bar_base=1)
     (axes,) = canvas.axes
     axes.axhline(1, color=INK, linewidth=1, zorder=2)
-    if spans_decades(_values(plotter, _ratio) + [1]):
+    if spans_decades(_values(painter, _ratio) + [1]):
         axes.set_yscale("log")
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
         axes.yaxis.set_minor_locator(NullLocator())
@@ -92,41 +92,41 @@ def _ratio_chart(plotter: Plotter, published: Curves | None = None) -> Chart:
     return canvas.finish("ratio")
 
 
-def _plot(plotter: Plotter, title: str, quantity: Quantity, bar_text: Callable[[float], str],
+def _draw(painter: Painter, title: str, quantity: Quantity, bar_text: Callable[[float], str],
           published: Curves | None, bar_base: float = 0) -> Canvas:
-    series = plotter.samples(quantity)
+    series = painter.samples(quantity)
     samples = [sample for _, by_clients in series for sample in by_clients.values()]
-    legend = plotter.legend([column for column, _ in series])
+    legend = painter.legend([column for column, _ in series])
     notes = []
     if published:
-        notes.append(f"{'Bars' if plotter.bars else 'Lines'} are simulated, markers are published.")
+        notes.append(f"{'Bars' if painter.bars else 'Lines'} are simulated, markers are published.")
     modelled = any(sample.model_range for sample in samples)
     if any(sample.band for sample in samples):
-        shapes = ("Whiskers" if plotter.bars else "Bands" if len(series) <= MAX_BANDS
+        shapes = ("Whiskers" if painter.bars else "Bands" if len(series) <= MAX_BANDS
                   else "Whiskers, for each curve's last point,")
         notes.append(f"{shapes} are the model's range, in which a real machine should lie four times in five."
                      if modelled else f"{shapes} are 95% confidence intervals.")
     if not published and any(sample.within_noise for sample in samples):
         within = "are not called a difference" if modelled else "are within the noise"
-        notes.append(f"Hollow {'bars' if plotter.bars else 'markers'} {within}.")
+        notes.append(f"Hollow {'bars' if painter.bars else 'markers'} {within}.")
     if any(sample.unsteady for sample in samples):
         notes.append("A ? marks a run that did not settle.")
-    canvas = Canvas(_titled(plotter, title), plotter.result.heading, legend, note=_noted(plotter, notes),
+    canvas = Canvas(_titled(painter, title), painter.result.heading, legend, note=_noted(painter, notes),
                     right=0.5 if len(series) > MAX_BANDS else 0.3)
-    plotter.draw(canvas.axes[0], quantity, bar_text, bar_base=bar_base)
+    painter.draw(canvas.axes[0], quantity, bar_text, bar_base=bar_base)
     if published:
-        plotter.overlay(canvas.axes[0], quantity, published)
+        painter.overlay(canvas.axes[0], quantity, published)
     return canvas
 
 
-def _titled(plotter: Plotter, title: str) -> str:
-    return f"{title} at {counted(plotter.result.clients[0], 'client')}" if plotter.bars else title
+def _titled(painter: Painter, title: str) -> str:
+    return f"{title} at {counted(painter.result.clients[0], 'client')}" if painter.bars else title
 
 
-def _noted(plotter: Plotter, notes: list[str]) -> str:
-    total = sum(bool(column.throughput()) for column in plotter.result.columns)
-    if total > len(plotter.columns):
-        notes = notes + [f"{len(plotter.columns)} of {total} columns are drawn."]
+def _noted(painter: Painter, notes: list[str]) -> str:
+    total = sum(bool(column.throughput()) for column in painter.result.columns)
+    if total > len(painter.columns):
+        notes = notes + [f"{len(painter.columns)} of {total} columns are drawn."]
     return " ".join(notes)
 
 
@@ -134,8 +134,8 @@ def _metric(metrics: Callable[[Point], dict[str, float]], name: str) -> Quantity
     return lambda point: Sample(metrics(point)[name]) if name in metrics(point) else None
 
 
-def _values(plotter: Plotter, quantity: Quantity) -> list[float]:
-    return [sample.value for _, samples in plotter.samples(quantity) for sample in samples.values()]
+def _values(painter: Painter, quantity: Quantity) -> list[float]:
+    return [sample.value for _, samples in painter.samples(quantity) for sample in samples.values()]
 
 
 def _spread(values: list[float]) -> float:
@@ -146,27 +146,27 @@ def _panel_title(name: str) -> str:
     return " ".join(_WORDS.get(word, word) for word in name.removeprefix("simulated.").split("_"))
 
 
-def _draw_panels(plotter: Plotter, title: str, panels: dict[str, Quantity], notes: list[str]) -> Canvas:
+def _draw_panels(painter: Painter, title: str, panels: dict[str, Quantity], notes: list[str]) -> Canvas:
     alone = len(panels) == 1
-    marked = [counted(count, kind[:-1]) for kind, count in plotter.result.limits.items()
-              if plotter.result.clients[0] <= count <= plotter.result.clients[-1]]
-    if marked and not alone and not plotter.bars:
+    marked = [counted(count, kind[:-1]) for kind, count in painter.result.limits.items()
+              if painter.result.clients[0] <= count <= painter.result.clients[-1]]
+    if marked and not alone and not painter.bars:
         notes = notes + [f"Dotted lines: {' and '.join(marked)}."]
-    canvas = Canvas(_titled(plotter, f"{title}, {next(iter(panels))}" if alone else title),
-                    plotter.result.heading, plotter.legend(plotter.columns), note=_noted(plotter, notes),
+    canvas = Canvas(_titled(painter, f"{title}, {next(iter(panels))}" if alone else title),
+                    painter.result.heading, painter.legend(painter.columns), note=_noted(painter, notes),
                     panels=len(panels), height=3.5 if alone else 2.5 if len(panels) <= 3 else 1.6)
     across = 2 if len(panels) == 4 else 3
     for at, (axes, (name, quantity)) in enumerate(zip(canvas.axes, panels.items())):
-        plotter.draw(axes, quantity, compact, small=not alone)
+        painter.draw(axes, quantity, compact, small=not alone)
         axes.set_title("" if alone else label(name, 30))
         if at + across < len(panels):
             axes.set_xlabel("")
     return canvas
 
 
-def _waits_chart(plotter: Plotter) -> Iterator[Chart]:
-    points = [(column.name, clients, point) for clients in reversed(plotter.result.clients)
-              for column in plotter.columns if (point := column.points.get(clients)) and point.waits]
+def _waits_chart(painter: Painter) -> Iterator[Chart]:
+    points = [(column.name, clients, point) for clients in reversed(painter.result.clients)
+              for column in painter.columns if (point := column.points.get(clients)) and point.waits]
     if not points:
         return
     totals: Counter[str] = Counter()
@@ -178,17 +178,17 @@ def _waits_chart(plotter: Plotter) -> Iterator[Chart]:
                 {**{event: point.waits.get(event, 0) for event in events},
                  "other": sum(share for event, share in point.waits.items() if event not in events)})
             for name, clients, point in points]
-    yield draw_shares("wait events", plotter.result.heading, bars, "the backends' samples").finish("waits")
+    yield draw_shares("wait events", painter.result.heading, bars, "the backends' samples").finish("waits")
 
 
-def _latency_chart(plotter: Plotter) -> Iterator[Chart]:
+def _latency_chart(painter: Painter) -> Iterator[Chart]:
     offered = {name: _metric(lambda point: point.latency_ms, key) for key, name in _PERCENTILES.items()}
-    panels = dict([(name, quantity) for name, quantity in offered.items() if plotter.samples(quantity)][:3])
+    panels = dict([(name, quantity) for name, quantity in offered.items() if painter.samples(quantity)][:3])
     if not panels:
         return
-    canvas = _draw_panels(plotter, "latency", panels, [])
-    values = [value for quantity in panels.values() for value in _values(plotter, quantity)]
-    logarithmic = not plotter.bars and spans_decades(values)
+    canvas = _draw_panels(painter, "latency", panels, [])
+    values = [value for quantity in panels.values() for value in _values(painter, quantity)]
+    logarithmic = not painter.bars and spans_decades(values)
     for axes in canvas.axes:
         value_axis(axes, logarithmic)
     lows, highs = zip(*(axes.get_ylim() for axes in canvas.axes))
@@ -198,18 +198,18 @@ def _latency_chart(plotter: Plotter) -> Iterator[Chart]:
     yield canvas.finish("latency")
 
 
-def _counts_chart(plotter: Plotter, kind: str, title: str,
+def _counts_chart(painter: Painter, kind: str, title: str,
                   metrics: Callable[[Point], dict[str, float]]) -> Iterator[Chart]:
-    names = list(dict.fromkeys(name for column in plotter.columns for point in column.points.values()
+    names = list(dict.fromkeys(name for column in painter.columns for point in column.points.values()
                                for name, value in metrics(point).items() if value))
     if not names:
         return
     # Those that change can explain a curve, so they come first, unless they are too rare to matter.
-    values = {name: _values(plotter, _metric(metrics, name)) for name in names}
+    values = {name: _values(painter, _metric(metrics, name)) for name in names}
     names.sort(key=lambda name: (max(values[name]) < _RARE, -_spread(values[name])))
     panels = {_panel_title(name): _metric(metrics, name) for name in names[:MAX_PANELS]}
     notes = [f"{MAX_PANELS} of {len(names)} counts are drawn."] if len(names) > MAX_PANELS else []
-    canvas = _draw_panels(plotter, f"{title} per transaction", panels, notes)
+    canvas = _draw_panels(painter, f"{title} per transaction", panels, notes)
     for axes in canvas.axes:
         value_axis(axes, logarithmic=False)
     yield canvas.finish(kind)

@@ -19,7 +19,7 @@ contend_part(measure USES catalog subjects)
 contend_part(import USES result)
 contend_part(profiler USES measure view MEASURED recorder line_recorder)
 contend_part(checker USES catalog instrument subjects view
-  MEASURED *runner choosers search subject_accesses subject_scheduling subject_waiting)
+  MEASURED *executor choosers search subject_accesses subject_scheduling subject_waiting)
 contend_part(postgres USES import instrument machine/simulated measure view LIBRARIES PkgConfig::LIBPQ)
 contend_part(capture USES postgres)
 contend_part(calibrate USES import measure view MEASURED *_probes sampling)

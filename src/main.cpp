@@ -122,6 +122,10 @@ ExitStatus run_command_line(std::vector<std::string> words) {
   } catch (const CLI::ParseError& error) {
     throw InputError(explain(error, *app.get_subcommand(words[0]), command->options(), words.back()));
   }
+  for (const Option& option : command->options()) {
+    if (app.get_subcommand(words[0])->count(option.long_name()) > 0)
+      command->given_options.insert(option.long_name());
+  }
   words.insert(words.begin(), "contend");
   command->command_line = words;
   return command->run();

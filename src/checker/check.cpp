@@ -46,16 +46,16 @@ std::string assignment_of(const EngineConfig& config, const std::string& axis) {
 
 // Runs the witness once more, with a trace.
 void explain(CheckReport& report, const Case& checked, const Witness& witness, bool whole_trace) {
-  ScheduleRunner runner;
+  ScenarioExecutor executor;
   Trace trace;
   Scripted chooser(witness.schedule);
-  const Outcome outcome = runner.run(checked, witness.input_seed, chooser, &trace);
+  const Outcome outcome = executor.run(checked, witness.input_seed, chooser, &trace);
   report.verdict = kVerdictNames[static_cast<std::size_t>(outcome.verdict)];
   if (!chooser.is_used_up()) report.remarks.emplace_back(kStrayedFromToken);
   if (outcome.verdict == Verdict::ok) return;
 
-  CheckFinding& finding = report.finding.emplace(explain_finding(runner, trace, outcome, whole_trace));
-  const EngineConfig& config = runner.harness().config;
+  CheckFinding& finding = report.finding.emplace(explain_finding(executor, trace, outcome, whole_trace));
+  const EngineConfig& config = executor.harness().config;
   const ScenarioInfo& scenario = *checked.scenario;
   finding.variant = assignment_of(config, checked.axis);
   for (const Axis& axis : axes()) {
@@ -80,10 +80,10 @@ CheckReport report_on(const std::vector<Case>& cases, const SearchResult& result
   }
   if (!result.hit) return report;
   const Case& checked = cases[result.hit->checked];
-  EngineCaseRunner runner({&checked, 1});
+  EngineExecutor executor({&checked, 1});
   // When each fence is dropped in turn, only the verdicts are shown, so the findings need not be simplified.
   const bool is_shown = checked.faults.weakened_line == 0 || request.weakened;
-  explain(report, checked, (is_shown ? simplest_like : shrink)(runner, result.hit->witness),
+  explain(report, checked, (is_shown ? simplest_like : shrink)(executor, result.hit->witness),
           request.whole_trace);
   if (!report.finding) {
     throw Finding(

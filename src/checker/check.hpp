@@ -35,7 +35,7 @@ struct CheckRequest {
 };
 
 struct CheckFinding {
-  struct Task {
+  struct TaskSummary {
     std::string name;
     std::string role;
     std::string state;  // such as "finished" or "asleep at lwlock/cas.cpp:49"
@@ -55,7 +55,7 @@ struct CheckFinding {
   std::vector<std::string> beside{};
   std::string scenario{};
   std::string scenario_summary{};
-  std::vector<Task> tasks{};
+  std::vector<TaskSummary> tasks{};
   std::vector<Step> steps{};
   std::string replay{};
 };

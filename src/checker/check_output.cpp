@@ -28,7 +28,7 @@ void add_finding_json(Json& document, const CheckFinding& finding) {
                    {"replay", finding.replay},
                    {"tasks", Json::array()},
                    {"steps", Json::array()}});
-  for (const CheckFinding::Task& task : finding.tasks) {
+  for (const CheckFinding::TaskSummary& task : finding.tasks) {
     document["tasks"].push_back({{"name", task.name},
                                  {"role", task.role},
                                  {"state", task.state},
@@ -75,7 +75,7 @@ std::string finding_text(const CheckReport& report, const CheckRequest& request)
                       request.replay ? "by replay" : "in " + counted(report.schedules, "schedule"));
 
   if (!finding.tasks.empty()) text += "\nWho holds and who awaits what\n";
-  for (const CheckFinding::Task& task : finding.tasks) {
+  for (const CheckFinding::TaskSummary& task : finding.tasks) {
     text += fmt::format("  {} ({}): {}\n", task.name, task.role, task.state);
     if (!task.holds.empty()) text += fmt::format("      holds  {}\n", fmt::join(task.holds, ", "));
     if (!task.awaits.empty()) text += fmt::format("      awaits {}\n", task.awaits);

@@ -55,8 +55,8 @@ class SubjectCheck {
           "--replay needs one subject and a token of its own; copy the whole command that a finding prints");
     report_.schedules = 1;
     report_.rows.push_back({kSubjectAxis, names_[0], kScenario, 1, -1});
-    SubjectRunner runner(file_, names_[0]);
-    explain(runner, token.witness);
+    SubjectExecutor executor(file_, names_[0]);
+    explain(executor, token.witness);
   }
 
   // Subjects are searched one after another, because a thread can hold only one subject at a time.
@@ -85,7 +85,7 @@ class SubjectCheck {
   void search_one(const std::string& name, const CheckRequest& request) {
     const Effort effort{std::max<std::uint64_t>(kFewestRounds, kRoundsOfFile / names_.size())};
     const SearchResult result = search(
-        {{name}}, [&] { return std::make_unique<SubjectRunner>(file_, name); }, request, effort);
+        {{name}}, [&] { return std::make_unique<SubjectExecutor>(file_, name); }, request, effort);
     const Tally& tally = result.tallies.front();
     report_.rows.push_back({kSubjectAxis, name, kScenario, tally.schedules, tally.exhausted});
     report_.schedules += tally.schedules;
@@ -94,11 +94,11 @@ class SubjectCheck {
     if (!result.hit) return;
 
     // Shrinking may mistake a long spin for an endless one. If its result passes, the original is explained.
-    SubjectRunner runner(file_, name);
-    runner.set_purpose(RunPurpose::shrink);
-    const Witness simplest = simplest_like(runner, result.hit->witness);
-    runner.set_purpose(RunPurpose::check);
-    if (explain(runner, simplest) || explain(runner, result.hit->witness)) return;
+    SubjectExecutor executor(file_, name);
+    executor.set_purpose(RunPurpose::shrink);
+    const Witness simplest = simplest_like(executor, result.hit->witness);
+    executor.set_purpose(RunPurpose::check);
+    if (explain(executor, simplest) || explain(executor, result.hit->witness)) return;
     throw Finding(
         fmt::format("a schedule of {} failed once and not again; does the subject depend on the values of "
                     "addresses, or on a source of randomness other than Client::random?",
@@ -106,19 +106,19 @@ class SubjectCheck {
   }
 
   // Runs the witness once more, with a trace. Returns false if it passes.
-  bool explain(SubjectRunner& runner, const Witness& witness) {
+  bool explain(SubjectExecutor& executor, const Witness& witness) {
     SubjectTrace trace;
     Scripted chooser(witness.schedule);
-    const Outcome outcome = runner.run(witness.input_seed, chooser, &trace);
+    const Outcome outcome = executor.run(witness.input_seed, chooser, &trace);
     report_.verdict = kVerdictNames[static_cast<std::size_t>(outcome.verdict)];
     if (request_.replay && !chooser.is_used_up()) report_.remarks.emplace_back(kStrayedFromToken);
     if (outcome.verdict == Verdict::ok) return false;
 
-    SubjectPlaces places(file_, runner);
+    SubjectPlaces places(file_, executor);
     CheckFinding& finding = report_.finding.emplace(
-        explain_subject_finding(runner, places, trace, outcome, request_.whole_trace));
-    const std::vector<int>& operations = runner.plot().operations;
-    finding.variant = runner.definition().name;
+        explain_subject_finding(executor, places, trace, outcome, request_.whole_trace));
+    const std::vector<int>& operations = executor.plot().operations;
+    finding.variant = executor.definition().name;
     finding.scenario = kScenario;
     finding.scenario_summary =
         operations.empty()

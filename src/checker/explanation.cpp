@@ -27,8 +27,8 @@ bool changes_something(const Event& event) {
 
 class Explanation {
  public:
-  Explanation(ScheduleRunner& runner, const Trace& trace, const Outcome& outcome)
-      : machine_(runner.machine()), harness_(runner.harness()), trace_(trace), outcome_(outcome) {
+  Explanation(ScenarioExecutor& executor, const Trace& trace, const Outcome& outcome)
+      : machine_(executor.machine()), harness_(executor.harness()), trace_(trace), outcome_(outcome) {
     if (outcome.verdict == Verdict::race) rival_ = find_rival();
   }
 
@@ -42,12 +42,12 @@ class Explanation {
     return fmt::format("nothing orders {} and {} of {}", access(*rival_), access(last), place(last.address));
   }
 
-  std::vector<CheckFinding::Task> tasks() const {
-    std::vector<CheckFinding::Task> tasks;
+  std::vector<CheckFinding::TaskSummary> tasks() const {
+    std::vector<CheckFinding::TaskSummary> tasks;
     for (TaskId task = 0; task < harness_.task_count; ++task) {
       const TaskTrace& doing = trace_.tasks[task];
-      CheckFinding::Task& told =
-          tasks.emplace_back(CheckFinding::Task{task_name(task), harness_.roles[task].role, state_of(task)});
+      CheckFinding::TaskSummary& told = tasks.emplace_back(
+          CheckFinding::TaskSummary{task_name(task), harness_.roles[task].role, state_of(task)});
       for (const LockRef lock : doing.held) told.holds.push_back(lock_name(lock) + mode_text(task, lock));
       for (const Backend::Pin& pin : harness_.roles[task].backend->pins)
         told.holds.push_back(fmt::format("a pin on buffer {}", index_of(pin.buffer)));
@@ -235,8 +235,9 @@ class Explanation {
 
 }  // namespace
 
-CheckFinding explain_finding(ScheduleRunner& runner, const Trace& trace, const Outcome& outcome, bool whole) {
-  const Explanation explanation(runner, trace, outcome);
+CheckFinding explain_finding(ScenarioExecutor& executor, const Trace& trace, const Outcome& outcome,
+                             bool whole) {
+  const Explanation explanation(executor, trace, outcome);
   return {.message = explanation.message(), .tasks = explanation.tasks(), .steps = explanation.steps(whole)};
 }
 

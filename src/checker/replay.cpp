@@ -56,23 +56,23 @@ std::string token_text(const Token& token) {
   return text;
 }
 
-Witness shrink(CaseRunner& runner, const Witness& found) {
+Witness shrink(CaseExecutor& executor, const Witness& found) {
   const auto verdict_of = [&](const Schedule& script) {
-    const Outcome outcome = runner.replay({found.input_seed, script});
+    const Outcome outcome = executor.replay({found.input_seed, script});
     return std::pair(outcome.verdict, outcome.at_rest);
   };
-  const std::uint64_t end = runner.work() + kWorkToShrink;
+  const std::uint64_t end = executor.work() + kWorkToShrink;
   Schedule best = found.schedule;
   const auto verdict = verdict_of(best);
   for (std::size_t before = best.size() + 1; best.size() < before;) {
     before = best.size();
     for (std::size_t width = before; width > 0; width = width > 4 ? width / 2 : width - 1) {
-      for (std::size_t first = 0; first + width <= best.size() && runner.work() < end;) {
+      for (std::size_t first = 0; first + width <= best.size() && executor.work() < end;) {
         Schedule fewer = best;
         const auto gap = fewer.begin() + static_cast<std::ptrdiff_t>(first);
         fewer.erase(gap, gap + static_cast<std::ptrdiff_t>(width));
         if (verdict_of(fewer) == verdict) {
-          best = runner.schedule();  // This drops deviations at steps that are no longer reached.
+          best = executor.schedule();  // This drops deviations at steps that are no longer reached.
         } else {
           first += width > 4 ? width : 1;
         }
@@ -82,25 +82,25 @@ Witness shrink(CaseRunner& runner, const Witness& found) {
   return {found.input_seed, best};
 }
 
-Witness simplest_like(CaseRunner& runner, const Witness& first) {
+Witness simplest_like(CaseExecutor& executor, const Witness& first) {
   constexpr std::size_t kStepsPerDeviation = 5;
-  const Verdict verdict = runner.replay(first).verdict;
+  const Verdict verdict = executor.replay(first).verdict;
   const auto rank = [&](const Witness& witness) {
-    const Outcome outcome = runner.replay(witness);
+    const Outcome outcome = executor.replay(witness);
     const auto is_stale = [](const Deviation& deviation) {
       return deviation.choice.kind == Choice::Kind::how_old;
     };
     return std::tuple(outcome.at_rest, outcome.verdict != verdict,
                       std::any_of(witness.schedule.begin(), witness.schedule.end(), is_stale),
-                      runner.steps() + kStepsPerDeviation * witness.schedule.size());
+                      executor.steps() + kStepsPerDeviation * witness.schedule.size());
   };
-  Witness best = shrink(runner, first);
-  Sampler sampler(Random(first.input_seed), runner.schedules_per_input());
-  for (const std::uint64_t end = runner.work() + kWorkToSimplify; runner.work() < end;) {
+  Witness best = shrink(executor, first);
+  Sampler sampler(Random(first.input_seed), executor.schedules_per_input());
+  for (const std::uint64_t end = executor.work() + kWorkToSimplify; executor.work() < end;) {
     const std::optional<Witness> other = sampler.next(
-        [&](std::uint32_t input_seed, Chooser& chooser) { return runner.attempt(input_seed, chooser); });
+        [&](std::uint32_t input_seed, Chooser& chooser) { return executor.attempt(input_seed, chooser); });
     if (!other) continue;
-    if (const Witness shrunk = shrink(runner, *other); rank(shrunk) < rank(best)) best = shrunk;
+    if (const Witness shrunk = shrink(executor, *other); rank(shrunk) < rank(best)) best = shrunk;
   }
   return best;
 }

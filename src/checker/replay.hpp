@@ -5,16 +5,16 @@
 // load reads this many stores back (s), a spin gives up (x), or the step takes its unusual course (u).
 #pragma once
 
-#include "checker/runner.hpp"
+#include "checker/engine_executor.hpp"
 
 namespace contend::checking {
 
 // Removes every deviation that is not needed to reach the same verdict.
-Witness shrink(CaseRunner& runner, const Witness& found);
+Witness shrink(CaseExecutor& executor, const Witness& found);
 
 // Searches the case a little further for a failure that is easier to understand, and shrinks the best: one
 // that does harm during the run, one that needs no stale load, or one with fewer steps.
-Witness simplest_like(CaseRunner& runner, const Witness& first);
+Witness simplest_like(CaseExecutor& executor, const Witness& first);
 
 inline constexpr const char* kStrayedFromToken =
     "The run strayed from the token: the code has changed since it was printed.";

@@ -21,10 +21,10 @@ constexpr std::uint64_t kEndless = std::numeric_limits<std::uint64_t>::max() >> 
 
 class Search {
  public:
-  Search(const std::vector<SearchedCase>& cases, const MakeRunner& make_runner, const CheckRequest& request,
-         Effort effort)
+  Search(const std::vector<SearchedCase>& cases, const MakeExecutor& make_executor,
+         const CheckRequest& request, Effort effort)
       : cases_(cases),
-        make_runner_(make_runner),
+        make_executor_(make_executor),
         request_(request),
         effort_(effort),
         turns_(rounds() * cases.size()),
@@ -67,13 +67,13 @@ class Search {
 
   void take_turns() {
     try {
-      const std::unique_ptr<CaseRunner> runner = make_runner_();
+      const std::unique_ptr<CaseExecutor> executor = make_executor_();
       while (!is_out_of_time()) {
         const std::uint64_t number = next_++;
         if (number >= end_) return;
         Turn turn{number, number % cases_.size(), number / cases_.size()};
-        runner->select(turn.checked, effort_.collects_fences ? &turn.fences : nullptr);
-        request_.preemptions ? search_exhaustively(*runner, turn) : search_at_random(*runner, turn);
+        executor->select(turn.checked, effort_.collects_fences ? &turn.fences : nullptr);
+        request_.preemptions ? search_exhaustively(*executor, turn) : search_at_random(*executor, turn);
         hand_in(std::move(turn));
       }
     } catch (...) {
@@ -84,47 +84,48 @@ class Search {
   }
 
   // False if the turn is over.
-  bool attempt(CaseRunner& runner, Turn& turn, std::uint32_t input_seed, Chooser& chooser) const {
-    turn.witness = runner.attempt(input_seed, chooser);
-    turn.met_bug = turn.met_bug || runner.met_bug();
+  bool attempt(CaseExecutor& executor, Turn& turn, std::uint32_t input_seed, Chooser& chooser) const {
+    turn.witness = executor.attempt(input_seed, chooser);
+    turn.met_bug = turn.met_bug || executor.met_bug();
     return !turn.witness;
   }
 
-  void search_at_random(CaseRunner& runner, Turn& turn) const {
+  void search_at_random(CaseExecutor& executor, Turn& turn) const {
     const SearchedCase& checked = cases_[turn.checked];
-    Sampler sampler(Random(hash_of(checked.name, request_.seed), turn.round), runner.schedules_per_input());
+    Sampler sampler(Random(hash_of(checked.name, request_.seed), turn.round), executor.schedules_per_input());
     const auto has_more = [&](std::uint64_t work) {
       if (!request_.schedules) return static_cast<double>(work) < kWorkInARound * checked.share;
       return turn.schedules <
              std::min(kSchedulesInATurn, *request_.schedules - turn.round * kSchedulesInATurn);
     };
-    for (const std::uint64_t before = runner.work(); has_more(runner.work() - before);) {
+    for (const std::uint64_t before = executor.work(); has_more(executor.work() - before);) {
       ++turn.schedules;
       if (!sampler.next([&](std::uint32_t input_seed, Chooser& chooser) {
-            return attempt(runner, turn, input_seed, chooser);
+            return attempt(executor, turn, input_seed, chooser);
           }))
         return;
     }
   }
 
-  void search_exhaustively(CaseRunner& runner, Turn& turn) const {
+  void search_exhaustively(CaseExecutor& executor, Turn& turn) const {
     const auto input_seed = static_cast<std::uint32_t>(
         Random(request_.seed, turn.round % request_.plots).below(Sampler::kInputSeeds));
     Schedule script;
-    turn.completed = explore(runner, turn, input_seed, script, static_cast<int>(turn.round / request_.plots));
+    turn.completed =
+        explore(executor, turn, input_seed, script, static_cast<int>(turn.round / request_.plots));
   }
 
   // Tries every schedule that begins as `script` does and forces up to `allowed` more deviations. Schedules
   // that force fewer are run but not counted, because an earlier round counted them.
-  bool explore(CaseRunner& runner, Turn& turn, std::uint32_t input_seed, Schedule& script,
+  bool explore(CaseExecutor& executor, Turn& turn, std::uint32_t input_seed, Schedule& script,
                int allowed) const {
     if (turn.number >= end_ || is_out_of_time()) return false;
     Exploring chooser(script, allowed > 0);
     if (allowed == 0) ++turn.schedules;
-    if (!attempt(runner, turn, input_seed, chooser)) return false;
+    if (!attempt(executor, turn, input_seed, chooser)) return false;
     for (const Exploring::Branch& branch : chooser.branches) {
       script.push_back(branch.deviation);
-      if (!explore(runner, turn, input_seed, script, allowed - (branch.forced ? 1 : 0))) return false;
+      if (!explore(executor, turn, input_seed, script, allowed - (branch.forced ? 1 : 0))) return false;
       script.pop_back();
     }
     return true;
@@ -154,7 +155,7 @@ class Search {
   }
 
   const std::vector<SearchedCase>& cases_;
-  const MakeRunner& make_runner_;
+  const MakeExecutor& make_executor_;
   const CheckRequest& request_;
   const Effort effort_;
   const std::uint64_t turns_;
@@ -172,9 +173,9 @@ class Search {
 
 }  // namespace
 
-SearchResult search(const std::vector<SearchedCase>& cases, const MakeRunner& make_runner,
+SearchResult search(const std::vector<SearchedCase>& cases, const MakeExecutor& make_executor,
                     const CheckRequest& request, Effort effort) {
-  return Search(cases, make_runner, request, effort).run();
+  return Search(cases, make_executor, request, effort).run();
 }
 
 SearchResult search(const std::vector<Case>& cases, const CheckRequest& request, Effort effort) {
@@ -182,7 +183,7 @@ SearchResult search(const std::vector<Case>& cases, const CheckRequest& request,
   for (const Case& checked : cases)
     searched.push_back({checked.scenario->name + checked.label(), checked.share});
   return search(
-      searched, [&] { return std::make_unique<EngineCaseRunner>(cases); }, request, effort);
+      searched, [&] { return std::make_unique<EngineExecutor>(cases); }, request, effort);
 }
 
 std::string source_of(Site site) {

@@ -7,7 +7,7 @@
 
 #include <set>
 
-#include "checker/runner.hpp"
+#include "checker/engine_executor.hpp"
 
 namespace contend::checking {
 
@@ -41,10 +41,10 @@ struct SearchedCase {
   double share = 1;  // of the work of a round
 };
 
-// Each search thread calls this once, to make its own runner.
-using MakeRunner = std::function<std::unique_ptr<CaseRunner>()>;
+// Each search thread calls this once, to make its own executor.
+using MakeExecutor = std::function<std::unique_ptr<CaseExecutor>()>;
 
-SearchResult search(const std::vector<SearchedCase>& cases, const MakeRunner& make_runner,
+SearchResult search(const std::vector<SearchedCase>& cases, const MakeExecutor& make_executor,
                     const CheckRequest& request, Effort effort);
 
 // The same for cases of the engine.

@@ -29,11 +29,11 @@ bool covers(const SubjectEvent& event, const void* address) {
 
 class SubjectExplanation {
  public:
-  SubjectExplanation(const SubjectRunner& runner, SubjectPlaces& places, const SubjectTrace& trace,
+  SubjectExplanation(const SubjectExecutor& executor, SubjectPlaces& places, const SubjectTrace& trace,
                      const Outcome& outcome)
-      : machine_(runner.machine()),
-        plot_(runner.plot()),
-        race_(runner.machine().ending().race),
+      : machine_(executor.machine()),
+        plot_(executor.plot()),
+        race_(executor.machine().ending().race),
         places_(places),
         trace_(trace),
         outcome_(outcome) {
@@ -75,11 +75,11 @@ class SubjectExplanation {
                        places_.line_of(last.access.code), places_.place(race_->address));
   }
 
-  std::vector<CheckFinding::Task> tasks() const {
-    std::vector<CheckFinding::Task> tasks;
+  std::vector<CheckFinding::TaskSummary> tasks() const {
+    std::vector<CheckFinding::TaskSummary> tasks;
     for (TaskId task = 0; task < std::ssize(plot_.operations); ++task) {
-      CheckFinding::Task& told = tasks.emplace_back(
-          CheckFinding::Task{task_name(task), fmt::format("client {}", task), state_of(task)});
+      CheckFinding::TaskSummary& told = tasks.emplace_back(
+          CheckFinding::TaskSummary{task_name(task), fmt::format("client {}", task), state_of(task)});
       std::vector<std::string> words;
       for (const void* word : awaited_[task]) words.push_back(places_.place(word));
       told.awaits = fmt::format("{}", fmt::join(words, " or "));
@@ -281,9 +281,9 @@ class SubjectExplanation {
 
 }  // namespace
 
-CheckFinding explain_subject_finding(const SubjectRunner& runner, SubjectPlaces& places,
+CheckFinding explain_subject_finding(const SubjectExecutor& executor, SubjectPlaces& places,
                                      const SubjectTrace& trace, const Outcome& outcome, bool whole) {
-  const SubjectExplanation explanation(runner, places, trace, outcome);
+  const SubjectExplanation explanation(executor, places, trace, outcome);
   // The steps come first, so that the heap blocks are numbered in their order.
   CheckFinding finding{.steps = explanation.steps(whole)};
   finding.message = explanation.message();

@@ -6,8 +6,8 @@
 
 namespace contend::checking {
 
-// Describes the runner's last run, which kept `trace`. Fills in the message, the tasks and the steps.
-CheckFinding explain_subject_finding(const SubjectRunner& runner, SubjectPlaces& places,
+// Describes the executor's last run, which kept `trace`. Fills in the message, the tasks and the steps.
+CheckFinding explain_subject_finding(const SubjectExecutor& executor, SubjectPlaces& places,
                                      const SubjectTrace& trace, const Outcome& outcome, bool whole);
 
 }  // namespace contend::checking

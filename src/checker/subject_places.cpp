@@ -26,15 +26,15 @@ bool names_block(const std::string& text, const std::string& name) {
 
 std::optional<std::string> SubjectPlaces::known_place(const void* address) {
   for (TaskId client = 0; client < kMaxClients; ++client) {
-    const std::span<const std::byte> stack = runner_.machine().stack_of(client);
+    const std::span<const std::byte> stack = executor_.machine().stack_of(client);
     if (const std::uintptr_t offset = offset_in(stack.data(), address); offset < stack.size())
       return fmt::format("{}'s stack-{}", task_name(client), stack.size() - offset);
   }
-  const std::span<const std::byte> globals = runner_.image().globals();
-  if (offset_in(runner_.object(), address) < runner_.definition().size ||
+  const std::span<const std::byte> globals = executor_.image().globals();
+  if (offset_in(executor_.object(), address) < executor_.definition().size ||
       offset_in(globals.data(), address) < globals.size())
-    return debug_info_.place_of(address, runner_.definition(), runner_.object()).name();
-  const instrument::Heap::Block* block = runner_.image().heap().block_at(address);
+    return debug_info_.place_of(address, executor_.definition(), executor_.object()).name();
+  const instrument::Heap::Block* block = executor_.image().heap().block_at(address);
   if (block == nullptr) return std::nullopt;
   if (std::ranges::count(blocks_, block) == 0) blocks_.push_back(block);
   const std::string name = fmt::format("block{}", std::ranges::find(blocks_, block) - blocks_.begin() + 1);

@@ -1,15 +1,15 @@
 // Names the addresses and values in a subject's trace, in words that do not depend on where it was loaded.
 #pragma once
 
-#include "checker/subject_runner.hpp"
+#include "checker/subject_executor.hpp"
 #include "instrument/debug_info.hpp"
 
 namespace contend::checking {
 
 class SubjectPlaces {
  public:
-  SubjectPlaces(const instrument::CompiledFile& file, SubjectRunner& runner)
-      : runner_(runner), debug_info_(file, runner.image()) {}
+  SubjectPlaces(const instrument::CompiledFile& file, SubjectExecutor& executor)
+      : executor_(executor), debug_info_(file, executor.image()) {}
 
   // Such as "my_lock.hpp:17", or empty.
   std::string line_of(instrument::CodeAddress code) {
@@ -28,7 +28,7 @@ class SubjectPlaces {
  private:
   std::optional<std::string> known_place(const void* address);
 
-  SubjectRunner& runner_;
+  SubjectExecutor& executor_;
   instrument::DebugInfo debug_info_;
   std::vector<const instrument::Heap::Block*> blocks_;
 };

@@ -3,11 +3,9 @@
 #include <fmt/format.h>
 
 #include "checker/check_output.hpp"
-#include "checker/check_subjects.hpp"
-#include "cli/engine_options.hpp"
+#include "cli/code_kind.hpp"
 #include "cli/option_types.hpp"
 #include "host/host.hpp"
-#include "instrument/compiler.hpp"
 #include "runs/progress.hpp"
 
 namespace contend::cli {
@@ -16,16 +14,10 @@ namespace {
 class CheckCommand final : public Command {
  public:
   std::vector<Option> options() override {
-    return {
+    std::vector<Option> all{
         {"EXPERIMENT", "",
          "The experiment whose variants to check (default: every axis), or a C++ file of subjects",
          &request_.experiment, listed_in("experiments")},
-        {"--variants", "A,B",
-         "Variants, releases, combinations or subjects (default: every variant not marked unsafe)",
-         comma_list(&request_.variants)},
-        with_option(&request_.with),
-        load_option(&load_),
-        cxxflags_option(&cxxflags_),
         {"--scenario", "NAME", "Run only this scenario", &request_.scenario},
         {"--bug", "NAME", "Put a known bug into its variant; `contend list bugs` names them", &request_.bug,
          listed_in("bugs")},
@@ -44,13 +36,15 @@ class CheckCommand final : public Command {
         {"--plots", "N", "How many plots of each scenario an exhaustive search covers (default 4)",
          integer_in(&plots_, 1, 100000)},
         seed_option(&request_.seed),
-        jobs_option(&jobs_),
         {"--replay", "TOKEN", "Run only the schedule whose token a finding printed", &request_.replay,
          excludes("--exhaustive", "--preemptions", "--schedules", "--scenario")},
         {"--trace", "", "Print every step of a finding, including non-atomic accesses",
          &request_.whole_trace},
         format_option(&format_),
     };
+    const std::vector<Option> of_kinds = code_.options();
+    all.insert(all.begin() + 1, of_kinds.begin(), of_kinds.end());
+    return all;
   }
 
   std::string notes() const override {
@@ -70,47 +64,24 @@ class CheckCommand final : public Command {
 
   ExitStatus run() override {
     complete_request();
-    if (request_.experiment && instrument::names_subjects(*request_.experiment)) {
-      if (!load_.empty())
-        throw InputError("--load adds variants to the engine; leave it out to check a file of subjects");
-      return print(with_progress(
-          [&](const CheckRequest& request) { return check_subjects(request, cxxflags_.value_or("")); }));
-    }
-    if (cxxflags_ && load_.empty())
-      throw InputError("--cxxflags applies only to a file of subjects or to --load");
-    for (const std::string& file : load_) instrument::load_plugin(file, cxxflags_.value_or(""), "checking");
+    code_.shared.experiment = request_.experiment.value_or("");
+    CodeKind& kind = code_.choose(given_options);
     if (request_.weakened == "") {
       request_.weakened.reset();
-      std::vector<WeakenedLine> lines = with_progress(weaken_each_fence);
-      for (WeakenedLine& line : lines) add_loaded_files(line.replay);
-      print_weakened_lines(lines, format_);
+      print_weakened_lines(with_progress(kind, &CodeKind::weaken_each_fence), format_);
       return ExitStatus::done;
     }
-    CheckReport report = with_progress(check);
-    if (report.finding) add_loaded_files(report.finding->replay);
-    return print(report);
+    const CheckReport report = with_progress(kind, &CodeKind::check);
+    print_check_report(report, request_, format_);
+    return report.finding ? ExitStatus::finding : ExitStatus::done;
   }
 
  private:
   static constexpr int kDefaultPreemptions = 2;
   static constexpr Duration kExhaustiveBudget = 1min;
 
-  ExitStatus print(const CheckReport& report) const {
-    print_check_report(report, request_, format_);
-    return report.finding ? ExitStatus::finding : ExitStatus::done;
-  }
-
-  // Adds the --load and --cxxflags options to a replay command, before --replay so that the token stays last.
-  void add_loaded_files(std::string& replay) const {
-    if (replay.empty() || load_.empty()) return;
-    std::vector<std::string> words;
-    for (const std::string& file : load_) words.insert(words.end(), {"--load", file});
-    if (cxxflags_) words.push_back("--cxxflags=" + *cxxflags_);
-    replay.insert(replay.rfind(" --replay "), ' ' + shell_line(words));
-  }
-
   void complete_request() {
-    request_.jobs = jobs_.value_or(usable_cpus());
+    request_.jobs = code_.shared.jobs.value_or(usable_cpus());
     request_.plots = plots_.value_or(request_.plots);
     if (exhaustive_ && !request_.preemptions) request_.preemptions = kDefaultPreemptions;
     if (request_.preemptions && !request_.budget) request_.budget = kExhaustiveBudget;
@@ -121,18 +92,18 @@ class CheckCommand final : public Command {
           "with --replay, --weaken needs a line; copy the whole command that the finding printed");
   }
 
-  template <class Search>
-  std::invoke_result_t<Search, const CheckRequest&> with_progress(Search search) const {
+  template <class Answer>
+  Answer with_progress(CodeKind& kind, Answer (CodeKind::*search)(CheckRequest&)) {
     Progress progress("check");
-    CheckRequest request = request_;
-    request.progress = [&](double share) { progress.advance_to(share); };
-    return search(request);
+    request_.progress = [&](double share) { progress.advance_to(share); };
+    Answer answer = (kind.*search)(request_);
+    request_.progress = nullptr;
+    return answer;
   }
 
+  CodeChoice code_{Question::check};
   CheckRequest request_;
-  std::vector<std::string> load_;
-  std::optional<std::string> cxxflags_;
-  std::optional<int> plots_, jobs_;
+  std::optional<int> plots_;
   bool exhaustive_ = false;
   Format format_ = Format::table;
 };

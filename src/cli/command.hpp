@@ -8,6 +8,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <variant>
@@ -67,6 +68,9 @@ class Command {
 
   // The command line as typed, starting with "contend".
   std::vector<std::string> command_line;
+
+  // The long names of the options that it gives.
+  std::set<std::string> given_options;
 };
 
 struct CommandEntry {

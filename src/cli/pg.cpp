@@ -1,7 +1,7 @@
 #include "capture/capture.hpp"
+#include "cli/postgres_kind.hpp"
 #include "cli/result_output.hpp"
 #include "cli/sweep_options.hpp"
-#include "postgres/comparison.hpp"
 #include "support/user_file.hpp"
 
 namespace contend::cli {
@@ -10,24 +10,13 @@ namespace {
 class PgCommand final : public Command {
  public:
   std::vector<Option> options() override {
-    std::vector<Option> all{
-        {"--build", "NAME=DIR",
-         "A build's prefix or bin folder (default: the installed one). May be repeated", &request_.builds},
-        {"--control", "", "Also compare the first build with itself, to measure the noise",
-         &request_.control},
-        {"--script", "FILE[@WEIGHT]", "Run a pgbench script of your own. May be repeated", &request_.scripts},
-        {"--setup", "FILE", "SQL to run once after loading, for example to create your script's tables",
-         &request_.setup},
-        {"--reset", "FILE", "SQL to run before every run, such as a TRUNCATE", &request_.reset},
+    std::vector<Option> all = postgres_.options(Question::sweep);
+    all.push_back(
         {"--capture", "FILE",
          "In place of a sweep, measure each script with one client and write a workload file for the engine",
          &capture_,
          excludes("--clients", "--control", "--counters", "--out", "--rate", "--report", "--resume",
-                  "--shard")},
-        {"--pgbench", "DIR", "The folder of pgbench and psql (default: that of the newest build)",
-         &request_.pgbench},
-        {"--user", "NAME", "The user that runs the servers when you are root (default nobody)",
-         &request_.user}};
+                  "--shard")});
     for (Option& option : sweep_.options()) {
       // The catalog's workloads and settings are the engine's, not a server's.
       option.rules.listed_in.clear();
@@ -51,25 +40,23 @@ class PgCommand final : public Command {
   }
 
   ExitStatus run() override {
-    Plan plan = postgres::default_plan();
-    sweep_.apply(plan, command_line);
-    request_.workload = sweep_.workload;
-    request_.assignments = sweep_.settings();
-    request_.counters = sweep_.counters;
-    if (capture_) return capture(std::move(plan));
-    return sweep_.finish(postgres::compare_builds(request_, std::move(plan), sweep_.execution));
+    if (capture_) return capture();
+    return sweep_.run(postgres_.sweep(sweep_.request()), command_line);
   }
 
  private:
-  ExitStatus capture(Plan plan) const {
+  ExitStatus capture() const {
     constexpr int kRepeats = 5;
+    Plan plan = postgres::default_plan();
+    sweep_.apply(plan, command_line);
     require_writable(*capture_, sweep_.execution.force);
     plan.repeats = sweep_.repeats.value_or(kRepeats);
-    print_text(postgres::capture_workload(request_, std::move(plan), *capture_, sweep_.format));
+    print_text(postgres::capture_workload(postgres_.request(sweep_.request()), std::move(plan), *capture_,
+                                          sweep_.format));
     return ExitStatus::done;
   }
 
-  postgres::Request request_;
+  PostgresKind postgres_;
   std::optional<std::string> capture_;
   SweepOptions sweep_;
 };

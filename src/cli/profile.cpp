@@ -1,10 +1,9 @@
 #include <filesystem>
 #include <set>
 
-#include "cli/engine_options.hpp"
+#include "cli/code_kind.hpp"
 #include "cli/result_output.hpp"
 #include "cli/sweep_options.hpp"
-#include "profiler/advice.hpp"
 #include "profiler/output.hpp"
 #include "profiler/what_if.hpp"
 #include "report/report_launcher.hpp"
@@ -16,7 +15,10 @@ namespace {
 class ProfileCommand final : public Command {
  public:
   std::vector<Option> options() override {
-    std::vector<Option> all = engine_.options();
+    std::vector<Option> all = code_.options();
+    all.insert(all.begin(), {"EXPERIMENT", "",
+                             "An experiment that `contend list experiments` names, or a C++ file of subjects",
+                             &code_.shared.experiment, listed_in("experiments")});
     const std::set<std::string> as_in_sweep{"--clients", "--workload", "--set",   "--duration", "--warmup",
                                             "--seed",    "--format",   "--force", "--report",   "--rate"};
     for (Option& option : sweep_.options()) {
@@ -48,24 +50,7 @@ class ProfileCommand final : public Command {
   }
 
   ExitStatus run() override {
-    RunOptions run;
-    Plan plan =
-        engine_.draft(sweep_.workload, sweep_.settings(), run, profiler::default_pair(engine_.experiment()));
-    profiler::default_to_profiling(plan, run);
-    sweep_.apply(plan, command_line);
-    finish_plan(plan, run);
-    check_files();
-    if (what_if_) check_reruns("--what-if", run);
-    if (advice_) check_advice(run);
-
-    EngineRunner runner(plan, run);
-    const int jobs = engine_.jobs(run, runner);
-    profiler::Profiles profiles = profiler::take_profiles(plan, runner, jobs, trace_.has_value());
-    for (profiler::Profile& profile : profiles.runs) {
-      if (what_if_ && profile.tps)
-        profile.what_if = profiler::halve_leading_locks(profile, plan, runner, jobs);
-      if (advice_ && profile.tps) profile.advice = profiler::find_advice(profile, plan, run, jobs);
-    }
+    const profiler::Profiles profiles = take_profiles();
     const std::string document = profiler::profile_document(profiles);
     // The files are written first, because printing to a pipe that `head` has closed ends the process.
     if (out_) write_atomically(*out_, document);
@@ -77,21 +62,38 @@ class ProfileCommand final : public Command {
   }
 
  private:
-  static void check_reruns(const std::string& option, const RunOptions& run) {
-    if (!run.profile)
+  profiler::Profiles take_profiles() {
+    const std::unique_ptr<profiler::Target> target = code_.choose(given_options).profile(sweep_.request());
+    Plan plan = target->draft();
+    sweep_.apply(plan, command_line);
+    target->sweep().complete(plan, {});
+    check_files();
+    if (what_if_) check_reruns("--what-if", plan);
+    if (advice_) check_advice(*target, plan);
+
+    profiler::Profiles profiles = profiler::take_profiles(plan, target->sweep(), trace_.has_value());
+    for (profiler::Profile& profile : profiles.runs) {
+      if (what_if_ && profile.tps)
+        profile.what_if = profiler::halve_leading_locks(profile, plan, target->sweep());
+      if (advice_ && profile.tps) profile.advice = target->advice(profile, plan);
+    }
+    return profiles;
+  }
+
+  static void check_reruns(const std::string& option, const Plan& plan) {
+    if (plan.origin != "simulated")
       throw InputError(option + " needs a simulated machine; add --machine NAME, such as xeon-8354h-2s");
-    for (const auto& [name, column] : run.columns) {
-      if (column.settings[kRate] > 0)
+    for (const Column& column : plan.columns) {
+      if (column.settings.contains("rate") && std::stod(column.settings.at("rate")) > 0)
         throw InputError(option + " compares throughputs, which a rate holds fixed; leave out the rate");
     }
   }
 
-  void check_advice(const RunOptions& run) const {
-    if (!run.columns.begin()->second.subject.empty())
-      throw InputError("--advice tries the engine's releases and variants; for a subject, use --what-if");
+  void check_advice(const profiler::Target& target, const Plan& plan) const {
+    target.check_advice();
     if (sweep_.format == Format::csv && !out_ && !sweep_.report)
       throw InputError("CSV holds only the locks, and no advice; choose another --format, or add --out FILE");
-    check_reruns("--advice", run);
+    check_reruns("--advice", plan);
   }
 
   void check_files() const {
@@ -105,7 +107,7 @@ class ProfileCommand final : public Command {
     }
   }
 
-  EngineOptions engine_;
+  CodeChoice code_{Question::profile};
   SweepOptions sweep_;
   std::optional<std::string> out_, folded_, trace_;
   bool what_if_ = false;

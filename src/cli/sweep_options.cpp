@@ -85,7 +85,16 @@ void SweepOptions::apply(Plan& plan, const std::vector<std::string>& command_lin
   if (report) check_report_possible(*report);
 }
 
-ExitStatus SweepOptions::finish(const Result& result) const {
+SweepRequest SweepOptions::request() const { return {workload, settings(), counters}; }
+
+ExitStatus SweepOptions::run(std::unique_ptr<Sweep> sweep,
+                             const std::vector<std::string>& command_line) const {
+  Plan plan = sweep->draft();
+  apply(plan, command_line);
+  sweep->complete(plan, execution);
+  const Result result = run_sweep(*sweep, plan, execution);
+  // Its servers are stopped first, because printing to a pipe that `head` has closed ends the process.
+  sweep.reset();
   print_result(result, format, details);
   if (report) write_own_report(*report, execution.out, "result.json", to_json_text(result));
   return has_failed_runs(result) ? ExitStatus::finding : ExitStatus::done;

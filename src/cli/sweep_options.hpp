@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cli/option_types.hpp"
-#include "runs/execution.hpp"
+#include "measure/sweep.hpp"
 
 namespace contend::cli {
 
@@ -19,11 +19,12 @@ class SweepOptions {
   // Refuses a --report that cannot be written, before anything runs.
   void apply(Plan& plan, const std::vector<std::string>& command_line) const;
 
-  // Prints the result and writes the report. The status is a finding if a run failed.
-  ExitStatus finish(const Result& result) const;
+  // The options that each kind of code reads in its own way.
+  SweepRequest request() const;
 
-  // The arguments of --set, and the one that --rate stands for.
-  std::vector<std::string> settings() const;
+  // Plans and runs the sweep, prints the result and writes the report. The status is a finding if a run
+  // failed.
+  ExitStatus run(std::unique_ptr<Sweep> sweep, const std::vector<std::string>& command_line) const;
 
   std::optional<std::vector<int>> clients;
   std::vector<int> rates;
@@ -38,6 +39,10 @@ class SweepOptions {
   bool details = false;
   Naming naming;
   Execution execution;
+
+ private:
+  // The arguments of --set, and the one that --rate stands for.
+  std::vector<std::string> settings() const;
 };
 
 }  // namespace contend::cli

@@ -39,33 +39,33 @@ void EngineRunner::check_resources(const RunConfig& column, int clients) {
   }
 }
 
-Run EngineRunner::run(const Task& task, Probe* probe) {
-  const RunConfig& column = options_.columns.at(task.column.name);
-  const std::size_t arena_bytes = options_.subject->demands(column, task.clients).arena_bytes;
-  if (!options_.profile) return run_native(task, arena_bytes, probe);
+Run EngineRunner::run(const PlannedRun& planned, Probe* probe) {
+  const RunConfig& column = options_.columns.at(planned.column.name);
+  const std::size_t arena_bytes = options_.subject->demands(column, planned.clients).arena_bytes;
+  if (!options_.profile) return run_native(planned, arena_bytes, probe);
 
-  simulated::SimulatedMachine machine(column.profile->parameters, arena_bytes, task.seed, options_.affinity,
-                                      options_.exact);
-  Run run = run_on(machine, task,
-                   {.effort = [&] { return machine.effort(); }, .max_effort = options_.max_effort}, probe);
+  simulated::SimulatedMachine machine(column.profile->parameters, arena_bytes, planned.seed,
+                                      options_.affinity, options_.exact);
+  const SimulationCost cost{[&] { return machine.effort(); }, options_.max_effort};
+  Run run = run_on(machine, planned, {.simulation = cost}, probe);
   if (!options_.counters) run.details.counters.clear();
   return run;
 }
 
-Run EngineRunner::run_native(const Task& task, std::size_t arena_bytes, Probe* probe) {
-  native::NativeMachine machine(*host_, arena_bytes, task.seed);
-  if (!options_.counters) return run_on(machine, task, {}, probe);
+Run EngineRunner::run_native(const PlannedRun& planned, std::size_t arena_bytes, Probe* probe) {
+  native::NativeMachine machine(*host_, arena_bytes, planned.seed);
+  if (!options_.counters) return run_on(machine, planned, {}, probe);
 
   std::optional<Counters> counters;
   const auto start = [&](const Trial& trial) {
-    std::vector<pid_t> threads(task.clients);
-    for (TaskId client = 0; client < task.clients; ++client) threads[client] = machine.thread_id(client);
+    std::vector<pid_t> threads(planned.clients);
+    for (TaskId client = 0; client < planned.clients; ++client) threads[client] = machine.thread_id(client);
     counters.emplace(*options_.counters, threads).start(std::bind_front(&Trial::transactions_of, &trial));
   };
   const auto stop = [&](const Trial& trial) {
     counters->stop(std::bind_front(&Trial::transactions_of, &trial));
   };
-  Run run = run_on(machine, task, {.before_start = start, .before_end = stop}, probe);
+  Run run = run_on(machine, planned, {.before_start = start, .before_end = stop}, probe);
   if (run.tps) {
     const CounterMetrics metrics =
         counters->metrics([](CountedSpan span) { return static_cast<double>(span.end - span.start); });
@@ -75,27 +75,31 @@ Run EngineRunner::run_native(const Task& task, std::size_t arena_bytes, Probe* p
   return run;
 }
 
-Run EngineRunner::run_on(Machine& machine, const Task& task, RunTiming timing, Probe* probe) {
-  const RunConfig& column = options_.columns.at(task.column.name);
+Run EngineRunner::run_on(Machine& machine, const PlannedRun& planned, RunTiming timing, Probe* probe) {
+  const RunConfig& column = options_.columns.at(planned.column.name);
   timing.first_step = options_.subject->first_step();
-  timing.clients = task.clients;
-  timing.pace = options_.subject->demands(column, task.clients).pace;
+  timing.clients = planned.clients;
+  timing.pace = options_.subject->demands(column, planned.clients).pace;
   timing.warmup = plan_.warmup;
   timing.duration = plan_.duration;
   timing.stall_timeout = column.settings[kStallTimeout];
   timing.progress_every = options_.progress_every;
   if (options_.progress_every)
-    fmt::print(stderr, "{}, number of clients: {}\n", task.column.name, task.clients);
+    fmt::print(stderr, "{}, number of clients: {}\n", planned.column.name, planned.clients);
 
   std::vector<Observer*> observers;
-  if (probe != nullptr) observers = probe->attach(machine, column, task.clients);
+  if (probe != nullptr) {
+    ProbedRun probed{planned.clients, column.profile ? &column.profile->parameters : nullptr};
+    if (column.subject.empty()) probed.engine = column.engine(planned.clients);
+    observers = probe->attach(machine, probed);
+  }
   if (probe != nullptr && probe->needs_window()) {
     timing.on_start = [probe] { probe->start(); };
     timing.on_end = [probe] { probe->end(); };
   }
   std::unique_ptr<Trial> trial;
   try {
-    trial = options_.subject->start(machine, column, task.clients, observers);
+    trial = options_.subject->start(machine, column, planned.clients, observers);
   } catch (const Finding& finding) {
     return {.failure = finding.what()};
   }

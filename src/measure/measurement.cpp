@@ -12,6 +12,17 @@
 namespace contend {
 namespace {
 
+// What each stage of a simulated run may cost, in multiples of SimulationCost::max_effort.
+constexpr std::uint64_t kWarmUpBudget = 2;
+constexpr std::uint64_t kWindowBudget = 1;
+constexpr std::uint64_t kSwingingWindowBudget = 6;  // its throughput swings around a steady mean
+constexpr std::uint64_t kShortWindowBudget = 8;     // it has too few transactions, or is shorter than asked
+constexpr std::uint64_t kRetryBudget = 5;           // for a longer window, after one that failed its tests
+constexpr std::uint64_t kSlowProcessBudget = 50;    // it must outlast a timer or fill the WAL buffers
+
+// A window that is already precise still goes on until it has cost max_effort divided by this.
+constexpr std::uint64_t kMinWindowDivisor = 16;
+
 double milliseconds(Duration duration) { return static_cast<double>(duration.count()) / 1e6; }
 
 class Measurement {
@@ -48,7 +59,7 @@ class Measurement {
     trial_.audit();
 
     Run run = describe(trial_.totals(), window.length);
-    if (timing_.effort) run.steady = window.doubt.empty();
+    if (is_simulated()) run.steady = window.doubt.empty();
     run.unsteady_because = window.doubt;
     for (const auto& [name, count] : events) {
       run.details.counters[name] =
@@ -63,16 +74,20 @@ class Measurement {
     std::string doubt;  // why it is not steady
   };
 
-  std::uint64_t effort() const { return timing_.effort ? timing_.effort() : 0; }
+  bool is_simulated() const { return timing_.simulation.has_value(); }
+  std::uint64_t effort() const { return is_simulated() ? timing_.simulation->effort() : 0; }
+  std::uint64_t budget(std::uint64_t multiple) const {
+    return multiple * timing_.simulation.value().max_effort;
+  }
 
   // Lets time pass, in slices between which it looks for Ctrl-C and for a stall.
   void pass(Duration duration) {
     const Duration end = machine_.now() + duration;
-    for (Duration slice = timing_.effort ? 2 * timing_.first_step : 100ms;
+    for (Duration slice = is_simulated() ? 2 * timing_.first_step : 100ms;
          state_ == Machine::State::running && machine_.now() < end;) {
       const std::uint64_t effort_before = effort();
       state_ = machine_.run_for(std::min(slice, end - machine_.now()));
-      if (timing_.effort && effort() - effort_before < 100000) slice *= 2;
+      if (is_simulated() && effort() - effort_before < 100000) slice *= 2;
       throw_if_interrupted();
       check_progress();
     }
@@ -108,18 +123,18 @@ class Measurement {
   // The buffer pool is warm already. This warms the CPU caches and fills the run queues and lock queues.
   void warm_up() {
     if (timing_.warmup) return pass(*timing_.warmup);
-    const bool simulated = static_cast<bool>(timing_.effort);
+    const bool simulated = is_simulated();
     const Duration start = machine_.now();
     const std::uint64_t turns = std::uint64_t{simulated ? 3U : 1U} * timing_.clients;
     pass(simulated ? 8 * timing_.first_step : 10ms);
     while (trial_.transactions() < turns &&
-           (simulated ? effort() < 2 * timing_.max_effort : machine_.now() - start < 5s)) {
+           (simulated ? effort() < budget(kWarmUpBudget) : machine_.now() - start < 5s)) {
       pass((machine_.now() - start) / 4);
     }
   }
 
   void open_window() {
-    if (timing_.effort) trial_.discard_measured();
+    if (is_simulated()) trial_.discard_measured();
     trial_.set_phase(Phase::measuring);
     events_before_ = machine_.event_counts();
     opened_at_ = machine_.now();
@@ -129,7 +144,7 @@ class Measurement {
   Window close_window(const Batches* batches) {
     for (Duration more = 100us; trial_.transactions() == transactions_before_; more += more / 4) pass(more);
     const Duration length = machine_.now() - opened_at_;
-    if (!timing_.effort) return {length, ""};
+    if (!is_simulated()) return {length, ""};
     const MeasuredWindow window{trial_.totals(), opened_at_ - started_at_, length, batches, timing_.clients};
     has_outrun_device_ |= outruns_device(window, timing_.pace);
     return {length, doubt_about(window, timing_.pace)};
@@ -137,7 +152,7 @@ class Measurement {
 
   Window measure_for(Duration duration) {
     open_window();
-    if (!timing_.effort || timing_.progress_every) {
+    if (!is_simulated() || timing_.progress_every) {
       pass_reporting(duration);
       return close_window(nullptr);
     }
@@ -149,9 +164,8 @@ class Measurement {
     return close_window(&batches);
   }
 
-  // Lasts at least `shortest`, and then until the throughput is known closely or has cost `max_effort`. A
-  // throughput that swings around a steady mean only needs more time, so it may cost six times that.
-  Window measure_until_precise(Duration shortest, std::uint64_t max_effort) {
+  // Lasts at least `shortest`, and then until the throughput is known closely or the budget is spent.
+  Window measure_until_precise(Duration shortest) {
     open_window();
     const std::uint64_t effort_before = effort();
     const std::uint64_t turns = std::max<std::uint64_t>(2 * static_cast<std::uint64_t>(timing_.clients), 40);
@@ -161,32 +175,33 @@ class Measurement {
       const std::uint64_t spent = effort() - effort_before;
       const bool enough = trial_.transactions() - transactions_before_ >= turns &&
                           machine_.now() - opened_at_ >= shortest - 8ns;
-      const std::uint64_t limit = (!enough ? 8 : batches.swings() && !batches.drifts() ? 6 : 1) * max_effort;
-      if (batches.has_halves() && (spent > limit || (enough && precise && spent > max_effort / 16)))
+      const bool swings = batches.swings() && !batches.drifts();
+      const std::uint64_t limit = budget(!enough  ? kShortWindowBudget
+                                         : swings ? kSwingingWindowBudget
+                                                  : kWindowBudget);
+      const std::uint64_t least = budget(kWindowBudget) / kMinWindowDivisor;
+      if (batches.has_halves() && (spent > limit || (enough && precise && spent > least)))
         return close_window(&batches);
     }
   }
 
   // A window that fails its tests becomes part of the warm-up, and the next is twice as long.
   Window settle() {
-    // Multiples of max_effort. The long one is for a run that must outlast a timer or fill the WAL buffers.
-    constexpr std::uint64_t kBudget = 5;
-    constexpr std::uint64_t kLongBudget = 50;
-    Window window = measure_until_precise(0ns, timing_.max_effort);
+    Window window = measure_until_precise(0ns);
     const auto cost_of = [&](Duration length) {
       return static_cast<double>(effort()) * to_seconds(length) / to_seconds(machine_.now() - started_at_);
     };
     if (const Duration timer = timing_.pace.timer; timer > 0ns) {
-      if (cost_of((kTimerPeriods + 2) * timer) > static_cast<double>(kLongBudget * timing_.max_effort))
+      if (cost_of((kTimerPeriods + 2) * timer) > static_cast<double>(budget(kSlowProcessBudget)))
         return window;
       pass(std::max(0ns, started_at_ + 2 * timer - machine_.now()));
       return measure_for(timer * std::max<std::int64_t>(kTimerPeriods, window.length / timer / 2 * 2));
     }
-    const auto budget = [&] {
-      return static_cast<double>((has_outrun_device_ ? kLongBudget : kBudget) * timing_.max_effort);
+    const auto retry_budget = [&] {
+      return static_cast<double>(budget(has_outrun_device_ ? kSlowProcessBudget : kRetryBudget));
     };
-    while (!window.doubt.empty() && cost_of(2 * window.length) < budget())
-      window = measure_until_precise(2 * window.length, timing_.max_effort);
+    while (!window.doubt.empty() && cost_of(2 * window.length) < retry_budget())
+      window = measure_until_precise(2 * window.length);
     return window;
   }
 

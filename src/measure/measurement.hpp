@@ -10,18 +10,23 @@
 
 namespace contend {
 
+// What a simulation costs the host, counted in simulated accesses so that it is the same on every host.
+struct SimulationCost {
+  std::function<std::uint64_t()> effort;  // so far
+  std::uint64_t max_effort = 0;           // the unit of the budgets of a run that has no stated duration
+};
+
 struct RunTiming {
   int clients = 1;
   std::optional<Duration> warmup;  // empty: until every client has had a few turns
-  // If empty, the run lasts until the throughput is steady, or until it has cost a multiple of `max_effort`.
+  // A native run must have one. A simulated run without one lasts until its throughput is steady, or until it
+  // has cost a multiple of `max_effort`.
   std::optional<Duration> duration;
   Duration stall_timeout = 10s;
   std::optional<Duration> progress_every;  // pgbench-style lines on standard error
 
-  // The accesses that have been simulated so far. It is empty on the native machine.
-  std::function<std::uint64_t()> effort;
-  std::uint64_t max_effort = 0;
-  Duration first_step{};  // see Subject::first_step
+  std::optional<SimulationCost> simulation;  // empty on the native machine
+  Duration first_step{};                     // see Subject::first_step
   Pace pace;
 
   // Called at the two ends of the measured window.

@@ -191,16 +191,16 @@ Run ColumnServer::run_and_count(const ServerConfig& config, const SliceRequest& 
 }
 
 // Slices grow with the time that one transaction is expected to take.
-SliceRequest ColumnServer::request_for(const Task& task) const {
-  double seconds = warm_tps_ > 0 ? std::max(task.clients, warming_clients_) / warm_tps_ : 0;
-  if (config_.rate > 0) seconds = std::max(seconds, static_cast<double>(task.clients) / config_.rate);
+SliceRequest ColumnServer::request_for(const PlannedRun& planned) const {
+  double seconds = warm_tps_ > 0 ? std::max(planned.clients, warming_clients_) / warm_tps_ : 0;
+  if (config_.rate > 0) seconds = std::max(seconds, static_cast<double>(planned.clients) / config_.rate);
   const auto latency =
       std::min<Duration>(duration_cast<Duration>(std::chrono::duration<double>(seconds)), 10s);
   const Duration window =
       testbed_.plan.duration.value_or(std::max(kMinWindow, kTransactionsPerWindow * latency));
   const Duration warmup =
       testbed_.plan.warmup.value_or(std::max(kMinWarmup, kTransactionsPerWarmup * latency));
-  return {task.clients, task.seed, warmup, window, std::min<Duration>(window / 4, 2s), testbed_.events};
+  return {planned.clients, planned.seed, warmup, window, std::min<Duration>(window / 4, 2s), testbed_.events};
 }
 
 // Adds the server's own message to a failure, and stops the server if it cannot run another slice.
@@ -218,7 +218,7 @@ std::string ColumnServer::recover(const std::string& failure) {
   return cause.empty() ? failure : fmt::format("{} ({})", cause, failure);
 }
 
-Run ColumnServer::measure(const Task& task) {
+Run ColumnServer::measure(const PlannedRun& planned) {
   try {
     const bool restart = !server_;
     if (restart) start();
@@ -232,7 +232,7 @@ Run ColumnServer::measure(const Task& task) {
       const WarmupResult warming = warm();
       if (!server_) return {.failure = warming.message};
     }
-    Run run = run_and_count(config_, request_for(task));
+    Run run = run_and_count(config_, request_for(planned));
     if (run.transactions == 0) return {.failure = "no transaction ended within the slice; raise --duration"};
     return run;
   } catch (const HostError& error) {

@@ -41,7 +41,7 @@ class ColumnServer {
   WarmupResult warm();
 
   // A server that has crashed or hung is started and warmed again before its next slice.
-  Run measure(const Task& task);
+  Run measure(const PlannedRun& planned);
 
   // Call this only after start() or measure() has succeeded.
   Server& server() { return *server_; }
@@ -54,7 +54,7 @@ class ColumnServer {
   void reset_tables();
   bool needs_checkpoint();
   Run run_and_count(const ServerConfig& config, const SliceRequest& request);
-  SliceRequest request_for(const Task& task) const;
+  SliceRequest request_for(const PlannedRun& planned) const;
   std::string recover(const std::string& failure);
 
   const Testbed& testbed_;

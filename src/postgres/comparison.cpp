@@ -9,8 +9,6 @@
 #include "postgres/columns.hpp"
 #include "postgres/installation_copy.hpp"
 #include "postgres/server_runner.hpp"
-#include "runs/checkpoint.hpp"
-#include "runs/ledger.hpp"
 #include "support/interrupt.hpp"
 #include "support/user_file.hpp"
 
@@ -56,12 +54,53 @@ void warn_of_pitfalls(const Testbed& testbed, const std::vector<ServerConfig>& c
   }
 }
 
-bool has_runs_to_make(const Plan& plan, const Execution& execution) {
-  const Result outline = outline_of(plan);
-  Ledger ledger(outline);
-  if (const std::optional<Result> saved = read_resumable(outline, execution)) ledger.add_all(*saved);
-  return !ledger.gaps(execution.shard, execution.shards).empty();
-}
+class BuildSweep final : public Sweep {
+ public:
+  explicit BuildSweep(Request request) : request_(std::move(request)), workload_(read_workload(request_)) {
+    if (request_.counters) events_ = resolve_counters(*request_.counters);
+  }
+
+  Plan draft() override {
+    forget_pg_environment();
+    defer_interrupts();
+    workspace_.emplace(server_account(request_.user));
+    builds_ = find_builds(request_.builds, *workspace_);
+    client_ = choose_client(request_.pgbench, builds_, *workspace_);
+    Plan plan = default_plan();
+    plan.columns = plan_columns(request_, builds_, workload_);
+    return plan;
+  }
+
+  void complete(Plan& plan, const Execution& /*execution*/) override {
+    configs_ = make_server_configs(plan, builds_, workload_);
+    record_in_plan(plan, builds_, client_, workload_, configs_);
+    pgbench_.emplace(*workspace_, client_, workload_);
+    testbed_.emplace(Testbed{*workspace_, workload_, *pgbench_, plan, events_});
+  }
+
+  void prepare() override {
+    warn_of_pitfalls(*testbed_, configs_);
+    for (Build& build : builds_) make_runnable(build, *workspace_);
+    servers_.emplace(*testbed_).start(configs_);
+  }
+
+  // Servers that were measured at the same time would disturb each other.
+  int jobs() const override { return 1; }
+
+  Run run(const PlannedRun& planned) override { return servers_->run(planned); }
+
+ private:
+  Request request_;
+  Workload workload_;
+  std::vector<CounterEvent> events_;
+  std::optional<Workspace> workspace_;
+  std::vector<Build> builds_;
+  ClientPrograms client_;
+  std::vector<ServerConfig> configs_;
+  std::optional<Pgbench> pgbench_;
+  std::optional<Testbed> testbed_;
+  std::optional<ServerRunner> servers_;
+};
 
 }  // namespace
 
@@ -78,30 +117,8 @@ Workload read_workload(const Request& request) {
   return workload;
 }
 
-Result compare_builds(const Request& request, Plan plan, Execution execution) {
-  const Workload workload = read_workload(request);
-  std::vector<CounterEvent> events;
-  if (request.counters) events = resolve_counters(*request.counters);
-
-  forget_pg_environment();
-  defer_interrupts();
-  const Workspace workspace(server_account(request.user));
-  std::vector<Build> builds = find_builds(request.builds, workspace);
-  const ClientPrograms client = choose_client(request.pgbench, builds, workspace);
-  plan.columns = plan_columns(request, builds, workload);
-  const std::vector<ServerConfig> configs = make_server_configs(plan, builds, workload);
-  record_in_plan(plan, builds, client, workload, configs);
-  check_execution(plan, execution);
-
-  const Pgbench pgbench(workspace, client, workload);
-  const Testbed testbed{workspace, workload, pgbench, plan, std::move(events)};
-  ServerRunner runner(testbed);
-  if (has_runs_to_make(plan, execution)) {
-    warn_of_pitfalls(testbed, configs);
-    for (Build& build : builds) make_runnable(build, workspace);
-    runner.start(configs);
-  }
-  return execute(plan, runner, execution);
+std::unique_ptr<Sweep> sweep_of_builds(Request request) {
+  return std::make_unique<BuildSweep>(std::move(request));
 }
 
 }  // namespace contend::postgres

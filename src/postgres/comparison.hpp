@@ -1,12 +1,13 @@
 // A sweep over real builds of PostgreSQL, from the user's options to the result.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "measure/sweep.hpp"
 #include "postgres/workload.hpp"
-#include "runs/execution.hpp"
 
 namespace contend::postgres {
 
@@ -24,7 +25,7 @@ Plan default_plan();
 
 Workload read_workload(const Request& request);
 
-// Runs the sweep. When it returns or throws, its processes have ended and its temporary files are gone.
-Result compare_builds(const Request& request, Plan plan, Execution execution);
+// A sweep of real servers on this host.
+std::unique_ptr<Sweep> sweep_of_builds(Request request);
 
 }  // namespace contend::postgres

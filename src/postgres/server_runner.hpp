@@ -16,7 +16,7 @@ class ServerRunner : public Runner {
   // Loads, starts and warms a server for each column. Throws InputError if the workload fails on all.
   void start(const std::vector<ServerConfig>& configs);
 
-  Run run(const Task& task) override { return servers_.at(task.column.name).measure(task); }
+  Run run(const PlannedRun& planned) override { return servers_.at(planned.column.name).measure(planned); }
 
  private:
   void warm();

@@ -4,14 +4,12 @@
 
 #include <algorithm>
 
-#include "catalog/combination.hpp"
-#include "host/host.hpp"
 #include "machine/native/native_machine.hpp"
 #include "machine/simulated/simulated_machine.hpp"
+#include "measure/probe.hpp"
 #include "profiler/line_recorder.hpp"
 #include "profiler/summary.hpp"
 #include "support/errors.hpp"
-#include "support/names.hpp"
 
 namespace contend::profiler {
 namespace {
@@ -26,11 +24,12 @@ class ProfilingProbe final : public Probe {
  public:
   ProfilingProbe(Profile& profile, std::size_t most_slices) : profile_(profile), most_slices_(most_slices) {}
 
-  std::vector<Observer*> attach(Machine& machine, const RunConfig& run, int clients) override {
+  std::vector<Observer*> attach(Machine& machine, const ProbedRun& run) override {
     constexpr int kMaxSetsOfTimes = 128;
+    const int clients = run.clients;
     machine_ = &machine;
-    run.profile ? attach_simulated(run.profile->parameters)
-                : recording_.sample_natively(machine, run.engine(clients));
+    run.parameters != nullptr ? attach_simulated(*run.parameters)
+                              : recording_.sample_natively(machine, run.engine.value());
 
     const int traced = std::min(clients, kMaxTracedClients);
     times_.resize(recording_.exact ? 1 : std::min(clients, kMaxSetsOfTimes));
@@ -88,16 +87,16 @@ class ProfilingProbe final : public Probe {
 
 class ProfilingRunner final : public Runner {
  public:
-  ProfilingRunner(EngineRunner& engine, std::vector<Profile>& profiles, std::size_t most_slices)
-      : engine_(engine), profiles_(profiles), most_slices_(most_slices) {}
+  ProfilingRunner(ProbedSweep& sweep, std::vector<Profile>& profiles, std::size_t most_slices)
+      : sweep_(sweep), profiles_(profiles), most_slices_(most_slices) {}
 
-  // Each task has a profile of its own, so several may run at once.
-  Run run(const Task& task) override {
+  // Each run has a profile of its own, so several may run at once.
+  Run run(const PlannedRun& planned) override {
     Profile& profile = *std::find_if(profiles_.begin(), profiles_.end(), [&](const Profile& other) {
-      return other.variant == task.column.name && other.clients == task.clients;
+      return other.variant == planned.column.name && other.clients == planned.clients;
     });
     ProfilingProbe probe(profile, most_slices_);
-    Run run = engine_.run(task, &probe);
+    Run run = sweep_.run_probed(planned, probe);
     profile.tps = run.tps;
     profile.failure = run.failure;
     profile.transactions = run.transactions;
@@ -105,37 +104,14 @@ class ProfilingRunner final : public Runner {
   }
 
  private:
-  EngineRunner& engine_;
+  ProbedSweep& sweep_;
   std::vector<Profile>& profiles_;
   std::size_t most_slices_;
 };
 
 }  // namespace
 
-void default_to_profiling(Plan& plan, const RunOptions& options) {
-  const RunConfig& run = options.columns.at(plan.columns.front().name);
-  if (!run.subject.empty() && !run.profile) {
-    throw InputError(
-        "the profile of a subject needs to see each access, which only a simulation can; add --machine NAME, "
-        "such as xeon-8354h-2s");
-  }
-  // A subject gets one client per CPU, because a user's lock is seldom meant for more threads than CPUs.
-  plan.clients = {(run.subject.empty() ? 2 : 1) *
-                  (run.profile ? run.profile->parameters.total_threads() : usable_cpus())};
-  plan.repeats = 1;
-  if (!options.profile) plan.duration = 1s;
-}
-
-std::vector<std::string> default_pair(const std::string& experiment_name) {
-  if (instrument::names_subjects(experiment_name)) return {};
-  const Experiment& experiment = find_named("experiment", experiment_name, experiments());
-  if (experiment.axis == nullptr) return {releases().back().base, releases().back().name};
-  std::vector<std::string> pair = experiment.variants;
-  pair.resize(std::min<std::size_t>(pair.size(), 2));
-  return pair;
-}
-
-Profiles take_profiles(const Plan& plan, EngineRunner& runner, int jobs, bool with_timelines) {
+Profiles take_profiles(const Plan& plan, ProbedSweep& sweep, bool with_timelines) {
   const std::size_t count = plan.columns.size() * plan.clients.size();
   if (count > kMaxProfiles) {
     throw InputError(
@@ -147,8 +123,9 @@ Profiles take_profiles(const Plan& plan, EngineRunner& runner, int jobs, bool wi
     for (const Column& column : plan.columns)
       profiles.runs.push_back({column.name, column.baseline, clients});
   }
-  ProfilingRunner profiling(runner, profiles.runs, with_timelines ? kMaxSlices / count : 0);
-  profiles.sweep = execute(plan, profiling, {.jobs = jobs});
+  ProfilingRunner profiling(sweep, profiles.runs, with_timelines ? kMaxSlices / count : 0);
+  sweep.prepare();
+  profiles.sweep = execute(plan, profiling, {.jobs = sweep.jobs()});
   return profiles;
 }
 

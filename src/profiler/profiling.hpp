@@ -1,7 +1,7 @@
 // Runs a plan once under observation.
 #pragma once
 
-#include "measure/engine_runner.hpp"
+#include "measure/sweep.hpp"
 #include "profiler/profile.hpp"
 
 namespace contend::profiler {
@@ -11,15 +11,7 @@ struct Profiles {
   std::vector<Profile> runs;
 };
 
-// Gives a drafted plan the defaults of a profile: twice as many clients as the machine has CPUs, one run of
-// each column, and natively one that is long enough for its samples.
-void default_to_profiling(Plan& plan, const RunOptions& options);
-
-// The default columns: the experiment's first two variants, or if it has no axis, the newest
-// release and its base.
-std::vector<std::string> default_pair(const std::string& experiment_name);
-
 // Each run has the seed that a sweep of the same plan gives its first repeat.
-Profiles take_profiles(const Plan& plan, EngineRunner& runner, int jobs, bool with_timelines);
+Profiles take_profiles(const Plan& plan, ProbedSweep& sweep, bool with_timelines);
 
 }  // namespace contend::profiler

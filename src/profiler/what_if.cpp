@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "machine/simulated/simulated_machine.hpp"
+#include "measure/probe.hpp"
 #include "profiler/reruns.hpp"
 
 namespace contend::profiler {
@@ -56,10 +57,10 @@ class HalvingProbe final : public Probe {
   explicit HalvingProbe(std::string lock) : lock_(std::move(lock)) {}
 
   // The engine announces a release before the write that makes it. A subject's is known only afterwards.
-  std::vector<Observer*> attach(Machine& machine, const RunConfig& run, int clients) override {
-    const Speed on_release = run.subject.empty() ? Speed::doubled_until_atomic_write : Speed::normal;
+  std::vector<Observer*> attach(Machine& machine, const ProbedRun& run) override {
+    const Speed on_release = run.engine ? Speed::doubled_until_atomic_write : Speed::normal;
     std::vector<Observer*> observers;
-    while (std::ssize(observers) < clients)
+    while (std::ssize(observers) < run.clients)
       observers.push_back(&halvers_.emplace_back(static_cast<SimulatedMachine&>(machine), lock_, on_release));
     return observers;
   }
@@ -73,33 +74,33 @@ class HalvingProbe final : public Probe {
 
 // Every column runs the profiled column's configuration, with the hold time of its own lock halved.
 struct HalvingRunner final : Runner {
-  HalvingRunner(EngineRunner& engine_runner, Column first)
-      : engine(engine_runner), profiled(std::move(first)) {}
+  HalvingRunner(ProbedSweep& profiled_sweep, Column first)
+      : sweep(profiled_sweep), profiled(std::move(first)) {}
 
-  Run run(const Task& task) override {
-    const Task same{profiled, task.clients, task.repeat, task.seed};
-    if (!locks.contains(task.column.name)) return engine.run(same);
-    HalvingProbe probe(locks.at(task.column.name));
-    return engine.run(same, &probe);
+  Run run(const PlannedRun& planned) override {
+    const PlannedRun same{profiled, planned.clients, planned.repeat, planned.seed};
+    if (!locks.contains(planned.column.name)) return sweep.run(same);
+    HalvingProbe probe(locks.at(planned.column.name));
+    return sweep.run_probed(same, probe);
   }
 
-  EngineRunner& engine;
+  ProbedSweep& sweep;
   Column profiled;
   std::map<std::string, std::string> locks;  // by column
 };
 
 }  // namespace
 
-std::vector<WhatIf> halve_leading_locks(const Profile& profile, const Plan& plan, EngineRunner& runner,
-                                        int jobs) {
+std::vector<WhatIf> halve_leading_locks(const Profile& profile, const Plan& plan, ProbedSweep& sweep) {
   Plan reruns = plan_of_reruns(profile, plan);
-  HalvingRunner halving(runner, reruns.columns.front());
+  HalvingRunner halving(sweep, reruns.columns.front());
   for (const LockStatistics& lock : leading_locks(profile.locks)) {
     add_rerun(reruns, lock.name + " held half as long");
     halving.locks[reruns.columns.back().name] = lock.name;
   }
   std::vector<WhatIf> ranked;
-  for (const auto& [column, gain] : measure_gains(reruns, halving, jobs, "what if, " + profile.variant))
+  for (const auto& [column, gain] :
+       measure_gains(reruns, halving, sweep.jobs(), "what if, " + profile.variant))
     ranked.push_back({halving.locks.at(column), gain});
   std::ranges::stable_sort(ranked, std::greater(), [](const WhatIf& tried) { return tried.gain.ratio; });
   return ranked;

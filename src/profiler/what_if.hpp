@@ -4,13 +4,12 @@
 // first place where they can. So the simulation is run again, with the holders of that lock at double speed.
 #pragma once
 
-#include "measure/engine_runner.hpp"
+#include "measure/sweep.hpp"
 #include "profiler/profile.hpp"
 
 namespace contend::profiler {
 
-// `plan` and `runner` are those that made the profile, on a simulated machine. The best gain comes first.
-std::vector<WhatIf> halve_leading_locks(const Profile& profile, const Plan& plan, EngineRunner& runner,
-                                        int jobs);
+// `plan` and `sweep` are those that made the profile, on a simulated machine. The best gain comes first.
+std::vector<WhatIf> halve_leading_locks(const Profile& profile, const Plan& plan, ProbedSweep& sweep);
 
 }  // namespace contend::profiler

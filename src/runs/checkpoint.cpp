@@ -83,9 +83,9 @@ void Checkpoint::empty_journal() {
   }
 }
 
-void Checkpoint::record(const Task& task, const Run& run) {
+void Checkpoint::record(const PlannedRun& planned, const Run& run) {
   if (saves_ < kSavesAlwaysWhole || Clock::now() >= next_save_) return save();
-  if (!journal_.write_durably(to_json_line({task.column.name, task.clients, run}))) {
+  if (!journal_.write_durably(to_json_line({planned.column.name, planned.clients, run}))) {
     throw HostError(fmt::format("cannot write {}: {}", journal_path_, std::strerror(errno)));
   }
 }

@@ -28,7 +28,7 @@ class Checkpoint {
   ~Checkpoint();
 
   // Saves a run that the ledger already holds.
-  void record(const Task& task, const Run& run);
+  void record(const PlannedRun& planned, const Run& run);
 
   // Puts every run into the result file.
   void save();

@@ -25,7 +25,7 @@ namespace contend {
 namespace {
 
 // Below 2^53, so that programs that read JSON numbers as doubles keep it whole.
-std::uint64_t seed_of_task(std::uint64_t plan_seed, int clients, int repeat) {
+std::uint64_t seed_of_run(std::uint64_t plan_seed, int clients, int repeat) {
   const std::uint64_t stream = static_cast<std::uint64_t>(clients) << 32 | static_cast<std::uint64_t>(repeat);
   return Random(plan_seed, stream).next() >> 11;
 }
@@ -38,27 +38,27 @@ std::uint64_t seed_of_column(const Plan& plan, std::size_t column, std::uint64_t
   return twins == 0 || plan.origin != "simulated" ? seed : Random(seed, twins).next() >> 11;
 }
 
-std::vector<Task> tasks_in_order(const Plan& plan, const Execution& execution) {
-  std::vector<Task> tasks;
+std::vector<PlannedRun> runs_in_order(const Plan& plan, const Execution& execution) {
+  std::vector<PlannedRun> planned_runs;
   std::vector<std::size_t> order(plan.columns.size());
   for (int repeat = 0; repeat < plan.repeats; ++repeat) {
     for (std::size_t row = 0; row < plan.clients.size(); ++row) {
       if (shard_of(row, repeat, plan.repeats, execution.shards) != execution.shard) continue;
-      const std::uint64_t seed = seed_of_task(plan.seed, plan.clients[row], repeat);
+      const std::uint64_t seed = seed_of_run(plan.seed, plan.clients[row], repeat);
       std::iota(order.begin(), order.end(), 0);
       Random(seed, /*stream=*/~0ULL).shuffle(order);
       for (const std::size_t column : order)
-        tasks.push_back(
+        planned_runs.push_back(
             {plan.columns[column], plan.clients[row], repeat, seed_of_column(plan, column, seed)});
     }
   }
-  return tasks;
+  return planned_runs;
 }
 
 // Makes sure that the run has either a throughput or a failure, whatever the runner returned.
-Run normalized(Run run, const Task& task) {
-  run.repeat = task.repeat;
-  run.seed = task.seed;
+Run normalized(Run run, const PlannedRun& planned) {
+  run.repeat = planned.repeat;
+  run.seed = planned.seed;
   const bool valid = run.tps && std::isfinite(*run.tps) && *run.tps >= 0;
   if (!valid && run.failure.empty()) run.failure = "the run gave no throughput";
   if (!run.failure.empty()) run.tps.reset();
@@ -73,9 +73,9 @@ class SweepInProgress {
       defer_interrupts();
       checkpoint_.emplace(execution, ledger_);
     }
-    const std::vector<Task> all = tasks_in_order(plan, execution);
-    for (const Task& task : all) {
-      if (!ledger_.has(task.column.name, task.clients, task.repeat)) pending_.push_back(task);
+    const std::vector<PlannedRun> all = runs_in_order(plan, execution);
+    for (const PlannedRun& planned : all) {
+      if (!ledger_.has(planned.column.name, planned.clients, planned.repeat)) pending_.push_back(planned);
     }
     const std::string label = execution.progress_label.empty() ? plan.experiment : execution.progress_label;
     const std::size_t saved = all.size() - pending_.size();
@@ -104,11 +104,11 @@ class SweepInProgress {
  private:
   void work() {
     try {
-      while (const Task* task = take()) {
+      while (const PlannedRun* planned = take()) {
         throw_if_interrupted();
-        Run run = normalized(runner_.run(*task), *task);
+        Run run = normalized(runner_.run(*planned), *planned);
         throw_if_interrupted();  // The signal may have cut the run short.
-        record(*task, run);
+        record(*planned, run);
       }
     } catch (...) {
       const std::lock_guard lock(mutex_);
@@ -116,19 +116,19 @@ class SweepInProgress {
     }
   }
 
-  const Task* take() {
+  const PlannedRun* take() {
     const std::lock_guard lock(mutex_);
     return error_ || next_ == pending_.size() ? nullptr : &pending_[next_++];
   }
 
-  void record(const Task& task, const Run& run) {
+  void record(const PlannedRun& planned, const Run& run) {
     const std::lock_guard lock(mutex_);
     if (!run.failure.empty()) {
-      progress_->say(fmt::format("{} with {}, repeat {}, failed: {}", task.column.name,
-                                 counted(task.clients, "client"), task.repeat + 1, run.failure));
+      progress_->say(fmt::format("{} with {}, repeat {}, failed: {}", planned.column.name,
+                                 counted(planned.clients, "client"), planned.repeat + 1, run.failure));
     }
-    ledger_.add(task.column.name, task.clients, run);
-    if (checkpoint_) checkpoint_->record(task, run);
+    ledger_.add(planned.column.name, planned.clients, run);
+    if (checkpoint_) checkpoint_->record(planned, run);
     progress_->advance();
   }
 
@@ -148,7 +148,7 @@ class SweepInProgress {
 
   Runner& runner_;
   const Execution& execution_;
-  std::vector<Task> pending_;
+  std::vector<PlannedRun> pending_;
 
   std::mutex mutex_;  // guards all that follows
   Ledger ledger_;

@@ -9,7 +9,7 @@
 
 namespace contend {
 
-struct Task {
+struct PlannedRun {
   const Column& column;
   int clients;
   int repeat;
@@ -22,7 +22,7 @@ class Runner {
 
   // A run that fails returns the reason instead of a throughput. With several jobs, several threads call this
   // at once.
-  virtual Run run(const Task& task) = 0;
+  virtual Run run(const PlannedRun& planned) = 0;
 };
 
 struct Execution {

@@ -63,7 +63,7 @@ Explored run_litmus(const Program& program, const CheckRequest& request) {
   const SearchResult result = search({checked}, request, {});
   Explored explored{{}, Litmus::seen, result.tallies[0].schedules};
   if (result.hit) {
-    explored.outcome = EngineCaseRunner({&checked, 1}).replay(result.hit->witness);
+    explored.outcome = EngineExecutor({&checked, 1}).replay(result.hit->witness);
     EXPECT_NE(explored.outcome.verdict, Verdict::ok) << "a finding did not replay";
   }
   return explored;

@@ -194,8 +194,8 @@ TEST(NewVariants, ADroppedLockIsARaceOnItsField) {
 TEST(NewVariants, AForgottenUnlockNamesTheHolderInFewSteps) {
   const CheckReport report = check_new("clock", "hand-only", HandOnly::kKeepsLock);
   ASSERT_EQ(report.verdict, "deadlock");
-  EXPECT_THAT(report.finding->tasks,
-              testing::Contains(testing::Field(&CheckFinding::Task::awaits, testing::HasSubstr("held by"))));
+  EXPECT_THAT(report.finding->tasks, testing::Contains(testing::Field(&CheckFinding::TaskSummary::awaits,
+                                                                      testing::HasSubstr("held by"))));
   EXPECT_LT(report.finding->steps.size(), 60U);
 }
 

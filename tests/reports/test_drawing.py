@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from reports.heat_map import sweeps_a_setting
 from reports.overlap import reveal_hidden_curves
 from reports.palette import Palette
-from reports.plotter import Plotter
+from reports.painter import Painter
 from reports.scales import crowded_at_the_start
 from reports.view import Column, Curves, Heading, Point, Sample
 from reports.wording import compact
@@ -28,7 +28,7 @@ def drawn(*curves):
                        for clients, tps in enumerate(curve, 1)}) for at, curve in enumerate(curves)]
     result = Curves(Heading("", "", ""), list(columns[0].points), {}, columns)
     axes = Figure().add_subplot()
-    Plotter(result, Palette([[column.name for column in columns]])).draw(axes, lambda point: point.tps, str)
+    Painter(result, Palette([[column.name for column in columns]])).draw(axes, lambda point: point.tps, str)
     reveal_hidden_curves(axes)
     return axes
 

@@ -17,16 +17,16 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-// Its figures depend on the task alone, as a simulated machine's do.
+// Its figures depend on the planned run alone, as a simulated machine's do.
 class MadeUpRunner : public Runner {
  public:
-  Run run(const Task& task) override {
+  Run run(const PlannedRun& planned) override {
     const std::lock_guard lock(mutex_);
     if (order.size() == stop_after) stop();
-    order.push_back(task.column.name);
-    if (task.column.name == failing && task.repeat == 0) return {.failure = "a pin was left"};
-    return {.tps = 1000.0 * task.clients +
-                   static_cast<double>(mix(task.seed + task.column.name.size()) % 1000) / 7};
+    order.push_back(planned.column.name);
+    if (planned.column.name == failing && planned.repeat == 0) return {.failure = "a pin was left"};
+    return {.tps = 1000.0 * planned.clients +
+                   static_cast<double>(mix(planned.seed + planned.column.name.size()) % 1000) / 7};
   }
 
   std::vector<std::string> order;

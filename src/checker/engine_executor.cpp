@@ -1,10 +1,10 @@
-#include "checker/runner.hpp"
+#include "checker/engine_executor.hpp"
 
 #include "engine/audit.hpp"
 
 namespace contend::checking {
 
-Outcome ScheduleRunner::run(const Case& checked, std::uint32_t input_seed, Chooser& chooser, Trace* trace) {
+Outcome ScenarioExecutor::run(const Case& checked, std::uint32_t input_seed, Chooser& chooser, Trace* trace) {
   scenario_.reset();
   machine_.begin(chooser, checked.faults, trace);
   harness_.emplace(machine_, checked.config(input_seed), input_seed);
@@ -14,7 +14,7 @@ Outcome ScheduleRunner::run(const Case& checked, std::uint32_t input_seed, Choos
   return outcome;
 }
 
-Outcome ScheduleRunner::play(const ScenarioInfo& scenario) {
+Outcome ScenarioExecutor::play(const ScenarioInfo& scenario) {
   try {
     scenario_ = scenario.make(*harness_);
   } catch (const Finding& finding) {

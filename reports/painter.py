@@ -33,7 +33,7 @@ def drawn_columns(result: Curves) -> list[Column]:
     return [columns[round(at * (len(columns) - 1) / (MAX_COLUMNS - 1))] for at in range(MAX_COLUMNS)]
 
 
-class Plotter:
+class Painter:
     """A colour stands for a variant. A curve's dashes or a bar's group stand for a swept setting."""
 
     def __init__(self, result: Curves, palette: Palette, markers: bool = True) -> None:

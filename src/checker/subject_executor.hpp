@@ -1,15 +1,15 @@
 // Runs one schedule of a subject: restores its initial state, runs its clients, and audits the final state.
 #pragma once
 
-#include "checker/case_runner.hpp"
+#include "checker/case_executor.hpp"
 #include "checker/subject_machine.hpp"
 
 namespace contend::checking {
 
-// Each runner loads its own image of the compiled file, so a thread can have only one runner at a time.
-class SubjectRunner final : public CaseRunner {
+// Each executor loads its own image of the compiled file, so a thread can have only one executor at a time.
+class SubjectExecutor final : public CaseExecutor {
  public:
-  SubjectRunner(const instrument::CompiledFile& file, const std::string& name);
+  SubjectExecutor(const instrument::CompiledFile& file, const std::string& name);
 
   Outcome run(std::uint32_t input_seed, Chooser& chooser) override {
     return run(input_seed, chooser, nullptr);

@@ -13,9 +13,9 @@ struct Witness {
   Schedule schedule;
 };
 
-class CaseRunner {
+class CaseExecutor {
  public:
-  virtual ~CaseRunner() = default;
+  virtual ~CaseExecutor() = default;
 
   // Selects the case for the following runs; initially it is the first. If `fences` is not null, the runs add
   // to it each source line that orders memory, once.

@@ -4,12 +4,12 @@
 #include <optional>
 #include <span>
 
-#include "checker/case_runner.hpp"
+#include "checker/case_executor.hpp"
 #include "checker/cases.hpp"
 
 namespace contend::checking {
 
-class ScheduleRunner {
+class ScenarioExecutor {
  public:
   Outcome run(const Case& checked, std::uint32_t input_seed, Chooser& chooser, Trace* trace = nullptr);
 
@@ -18,7 +18,7 @@ class ScheduleRunner {
   CheckingMachine& machine() { return machine_; }
   const CheckingMachine& machine() const { return machine_; }
 
-  // See CaseRunner::work.
+  // See CaseExecutor::work.
   std::uint64_t work() const { return work_; }
 
  private:
@@ -30,28 +30,28 @@ class ScheduleRunner {
   std::unique_ptr<Scenario> scenario_;
 };
 
-class EngineCaseRunner final : public CaseRunner {
+class EngineExecutor final : public CaseExecutor {
  public:
-  explicit EngineCaseRunner(std::span<const Case> cases) : cases_(cases) {}
+  explicit EngineExecutor(std::span<const Case> cases) : cases_(cases) {}
 
   void select(std::size_t checked, std::vector<Site>* fences) override {
     checked_ = checked;
-    runner_.machine().collect_fences(fences);
+    executor_.machine().collect_fences(fences);
   }
 
   Outcome run(std::uint32_t input_seed, Chooser& chooser) override {
-    return runner_.run(cases_[checked_], input_seed, chooser);
+    return executor_.run(cases_[checked_], input_seed, chooser);
   }
 
-  const Schedule& schedule() const override { return runner_.machine().schedule(); }
-  int steps() const override { return runner_.machine().steps(); }
-  bool met_bug() const override { return runner_.machine().met_bug(); }
-  std::uint64_t work() const override { return runner_.work(); }
+  const Schedule& schedule() const override { return executor_.machine().schedule(); }
+  int steps() const override { return executor_.machine().steps(); }
+  bool met_bug() const override { return executor_.machine().met_bug(); }
+  std::uint64_t work() const override { return executor_.work(); }
 
  private:
   std::span<const Case> cases_;
   std::size_t checked_ = 0;
-  ScheduleRunner runner_;
+  ScenarioExecutor executor_;
 };
 
 }  // namespace contend::checking

@@ -1,4 +1,4 @@
-#include "checker/subject_runner.hpp"
+#include "checker/subject_executor.hpp"
 
 #include <numeric>
 
@@ -44,7 +44,7 @@ class OneAtATime final : public Chooser {
 
 }  // namespace
 
-SubjectRunner::SubjectRunner(const instrument::CompiledFile& file, const std::string& name)
+SubjectExecutor::SubjectExecutor(const instrument::CompiledFile& file, const std::string& name)
     : image_(file), definition_(image_.definition(name)) {
   try {
     object_ = image_.construct(definition_);
@@ -56,13 +56,13 @@ SubjectRunner::SubjectRunner(const instrument::CompiledFile& file, const std::st
   if (!failure_to_build_) find_endless_spins();
 }
 
-Outcome SubjectRunner::run_plot(RunPurpose purpose, Chooser& chooser, SubjectTrace* trace) {
+Outcome SubjectExecutor::run_plot(RunPurpose purpose, Chooser& chooser, SubjectTrace* trace) {
   image_.restore();
   return machine_->run(plot_, purpose, chooser, trace);
 }
 
-// Every runner tries the same schedules here, so that a replay token means the same in all of them.
-void SubjectRunner::find_endless_spins() {
+// Every executor tries the same schedules here, so that a replay token means the same in all of them.
+void SubjectExecutor::find_endless_spins() {
   constexpr int kSchedules = 96;
   constexpr std::uint64_t kSchedulesPerInput = 8;
   Sampler sampler(Random(), kSchedulesPerInput);
@@ -78,14 +78,14 @@ void SubjectRunner::find_endless_spins() {
 
 // Whether a client may rightly be left waiting is decided as Line-Up decides it (Burckhardt, Dern, Musuvathi
 // and Tan, 2010): it may if that also happens when the operations run one at a time.
-void SubjectRunner::choose_plot(std::uint32_t input_seed) {
+void SubjectExecutor::choose_plot(std::uint32_t input_seed) {
   plot_ = draw_plot(input_seed);
   plot_.is_uneven = true;  // so that clients that have finished stay available in the trial runs
   plot_.is_uneven = stalls_one_at_a_time();
   plot_.sleeps_may_end = plot_.is_uneven && sleeps_may_end();
 }
 
-bool SubjectRunner::stalls_one_at_a_time() {
+bool SubjectExecutor::stalls_one_at_a_time() {
   bool may_wait = false;
   const auto stalls = [&](OneAtATime chooser) {
     run_plot(RunPurpose::find_stall, chooser);
@@ -102,7 +102,7 @@ bool SubjectRunner::stalls_one_at_a_time() {
   return false;
 }
 
-bool SubjectRunner::sleeps_may_end() {
+bool SubjectExecutor::sleeps_may_end() {
   for (TaskId first = 0; first < std::ssize(plot_.operations); ++first) {
     OneAtATime chooser(first);
     const Outcome outcome = run_plot(RunPurpose::find_sleeps_that_end, chooser);
@@ -112,11 +112,11 @@ bool SubjectRunner::sleeps_may_end() {
 }
 
 // Of two findings with the same steps, the one with the smaller plot is the simpler.
-int SubjectRunner::steps() const {
+int SubjectExecutor::steps() const {
   return std::accumulate(plot_.operations.begin(), plot_.operations.end(), machine_->steps());
 }
 
-Outcome SubjectRunner::run(std::uint32_t input_seed, Chooser& chooser, SubjectTrace* trace) {
+Outcome SubjectExecutor::run(std::uint32_t input_seed, Chooser& chooser, SubjectTrace* trace) {
   constexpr std::uint64_t kRestoring = 40;
   work_ += kRestoring + (image_.globals().size() + image_.heap().saved_size()) / 1024;
   if (failure_to_build_) return {Verdict::invariant, *failure_to_build_};

@@ -1,0 +1,43 @@
+#include "cli/postgres_kind.hpp"
+
+namespace contend::cli {
+
+std::vector<Option> PostgresKind::options(Question question) {
+  if (question != Question::sweep) return {};
+  return {
+      {"--build", "NAME=DIR",
+       "A PostgreSQL build's prefix or bin folder (default: the installed one). May be repeated",
+       &request_.builds},
+      {"--control", "", "Also compare the first build with itself, to measure the noise", &request_.control},
+      {"--script", "FILE[@WEIGHT]", "Run a pgbench script of your own. May be repeated", &request_.scripts},
+      {"--setup", "FILE", "SQL to run once after loading, for example to create your script's tables",
+       &request_.setup},
+      {"--reset", "FILE", "SQL to run before every run, such as a TRUNCATE", &request_.reset},
+      {"--pgbench", "DIR", "The folder of pgbench and psql (default: that of the newest build)",
+       &request_.pgbench},
+      {"--user", "NAME", "The user that runs the servers when you are root (default nobody)",
+       &request_.user}};
+}
+
+postgres::Request PostgresKind::request(const SweepRequest& given) const {
+  postgres::Request whole = request_;
+  whole.workload = given.workload;
+  whole.assignments = given.assignments;
+  whole.counters = given.counters;
+  return whole;
+}
+
+std::unique_ptr<Sweep> PostgresKind::sweep(const SweepRequest& given) {
+  return postgres::sweep_of_builds(request(given));
+}
+
+std::unique_ptr<profiler::Target> PostgresKind::profile(const SweepRequest& /*given*/) {
+  throw InputError(
+      "`profile pg` cannot profile real PostgreSQL; `contend sweep pg --details` shows its wait events");
+}
+
+CheckReport PostgresKind::check(CheckRequest& /*request*/) {
+  throw InputError("`check pg` cannot check real PostgreSQL; name an experiment or a C++ file of subjects");
+}
+
+}  // namespace contend::cli
