@@ -19,6 +19,7 @@ include(cmake/revision.cmake)
 include(cmake/parts.cmake)
 include(cmake/headers.cmake)
 include(cmake/machines.cmake)
+include(cmake/guest.cmake)
 add_subdirectory(src)
 include(cmake/install.cmake)
 

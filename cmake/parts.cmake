@@ -70,19 +70,22 @@ function(contend_add_folders target)
   endforeach()
 endfunction()
 
-# contend_part(FOLDER [USES part...] [LIBRARIES target...] [MEASURED glob...] [WITHOUT_SUBFOLDERS]): the target
+# contend_part(FOLDER [USES part...] [LIBRARIES target...] [MEASURED glob...] [EXCEPT subfolder] [WITHOUT_SUBFOLDERS]): the target
 # contend_NAME, made of the .cpp files in FOLDER and its subfolders, where NAME is the folder's last component.
 #
 # MEASURED names the files that run while a clock does, or inside every step of a simulation or a search. Only they
 # are fully optimized.
 function(contend_part folder)
-  cmake_parse_arguments(PART "WITHOUT_SUBFOLDERS" "" "USES;LIBRARIES;MEASURED" ${ARGN})
+  cmake_parse_arguments(PART "WITHOUT_SUBFOLDERS" "EXCEPT" "USES;LIBRARIES;MEASURED" ${ARGN})
   get_filename_component(name ${folder} NAME)
   set(glob GLOB_RECURSE)
   if(PART_WITHOUT_SUBFOLDERS)
     set(glob GLOB)
   endif()
   file(${glob} sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(PART_EXCEPT)
+    list(FILTER sources EXCLUDE REGEX "/${folder}/${PART_EXCEPT}/")
+  endif()
   contend_objects(contend_${name})
   if(PART_MEASURED)
     list(TRANSFORM PART_MEASURED REPLACE "^.+$" "${folder}/\\0.cpp")

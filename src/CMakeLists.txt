@@ -12,7 +12,7 @@ contend_machine(machine/simulated USES machine)
 contend_machine(machine/checking USES machine)
 contend_engine(engine USES machine/native machine/simulated machine/checking)
 contend_part(catalog USES engine runs)
-contend_part(instrument USES engine MEASURED *_hooks heap image runtime simulated/*
+contend_part(instrument USES engine MEASURED *_hooks assembly x86_instruction heap image runtime simulated/*
   LIBRARIES PkgConfig::LIBDW absl::flat_hash_map ${CMAKE_DL_LIBS})
 contend_part(subjects USES engine instrument MEASURED *)
 contend_part(measure USES catalog subjects)
@@ -20,7 +20,8 @@ contend_part(import USES result)
 contend_part(profiler USES measure view MEASURED recorder line_recorder)
 contend_part(checker USES catalog instrument subjects view
   MEASURED *executor choosers search subject_accesses subject_scheduling subject_waiting)
-contend_part(postgres USES import instrument machine/simulated measure view LIBRARIES PkgConfig::LIBPQ)
+contend_part(postgres USES import instrument machine/simulated measure view LIBRARIES PkgConfig::LIBPQ
+  EXCEPT guest MEASURED simulated/turns simulated/kernel simulated/episode* simulated/tally)
 contend_part(capture USES postgres)
 contend_part(calibrate USES import measure view MEASURED *_probes sampling)
 contend_part(accuracy USES measure view)
@@ -44,6 +45,7 @@ contend_embed(contend_report report_modules ../reports/*.py)
 contend_embed(contend_report report_templates ../reports/page.html)
 contend_embed(contend_accuracy published_table_files ../results/published/*.json)
 contend_embed(contend_instrument built_in_subject_files ../workloads/subjects/*.cpp)
+contend_guest(contend_postgres postgres/guest)
 contend_add_revision(contend_runs)
 
 contend_objects(contend_main main.cpp)

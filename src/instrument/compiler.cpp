@@ -192,6 +192,20 @@ bool names_subjects(const std::string& argument) {
          std::ranges::count(built_in_subject_files(), argument, &EmbeddedFile::name) > 0;
 }
 
+// __SANITIZE_THREAD__ is undefined because libraries change their code when they see it, and the instrumented
+// code must be the same as the native code.
+std::vector<std::string> instrumenting_flags() {
+  return {"-fsanitize=thread",
+          "--param=tsan-instrument-func-entry-exit=0",
+          "-Wno-tsan",
+          "-U__SANITIZE_THREAD__",
+          "-U_FORTIFY_SOURCE",
+          "-fno-builtin-memcpy",
+          "-fno-builtin-memmove",
+          "-fno-builtin-memset",
+          "-fno-builtin-memcmp"};
+}
+
 CompiledFile compile_subjects(const std::string& argument, const std::string& cxxflags, bool instrumented) {
   Compilation compilation(argument, cxxflags);
   if (!is_source_file(argument)) compilation.take_built_in();
@@ -202,25 +216,15 @@ CompiledFile compile_subjects(const std::string& argument, const std::string& cx
     return compilation.finish(flags + Words{"-g1", "-fno-plt", "-falign-loops=64"},
                               link_flags + Words{"-Wl,--as-needed", "-latomic"}, false);
 
-  // __SANITIZE_THREAD__ is undefined because libraries change their code when they see it, and the
-  // instrumented code must be the same as the native code.
-  flags = flags + Words{"-g",
-                        "-fsanitize=thread",
-                        "--param=tsan-instrument-func-entry-exit=0",
-                        "-Wno-tsan",
-                        "-U__SANITIZE_THREAD__",
-                        "-U_FORTIFY_SOURCE",
-                        "-fno-optimize-sibling-calls",
-                        "-fno-builtin-memcpy",
-                        "-fno-builtin-memmove",
-                        "-fno-builtin-memset",
-                        "-fno-builtin-memcmp",
-                        "-D__builtin_ia32_pause=contend_pause",
-                        "-D__builtin_memset=contend_memset",
-                        "-D__builtin_memcpy=contend_memcpy",
-                        "-D__builtin_memmove=contend_memmove",
-                        "-include",
-                        "contend/subject.hpp"};
+  flags = flags + instrumenting_flags() +
+          Words{"-g",
+                "-fno-optimize-sibling-calls",
+                "-D__builtin_ia32_pause=contend_pause",
+                "-D__builtin_memset=contend_memset",
+                "-D__builtin_memcpy=contend_memcpy",
+                "-D__builtin_memmove=contend_memmove",
+                "-include",
+                "contend/subject.hpp"};
 #ifdef __aarch64__
   flags.emplace_back("-mtls-dialect=trad");  // so that thread_local variables go through __tls_get_addr
 #endif

@@ -31,6 +31,9 @@ bool names_subjects(const std::string& argument);
 // words by the shell's rules.
 CompiledFile compile_subjects(const std::string& argument, const std::string& cxxflags, bool instrumented);
 
+// The flags of GCC that make code call a hook for each of its accesses, for subjects and PostgreSQL alike.
+std::vector<std::string> instrumenting_flags();
+
 // Compiles a variant or a workload for one machine, and registers it.
 CompiledFile load_plugin(const std::string& path, const std::string& cxxflags, const std::string& machine);
 

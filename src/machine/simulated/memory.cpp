@@ -202,6 +202,23 @@ void Memory::copy_block(const void* stand_in, std::size_t size, Touch touch) {
   scheduler_.compute(timing_.copy_bytes * static_cast<Ticks>(size));
 }
 
+void Memory::read_ahead(const void* address) {
+  ++scheduler_.counts.accesses;
+  scheduler_.spend(timing_.overlap * take_at_once(address, lines_.of(address), false));
+}
+
+// copy_block has charged for the traffic of all its cache lines.
+void Memory::fill_block(const void* block, std::size_t size) {
+  copy_block(block, size, Touch::write);
+  Line* line = &lines_.of(block);
+  for (std::size_t left = lines_.spanned(block, size); left > 0; --left, line = &lines_.after(*line)) {
+    if (line->receiver != 0) continue;
+    touch(*line, scheduler_.now());
+    lines_.own(*line, scheduler_.cpu().core);
+    note_write(*line);
+  }
+}
+
 // Reading a line again that has not changed tells nothing new, so the spinner is parked until it does.
 int Memory::pause(const void* word, int max) {
   scheduler_.synchronize();

@@ -31,6 +31,10 @@ class Memory {
   void touch_block(const void* stand_in, int lines, Touch touch);
   void copy_block(const void* stand_in, std::size_t size, Touch touch);
 
+  // SimulatedMachine describes these two.
+  void read_ahead(const void* address);
+  void fill_block(const void* block, std::size_t size);
+
   // Waits for the running task's buffered stores.
   void drain_stores();
 

@@ -10,6 +10,7 @@
 
 #include "machine/simulated/lines.hpp"
 #include "machine/simulated/scheduler.hpp"
+#include "machine/simulated/simulated_machine.hpp"
 
 namespace contend::simulated {
 
@@ -33,11 +34,13 @@ inline void note_user(Line& line, TaskId task, Ticks age) {
   line.heat = static_cast<std::uint8_t>(std::clamp(line.heat + change, 0, 255));
 }
 
+inline bool is_hot(const Line& line) { return line.heat > 32; }
+
 class Ordering {
  public:
   Ordering(const Scheduler& scheduler, bool exact)
       : scheduler_(scheduler),
-        max_lead_(exact ? -1 : ticks_of(1500ns)),
+        max_lead_(exact ? -1 : ticks_of(kMaxLead)),
         max_hot_lead_(exact ? -1 : ticks_of(20ns)) {}
 
   bool orders_miss(const Line& line, bool atomic) const {
@@ -53,8 +56,6 @@ class Ordering {
   }
 
  private:
-  static bool is_hot(const Line& line) { return line.heat > 32; }
-
   // How far the running task is ahead of all others.
   Ticks lead() const { return scheduler_.now() - scheduler_.settled(); }
 

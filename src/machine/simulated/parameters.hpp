@@ -17,7 +17,16 @@ struct MachineParameters {
 
 struct ParameterSpec {
   // When a parameter has any effect.
-  enum class Matters { topology, always, with_sockets, with_dies, with_siblings, with_writes };
+  enum class Matters {
+    topology,
+    always,
+    with_sockets,
+    with_dies,
+    with_siblings,
+    with_writes,
+    with_real_code,
+    with_real_server
+  };
 
   const char* name;
   double MachineParameters::*member;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "machine/simulated/coherence.hpp"
+#include "machine/simulated/simulated_machine.hpp"
 
 namespace contend::simulated {
 
@@ -63,7 +64,6 @@ Machine::State Scheduler::run_until(Ticks time, void (*entry)(), void (*on_crash
 
 // Moves on to the earliest task that has something to do, and returns its fiber.
 Fiber& Scheduler::advance() {
-  constexpr Ticks kMaxAhead = ticks_of(50us);
   for (;;) {
     const Ticks time = agenda_.first_time();
     if (time > limit_) [[unlikely]]
@@ -83,7 +83,7 @@ Fiber& Scheduler::advance() {
       now_ = coherence_.request(cpu, time);
       if (cpu.is_queued) continue;
     }
-    horizon_ = std::min({cpu.slice_end, time + kMaxAhead, limit_ + 1});
+    horizon_ = std::min({cpu.slice_end, time + ticks_of(kMaxTurn), limit_ + 1});
     cpu_ = &cpu;
     task_ = cpu.running;
     return task_->fiber;
@@ -208,6 +208,9 @@ void Scheduler::end_rests() {
     set_timer(tasks_[timer.task].resting && !timer.ends_wait ? now_ : timer.time, timer.task,
               timer.ends_wait);
   }
+  for (Task& task : tasks_) {
+    if (task.suspended && task.semaphore.awaited) set_timer(task.deadline = now_, task.id, true);
+  }
 }
 
 void Scheduler::yield() {
@@ -250,8 +253,26 @@ void Scheduler::post(TaskId receiver, Semaphore Task::*which, Ticks call) {
     ++semaphore.count;
     return;
   }
+  wake(task, which == &Task::socket);
+}
+
+void Scheduler::suspend(Ticks deadline) {
+  if (rests_ended_) return;
+  task_->suspended = task_->semaphore.awaited = true;
+  if (deadline < Agenda::kNever) set_timer(task_->deadline = std::max(deadline, now_), task_->id, true);
+  block();
+  task_->suspended = false;
+}
+
+void Scheduler::resume(TaskId task, bool through_socket) {
+  if (!std::exchange(tasks_[task].semaphore.awaited, false)) return;
+  tasks_[task].deadline = 0;
+  wake(tasks_[task], through_socket);
+}
+
+void Scheduler::wake(Task& task, bool through_socket) {
   const Distance distance = lines_.between(cpus_[task.cpu].core, cpu_->core);
-  if (cpus_.wake(task, now_, which == &Task::socket ? cpu_ : nullptr)) compute(timing_.interrupt);
+  if (cpus_.wake(task, now_, through_socket ? cpu_ : nullptr)) compute(timing_.interrupt);
   spend(timing_.wake_lines * std::max<Ticks>(0, timing_.latency[distance] - timing_.latency[near]));
 }
 

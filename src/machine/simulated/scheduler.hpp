@@ -86,6 +86,10 @@ class Scheduler {
   bool wait_for(Ticks ticks);
   void post(TaskId receiver, Semaphore Task::*which, Ticks call);
 
+  // SimulatedMachine describes these two.
+  void suspend(Ticks deadline);
+  void resume(TaskId task, bool through_socket);
+
   EventCounts counts;
   Affinity affinity = Affinity::none;
 
@@ -109,6 +113,7 @@ class Scheduler {
   }
   void end_slice();
   void block();
+  void wake(Task& task, bool through_socket);
   void set_timer(Ticks time, TaskId task, bool ends_wait = false);
   void fire_timer();
   void start_tasks();

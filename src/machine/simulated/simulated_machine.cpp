@@ -108,6 +108,38 @@ bool SimulatedMachine::wait_for(Duration limit) {
   return simulation_->scheduler.wait_for(ticks_of(limit));
 }
 
+void SimulatedMachine::run_instructions(std::uint64_t count) {
+  simulation_->scheduler.work(simulation_->timing.instructions * static_cast<Ticks>(count));
+}
+
+void SimulatedMachine::make_semaphore_call() {
+  simulation_->memory.note_contention();
+  simulation_->scheduler.compute(simulation_->timing.semaphore_call);
+}
+
+void SimulatedMachine::note_contention() { simulation_->memory.note_contention(); }
+void SimulatedMachine::synchronize() { simulation_->scheduler.synchronize(); }
+
+void SimulatedMachine::suspend(std::optional<Duration> deadline) {
+  const bool is_in_reach = deadline && *deadline < duration_of(Agenda::kNever);
+  simulation_->scheduler.suspend(is_in_reach ? Scheduler::kStart + ticks_of(*deadline) : Agenda::kNever);
+}
+
+void SimulatedMachine::resume(TaskId task, bool through_socket) {
+  simulation_->scheduler.resume(task, through_socket);
+}
+
+void SimulatedMachine::read_ahead(const void* address) { simulation_->memory.read_ahead(address); }
+void SimulatedMachine::fill_block(const void* block, std::size_t size) {
+  simulation_->memory.fill_block(block, size);
+}
+
+SimulatedMachine::LineState SimulatedMachine::line_state(const void* address) const {
+  const Line& line = simulation_->lines.of(address);
+  const Ticks kept = std::max<Ticks>(0, line.leaves_at - simulation_->scheduler.now());
+  return {is_hot(line), line.version, static_cast<double>(kept) / kTicksPerNs};
+}
+
 Duration SimulatedMachine::waited_for_cpu() const {
   return duration_of(simulation_->scheduler.task().waited_for_cpu);
 }

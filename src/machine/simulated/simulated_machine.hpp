@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "machine/affinity.hpp"
 #include "machine/control.hpp"
@@ -12,6 +13,11 @@
 namespace contend::simulated {
 
 struct Simulation;
+
+// How far a task may run ahead of all others before an atomic access waits for them, and before anything
+// does.
+inline constexpr Duration kMaxLead = 1500ns;
+inline constexpr Duration kMaxTurn = 50us;
 
 class SimulatedMachine final : public Machine {
  public:
@@ -47,6 +53,35 @@ class SimulatedMachine final : public Machine {
   void pause_once();
   void make_system_call();
   bool wait_for(Duration limit);
+
+  // ---- For a running task that stands for compiled code
+
+  void run_instructions(std::uint64_t count);
+  void make_semaphore_call();
+
+  // It is waiting for the word that it has used last, so the accesses to that cache line must be ordered.
+  void note_contention();
+
+  // Returns when no other task is behind this one.
+  void synchronize();
+
+  // Call these right after synchronize. The first blocks until the second is called for the task, until the
+  // deadline, or until end_rests. The second does nothing to a task that is not blocked.
+  void suspend(std::optional<Duration> deadline);
+  void resume(TaskId task, bool through_socket);
+
+  // A plain read that the processor has fetched ahead, so that its miss overlaps with others.
+  void read_ahead(const void* address);
+
+  // The kernel copies into this memory from its cache of files.
+  void fill_block(const void* block, std::size_t size);
+
+  struct LineState {
+    bool is_hot;           // see ordering.hpp
+    std::uint8_t version;  // It changes with each write.
+    double kept_ns;        // how long those who have it may go on using it
+  };
+  LineState line_state(const void* address) const;
 
  private:
   std::unique_ptr<Simulation> simulation_;

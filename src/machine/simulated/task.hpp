@@ -49,6 +49,7 @@ struct alignas(kLineSize) Task {
 
   bool resting = false;
   bool interrupted = false;  // its rest is to end, or its next one is not to begin
+  bool suspended = false;
   bool pinned = false;
   bool has_partner = false;  // it is a backend or its client, and the kernel places both
   Ticks deadline = 0;        // of its timed wait on the semaphore, or 0

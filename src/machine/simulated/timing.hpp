@@ -50,6 +50,7 @@ struct Timing {
   MachineParameters parameters;
 
   Factor work{1 / parameters.speed};
+  Factor instructions{parameters.instruction_ns * kTicksPerNs / parameters.speed};
   Factor sibling{parameters.sibling_slowdown};
 
   Ticks access = ns(parameters.access_ns);

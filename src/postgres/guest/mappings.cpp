@@ -1,0 +1,64 @@
+// Puts all shared memory into the window, at addresses that are the same in every process and every run. None
+// of it has a name on the host, so nothing is left behind when a server is killed.
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "postgres/guest/files.hpp"
+#include "postgres/guest/turn.hpp"
+
+namespace contend::guest {
+namespace {
+
+constexpr std::size_t kPage = 4096;
+
+void* place(std::int64_t key, std::size_t size) {
+  const std::int64_t address = request_call(Kind::map, 0, key, (size + kPage - 1) / kPage).value;
+  if (address == 0) refuse(key == 0 ? "so much shared memory" : "more than 1 GB of dynamic shared memory");
+  return reinterpret_cast<void*>(address);
+}
+
+std::array<char, 2048> path_of(const char* name) {
+  std::array<char, 2048> path{};
+  std::snprintf(path.data(), path.size(), "%s%s", board().mapping_folder.data(), name);
+  return path;
+}
+
+}  // namespace
+
+REPLACES void* mmap(void* address, std::size_t size, int access, int flags, int descriptor,
+                    off_t offset) noexcept {
+  if ((flags & MAP_SHARED) != 0 && (access & PROT_WRITE) != 0) {
+    if ((flags & MAP_ANONYMOUS) != 0) return place(0, size);
+    if (offset != 0 || open_file(descriptor).key == 0) refuse("this way of mapping a file");
+    address = place(open_file(descriptor).key, size);
+    flags |= MAP_FIXED_NOREPLACE;
+  }
+  return reinterpret_cast<void*>(host(SYS_mmap, address, size, access, flags, descriptor, offset));
+}
+
+REPLACES int munmap(void* address, std::size_t size) noexcept {
+  if (is_shared(address) && reinterpret_cast<std::uintptr_t>(address) >= kAnonymousMappings) return 0;
+  return static_cast<int>(host(SYS_munmap, address, size));
+}
+
+REPLACES int shm_open(const char* name, int flags, mode_t mode) {
+  return open(path_of(name).data(), flags, mode);
+}
+REPLACES int shm_unlink(const char* name) { return unlink(path_of(name).data()); }
+
+// The postmaster makes one tiny System V segment, which only its children use.
+REPLACES int shmget(key_t /*key*/, std::size_t size, int /*flags*/) noexcept {
+  if (size > kPage) refuse("System V shared memory");
+  return 1;
+}
+
+REPLACES void* shmat(int /*id*/, const void* /*address*/, int /*flags*/) noexcept { return place(0, kPage); }
+REPLACES int shmdt(const void* /*address*/) noexcept { return 0; }
+REPLACES int shmctl(int /*id*/, int /*command*/, shmid_ds* /*status*/) noexcept { return 0; }
+
+}  // namespace contend::guest
