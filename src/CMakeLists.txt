@@ -1,7 +1,7 @@
 # The parts of contend. A part may include the headers of those that it USES, directly or through others.
 # This is the only statement of their order: scripts/check_includes.py reads it from here.
 
-contend_part(support LIBRARIES nlohmann_json::nlohmann_json ICU::uc ICU::i18n ${CSV_LIBRARY})
+contend_part(support LIBRARIES nlohmann_json::nlohmann_json ICU::uc ICU::i18n PkgConfig::LIBCRYPTO ${CSV_LIBRARY})
 contend_part(host USES support LIBRARIES PkgConfig::HWLOC ${PFM_LIBRARY})
 contend_part(result USES support LIBRARIES Boost::headers)
 contend_part(view USES result)

@@ -10,10 +10,8 @@
 #include "catalog/workload_file.hpp"
 #include "measure/planning.hpp"
 #include "postgres/clusters.hpp"
-#include "postgres/columns.hpp"
-#include "postgres/installation_copy.hpp"
+#include "postgres/preparation.hpp"
 #include "result/statistics.hpp"
-#include "support/interrupt.hpp"
 #include "support/json_text.hpp"
 #include "support/random.hpp"
 #include "support/text.hpp"
@@ -84,7 +82,7 @@ void measure_script(const Script& script, const Testbed& shared, const ClientPro
   Workload alone = shared.workload;
   alone.scripts = {script};
   const Pgbench pgbench(shared.workspace, programs, alone);
-  const Testbed testbed{shared.workspace, alone, pgbench, shared.plan, {}};
+  const Testbed testbed{shared.workspace, shared.cache, alone, pgbench, shared.plan, {}};
   const auto fail = [&](const std::string& cause) {
     throw InputError(
         fmt::format("cannot capture {}: {}\nCheck the script; if it needs tables of its own, create them "
@@ -214,15 +212,11 @@ std::string write_file(const Measurements& found, const Testbed& testbed, const 
 }  // namespace
 
 std::string capture_workload(const Request& request, Plan plan, const std::string& path, Format format) {
-  const Workload workload = read_workload(request);
-  forget_pg_environment();
-  defer_interrupts();
-  const Workspace workspace(server_account(request.user));
-  std::vector<Build> builds = find_builds(request.builds, workspace);
-  const ClientPrograms programs = choose_client(request.pgbench, builds, workspace);
   plan.clients = {1};
-  plan.columns = plan_columns(request, builds, workload);
-  std::vector<ServerConfig> configs = make_server_configs(plan, builds, workload);
+  Preparation prepared(request);
+  plan.columns = prepared.draft_columns();
+  const Testbed testbed = prepared.complete(plan, {});
+  std::vector<ServerConfig>& configs = prepared.configs;
   check_config(configs);
   ServerConfig& config = configs.front();
   // Full-page images depend on the time since a checkpoint, and a parallel worker's counts are missing
@@ -230,13 +224,11 @@ std::string capture_workload(const Request& request, Plan plan, const std::strin
   config.server.emplace("full_page_writes", "off");
   config.server.emplace("max_parallel_workers_per_gather", "0");
 
-  const Pgbench pgbench(workspace, programs, workload);
-  const Testbed testbed{workspace, workload, pgbench, plan, {}};
-  make_runnable(builds.front(), workspace);
+  prepared.make_builds_runnable();
   const Path data = make_clusters(testbed, configs).front();
   Measurements found;
-  for (const Script& script : workload.scripts)
-    measure_script(script, testbed, programs, config, data, found);
+  for (const Script& script : prepared.workload.scripts)
+    measure_script(script, testbed, prepared.client, config, data, found);
   return write_file(found, testbed, config, path, format);
 }
 

@@ -27,6 +27,8 @@ class PgCommand final : public Command {
 
   std::string notes() const override {
     return "The first build is the baseline. Every column gets a temporary server under $TMPDIR.\n"
+           "--patch and --define without --source use the distribution's source package. Builds and loaded\n"
+           "data are kept in $XDG_CACHE_HOME/contend, up to $CONTEND_CACHE_LIMIT (default 10GB).\n"
            "--workload takes select-only (default), tpcb, simple-update, insert-10, insert-1000, "
            "partition-scan,\n"
            "a mix or a file. --set takes scale, idle, children, reconnect, protocol, threads,\n"
@@ -34,6 +36,8 @@ class PgCommand final : public Command {
            "--set BUILD:KEY=VALUE applies to one build. --set \"KEY='A,B'\" is one value that has a "
            "comma.\n\n"
            "Examples:\n"
+           "  contend pg --patch v3.patch --set scale=100\n"
+           "  contend pg --source ~/postgres@master --define NUM_XLOGINSERT_LOCKS=8,64 --workload insert-10\n"
            "  contend pg --setup schema.sql --script mine.sql --capture mine.json\n"
            "  contend pg --build master=/opt/master --build patched=/opt/patched --control --set scale=100\n"
            "  contend pg --build old=/opt/pg13 --build new=/opt/pg14 --clients 1 --set idle=0,1000,2000";

@@ -10,8 +10,10 @@
 #include <fstream>
 
 #include "support/errors.hpp"
+#include "support/files.hpp"
 #include "support/key_value.hpp"
 #include "support/random.hpp"
+#include "support/sha256.hpp"
 
 namespace contend::postgres {
 namespace {
@@ -30,9 +32,7 @@ bool has_program(const Path& folder, const char* program) {
 // server and only links to a wrapper, but its pg_config knows where the programs are.
 Path locate(const std::string& option, const std::string& given, const char* program,
             const Workspace& workspace) {
-  // A shell leaves the tilde of NAME=~/DIR alone unless NAME looks like a variable.
-  const char* home = std::getenv("HOME");
-  const Path folder = given.starts_with("~/") && home != nullptr ? home + given.substr(1) : given;
+  const Path folder = expand_home(given);
   for (const Path& bin : {folder / "bin", folder}) {
     if (given.empty()) break;
     std::error_code missing;
@@ -85,9 +85,33 @@ std::string checksum_of(const Path& program) {
   return fmt::format("{:016x}", sum);
 }
 
-Build describe_build(std::string name, const Path& bin, const Workspace& workspace) {
-  Build build{.name = std::move(name), .bin = bin, .version = ask_version(bin / "postgres", workspace)};
-  build.runnable_bin = bin;
+// An extension or the initial catalog can change while the server's binary does not.
+std::string key_of_installation(const Path& bin, const Workspace& workspace) {
+  const Path share = ask_pg_config(bin, "--sharedir", workspace).value_or(bin.parent_path() / "share");
+  const Path libraries = ask_pg_config(bin, "--pkglibdir", workspace).value_or(bin.parent_path() / "lib");
+  std::vector<std::string> stamps;
+  for (const Path& folder : {bin, libraries, share, share / "extension"}) {
+    std::error_code missing;
+    for (const Path& file : fs::directory_iterator(folder, missing)) stamps.push_back(file_stamp(file));
+  }
+  std::ranges::sort(stamps);
+  return key_of(stamps);
+}
+
+Build describe_build(const std::string& name, const Path& bin, const Workspace& workspace) {
+  Build build{.key = key_of_installation(bin, workspace),
+              .bin = bin,
+              .facts = {.bin = bin, .checksum = checksum_of(bin / "postgres")}};
+  ask_about_build(build, workspace);
+  build.name = build.family = name.empty() ? default_build_name(build.major) : name;
+  return build;
+}
+
+}  // namespace
+
+void ask_about_build(Build& build, const Workspace& workspace) {
+  const Path& bin = build.runnable_bin = build.bin;
+  build.version = build.facts.version = ask_version(bin / "postgres", workspace);
   build.major = major_version(build.version);
   if (build.major < kOldestMajor) {
     throw InputError(fmt::format("{} is {}; contend needs 9.6 or later", bin.string(), build.version));
@@ -96,20 +120,23 @@ Build describe_build(std::string name, const Path& bin, const Workspace& workspa
     throw InputError(
         fmt::format("there is no initdb in {}; give the prefix of `make install`", bin.string()));
   }
-  if (build.name.empty()) {
-    build.name = build.major == kOldestMajor ? "pg9.6" : fmt::format("pg{}", build.major / 100);
-  }
   const Launch describe = workspace.as_self({bin / "postgres", "--describe-config"});
   for (const std::string& line : split(run_to_end(describe, kTimeToAnswer).output, '\n'))
     build.settings.insert(to_lower(split(line, '\t').front()));
-  build.facts = {build.version, bin.string(), checksum_of(bin / "postgres")};
   for (const auto& [option, flags] : kServerBuildFlags) {
     build.facts.*flags = ask_pg_config(bin, fmt::format("--{}", option).c_str(), workspace);
   }
-  return build;
 }
 
-}  // namespace
+std::string default_build_name(int major) {
+  return major < 1000 ? fmt::format("pg{}.{}", major / 100, major % 100) : fmt::format("pg{}", major / 100);
+}
+
+void check_build_name(std::string_view option, const std::string& name) {
+  if (name != "clients" && name == abbreviate(name)) return;
+  throw InputError(
+      fmt::format("{}: '{}' cannot name a column; choose another name", option, abbreviate(name)));
+}
 
 std::optional<std::string> ask_pg_config(const Path& bin, const char* option, const Workspace& workspace) {
   const ProcessResult result = run_to_end(workspace.as_self({bin / "pg_config", option}), kTimeToAnswer);
@@ -146,10 +173,7 @@ std::vector<Build> find_builds(const std::vector<std::string>& arguments, const 
     const auto [key, folder] = split_key_value(argument);
     const bool named = folder && !argument.starts_with('/');
     const std::string name = named ? key : "";
-    if (name == "clients" || name != abbreviate(name)) {
-      throw InputError(
-          fmt::format("--build: '{}' cannot name a column; choose another name", abbreviate(name)));
-    }
+    check_build_name("--build", name);
     const Path bin = locate("--build", named ? *folder : argument, "postgres", workspace);
     builds.push_back(describe_build(name, bin, workspace));
     if (std::ranges::count(builds, builds.back().name, &Build::name) > 1) {

@@ -14,7 +14,10 @@ namespace contend::postgres {
 
 struct Build {
   std::string name;
+  std::string family;  // the name without the values of --define
+  std::string key;     // changes whenever the installation does, for the cache
   Path bin;
+  Path headers;         // the server's headers, if contend built it
   std::string version;  // as `postgres --version` prints it
   int major = 0;        // 906 for 9.6, 1500 for 15
   ServerBuild facts;    // for the result: version, flags, and a checksum of the server's binary
@@ -26,12 +29,23 @@ struct Build {
   Path runnable_bin;
   Path libraries;
 
+  bool is_from_source() const { return !facts.revision.empty(); }
+
   Launch launch(const Workspace& workspace, const std::string& program,
                 std::vector<std::string> arguments) const;
 };
 
 // `arguments` are the values of --build, each NAME=DIR or DIR. With none, it finds the installed PostgreSQL.
 std::vector<Build> find_builds(const std::vector<std::string>& arguments, const Workspace& workspace);
+
+// Fills in the version, flags and settings from the programs in `build.bin`.
+void ask_about_build(Build& build, const Workspace& workspace);
+
+// Such as "pg15".
+std::string default_build_name(int major);
+
+// Throws InputError, naming `option`, if a column cannot have this name.
+void check_build_name(std::string_view option, const std::string& name);
 
 // Empty if the installation has no pg_config.
 std::optional<std::string> ask_pg_config(const Path& bin, const char* option, const Workspace& workspace);

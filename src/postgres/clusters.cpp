@@ -1,15 +1,15 @@
 #include "postgres/clusters.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <tuple>
+#include <set>
 
 #include "host/host.hpp"
+#include "postgres/cluster_files.hpp"
+#include "postgres/empty_cluster.hpp"
+#include "postgres/loaded_cluster.hpp"
 #include "support/errors.hpp"
-#include "support/names.hpp"
-#include "support/text.hpp"
 
 namespace contend::postgres {
 namespace {
@@ -18,9 +18,7 @@ constexpr double kMegabyte = 1 << 20;
 constexpr double kGigabyte = 1 << 30;
 constexpr double kBytesPerBackend = 1.3 * kMegabyte;
 constexpr double kBytesPerPage = 8192;
-constexpr double kEmptyClusterBytes = 64 * kMegabyte;
 constexpr int kProcessesPerServer = 10;
-constexpr int kLoadingPort = 5000;
 
 class ClusterMaker {
  public:
@@ -35,17 +33,15 @@ class ClusterMaker {
   std::vector<Path> make() {
     check_connections();
     check_disk();
+    introduce_builds();
     double pools = 0;
     for (const ServerConfig& config : configs_) {
       // Only the part of a pool that is used takes memory.
-      const double data = config.table_bytes(testbed_.workload) + kEmptyClusterBytes;
-      pools += std::min(check_settings(config) * kBytesPerPage, data);
+      const double data = estimated_cluster_bytes(config, testbed_.workload);
+      pools += std::min(check_settings(testbed_, config) * kBytesPerPage, data);
     }
     check_memory(pools);
-    std::vector<Path> folders(configs_.size());
-    for (std::size_t i = 0; i < configs_.size(); ++i) {
-      if (folders[i].empty()) load_and_copy(configs_[i], folders);
-    }
+    std::vector<Path> folders = copy_clusters();
     // Flush the copies now, or the kernel would write them out during the measurement.
     run_to_end(workspace_.as_self({"sync", "-f", "."}));
     return folders;
@@ -85,7 +81,7 @@ class ClusterMaker {
     double needed = 0;
     double original = 0;
     for (const ServerConfig& config : configs_) {
-      const double bytes = config.table_bytes(testbed_.workload) + kEmptyClusterBytes;
+      const double bytes = estimated_cluster_bytes(config, testbed_.workload);
       needed += bytes;
       original = std::max(original, bytes);
     }
@@ -98,107 +94,39 @@ class ClusterMaker {
     }
   }
 
-  const Path& empty_cluster(const ServerConfig& config) {
-    const Build& build = *config.build;
-    Path& folder = empty_[{&build, config.data_checksums}];
-    if (!folder.empty()) return folder;
-    folder = workspace_.of_server(fmt::format("empty-{}", empty_.size()));
-    Launch initdb = build.launch(
-        workspace_, "initdb", {"-D", folder, "-U", kRole, "-A", "trust", "-E", "UTF8", "--no-locale", "-N"});
-    // Checksums are off by default up to PostgreSQL 17, and on from 18.
-    const char* checksums = config.data_checksums ? "--data-checksums" : "--no-data-checksums";
-    if (config.data_checksums || has_option(build.bin / "initdb", checksums, workspace_))
-      initdb.words.emplace_back(checksums);
-    // On SIGTERM, initdb waits for the backend that it has started, which then frees its shared memory.
-    initdb.stop_signal = SIGTERM;
-    const bool is_first = !empty_.contains({&build, !config.data_checksums});
-    if (is_first) fmt::print(stderr, "{}: {}\n", build.name, build.version);
-    run_or_throw(initdb, "initdb of " + build.name);
-    if (is_first) warn_of_assertions(build, folder);
-    return folder;
-  }
-
-  void warn_of_assertions(const Build& build, const Path& cluster) const {
-    const Launch question = build.launch(workspace_, "postgres", {"-C", "debug_assertions", "-D", cluster});
-    if (split(run_to_end(question).output, '\n').back() != "on") return;
-    fmt::print(stderr,
-               "warning: {} is built with assertions, which distort timings; rebuild it without them\n",
-               build.name);
-  }
-
-  // Has the server check its settings without starting. Returns the size of its buffer pool, in pages.
-  double check_settings(const ServerConfig& config) {
-    std::vector<std::string> arguments = server_arguments(empty_cluster(config), config.server);
-    arguments.insert(arguments.begin(), {"-C", "shared_buffers"});
-    const ProcessResult result = run_to_end(config.build->launch(workspace_, "postgres", arguments));
-    if (result.status == 0) return std::strtod(split(result.output, '\n').back().c_str(), nullptr);
-    throw InputError(fmt::format("the server of '{}' refuses its settings:{}{}", config.column,
-                                 quote_output(result.output), spelling_hint(config, result.output)));
-  }
-
-  static std::string spelling_hint(const ServerConfig& config, const std::string& message) {
-    std::vector<std::string> known = kOwnSettings;
-    known.insert(known.end(), config.build->settings.begin(), config.build->settings.end());
-    for (const auto& setting : config.server) {
-      if (message.find(fmt::format("unrecognized configuration parameter \"{}\"", setting.first)) ==
-          std::string::npos)
-        continue;
-      const std::vector<std::string> nearest = nearest_names(setting.first, known);
-      return fmt::format(
-          "\n{}--set takes {} and the server's settings; BUILD:KEY=VALUE applies to one build only.",
-          nearest.empty() ? "" : fmt::format("Did you mean '{}'? ", nearest.front()),
-          fmt::join(kOwnSettings, ", "));
+  void introduce_builds() const {
+    std::set<const Build*> introduced;
+    for (const ServerConfig& config : configs_) {
+      const Build& build = *config.build;
+      if (!introduced.insert(&build).second) continue;
+      fmt::print(stderr, "{}: {}\n", build.name, build.version);
+      if (!has_assertions(testbed_, config)) continue;
+      fmt::print(stderr,
+                 "warning: {} is built with assertions, which distort timings; rebuild it without them\n",
+                 build.name);
     }
-    return "";
-  }
-
-  void copy_cluster(const Path& from, const Path& to) const {
-    run_or_throw(workspace_.as_server({"cp", "-a", from, to}), "copying a cluster");
-  }
-
-  void load(ServerConfig config, const Path& folder) {
-    const Workload& workload = testbed_.workload;
-    copy_cluster(empty_cluster(config), folder);
-    // Keep little WAL, so that the cluster is quick to copy.
-    config.server["max_wal_size"] = "256MB";
-    config.server["min_wal_size"] = "32MB";
-    config.server["fsync"] = "off";
-    Server server(workspace_, config, folder, kLoadingPort);
-    if (workload.needs_pgbench_tables()) {
-      fmt::print(stderr, "{}: loading scale {}\n", config.build->name, config.scale);
-      testbed_.pgbench.load_tables(config, server.address());
-    }
-    for (const std::string& statement : workload.schema(config.children))
-      server.monitor().query(statement, kNoLimit);
-    if (workload.setup) testbed_.pgbench.run_sql("--setup", *workload.setup, server.address());
-    // Frozen rows leave no hint bits for the first slices to set.
-    server.monitor().query("VACUUM (FREEZE, ANALYZE)", kNoLimit);
-    server.shut_down();
   }
 
   // Every column gets a copy, because the original's pages would be cached differently by the kernel.
-  void load_and_copy(const ServerConfig& first, std::vector<Path>& folders) {
-    // What the user's SQL stores may depend on any setting, such as default_toast_compression.
-    const auto data_of = [&](const ServerConfig& config) {
-      return std::tuple(config.build, config.data_checksums, config.scale, config.children,
-                        testbed_.workload.setup ? config.server : Choices());
-    };
-    const Path original = workspace_.of_server("loaded");
-    load(first, original);
-    for (std::size_t i = 0; i < configs_.size(); ++i) {
-      if (data_of(configs_[i]) != data_of(first)) continue;
-      folders[i] = workspace_.of_server(fmt::format("column-{}", i + 1));
-      copy_cluster(original, folders[i]);
+  std::vector<Path> copy_clusters() const {
+    std::vector<Path> originals;
+    for (const ServerConfig& config : configs_) originals.push_back(loaded_cluster(testbed_, config));
+    std::vector<Path> folders;
+    for (auto original = originals.begin(); original != originals.end(); ++original) {
+      folders.push_back(workspace_.of_server(fmt::format("column-{}", folders.size() + 1)));
+      copy_for_server(workspace_, *original, folders.back());
+      const bool is_last_use = std::find(original + 1, originals.end(), *original) == originals.end();
+      if (is_last_use && *original == workspace_.own(original->filename()))
+        std::filesystem::remove_all(*original);
     }
-    run_or_throw(workspace_.as_server({"rm", "-rf", original}), "removing a cluster");
+    return folders;
   }
 
   const Testbed& testbed_;
   const Workspace& workspace_;
   const std::vector<ServerConfig>& configs_;
   const int clients_;
-  std::int64_t idle_ = 0;                                // the idle connections of all servers
-  std::map<std::pair<const Build*, bool>, Path> empty_;  // by build and by data_checksums
+  std::int64_t idle_ = 0;  // the idle connections of all servers
 };
 
 }  // namespace

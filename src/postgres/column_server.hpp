@@ -9,12 +9,14 @@
 
 #include "postgres/slice.hpp"
 #include "runs/execution.hpp"
+#include "support/cache.hpp"
 
 namespace contend::postgres {
 
 // What all columns share.
 struct Testbed {
   const Workspace& workspace;
+  Cache& cache;
   const Workload& workload;
   const Pgbench& pgbench;
   const Plan& plan;

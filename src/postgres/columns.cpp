@@ -70,7 +70,11 @@ void check_effect(const Assignment& assignment, const Workload& workload) {
 
 // Gives each BUILD:KEY=VALUE to its build, and returns the assignments that apply to all builds.
 std::vector<std::string> assign_to_builds(const std::vector<std::string>& texts, const Workload& workload,
-                                          std::vector<Column>& builds) {
+                                          const std::vector<Build>& builds, std::vector<Column>& contenders) {
+  std::vector<std::string> families;
+  for (const Build& build : builds) {
+    if (std::ranges::count(families, build.family) == 0) families.push_back(build.family);
+  }
   std::vector<std::string> shared;
   std::vector<Assignment> earlier;
   for (const std::string& text : texts) {
@@ -78,14 +82,34 @@ std::vector<std::string> assign_to_builds(const std::vector<std::string>& texts,
     for (const Assignment& other : earlier) refuse_clash(assignment, other);
     check_effect(assignment, workload);
     if (assignment.build) {
-      Column& build = builds[choose_name("build", *assignment.build, names_of(builds))];
-      build.settings[assignment.key] = unquoted(assignment.value);
+      choose_name("build", *assignment.build, families);
+      for (std::size_t i = 0; i < builds.size(); ++i) {
+        if (builds[i].family == *assignment.build)
+          contenders[i].settings[assignment.key] = unquoted(assignment.value);
+      }
     } else {
       shared.push_back(assignment.key + "=" + assignment.value);
     }
     earlier.push_back(assignment);
   }
   return shared;
+}
+
+// As with --set, a patch is compared with the first source at the same values of --define. The columns come
+// in groups of `group`, one for each combination of settings, and each group starts with the builds.
+void pair_equal_defines(std::vector<Column>& columns, std::size_t group, const std::vector<Build>& builds) {
+  const std::string& first = builds.front().family;
+  if (std::ranges::count(builds, first, &Build::family) == std::ssize(builds)) return;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (i % group >= builds.size()) continue;
+    const Choices& defines = builds[i % group].facts.defines;
+    const auto baseline = std::ranges::find_if(builds, [&](const Build& build) {
+      return build.family == first && std::ranges::includes(defines, build.facts.defines);
+    });
+    if (baseline == builds.end()) continue;
+    const std::size_t position = i - i % group + (baseline - builds.begin());
+    columns[i].baseline = position == i ? "" : columns[position].name;
+  }
 }
 
 }  // namespace
@@ -96,7 +120,7 @@ std::vector<Column> plan_columns(const Request& request, const std::vector<Build
   for (const Build& build : builds) {
     contenders.push_back({build.name, "", {{"build", build.name}}, default_settings(workload)});
   }
-  const std::vector<std::string> shared = assign_to_builds(request.assignments, workload, contenders);
+  const std::vector<std::string> shared = assign_to_builds(request.assignments, workload, builds, contenders);
   if (request.control) {
     Column control = contenders.front();
     control.name = "control";
@@ -104,6 +128,7 @@ std::vector<Column> plan_columns(const Request& request, const std::vector<Build
     contenders.push_back(std::move(control));
   }
   std::vector<Column> columns = cross_with_settings(contenders, shared);
+  pair_equal_defines(columns, contenders.size(), builds);
   // The control does not count as a second build, so a single build's settings are still compared.
   if (request.control && builds.size() == 1) {
     for (std::size_t i = 2; i < columns.size(); i += 2) columns[i].baseline = columns.front().name;

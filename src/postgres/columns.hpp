@@ -4,8 +4,9 @@
 #include <vector>
 
 #include "postgres/build.hpp"
-#include "postgres/comparison.hpp"
+#include "postgres/request.hpp"
 #include "postgres/workload.hpp"
+#include "runs/plan.hpp"
 
 namespace contend::postgres {
 

@@ -2,10 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <fstream>
-#include <sstream>
-
-#include "support/errors.hpp"
+#include "support/files.hpp"
 
 namespace contend::postgres {
 namespace {
@@ -21,12 +18,22 @@ std::vector<Path> parts_of_installation(const Path& bin, const Workspace& worksp
 }
 
 void relocate_program(const Path& copy, const Path& prefix, const Path& root) {
-  std::ostringstream contents;
-  contents << std::ifstream(copy, std::ios::binary).rdbuf();
-  std::string program = std::move(contents).str();
+  std::string program = read_bytes(copy);
   move_padded_prefix(program, prefix, root);
-  if (!(std::ofstream(copy, std::ios::binary) << program << std::flush)) {
-    throw HostError(fmt::format("cannot write {}; is the disk full?", copy.string()));
+  write_bytes(copy, program);
+}
+
+// An installation in the cache never changes, and anyone may read its files, so hard links to them will do.
+void link_installation(Build& build, const Workspace& workspace) {
+  const Path prefix = workspace.own("build-" + build.key);
+  build.runnable_bin = prefix / "bin";
+  if (!fs::create_directory(prefix)) return;
+  fs::permissions(prefix, fs::perms::others_read | fs::perms::others_exec, fs::perm_options::add);
+  for (const char* part : {"bin", "lib", "share"}) {
+    const Path original = build.bin.parent_path() / part;
+    if (run_to_end(workspace.as_self({"cp", "-alT", original, prefix / part})).status == 0) continue;
+    run_or_throw(workspace.as_self({"cp", "-aT", original, prefix / part}),
+                 fmt::format("copying {} for user {}", build.name, workspace.account()->name));
   }
 }
 
@@ -44,8 +51,9 @@ void move_padded_prefix(std::string& program, const std::string& prefix, const s
 }
 
 void make_runnable(Build& build, const Workspace& workspace) {
-  if (!workspace.account() || run_to_end(build.launch(workspace, "initdb", {"--version"})).status == 0)
-    return;
+  if (!workspace.account()) return;
+  if (build.is_from_source()) return link_installation(build, workspace);
+  if (run_to_end(build.launch(workspace, "initdb", {"--version"})).status == 0) return;
   const Path root = workspace.own("installations");
   const auto copy_of = [&](const Path& original) { return root / original.relative_path(); };
   const std::vector<Path> programs{build.bin / "postgres", build.bin / "initdb"};

@@ -9,6 +9,7 @@
 #include "host/host.hpp"
 #include "import/pgbench_scanner.hpp"
 #include "support/errors.hpp"
+#include "support/sha256.hpp"
 #include "support/user_file.hpp"
 
 namespace contend::postgres {
@@ -122,8 +123,11 @@ TransactionLog Pgbench::read_log(Window window) const {
   return log;
 }
 
-void Pgbench::load_tables(const ServerConfig& config, const Address& address) const {
+std::string Pgbench::checksum() const { return sha256_of_file(programs_.pgbench); }
+
+void Pgbench::load_tables(const ServerConfig& config, const Address& address, bool vacuum) const {
   std::vector<std::string> words{programs_.pgbench, "-i", "-q", "-s", std::to_string(config.scale)};
+  if (!vacuum) words.emplace_back("-n");
   append(words, address.exempt_arguments());
   run_or_throw(workspace_.as_self(std::move(words)), fmt::format("loading '{}'", config.column));
 }

@@ -23,7 +23,11 @@ class Pgbench {
   // Reads the transaction log of the last run.
   TransactionLog read_log(Window window) const;
 
-  void load_tables(const ServerConfig& config, const Address& address) const;
+  // A hash of the program, which decides what the loaded tables hold.
+  std::string checksum() const;
+
+  // Without `vacuum`, the tables are not analyzed either.
+  void load_tables(const ServerConfig& config, const Address& address, bool vacuum = true) const;
 
   // Runs the user's SQL through psql. Throws InputError, naming `option`, if it fails.
   void run_sql(const std::string& option, const SqlFile& sql, const Address& address) const;

@@ -8,6 +8,7 @@
 
 #include "support/errors.hpp"
 #include "support/names.hpp"
+#include "support/sha256.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 #include "support/user_file.hpp"
@@ -117,8 +118,11 @@ Choices Workload::facts() const {
   for (const Script& script : scripts) {
     if (script.builtin.empty()) texts[script.name] = script.text;
   }
-  if (setup) texts["--setup"] = setup->text;
-  if (reset) texts["--reset"] = reset->text;
+  for (const auto& [option, file] : {std::pair{"--setup", &setup}, {"--reset", &reset}}) {
+    if (!*file) continue;
+    const std::string name = source_name(std::filesystem::path((*file)->path).filename());
+    texts[option] = fmt::format("{}, SHA-256 {}", name, sha256((*file)->text));
+  }
   return texts;
 }
 

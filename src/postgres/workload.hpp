@@ -45,7 +45,8 @@ struct Workload {
   // The statements that undo the growth of the tables during a slice.
   std::vector<std::string> cleanup_statements() const;
 
-  // The SQL of the scripts, to be recorded in the result.
+  // For the result: the SQL of the scripts, and only the name and hash of --setup and --reset. Those may hold
+  // private data, and a result is meant to be posted.
   Choices facts() const;
 };
 

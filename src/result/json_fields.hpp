@@ -91,10 +91,20 @@ inline constexpr std::tuple kFields<ContendBuild>{
     field("commit", &ContendBuild::commit), field("id", &ContendBuild::id)};
 
 template <>
-inline constexpr auto kFields<ServerBuild> =
-    std::tuple_cat(std::tuple{field("version", &ServerBuild::version), field("bin", &ServerBuild::bin),
-                              field("checksum", &ServerBuild::checksum)},
-                   kServerBuildFlags);
+inline constexpr auto kFields<ServerBuild> = std::tuple_cat(
+    std::tuple{field("version", &ServerBuild::version), field("bin", &ServerBuild::bin),
+               field("checksum", &ServerBuild::checksum)},
+    kServerBuildFlags,
+    std::tuple{field("revision", &ServerBuild::revision), field("patches", &ServerBuild::patches),
+               field("defines", &ServerBuild::defines)});
+
+// Whether a member is left out of its record when it is empty. Others are written as null, [] or {}.
+template <class Record, class Member>
+constexpr bool kOmittedIfEmpty = std::is_same_v<Member, std::string>;
+template <>
+inline constexpr bool kOmittedIfEmpty<ServerBuild, NamedList<std::string>> = true;
+template <>
+inline constexpr bool kOmittedIfEmpty<ServerBuild, Choices> = true;
 
 template <>
 inline constexpr std::tuple kFields<Sensitivity>{field("factor", &Sensitivity::factor),
@@ -162,7 +172,10 @@ Json encode(const Value& value) {
     for (const auto& item : value) json.push_back(encode(item));
   } else {
     for_each_field(value, [&]<class Member>(const char* key, const Member& member) {
-      if (Json encoded = encode(member); Optional<Member> || encoded != "") json[key] = std::move(encoded);
+      if constexpr (kOmittedIfEmpty<Value, Member>) {
+        if (member.empty()) return;
+      }
+      json[key] = encode(member);
     });
   }
   return json;
@@ -196,7 +209,7 @@ bool decode(const Json& json, Value& value) {
   } else {
     fits = json.is_object();
     for_each_field(value, [&]<class Member>(const char* key, Member& member) {
-      const bool may_be_missing = Optional<Member> || std::is_same_v<Member, std::string>;
+      const bool may_be_missing = Optional<Member> || kOmittedIfEmpty<Value, Member>;
       fits = fits && (json.contains(key) ? decode(json[key], member) : may_be_missing);
     });
   }

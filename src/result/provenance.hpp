@@ -61,9 +61,14 @@ struct ModelError {
 // An installation of PostgreSQL. Its flags are missing if it has no pg_config.
 struct ServerBuild {
   std::string version;
-  std::string bin;
-  std::string checksum;  // of the server's binary
+  std::string bin;       // empty if contend built it, because its place in the cache differs between hosts
+  std::string checksum;  // of the server's binary, or of the source and compiler that contend built it from
   std::optional<std::string> configure, cc, cppflags, cflags, ldflags;
+
+  // What contend built it from.
+  std::string revision;            // the git commit, or else the release and a hash of the content
+  NamedList<std::string> patches;  // the SHA-256 of each file, in the order of applying
+  Choices defines;
 };
 
 // The flags of a ServerBuild, each under the name of the pg_config option that prints it.
@@ -98,7 +103,7 @@ struct Provenance {
   // So must these, which only `contend pg` records.
   NamedList<ServerBuild> builds;
   std::string pgbench;                             // its version
-  std::optional<Choices> scripts;                  // the text of the user's SQL files
+  std::optional<Choices> scripts;                  // the scripts' text, and the hashes of other SQL files
   std::map<std::string, Choices> server_settings;  // by column
 
   // The host's processor and topology, for comparing two hosts. It is empty if neither is recorded.

@@ -17,11 +17,6 @@ namespace {
 
 constexpr std::size_t kBarCells = 24;
 
-bool errors_go_to_a_terminal() {
-  const char* kind = std::getenv("TERM");
-  return isatty(STDERR_FILENO) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
-}
-
 std::size_t terminal_width() {
   winsize size{};
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
@@ -36,6 +31,11 @@ std::string rough_time(double exact_seconds) {
 }
 
 }  // namespace
+
+bool errors_go_to_a_terminal() {
+  const char* kind = std::getenv("TERM");
+  return isatty(STDERR_FILENO) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
+}
 
 Progress::Progress(std::string label, std::size_t done, std::size_t total, bool quiet)
     : label_(std::move(label)),

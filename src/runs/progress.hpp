@@ -6,6 +6,9 @@
 
 namespace contend {
 
+// Whether a line on standard error can be drawn again.
+bool errors_go_to_a_terminal();
+
 class Progress {
  public:
   Progress(std::string label, std::size_t done, std::size_t total, bool quiet);

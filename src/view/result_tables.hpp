@@ -26,4 +26,7 @@ TextTable cost_table(const Result& result);
 // Each PostgreSQL build's version, folder and the flags that affect speed. `all_flags` adds the others.
 TextTable builds_table(const Result& result, bool all_flags);
 
+// The revision, patches and macros of a build that contend made from source.
+std::string describe_source(const ServerBuild& build);
+
 }  // namespace contend

@@ -109,11 +109,21 @@ TextTable server_overview_table(const Result& result) {
   return table;
 }
 
+std::string describe_source(const ServerBuild& build) {
+  std::string text = build.revision;
+  for (const auto& [file, hash] : build.patches) text += fmt::format("; patch {}, SHA-256 {}", file, hash);
+  for (const auto& [macro, value] : build.defines) text += fmt::format("; #define {} {}", macro, value);
+  return text;
+}
+
 TextTable builds_table(const Result& result, bool all_flags) {
   TextTable table{.title = "The builds",
                   .headings = {"build", "version", "folder", "checksum", "main flags"}};
   for (const auto& [name, build] : result.provenance.builds) {
-    table.rows.push_back({name, build.version, build.bin, build.checksum, speed_flags(build)});
+    const bool is_ours = !build.revision.empty();
+    table.rows.push_back(
+        {name, build.version, is_ours ? "from source" : build.bin, build.checksum, speed_flags(build)});
+    if (is_ours) table.footnotes.push_back(fmt::format("{}: {}.", name, describe_source(build)));
     for (const auto& [key, member] : kServerBuildFlags) {
       const std::string flags = (build.*member).value_or("");
       if (all_flags && !flags.empty()) table.footnotes.push_back(fmt::format("{} {}: {}", name, key, flags));
