@@ -6,12 +6,11 @@ import shutil
 import signal
 import socket
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
-from servers import processes_in
+from servers import eventually, installed_bin, processes_in
 
 QUICK = ["--duration", "100ms", "--warmup", "20ms", "--repeats", "2"]
 ENDLESS = ["pg", "--workload", "insert-10", "--clients", "1", "--duration", "50ms", "--warmup", "0"]
@@ -37,22 +36,11 @@ def start(binary, scratch):
         process.communicate()
 
 
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not (value := condition()) and time.monotonic() < deadline:
-        time.sleep(0.02)
-    return value
-
-
 def title_of(pid):
     try:
         return Path(f"/proc/{pid}/cmdline").read_text()
     except OSError:
         return ""
-
-
-def installed_bin():
-    return max(Path("/usr/lib/postgresql").glob("*/bin"), key=lambda path: float(path.parent.name))
 
 
 def wrapped_build(folder, **cases):
@@ -269,13 +257,13 @@ def test_kill_9_leaves_nothing_that_a_script_started(binary, scratch):
     assert started and eventually(lambda: not processes_in(scratch))
 
 
-def test_an_interrupt_during_initdb_leaves_no_shared_memory(binary, scratch):
+def test_an_interrupt_during_initdb_leaves_no_shared_memory(binary, scratch, tmp_path):
     def memory_of_bootstrap():
         boot = [pid for pid in processes_in(scratch) if "--boot" in title_of(pid).split("\0")]
         return boot and list(scratch.rglob("pg_control")) and Path(f"/proc/{boot[0]}/maps").read_text()
 
-    with subprocess.Popen([binary, "pg"], env={**os.environ, "TMPDIR": str(scratch)},
-                          stderr=subprocess.DEVNULL) as process:
+    empty_cache = {**os.environ, "TMPDIR": str(scratch), "XDG_CACHE_HOME": str(tmp_path)}
+    with subprocess.Popen([binary, "pg"], env=empty_cache, stderr=subprocess.DEVNULL) as process:
         maps = eventually(memory_of_bootstrap)
         process.send_signal(signal.SIGINT)
     files = re.findall(r"/dev/shm/PostgreSQL\S+", maps)
