@@ -1,4 +1,5 @@
 """Runs the binary as a user would."""
+import json
 import os
 import shutil
 import subprocess
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from mock_source import write_source
 from result_files import valid
 from servers import processes_in
 
@@ -51,6 +53,23 @@ def pg(contend, scratch):
         done = contend("pg", *args, env={"TMPDIR": str(scratch), **(env or {})}, **options)
         assert not processes_in(scratch) and not list(scratch.rglob("contend-pg-*"))
         return done
+
+    return run
+
+
+@pytest.fixture
+def source(tmp_path):
+    return write_source(tmp_path / "source")
+
+
+@pytest.fixture
+def build(pg, tmp_path):
+    """Builds the columns in a cache of the test's own. The shard has no runs, so no server starts."""
+    def run(*args, status=0, env=None, **options):
+        done = pg(*args, "--clients", 1, "--repeats", 1, "--shard", "2/2", "--out", "built.json", "--force",
+                  env={"XDG_CACHE_HOME": str(tmp_path / "cache"), **(env or {})}, status=status, cwd=tmp_path,
+                  **options)
+        return json.loads((tmp_path / "built.json").read_text()) if status == 0 else None, done.stderr
 
     return run
 
