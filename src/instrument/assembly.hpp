@@ -4,6 +4,10 @@
 // The count is the 64-bit variable `contend_instructions`, of which each program or shared object has its
 // own. It leaves out the calls of the sanitizer's hooks. assembly_hook.hpp declares the function that is
 // called.
+//
+// With Sharing::everything the count is exact at every call: it holds what has run, and nothing that is yet
+// to run. Otherwise a whole basic block is counted at once, and a loop inside inline assembly counts as one
+// turn.
 #pragma once
 
 #include <string>

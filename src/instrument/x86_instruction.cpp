@@ -17,7 +17,7 @@ bool is_among(std::string_view mnemonic, std::initializer_list<std::string_view>
 }
 
 int size_of_register(std::string_view name) {
-  if (name.starts_with("%xmm")) return 16;
+  if (name.substr(2).starts_with("mm")) return 16;  // Of a wider vector, only the start is reported.
   if (name.starts_with("%e") || name.ends_with('d')) return 4;
   if (name.ends_with('l') || name.ends_with('h') || name.ends_with('b')) return 1;
   return name.starts_with("%r") && !name.ends_with('w') ? 8 : 2;
@@ -74,11 +74,11 @@ std::optional<AssemblyStep> X86Instruction::step(bool is_locked) const {
   if (mnemonic == "pause") return AssemblyStep::pause;
   if (mnemonic == "mfence") return AssemblyStep::fence;
   const std::string_view memory = memory_operand();
+  // Adding nothing to the top of the stack is the usual way to write a fence.
+  if (is_locked && (memory.empty() || (memory.ends_with("(%rsp)") && operands[0] == "$0")))
+    return AssemblyStep::fence;
   if (memory.empty()) return std::nullopt;
-  const bool is_atomic = is_locked || is_among(mnemonic, {"xchg"});
-  if (memory.find("%rsp") != std::string_view::npos)
-    return is_atomic ? std::optional(AssemblyStep::fence) : std::nullopt;
-  if (is_atomic) return AssemblyStep::modify;
+  if (is_locked || is_among(mnemonic, {"xchg"})) return AssemblyStep::modify;
   const bool writes =
       memory == operands.back() && !is_among(mnemonic, {"cmp", "test", "bt", "push", "mul", "div"});
   return writes ? AssemblyStep::store : AssemblyStep::load;

@@ -18,7 +18,9 @@ struct X86Instruction {
   std::vector<std::string_view> operands;  // the destination is the last
 
   bool is_call() const { return mnemonic.starts_with("call"); }
-  bool leaves_block() const { return mnemonic.starts_with('j') || mnemonic.starts_with("ret"); }
+  bool leaves_block() const {
+    return mnemonic.starts_with('j') || mnemonic.starts_with("ret") || mnemonic.starts_with("loop");
+  }
 
   // Whether no instruction can depend on the flags as they were before this one.
   bool discards_flags() const;
