@@ -139,6 +139,7 @@ std::string outside_dependence(const std::string& sql) {
       return token;
     if (token.starts_with('\\') && std::ranges::count(kSelfContainedCommands, token) == 0) return token;
     if (in_copy && previous == "from" && token != "stdin") return "COPY FROM";
+    if (previous == "language" && token == "c") return "LANGUAGE C";
     in_copy = token == "copy" || (in_copy && token != ";");
   }
   return "";

@@ -10,6 +10,7 @@ namespace contend::postgres {
 // Returns a frozen cluster that was shut down cleanly. It must not be changed, and stays until the command
 // ends; give a server its own with copy_for_server(). Columns that can share data get the same path. The
 // cluster is in the workspace if it is too large for the cache, or if --setup may not give the same twice.
+// Only one thread may call it at a time.
 Path loaded_cluster(const Testbed& testbed, const ServerConfig& config);
 
 // The size of a loaded cluster, without what --setup adds.

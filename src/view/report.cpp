@@ -215,6 +215,7 @@ ReportSection outline_section(const std::string& file, Result result) {
   for (const auto& [name, value] : result.settings) settings += fmt::format("{}={} ", name, value);
   add_fact(facts, "settings", settings);
   for (const auto& [name, build] : result.provenance.builds) {
+    add_fact(facts, name + " source", describe_source(build));
     for (const auto& [option, flags] : kServerBuildFlags)
       add_fact(facts, name + " " + option, (build.*flags).value_or(""));
   }

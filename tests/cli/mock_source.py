@@ -10,6 +10,7 @@ from servers import installed_bin
 FILES = {
     ".gitignore": "*.o\n.deps/\n/GNUmakefile\n/src/postgres\n/src/generated.h\n",
     "configure": "# PostgreSQL\nPACKAGE_VERSION='15.99'\ncp GNUmakefile.in GNUmakefile\n",
+    "configure.ac": "AC_INIT\n",
     "GNUmakefile.in": "install:\n\t$(MAKE) -C src install\n",
     "doc/notes.txt": "Notes.\n",
     "contrib/Makefile": "install:\n\ttouch $(DESTDIR)/usr/local/pgsql/share/contrib.control\n",
@@ -99,9 +100,8 @@ def new_file_diff(path, line):
 
 
 def git(folder, *words):
-    return subprocess.check_output(
-        ["git", "-c", "user.name=A", "-c", "user.email=a@example.org", "-c", "init.defaultBranch=main", *words],
-        cwd=folder, text=True).strip()
+    settings = ["-c", "user.name=A", "-c", "user.email=a@example.org", "-c", "init.defaultBranch=main"]
+    return subprocess.check_output(["git", *settings, *words], cwd=folder, text=True).strip()
 
 
 def commit(folder, subject="Change"):

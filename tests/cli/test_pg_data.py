@@ -18,12 +18,13 @@ def run(pg, tmp_path):
 def test_builds_share_data_unless_a_patch_changes_its_format(run, source, tmp_path):
     (tmp_path / "code.patch").write_text(answer_diff(1, 2))
     (tmp_path / "format.patch").write_text(
-        diff("src/program.sh", "exec", '[ "${0##*/} $1" = "initdb -D" ] && set -- "$@" --wal-segsize=8\nexec'))
+        diff("src/program.sh", "exec",
+             '[ "${0##*/} $1" = "initdb -D" ] && set -- "$@" --wal-segsize=8\nexec'))
     (tmp_path / "check.sql").write_text(
         "SELECT 1 / (current_setting('wal_segment_size') = current_setting('my.size'))::int;\n")
-    done = run("--source", source, "--patch", "code.patch", "--patch", "format.patch", "--script", "check.sql",
+    done = run("--source", source, "--patch", "code.patch", "--patch", "format.patch",
                "--set", "pg15:my.size=16MB", "--set", "code:my.size=16MB", "--set", "format:my.size=8MB",
-               "--format", "mail")
+               "--script", "check.sql", "--format", "mail")
     assert [line for line in done.stderr.splitlines() if "loading" in line] == [
         "pg15: loading scale 1", "format: loading scale 1"]
     assert hashlib.sha256((tmp_path / "code.patch").read_bytes()).hexdigest() in done.stdout
@@ -55,7 +56,8 @@ def test_a_setup_that_reads_a_file_is_run_every_time(run, tmp_path):
     for value in (1, 2):
         (tmp_path / "rows.txt").write_text(f"{value}\n")
         (tmp_path / "check.sql").write_text(f"SELECT 1 / (n = {value})::int FROM t;\n")
-        assert "not cached, because --setup has `\\copy`" in run("--setup", "setup.sql", "--script", "check.sql").stderr
+        done = run("--setup", "setup.sql", "--script", "check.sql")
+        assert "not cached, because --setup has `\\copy`" in done.stderr
 
 
 def test_it_runs_without_a_usable_cache(run, tmp_path):

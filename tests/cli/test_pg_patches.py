@@ -38,10 +38,13 @@ def forms():
         "utf-16": whole.replace("\n", "\r\n").encode("utf-16"),
         "bom": whole.encode("utf-8-sig"),
         "no-last-newline": whole.rstrip().encode(),
+        "padded": whole.replace("\n", "   \n").encode(),
+        "coloured": "".join(f"\x1b[1;32m{line}\x1b[m\n" for line in whole.splitlines()).encode(),
         "gzip": gzip.compress(whole.encode()),
         "no-prefix": answer_diff(1, 3, prefixes=("", "")).encode(),
         "long-prefix": answer_diff(1, 3, prefixes=("home/old/", "home/new/")).encode(),
-        "no-context": diff("src/answer.c", "  return value;", "  value = 3;\n  return value;", context=0).encode(),
+        "no-context": diff("src/answer.c", "  return value", "  value = 3;\n  return value",
+                           context=0).encode(),
         "context-diff": answer_diff(1, 3, form=difflib.context_diff).encode(),
         "two-diffs": (first + second).encode(),
         "inline": bytes(mail("Hello.\n\n" + whole + "-- \nZoë\n", encoding="8bit")),
@@ -83,16 +86,19 @@ def test_a_series_applies_in_its_order(build, source, tmp_path):
         (tmp_path / folder / names[1]).write_text(answer_diff(2, 5))
     (tmp_path / "quilt/series").write_text("# in this order\nb.diff\na.diff -p1\n")
     result, messages = build("--source", f"source@{base}", "--patch", "v2/", "--patch", "all.mbox",
-                             "--patch", "numbers", "--patch", "q=quilt", "--patch", "-", input=answer_diff(1, 6))
+                             "--patch", "numbers", "--patch", "q=quilt", "--patch", "-",
+                             input=answer_diff(1, 6))
     assert {name: compiled(result, name)["answer"] for name in result["builds"]} == {
         "pg15": 1, "v2": 4, "all": 4, "numbers": 5, "q": 5, "patched": 6}
     assert len(result["builds"]["v2"]["patches"]) == 4 and "0000-cover-letter.patch holds no diff" in messages
 
 
 @pytest.mark.parametrize("content, expected", [
-    (lambda: answer_diff(7, 8), ["v3.patch does not apply to PostgreSQL 15.99", "patch failed: src/answer.c:4"]),
+    (lambda: answer_diff(7, 8), ["v3.patch does not apply to PostgreSQL 15.99", "failed: src/answer.c:4"]),
     (lambda: answer_diff(7, 8, form=difflib.context_diff), ["PostgreSQL 15.99", "Hunk #1 FAILED"]),
     (lambda: mailbox(mail(answer_diff(1, 2)), mail(answer_diff(7, 8))).decode(), ["part 2 of v3.patch"]),
+    (lambda: mailbox(mail(answer_diff(1, 2)), mail(answer_diff(2, 3).replace(" ", "\xa0"))).decode(),
+     ["part 2 of v3.patch does not apply"]),
     (lambda: answer_diff(1, 2)[:-20], ["corrupt patch"]),
     (lambda: new_file_diff("../outside.c", "int x;"), ["does not apply", "outside.c"]),
     (lambda: diff("doc/notes.txt", "Notes", "More notes"), ["changes nothing in src"]),
@@ -104,6 +110,11 @@ def test_a_bad_patch_is_refused_before_anything_is_compiled(build, source, tmp_p
     (tmp_path / "v3.patch").write_text(content())
     _, messages = build("--source", source, "--patch", "v3.patch", status=2)
     assert all(text in messages for text in expected) and "configuring" not in messages, messages
+
+
+def test_a_change_that_needs_autoconf_gets_a_warning(build, source, tmp_path):
+    (tmp_path / "v3.patch").write_text(diff("configure.ac", "AC_INIT", "AC_INIT(new)") + answer_diff(1, 2))
+    assert "run autoconf" in build("--source", source, "--patch", "v3.patch")[1]
 
 
 def test_a_missing_patch_is_reported_before_any_download(build):

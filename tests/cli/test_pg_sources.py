@@ -22,7 +22,7 @@ def files_compiled(messages):
 
 
 def state_of(folder):
-    return {path: (path.lstat().st_mtime_ns, path.lstat().st_ctime_ns) for path in [folder, *folder.rglob("*")]}
+    return {path: path.lstat().st_ctime_ns for path in [folder, *folder.rglob("*")]}
 
 
 def path_without(folder, *missing):
@@ -108,7 +108,8 @@ def test_defines_cross_with_patches_and_each_patch_is_divided_by_the_same_values
 
 
 def test_a_macro_that_a_patch_introduces_gives_columns_only_to_the_patch(build, source, tmp_path):
-    (tmp_path / "v3.patch").write_text(diff("src/answer.c", "  int value = 1;", "#define NEW 2\n  int value = NEW;"))
+    (tmp_path / "v3.patch").write_text(
+        diff("src/answer.c", "  int value = 1;", "#define NEW 2\n  int value = NEW;"))
     result, _ = build("--source", source, "--patch", "v3.patch", "--define", "NEW=5,6")
     assert {name: compiled(result, name)["answer"] for name in result["builds"]} == {
         "pg15": 1, "v3 NEW=5": 5, "v3 NEW=6": 6}
@@ -117,7 +118,8 @@ def test_a_macro_that_a_patch_introduces_gives_columns_only_to_the_patch(build, 
 
 def test_nothing_of_one_column_stays_for_the_next(build, source, tmp_path):
     (tmp_path / "added.patch").write_text(new_file_diff("src/extra.c", "int extra(void) { return 7; }"))
-    (tmp_path / "flags.patch").write_text(diff("src/Makefile", "CC = gcc\n", "CC = gcc\nFLAGS = -D__LINE__=77 -w\n"))
+    (tmp_path / "flags.patch").write_text(
+        diff("src/Makefile", "CC = gcc\n", "CC = gcc\nFLAGS = -D__LINE__=77 -w\n"))
     (tmp_path / "last.patch").write_text(answer_diff(1, 2))
     result, _ = build("--source", source, *(f"--patch={name}.patch" for name in ("added", "flags", "last")))
     assert [compiled(result, name) for name in result["builds"]] == [
@@ -223,7 +225,8 @@ def test_bad_input_is_refused_before_anything_is_compiled(build, source, argumen
 
 def test_an_existing_result_is_refused_before_anything_is_compiled(pg, source, tmp_path):
     (tmp_path / "r.json").write_text("{}")
-    done = pg("--source", source, "--out", tmp_path / "r.json", env={"XDG_CACHE_HOME": str(tmp_path)}, status=2)
+    done = pg("--source", source, "--out", tmp_path / "r.json", env={"XDG_CACHE_HOME": str(tmp_path)},
+              status=2)
     assert "exists" in done.stderr and "configuring" not in done.stderr
 
 

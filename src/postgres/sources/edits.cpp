@@ -13,6 +13,15 @@ namespace {
 
 constexpr const char* kDefineDirective = "^[[:blank:]]*#[[:blank:]]*define[[:blank:]]+";
 
+std::string without_trailing_blanks(const std::string& text) {
+  std::string stripped;
+  for (const char letter : text) {
+    if (letter == '\n') stripped.erase(stripped.find_last_not_of(' ') + 1);
+    stripped += letter;
+  }
+  return stripped;
+}
+
 TreeId apply_diff(const TreeId& tree, const std::string& diff, const std::string& name, const Source& source,
                   SourceStore& store) {
   const Workspace& workspace = store.workspace();
@@ -27,9 +36,14 @@ TreeId apply_diff(const TreeId& tree, const std::string& diff, const std::string
   };
   if (!is_context_diff(diff)) {
     // Without --unidiff-zero, git would move a hunk that has no context to the end of its file.
+    const std::vector<std::string> apply{
+        "apply", "--cached", "--unidiff-zero", "--ignore-whitespace", "--whitespace=nowarn", strip, file};
     return store.change(tree, [&] {
-      check(store.try_git({"apply", "--cached", "--unidiff-zero", "--ignore-whitespace",
-                           "--whitespace=nowarn", strip, file}));
+      const ProcessResult result = store.try_git(apply);
+      if (result.status == 0) return;
+      // Copying from a terminal pads the lines.
+      workspace.write("diff", without_trailing_blanks(diff));
+      if (store.try_git(apply).status != 0) check(result);
     });
   }
   require_programs({"patch"}, "a context diff");
@@ -94,6 +108,15 @@ TreeId apply_patches(const Source& source, const std::vector<PatchFile>& patches
       tree = store.remember({"patch", tree, patch.diffs[i]},
                             [&] { return apply_diff(tree, patch.diffs[i], name, source, store); });
     }
+  }
+  const auto changes = [&](const char* file) {
+    return !store.git({"diff-tree", "--name-only", source.tree, tree, "--", file}).empty();
+  };
+  if ((changes("configure.ac") || changes("configure.in")) && !changes("configure")) {
+    fmt::print(stderr,
+               "warning: {} changes configure's source but not configure, so that part has no effect; run "
+               "autoconf, and add its result to the patch\n",
+               patches.back().name);
   }
   return tree;
 }

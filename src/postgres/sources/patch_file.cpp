@@ -27,8 +27,10 @@ bool has_line_starting(const std::string& text, const std::string& start) {
   return text.starts_with(start) || text.find('\n' + start) != std::string::npos;
 }
 
+// A damaged diff counts too, so that git reports it and it is not left out of a series.
 bool holds_diff(const std::string& text) {
-  return has_line_starting(text, "@@ -") || has_line_starting(text, "diff --git ") || is_context_diff(text);
+  return (has_line_starting(text, "+++") && has_line_starting(text, "@@")) ||
+         has_line_starting(text, "@@ -") || has_line_starting(text, "diff --git ") || is_context_diff(text);
 }
 
 // A diff's bytes must match the source's, whatever their encoding. So it is decoded only if its byte-order
@@ -48,6 +50,12 @@ std::string with_unix_text(std::string text) {
     if (is_crlf && line.ends_with('\r')) line.pop_back();
   }
   return unix_text;
+}
+
+// With color.ui=always, git colours a diff even in a file.
+std::string without_colours(std::string text) {
+  if (!has_line_starting(text, "\x1b[")) return text;
+  return std::regex_replace(text, std::regex("\x1b\\[[0-9;]{0,20}m"), "");
 }
 
 bool is_mail(const std::string& text) {
@@ -90,8 +98,8 @@ std::vector<std::string> texts_in_patch_file(const std::string& bytes, const std
   fs::create_directory(folder);
   write_bytes(folder / "saved", bytes);
   const bool is_gzip = bytes.starts_with("\x1f\x8b");
-  const std::string text =
-      with_unix_text(is_gzip ? filter_file("gzip -dc", folder / "saved", name, workspace) : bytes);
+  const std::string text = without_colours(
+      with_unix_text(is_gzip ? filter_file("gzip -dc", folder / "saved", name, workspace) : bytes));
   if (!is_mail(text)) return {text};
   refuse_packed_attachment(text, name);
   write_bytes(folder / "saved", text);
