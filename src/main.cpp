@@ -7,6 +7,7 @@
 #include <new>
 
 #include "cli/command.hpp"
+#include "postgres/simulated/toolchain.hpp"
 #include "support/broken_pipe.hpp"
 #include "support/interrupt.hpp"
 #include "support/key_value.hpp"
@@ -144,6 +145,7 @@ int main(int argc, char** argv) {
   using contend::ExitStatus;
   using contend::cli::report_error;
   try {
+    contend::postgres::act_as_assembler_if_called_so({argv, argv + argc});
     contend::install_interrupt_handler();
     const ExitStatus status = contend::cli::run_command_line({argv + 1, argv + argc});
     contend::hold_broken_pipe(false);

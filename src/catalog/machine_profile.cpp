@@ -153,6 +153,14 @@ std::vector<std::string> MachineProfile::notes() const {
   return notes;
 }
 
+void apply_machine_setting(std::optional<MachineProfile>& profile, const std::string& name,
+                           const std::string& text) {
+  if (!profile)
+    throw InputError(fmt::format("{} is for a simulated machine; add --machine NAME", abbreviate(name)));
+  profile->set(name.substr(kMachinePrefix.size()), parse_number(name, text, -1e15, 1e15),
+               {"guessed", "from --set"});
+}
+
 void scale_like(MachineProfile& profile, const MachineProfile& base, std::string_view parameter,
                 std::string_view like) {
   const ParameterSpec& spec = spec_named(parameter);

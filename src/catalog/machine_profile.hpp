@@ -3,6 +3,7 @@
 
 #include <map>
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,6 +40,13 @@ struct MachineProfile {
   // A sentence for each retired parameter.
   std::vector<std::string> notes() const;
 };
+
+// --set changes a parameter under its name with this before it.
+inline constexpr std::string_view kMachinePrefix = "machine.";
+
+// Throws InputError if there is no profile, or as MachineProfile::set does.
+void apply_machine_setting(std::optional<MachineProfile>& profile, const std::string& name,
+                           const std::string& text);
 
 // Sets a parameter to its value in `base`, multiplied by the ratio of the parameter `like` in `profile`
 // to that in `base`.

@@ -15,7 +15,6 @@
 namespace contend {
 namespace {
 
-constexpr std::string_view kMachinePrefix = "machine.";
 constexpr int kOnePerClient = -1;  // stands for the N of NAME:clients until the clients are known
 
 const HostTopology& this_host() {
@@ -55,10 +54,7 @@ RunConfig::RunConfig(const Choices& variant_texts, const Choices& setting_texts,
       settings.parse(name, text);
       continue;
     }
-    if (!profile)
-      throw InputError(fmt::format("{} is for a simulated machine; add --machine NAME", abbreviate(name)));
-    profile->set(name.substr(kMachinePrefix.size()), parse_number(name, text, -1e15, 1e15),
-                 {"guessed", "from --set"});
+    apply_machine_setting(profile, name, text);
     machine_settings_[name] = text;
   }
   if (profile) profile->check();

@@ -32,6 +32,11 @@ Option SharedOptions::exact_option() {
           &exact};
 }
 
+Option SharedOptions::match_option() {
+  return {"--match", "CLIENTS=TPS",
+          "Scale the time of computing so that the first column is simulated at this throughput", &match};
+}
+
 std::vector<WeakenedLine> CodeKind::weaken_each_fence(CheckRequest& /*request*/) {
   throw InputError(
       fmt::format("--weaken applies only to the engine's variants; leave it out to check {}", name()));
@@ -40,7 +45,7 @@ std::vector<WeakenedLine> CodeKind::weaken_each_fence(CheckRequest& /*request*/)
 // The engine comes last, because it takes every name that is left.
 CodeChoice::CodeChoice(Question question) : question_(question) {
   const auto experiment_options = std::make_shared<ExperimentOptions>(shared);
-  kinds_.push_back(std::make_unique<PostgresKind>());
+  kinds_.push_back(std::make_unique<PostgresKind>(shared));
   kinds_.push_back(subjects_kind(experiment_options));
   kinds_.push_back(engine_kind(experiment_options));
 }

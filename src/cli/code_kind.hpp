@@ -19,11 +19,13 @@ struct SharedOptions {
   Option machine_option();
   Option affinity_option();
   Option exact_option();
+  Option match_option();
 
   std::string experiment;  // the first argument, which `check` may leave out
   std::string machine = "native";
   std::string affinity = "none";
   bool exact = false;
+  std::optional<std::string> match;
   std::optional<int> jobs;
 };
 

@@ -113,15 +113,13 @@ std::vector<Option> ExperimentOptions::options(Question question) {
       {"--cxxflags", "FLAGS", "Flags for compiling your C++ files, such as '-Iinclude -DSIZE=8'", &cxxflags},
       jobs_option(&shared.jobs)};
   if (question == Question::check) return all;
-  all.insert(
-      all.end(),
-      {{"--on", "RELEASE", "The release, or release file, behind the other axes (default: the experiment's)",
-        &on, listed_in("releases")},
-       shared.machine_option(),
-       shared.affinity_option(),
-       shared.exact_option(),
-       {"--match", "CLIENTS=TPS",
-        "Choose the setting `work` so that the first column is simulated at this throughput", &match}});
+  all.insert(all.end(), {{"--on", "RELEASE",
+                          "The release, or release file, behind the other axes (default: the experiment's)",
+                          &on, listed_in("releases")},
+                         shared.machine_option(),
+                         shared.affinity_option(),
+                         shared.exact_option(),
+                         shared.match_option()});
   if (question == Question::profile) return all;
   all.push_back({"--sensitivity", "",
                  "Also show how the ratios depend on the simulated machine's uncertain parameters",
@@ -136,7 +134,7 @@ ExperimentRequest ExperimentOptions::request(const SweepRequest& given) const {
                       load, cxxflags.value_or(""), on},
           .affinity = shared.affinity,
           .exact = shared.exact,
-          .match = match,
+          .match = shared.match,
           .counters = given.counters,
           .progress_every = progress,
           .jobs = shared.jobs,

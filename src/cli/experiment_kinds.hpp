@@ -14,7 +14,7 @@ struct ExperimentOptions {
 
   SharedOptions& shared;
   std::vector<std::string> variants, with, load;
-  std::optional<std::string> on, cxxflags, match;
+  std::optional<std::string> on, cxxflags;
   std::optional<Duration> progress;
   bool sensitivity = false;
 };

@@ -16,7 +16,7 @@ class PgCommand final : public Command {
          "In place of a sweep, measure each script with one client and write a workload file for the engine",
          &capture_,
          excludes("--clients", "--control", "--counters", "--out", "--rate", "--report", "--resume",
-                  "--shard")});
+                  "--shard", "--machine", "--match", "--exact", "--affinity")});
     for (Option& option : sweep_.options()) {
       // The catalog's workloads and settings are the engine's, not a server's.
       option.rules.listed_in.clear();
@@ -60,7 +60,8 @@ class PgCommand final : public Command {
     return ExitStatus::done;
   }
 
-  PostgresKind postgres_;
+  SharedOptions shared_;
+  PostgresKind postgres_{shared_};
   std::optional<std::string> capture_;
   SweepOptions sweep_;
 };

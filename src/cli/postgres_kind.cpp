@@ -1,5 +1,8 @@
 #include "cli/postgres_kind.hpp"
 
+#include "cli/option_types.hpp"
+#include "postgres/simulated/virtual_sweep.hpp"
+
 namespace contend::cli {
 
 std::vector<Option> PostgresKind::options(Question question) {
@@ -23,8 +26,12 @@ std::vector<Option> PostgresKind::options(Question question) {
       {"--reset", "FILE", "SQL to run before every run, such as a TRUNCATE", &request_.reset},
       {"--pgbench", "DIR", "The folder of pgbench and psql (default: that of the newest build)",
        &request_.pgbench},
-      {"--user", "NAME", "The user that runs the servers when you are root (default nobody)",
-       &request_.user}};
+      {"--user", "NAME", "The user that runs the servers when you are root (default nobody)", &request_.user},
+      shared_.machine_option(),
+      shared_.match_option(),
+      shared_.affinity_option(),
+      shared_.exact_option(),
+      jobs_option(&shared_.jobs)};
 }
 
 postgres::Request PostgresKind::request(const SweepRequest& given) const {
@@ -32,11 +39,17 @@ postgres::Request PostgresKind::request(const SweepRequest& given) const {
   whole.workload = given.workload;
   whole.assignments = given.assignments;
   whole.counters = given.counters;
+  whole.machine = shared_.machine;
+  whole.affinity = shared_.affinity;
+  whole.match = shared_.match;
+  whole.jobs = shared_.jobs;
+  whole.exact = shared_.exact;
   return whole;
 }
 
 std::unique_ptr<Sweep> PostgresKind::sweep(const SweepRequest& given) {
-  return postgres::sweep_of_builds(request(given));
+  return shared_.machine == "native" ? postgres::sweep_of_builds(request(given))
+                                     : postgres::sweep_in_virtual_time(request(given));
 }
 
 std::unique_ptr<profiler::Target> PostgresKind::profile(const SweepRequest& /*given*/) {

@@ -8,6 +8,8 @@ namespace contend::cli {
 
 class PostgresKind final : public CodeKind {
  public:
+  explicit PostgresKind(SharedOptions& shared) : shared_(shared) {}
+
   std::string name() const override { return "real PostgreSQL"; }
   bool is_named_by(const std::string& argument) const override { return argument == "pg"; }
   std::vector<Option> options(Question question) override;
@@ -20,6 +22,7 @@ class PostgresKind final : public CodeKind {
   postgres::Request request(const SweepRequest& given) const;
 
  private:
+  SharedOptions& shared_;
   postgres::Request request_;
 };
 

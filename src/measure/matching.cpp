@@ -28,26 +28,23 @@ Match parse_match(const std::string& text) {
       parse_number("the throughput of --match", text.substr(equals + 1), 0.001, 1e9)};
 }
 
+namespace {
+
+struct Attempt {
+  Duration work;
+  double excess;  // the relative error of the time per transaction
+
+  bool is_acceptable() const { return std::abs(excess) <= 0.03; }
+};
+
 // The time of a transaction is close to linear in the work, so the secant method needs three or four runs.
 // Where CPUs begin to fall into deep idle states it rises steeply, and bisection keeps the search from
 // circling.
-Duration solve_work(Match match, const Column& column, Plan plan, RunOptions options) {
+Attempt nearest_work(Match match, const std::function<double(Duration)>& tps_with) {
   constexpr int kMaxAttempts = 16;
   constexpr int kSecantSteps = 5;
   constexpr double kCloseEnough = 0.005;
-  constexpr double kAcceptable = 0.03;
-  struct Attempt {
-    Duration work;
-    double excess;  // the relative error of the time per transaction
-  };
-  plan.columns = {column};
-  plan.clients = {match.clients};
-  const auto try_work = [&](Duration work) {
-    options.columns.at(column.name).settings.set(kWork, work);
-    const Run run = EngineRunner(plan, options).run({column, match.clients, 0, 1});
-    if (!run.tps) throw Finding(fmt::format("a run to match the throughput failed: {}", run.failure));
-    return Attempt{work, match.tps / *run.tps - 1};
-  };
+  const auto try_work = [&](Duration work) { return Attempt{work, match.tps / tps_with(work) - 1}; };
 
   Attempt last = try_work(kRoundTripWork);
   Attempt best = last;
@@ -69,7 +66,31 @@ Duration solve_work(Match match, const Column& column, Plan plan, RunOptions opt
     if (std::abs(next.excess) < std::abs(best.excess)) best = next;
     last = next;
   }
-  if (std::abs(best.excess) <= kAcceptable) return best.work;
+  return best;
+}
+
+}  // namespace
+
+double solve_slowdown(Match match, const std::string& column, const std::function<double(double)>& tps_with) {
+  const auto slowdown = [](Duration work) { return to_seconds(work) / to_seconds(kRoundTripWork); };
+  const Attempt best = nearest_work(match, [&](Duration work) { return tps_with(slowdown(work)); });
+  if (best.is_acceptable()) return slowdown(best.work);
+  throw InputError(
+      fmt::format("no speed of computing gives {} {} transactions per second with {}; the nearest is {:.0f}. "
+                  "Match a point with fewer clients, or check the workload and the machine",
+                  column, match.tps, counted(match.clients, "client"), match.tps / (1 + best.excess)));
+}
+
+Duration solve_work(Match match, const Column& column, Plan plan, RunOptions options) {
+  plan.columns = {column};
+  plan.clients = {match.clients};
+  const Attempt best = nearest_work(match, [&](Duration work) {
+    options.columns.at(column.name).settings.set(kWork, work);
+    const Run run = EngineRunner(plan, options).run({column, match.clients, 0, 1});
+    if (!run.tps) throw Finding(fmt::format("a run to match the throughput failed: {}", run.failure));
+    return *run.tps;
+  });
+  if (best.is_acceptable()) return best.work;
   throw InputError(
       fmt::format("no value of `work` gives {} {} transactions per second with {}; the nearest is {:.0f}, "
                   "with work={}. Match a point with fewer clients, or check the workload and the machine",

@@ -17,6 +17,10 @@ Match parse_match(const std::string& text);
 // if none does.
 Duration solve_work(Match match, const Column& column, Plan plan, RunOptions options);
 
+// The factor on the time of all computing for which `tps_with` returns that throughput. Throws InputError,
+// naming the column, if there is none.
+double solve_slowdown(Match match, const std::string& column, const std::function<double(double)>& tps_with);
+
 // Solves for the first column of a draft plan, and gives every column that work.
 void match_work(Match match, Plan& plan, RunOptions& options);
 

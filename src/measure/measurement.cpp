@@ -147,7 +147,8 @@ class Measurement {
     if (!is_simulated()) return {length, ""};
     const MeasuredWindow window{trial_.totals(), opened_at_ - started_at_, length, batches, timing_.clients};
     has_outrun_device_ |= outruns_device(window, timing_.pace);
-    return {length, doubt_about(window, timing_.pace)};
+    const std::string own_doubt = trial_.doubt();
+    return {length, own_doubt.empty() ? doubt_about(window, timing_.pace) : own_doubt};
   }
 
   Window measure_for(Duration duration) {

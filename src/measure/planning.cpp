@@ -205,25 +205,29 @@ void record_host(Provenance& provenance) {
   provenance.host = embed_json(host_facts());
 }
 
+void record_model(Plan& plan, const std::vector<MachineProfile>& profiles, bool of_subjects) {
+  ModelError& error = plan.provenance.model_error.emplace(model_error_for(of_subjects));
+  std::set<Topology> topologies;
+  for (const MachineProfile& profile : profiles) {
+    const MachineParameters& parameters = profile.parameters;
+    error.fitted = error.fitted && profile.is_fitted;
+    for (const std::string& note : profile.notes()) {
+      if (std::ranges::count(plan.notes, note) == 0) plan.notes.push_back(note);
+    }
+    topologies.insert(
+        {static_cast<int>(parameters.sockets), parameters.total_cores(), parameters.total_threads()});
+  }
+  if (topologies.size() == 1) plan.provenance.topology = *topologies.begin();
+}
+
 void finish_plan(Plan& plan, const RunOptions& options) {
   for (Column& column : plan.columns) column.settings = options.columns.at(column.name).stated_settings();
   note_unsafe_variants(plan);
   if (options.profile) {
     if (plan.repeats == 0) plan.repeats = 3;
-    ModelError& error = plan.provenance.model_error.emplace(
-        model_error_for(plan.columns.front().variants.contains(kSubjectKey)));
-    std::set<Topology> topologies;
-    for (const Column& column : plan.columns) {
-      const MachineProfile& profile = *options.columns.at(column.name).profile;
-      const MachineParameters& parameters = profile.parameters;
-      error.fitted = error.fitted && profile.is_fitted;
-      for (const std::string& note : profile.notes()) {
-        if (std::ranges::count(plan.notes, note) == 0) plan.notes.push_back(note);
-      }
-      topologies.insert(
-          {static_cast<int>(parameters.sockets), parameters.total_cores(), parameters.total_threads()});
-    }
-    if (topologies.size() == 1) plan.provenance.topology = *topologies.begin();
+    std::vector<MachineProfile> profiles;
+    for (const Column& column : plan.columns) profiles.push_back(*options.columns.at(column.name).profile);
+    record_model(plan, profiles, plan.columns.front().variants.contains(kSubjectKey));
     return;
   }
   fit_native_runs(plan, options);

@@ -25,6 +25,9 @@ Plan draft_plan(const Request& request, RunOptions& options);
 // Records this host's topology and facts. It takes about 50 ms.
 void record_host(Provenance& provenance);
 
+// Records the model's range and the topology, given the simulated machine of each column.
+void record_model(Plan& plan, const std::vector<MachineProfile>& profiles, bool of_subjects);
+
 // Once the user's own choices are in: fills in the repeats, and natively the duration, for about 30 s in all.
 // Adds the host's facts, and the notes that a reader of the table needs.
 void finish_plan(Plan& plan, const RunOptions& options);

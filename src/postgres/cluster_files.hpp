@@ -10,6 +10,8 @@ namespace contend::postgres {
 
 // In these, `of_server` is a path from Workspace::of_server(), and a destination must not exist yet.
 void copy_for_server(const Workspace& workspace, const Path& cluster, const Path& of_server);
+// Like copy_for_server, but the destination may hold an earlier copy. Only what differs is copied then.
+void restore_for_server(const Workspace& workspace, const Path& cluster, const Path& of_server);
 void give_to_server(const Workspace& workspace, const Path& own, const Path& of_server);
 void take_from_server(const Workspace& workspace, const Path& of_server, const Path& destination);
 void remove_from_server(const Workspace& workspace, const Path& of_server);

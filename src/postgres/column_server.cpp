@@ -24,8 +24,6 @@ constexpr Duration kMaxWarmup = 2min;
 constexpr double kNegligibleMisses = 0.01;
 constexpr double kNegligibleWal = 8;
 
-constexpr int kAccountsPerScale = 100000;
-constexpr int kAccountsPerHeapPage = 61;
 constexpr int kAccountsPerLeaf = 366;
 
 double metric_of(const Run& run, const char* name) {
@@ -74,12 +72,7 @@ void ColumnServer::fill_pool() {
   if (server_->monitor().query(filler_column).empty()) return;
   Connection session(server_->address(), "contend warming");
   const double accounts = static_cast<double>(config_.scale) * kAccountsPerScale;
-  if (testbed_.workload.updates_accounts()) {
-    // One update on each page logs its image, and leaves the room that lets later ones stay on the page.
-    session.query(fmt::format("UPDATE pgbench_accounts SET abalance = abalance WHERE aid % {} = {}",
-                              kAccountsPerHeapPage, checkpoints_ % kAccountsPerHeapPage),
-                  kNoLimit);
-  }
+  if (testbed_.workload.updates_accounts()) session.query(update_of_each_page(checkpoints_), kNoLimit);
   // Read through the index, because a sequential scan uses only a small ring of buffers.
   session.query("SET enable_seqscan = off; SET enable_bitmapscan = off");
   const double pool = server_->setting("shared_buffers");

@@ -8,6 +8,8 @@
 #include "measure/planning.hpp"
 #include "postgres/preparation.hpp"
 #include "postgres/server_runner.hpp"
+#include "support/printing.hpp"
+#include "support/text.hpp"
 
 namespace contend::postgres {
 namespace {
@@ -15,19 +17,18 @@ namespace {
 constexpr int kDefaultRepeats = 10;
 
 void warn_of_pitfalls(const Testbed& testbed, const std::vector<ServerConfig>& configs) {
-  const auto warn = [](const std::string& text) { fmt::print(stderr, "warning: {}\n", text); };
-  if (const std::string missing = explain_missing_counters(testbed.events); !missing.empty()) warn(missing);
-  const int scale = std::ranges::min(configs, {}, &ServerConfig::scale).scale;
+  if (const std::string missing = explain_missing_counters(testbed.events); !missing.empty())
+    print_warnings({missing});
+  warn_of_hot_branches(testbed, configs);
   const int clients = std::ranges::max(testbed.plan.clients);
-  if (testbed.workload.has(Script::Kind::tpcb) && scale < clients) {
-    warn(fmt::format(
-        "at scale {0}, tpcb's clients queue for the rows of pgbench_branches; try --set scale={1}", scale,
-        clients));
-  }
   if (const int threads = std::ranges::max(configs, {}, &ServerConfig::threads).threads; threads > clients) {
-    warn(fmt::format("--set threads={} acts as {}, since pgbench has at most one for each client", threads,
-                     clients));
+    print_warnings({fmt::format("--set threads={} acts as {}, since pgbench has at most one for each client",
+                                threads, clients)});
   }
+}
+
+[[noreturn]] void ask_for_machine(std::string_view what) {
+  throw InputError(fmt::format("{} needs a simulated machine; add --machine NAME", abbreviate(what)));
 }
 
 class BuildSweep final : public Sweep {
@@ -39,6 +40,11 @@ class BuildSweep final : public Sweep {
   Plan draft() override {
     Plan plan = default_plan();
     plan.columns = prepared_.draft_columns();
+    for (const Column& column : plan.columns) {
+      for (const auto& [name, value] : column.settings) {
+        if (name == "stall_timeout" || name.starts_with(kMachinePrefix)) ask_for_machine("--set " + name);
+      }
+    }
     return plan;
   }
 
@@ -67,6 +73,15 @@ class BuildSweep final : public Sweep {
 
 }  // namespace
 
+void warn_of_hot_branches(const Testbed& testbed, const std::vector<ServerConfig>& configs) {
+  const int scale = std::ranges::min(configs, {}, &ServerConfig::scale).scale;
+  const int clients = std::ranges::max(testbed.plan.clients);
+  if (!testbed.workload.has(Script::Kind::tpcb) || scale >= clients) return;
+  print_warnings(
+      {fmt::format("at scale {0}, tpcb's clients queue for the rows of pgbench_branches; try --set scale={1}",
+                   scale, clients)});
+}
+
 Plan default_plan() {
   Plan plan{.experiment = "pg", .origin = "postgres", .machine = "native", .repeats = kDefaultRepeats};
   for (int clients = 1; clients <= 2 * usable_cpus(); clients *= 2) plan.clients.push_back(clients);
@@ -74,6 +89,9 @@ Plan default_plan() {
 }
 
 std::unique_ptr<Sweep> sweep_of_builds(Request request) {
+  if (request.exact) ask_for_machine("--exact");
+  if (request.match) ask_for_machine("--match");
+  if (request.affinity != "none") ask_for_machine("--affinity");
   return std::make_unique<BuildSweep>(std::move(request));
 }
 

@@ -4,12 +4,15 @@
 #include <memory>
 
 #include "measure/sweep.hpp"
+#include "postgres/column_server.hpp"
 #include "postgres/request.hpp"
 
 namespace contend::postgres {
 
 // Returns a plan with the defaults that options may override, and no columns yet.
 Plan default_plan();
+
+void warn_of_hot_branches(const Testbed& testbed, const std::vector<ServerConfig>& configs);
 
 // A sweep of real servers on this host.
 std::unique_ptr<Sweep> sweep_of_builds(Request request);

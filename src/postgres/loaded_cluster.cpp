@@ -77,6 +77,7 @@ std::string key_of_data(const Testbed& testbed, const ServerConfig& config) {
   const Workload& workload = testbed.workload;
   std::vector<std::string> parts = workload.schema(config.children);
   parts.push_back(workload.needs_pgbench_tables() ? std::to_string(config.scale) : "");
+  if (workload.updates_accounts()) parts.push_back(update_of_each_page(0));
   if (workload.setup) {
     // What the user's SQL stores may depend on any code and any setting, such as default_toast_compression.
     parts.insert(parts.end(), {workload.setup->text, config.build->key,
@@ -108,6 +109,7 @@ void load_cluster(const Testbed& testbed, const ServerConfig& config, const Path
   }
   // Frozen rows leave no hint bits for the first slices to set.
   server.monitor().query("VACUUM (FREEZE, ANALYZE)", kNoLimit);
+  if (workload.updates_accounts()) server.monitor().query(update_of_each_page(0), kNoLimit);
   server.shut_down();
   take_from_server(testbed.workspace, folder, destination);
 }

@@ -90,9 +90,8 @@ void Pgbench::check_scripts(const Workload& workload) const {
   }
 }
 
-Launch Pgbench::launch(const ServerConfig& config, const Address& address, int clients, std::uint64_t seed,
-                       Duration limit) const {
-  const int threads = std::min(clients, config.threads > 0 ? config.threads : usable_cpus());
+std::vector<std::string> Pgbench::command(const ServerConfig& config, int clients, int threads,
+                                          std::uint64_t seed, Duration limit) const {
   // pgbench 9.6 needs -M before the scripts. Without -P, a run that is cut short prints nothing.
   std::vector<std::string> words{programs_.pgbench, "-n", "-M", config.protocol, "-P", "1", "-l"};
   append(words, {"-c", std::to_string(clients), "-j", std::to_string(threads)});
@@ -101,12 +100,19 @@ Launch Pgbench::launch(const ServerConfig& config, const Address& address, int c
   if (config.rate > 0) append(words, {"-R", std::to_string(config.rate)});
   if (config.reconnect) words.emplace_back("-C");
   if (programs_.takes_seed) words.push_back(fmt::format("--random-seed={}", seed));
+  append(words, script_arguments_);
+  return words;
+}
+
+Launch Pgbench::launch(const ServerConfig& config, const Address& address, int clients, std::uint64_t seed,
+                       Duration limit) const {
+  const int threads = std::min(clients, config.threads > 0 ? config.threads : usable_cpus());
+  std::vector<std::string> words = command(config, clients, threads, seed, limit);
   const Path logs = workspace_.own(kLogFolder);
   std::filesystem::remove_all(logs);
   std::filesystem::create_directory(logs);
   // A script's \shell expects the user's folder, but before 10 the log can go only where pgbench runs.
   if (programs_.takes_log_prefix) words.push_back("--log-prefix=" + (logs / kLogPrefix).string());
-  append(words, script_arguments_);
   append(words, address.workload_arguments());
   Launch launch = workspace_.as_self(std::move(words));
   launch.folder = programs_.takes_log_prefix ? "." : logs;
@@ -143,6 +149,10 @@ void Pgbench::run_sql(const std::string& option, const SqlFile& sql, const Addre
   const ProcessResult result = run_to_end(launch);
   if (result.status == 0) return;
   throw InputError(fmt::format("{} failed:{}", option, quote_error(result.output, file, sql.path)));
+}
+
+std::string first_error_of_pgbench(const std::string& output) {
+  return first_error(pasted_lines(output, "pgbench"));
 }
 
 // The duration that pgbench prints is only our upper limit, so a shorter run is not an error.

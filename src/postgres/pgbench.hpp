@@ -20,6 +20,10 @@ class Pgbench {
   Launch launch(const ServerConfig& config, const Address& address, int clients, std::uint64_t seed,
                 Duration limit) const;
 
+  // The same run's command line, without the place of its log and the server's address.
+  std::vector<std::string> command(const ServerConfig& config, int clients, int threads, std::uint64_t seed,
+                                   Duration limit) const;
+
   // Reads the transaction log of the last run.
   TransactionLog read_log(Window window) const;
 
@@ -45,6 +49,9 @@ struct PgbenchSummary {
   std::optional<double> tps;
   double transactions = 0;
 };
+
+// Returns the first error that pgbench has printed, or only the server's part of it, or an empty text.
+std::string first_error_of_pgbench(const std::string& output);
 
 // Checks both the exit status and the output. pgbench 9.6 exits with 0 after losing its server, and so does
 // pgbench 15 when half of its transactions failed.

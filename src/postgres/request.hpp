@@ -17,6 +17,13 @@ struct Request {
   std::optional<std::string> workload, counters, setup, reset, pgbench, user;
   bool control = false;
 
+  // These are for a simulated machine.
+  std::string machine = "native";
+  std::string affinity = "none";
+  std::optional<std::string> match;
+  std::optional<int> jobs;
+  bool exact = false;
+
   bool builds_from_source() const { return !sources.empty() || !patches.empty() || !defines.empty(); }
 };
 

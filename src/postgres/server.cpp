@@ -19,6 +19,8 @@ constexpr const char* kIsWorkloadRelation = "oid >= 16384";  // a relation made 
 // Before PostgreSQL 15, statistics are read from the collector's file, which may be this old.
 constexpr Duration kStatisticsMaxAge = 510ms;
 
+}  // namespace
+
 // The postmaster is started without pg_ctl, so that it is signalled if we die and we get its messages.
 // SIGQUIT makes it end its backends and free its shared memory, which SIGKILL would not.
 Launch postmaster_launch(const Workspace& workspace, const ServerConfig& config, const Path& data, int port) {
@@ -32,8 +34,6 @@ Launch postmaster_launch(const Workspace& workspace, const ServerConfig& config,
   launch.stop_signal = SIGQUIT;
   return launch;
 }
-
-}  // namespace
 
 std::vector<std::string> server_arguments(const Path& data, const Choices& settings) {
   std::vector<std::string> arguments{"-D", data};

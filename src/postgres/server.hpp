@@ -16,6 +16,8 @@ namespace contend::postgres {
 // The arguments of `postgres` for the cluster in `data`. A value is one argument, so it needs no quoting.
 std::vector<std::string> server_arguments(const Path& data, const Choices& settings);
 
+Launch postmaster_launch(const Workspace& workspace, const ServerConfig& config, const Path& data, int port);
+
 struct Activity {
   std::vector<pid_t> backends;  // those that serve pgbench
   std::vector<pid_t> sessions;  // all that serve a connection, in ascending order

@@ -6,6 +6,7 @@
 #include <array>
 #include <climits>
 
+#include "catalog/machine_profile.hpp"
 #include "support/errors.hpp"
 #include "support/names.hpp"
 #include "support/text.hpp"
@@ -64,7 +65,9 @@ ServerConfig read_config(const Column& column, const std::vector<Build>& builds)
     } else if (name == "protocol") {
       choose_name("protocol", value, {"prepared", "extended", "simple"});
       config.protocol = value;
-    } else if (name != "workload") {
+    } else if (name == "stall_timeout") {
+      config.stall_timeout = parse_duration(name, value, 1ms, 24h);
+    } else if (name != "workload" && !name.starts_with(kMachinePrefix)) {
       set_on_server(config, name, value);
     }
   }

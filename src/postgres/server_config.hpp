@@ -21,6 +21,7 @@ struct ServerConfig {
   bool reconnect = false;
   bool data_checksums = false;
   std::string protocol;
+  Duration stall_timeout = 1min;   // of virtual time
   Choices server;                  // server settings; the user's override our defaults
   bool manual_checkpoints = true;  // false if the user has configured the server's checkpoints
 

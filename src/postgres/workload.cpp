@@ -71,6 +71,11 @@ Workload parse_workload(const std::optional<std::string>& mix, const std::vector
   return workload;
 }
 
+std::string update_of_each_page(int round) {
+  return fmt::format("UPDATE pgbench_accounts SET abalance = abalance WHERE aid % {} = {}",
+                     kAccountsPerHeapPage, round % kAccountsPerHeapPage);
+}
+
 bool Workload::has(Kind kind) const { return std::ranges::count(scripts, kind, &Script::kind) > 0; }
 
 bool Workload::needs_pgbench_tables() const { return has(Kind::select_only) || changes_old_pages(); }

@@ -9,6 +9,9 @@
 
 namespace contend::postgres {
 
+inline constexpr int kAccountsPerScale = 100000;
+inline constexpr int kAccountsPerHeapPage = 61;
+
 struct Script {
   enum class Kind { select_only, tpcb, simple_update, insert, partition_scan, user };
 
@@ -49,6 +52,10 @@ struct Workload {
   // private data, and a result is meant to be posted.
   Choices facts() const;
 };
+
+// Updates one account on each page, another one for each `round`. That logs the page's image, and leaves the
+// room that lets later updates stay on the page.
+std::string update_of_each_page(int round);
 
 // `mix` is NAME[@WEIGHT],... where a name may also be a file; `files` are FILE[@WEIGHT].
 Workload parse_workload(const std::optional<std::string>& mix, const std::vector<std::string>& files);

@@ -146,6 +146,8 @@ struct Result {
 
   bool is_simulated() const { return origin == "simulated" || imported_from_simulation; }
 
+  bool is_of_postgres() const { return origin == "postgres" || !provenance.builds.empty(); }
+
   // Whether runs with the same client count and repeat were made back to back.
   bool is_interleaved() const { return origin == "native" || origin == "simulated" || origin == "postgres"; }
 

@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <mutex>
 #include <numeric>
+#include <set>
 #include <span>
 #include <thread>
 
@@ -38,6 +39,11 @@ std::uint64_t seed_of_column(const Plan& plan, std::size_t column, std::uint64_t
   return twins == 0 || plan.origin != "simulated" ? seed : Random(seed, twins).next() >> 11;
 }
 
+PlannedRun planned_run(const Plan& plan, std::size_t column, int clients, int repeat) {
+  return {plan.columns[column], clients, repeat,
+          seed_of_column(plan, column, seed_of_run(plan.seed, clients, repeat))};
+}
+
 std::vector<PlannedRun> runs_in_order(const Plan& plan, const Execution& execution) {
   std::vector<PlannedRun> planned_runs;
   std::vector<std::size_t> order(plan.columns.size());
@@ -48,11 +54,30 @@ std::vector<PlannedRun> runs_in_order(const Plan& plan, const Execution& executi
       std::iota(order.begin(), order.end(), 0);
       Random(seed, /*stream=*/~0ULL).shuffle(order);
       for (const std::size_t column : order)
-        planned_runs.push_back(
-            {plan.columns[column], plan.clients[row], repeat, seed_of_column(plan, column, seed)});
+        planned_runs.push_back(planned_run(plan, column, plan.clients[row], repeat));
     }
   }
   return planned_runs;
+}
+
+// The runs that one call of the runner makes, and which of them the sweep lacks.
+struct RunGroup {
+  std::vector<PlannedRun> runs;
+  std::set<int> wanted_repeats;
+};
+
+std::vector<RunGroup> groups_of_points(const Plan& plan, const std::vector<PlannedRun>& wanted) {
+  std::map<std::pair<int, std::size_t>, RunGroup> points;
+  for (const PlannedRun& planned : wanted) {
+    const auto column = static_cast<std::size_t>(&planned.column - plan.columns.data());
+    RunGroup& group = points[{planned.clients, column}];
+    group.wanted_repeats.insert(planned.repeat);
+    for (auto repeat = static_cast<int>(group.runs.size()); repeat <= planned.repeat; ++repeat)
+      group.runs.push_back(planned_run(plan, column, planned.clients, repeat));
+  }
+  std::vector<RunGroup> groups;
+  for (auto& [point, group] : points) groups.push_back(std::move(group));
+  return groups;
 }
 
 // Makes sure that the run has either a throughput or a failure, whatever the runner returned.
@@ -74,11 +99,17 @@ class SweepInProgress {
       checkpoint_.emplace(execution, ledger_);
     }
     const std::vector<PlannedRun> all = runs_in_order(plan, execution);
+    std::vector<PlannedRun> wanted;
     for (const PlannedRun& planned : all) {
-      if (!ledger_.has(planned.column.name, planned.clients, planned.repeat)) pending_.push_back(planned);
+      if (!ledger_.has(planned.column.name, planned.clients, planned.repeat)) wanted.push_back(planned);
+    }
+    if (runner.shares_repeats()) {
+      pending_ = groups_of_points(plan, wanted);
+    } else {
+      for (const PlannedRun& planned : wanted) pending_.push_back({{planned}, {planned.repeat}});
     }
     const std::string label = execution.progress_label.empty() ? plan.experiment : execution.progress_label;
-    const std::size_t saved = all.size() - pending_.size();
+    const std::size_t saved = all.size() - wanted.size();
     if (saved > 0 && !execution.quiet) {
       fmt::print(stderr, "resuming {}: {} of {} runs are saved\n", *execution.out, saved, all.size());
     }
@@ -104,11 +135,15 @@ class SweepInProgress {
  private:
   void work() {
     try {
-      while (const PlannedRun* planned = take()) {
+      while (const RunGroup* group = take()) {
         throw_if_interrupted();
-        Run run = normalized(runner_.run(*planned), *planned);
+        std::vector<Run> runs = runner_.run_repeats(group->runs);
         throw_if_interrupted();  // The signal may have cut the run short.
-        record(*planned, run);
+        for (std::size_t i = 0; i < runs.size(); ++i) {
+          const PlannedRun& planned = group->runs[i];
+          if (group->wanted_repeats.contains(planned.repeat))
+            record(planned, normalized(std::move(runs[i]), planned));
+        }
       }
     } catch (...) {
       const std::lock_guard lock(mutex_);
@@ -116,7 +151,7 @@ class SweepInProgress {
     }
   }
 
-  const PlannedRun* take() {
+  const RunGroup* take() {
     const std::lock_guard lock(mutex_);
     return error_ || next_ == pending_.size() ? nullptr : &pending_[next_++];
   }
@@ -148,7 +183,7 @@ class SweepInProgress {
 
   Runner& runner_;
   const Execution& execution_;
-  std::vector<PlannedRun> pending_;
+  std::vector<RunGroup> pending_;
 
   std::mutex mutex_;  // guards all that follows
   Ledger ledger_;

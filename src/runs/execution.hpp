@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "runs/plan.hpp"
@@ -23,6 +24,11 @@ class Runner {
   // A run that fails returns the reason instead of a throughput. With several jobs, several threads call this
   // at once.
   virtual Run run(const PlannedRun& planned) = 0;
+
+  // A runner whose repeats share a costly start makes a point's runs together. It always gets them from the
+  // first repeat on, even if some are saved or in another shard, so that each has the same outcome.
+  virtual bool shares_repeats() const { return false; }
+  virtual std::vector<Run> run_repeats(std::span<const PlannedRun> repeats) { return {run(repeats.front())}; }
 };
 
 struct Execution {

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <grp.h>
 #include <sys/mman.h>
+#include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -82,7 +83,11 @@ unsigned kill_group_with_contend(const char* lifeline) {
   // background job inherits an ignored SIGQUIT.
   setsid();
   // A program with a gentler signal must be left to stop its own children.
-  close_range(launch.stop_signal == SIGKILL ? kill_group_with_contend(lifeline) : STDERR_FILENO + 1, ~0U, 0);
+  const int passed = launch.inherited ? fcntl(launch.inherited->ours, F_DUPFD, launch.inherited->theirs) : -1;
+  unsigned unneeded = launch.stop_signal == SIGKILL ? kill_group_with_contend(lifeline) : STDERR_FILENO + 1;
+  if (launch.inherited) unneeded = dup2(passed, launch.inherited->theirs) + 1;
+  close_range(unneeded, ~0U, 0);
+  if (launch.has_fixed_addresses) personality(ADDR_NO_RANDOMIZE);
   for (int number = 1; number < NSIG; ++number) std::signal(number, SIG_DFL);
   sigset_t none;
   sigemptyset(&none);
@@ -101,6 +106,12 @@ unsigned kill_group_with_contend(const char* lifeline) {
 }
 
 }  // namespace
+
+bool can_fix_addresses() {
+  const int before = personality(ADDR_NO_RANDOMIZE);
+  if (before >= 0) personality(before);
+  return before >= 0;
+}
 
 Process::Process(const Launch& launch) : output_(open_output(launch.log)), stop_signal_(launch.stop_signal) {
   std::vector<std::string> words = launch.words;

@@ -30,7 +30,17 @@ struct Launch {
   std::filesystem::path log;                            // capture the output in this file, not in memory
   bool capture = true;                                  // if false, it writes to contend's own streams
   int stop_signal = SIGKILL;                            // sent when its Process is destroyed or contend dies
+
+  struct Inherited {
+    int ours;
+    int theirs;  // 4 or more
+  };
+  std::optional<Inherited> inherited;  // a descriptor that the program gets
+  bool has_fixed_addresses = false;    // It runs without address randomization, if the host allows that.
 };
+
+// Some containers do not let a process turn off address randomization.
+bool can_fix_addresses();
 
 class Process {
  public:

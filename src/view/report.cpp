@@ -35,7 +35,7 @@ std::string describe_conditions(const Result& result) {
   }
   if (const std::string fit = describe_fit(result); !fit.empty()) text += " (" + fit + ")";
   std::vector<std::string> shown{"workload", "scale", "shared_buffers"};
-  if (result.origin == "postgres") shown.emplace_back("fsync");
+  if (result.is_of_postgres()) shown.emplace_back("fsync");
   for (const std::string& chosen : result.provenance.overrides) {
     if (std::ranges::count(shown, chosen) == 0) shown.push_back(chosen);
   }

@@ -63,7 +63,7 @@ TextTable cost_table(const Result& result) {
   TextTable table{
       .title = "Costs per transaction, and what the backends were doing",
       .headings = {"clients", "column", "server µs", "pgbench µs", "misses", "WAL bytes", "wait events"}};
-  if (result.origin != "postgres") return table;
+  if (!result.is_of_postgres()) return table;
   for (const Point& point : result.points) {
     if (!point.tps || point.details.per_transaction.empty()) continue;
     const auto cell = [&](const char* name, int decimals) {
@@ -80,7 +80,7 @@ TextTable cost_table(const Result& result) {
 TextTable server_overview_table(const Result& result) {
   TextTable table{.title = "Throughput, ratios, and what the backends were doing",
                   .headings = {"clients", "column", "tps", "ratio", "to", "wait events"}};
-  if (result.origin != "postgres" || result.columns.empty()) return table;
+  if (!result.is_of_postgres() || result.columns.empty()) return table;
   std::vector<int> counts = result.client_counts();
   const std::size_t shown = std::max<std::size_t>(1, kMaxOverviewRows / result.columns.size());
   if (counts.size() > shown) {

@@ -109,7 +109,7 @@ std::string describe_settings(const Result& result) {
   std::vector<std::string> shown;
   for (const auto& [name, value] : result.settings) {
     const bool is_main = name == "workload" || name == "scale" || name == "shared_buffers" ||
-                         (result.origin == "postgres" && (name == "fsync" || name == "data_checksums"));
+                         (result.is_of_postgres() && (name == "fsync" || name == "data_checksums"));
     if (has_few || is_main || was_chosen(name))
       shown.insert(name == "workload" ? shown.begin() : shown.end(), name + "=" + abbreviate(value));
   }

@@ -50,6 +50,9 @@ class Trial {
   virtual TrialTotals totals() const = 0;
   virtual std::string describe_waits() const = 0;
 
+  // Why the measured transactions are not steady by the subject's own tests, as a clause, or an empty text.
+  virtual std::string doubt() const { return ""; }
+
   // Call this after every task has finished. Throws a Finding.
   virtual void audit() = 0;
 };

@@ -76,6 +76,10 @@ struct Event {
     branch,         // -, its number
     stop_clients,   // a thread of pgbench has no client left
     refuse,         // Board::text names what cannot be simulated
+
+    // Contend adds these itself.
+    await_device,   // -, when the device has finished a sync
+    begin_process,  // the first event of a new process
   };
 
   std::uint64_t address;
@@ -144,7 +148,6 @@ struct Board {
   std::array<std::array<char, 96>, kMaxWaitEvents> wait_event_names;
 
   std::array<char, 1024> text;
-  std::array<char, 1024> mapping_folder;  // for the files of shm_open
 };
 static_assert(sizeof(Board) <= kBoardBytes);
 

@@ -22,9 +22,10 @@ void* place(std::int64_t key, std::size_t size) {
   return reinterpret_cast<void*>(address);
 }
 
+// A name begins with a slash. The server's processes run in its data folder.
 std::array<char, 2048> path_of(const char* name) {
   std::array<char, 2048> path{};
-  std::snprintf(path.data(), path.size(), "%s%s", board().mapping_folder.data(), name);
+  std::snprintf(path.data(), path.size(), ".%s", name);
   return path;
 }
 

@@ -1,0 +1,193 @@
+#include "postgres/simulated/episode.hpp"
+
+#include <fmt/format.h>
+
+#include "machine/machine.hpp"
+#include "support/errors.hpp"
+#include "support/interrupt.hpp"
+#include "support/units.hpp"
+
+namespace contend::postgres {
+namespace {
+
+// What a turn and a guest's instructions cost the host, in simulated accesses.
+constexpr std::uint64_t kEffortOfTurn = 200;
+constexpr std::uint64_t kInstructionsPerEffort = 50;
+
+constexpr Duration kFastForwardTurn = 1ms;
+
+// Nothing in the window's second part is mapped after the postmaster has started.
+std::size_t arena_bytes(const Kernel& kernel, const EpisodeSettings& settings) {
+  return settings.models_memory ? guest::kFileMappingBytes + kernel.anonymous_bytes() : 1;
+}
+
+}  // namespace
+
+Episode::Episode(Kernel& kernel, Tally& tally, const EpisodeSettings& settings)
+    : kernel_(kernel),
+      board_(kernel.turns.board()),
+      tally_(tally),
+      settings_(settings),
+      machine_(settings.parameters, arena_bytes(kernel, settings), settings.seed, settings.affinity,
+               settings.exact),
+      arena_(machine_.arena().base()),
+      origin_(kernel.clock),
+      instruction_ns_(settings.parameters.instruction_ns / settings.parameters.speed),
+      transactions_before_(tally.work.transactions) {
+  const auto instructions_in = [&](double ns) { return static_cast<std::uint64_t>(ns / instruction_ns_); };
+  const Duration max_turn = settings.models_memory ? simulated::kMaxTurn : kFastForwardTurn;
+  board_.pacing = {.lists_accesses = settings.models_memory,
+                   .is_exact = settings.exact,
+                   .max_lead = instructions_in(simulated::kMaxLead.count()),
+                   .max_turn = instructions_in(static_cast<double>(max_turn.count())),
+                   .pause = instructions_in(settings.parameters.pause_ns),
+                   .picoseconds = static_cast<std::uint64_t>(1000 * instruction_ns_)};
+  board_.hot = {};
+  kernel.forget_ended();
+  spawn_tasks();
+}
+
+Episode::~Episode() { kernel_.clock = now(); }
+
+// A thread of pgbench and its backend are one client's two tasks.
+void Episode::spawn_tasks() {
+  for (auto& [pid, guest] : kernel_.guests) guest.task = -1;
+  int client = 0;
+  for (auto& [pid, guest] : kernel_.guests) {
+    if (guest.role != Guest::Role::workload) continue;
+    Guest* backend = kernel_.peer_of(guest.last_connection);
+    if (backend != nullptr) spawn(backend, client);
+    spawn(&guest, client++);
+  }
+  for (auto& [pid, guest] : kernel_.guests) {
+    if (guest.task < 0) spawn(&guest, client++);
+  }
+  for (int spare = 0; spare < settings_.spare_tasks; ++spare) spawn(nullptr, client++);
+}
+
+void Episode::spawn(Guest* guest, int client) {
+  const auto task = static_cast<TaskId>(guests_.size());
+  machine_.spawn([this, task] { serve(task); }, client, nullptr);
+  guests_.push_back(guest);
+  if (guest == nullptr) return spare_tasks_.push_back(task);
+  guest->task = task;
+  guest->awaits = Guest::Awaits::nothing;
+}
+
+void Episode::serve(TaskId task) {
+  for (;;) {
+    if (guests_[task] != nullptr) {
+      if (!live(*guests_[task])) return;
+      guests_[task] = nullptr;
+      spare_tasks_.push_back(task);
+    }
+    machine_.synchronize();
+    if (guests_[task] != nullptr) continue;
+    if (is_stopping_) return;
+    machine_.suspend(std::nullopt);
+  }
+}
+
+// Once the episode is ending, a new guest waits for the next.
+void Episode::start_later(Guest& guest) {
+  if (is_stopping_) return;
+  if (spare_tasks_.empty()) fail("the server has started more processes than its settings allow");
+  guests_[guest.task = spare_tasks_.front()] = &guest;
+  spare_tasks_.pop_front();
+  machine_.resume(guest.task, false);
+}
+
+// Returns whether the guest has ended.
+bool Episode::live(Guest& guest) {
+  Reads reads;
+  while (!guest.has_ended) {
+    if (guest.done == guest.events.size()) {
+      give_turn(guest);
+      continue;
+    }
+    Event& event = guest.events[guest.done];
+    if (const std::uint64_t count = event.instructions; count > 0) {
+      event.instructions = 0;
+      instructions_ += count;
+      if (guest.role == Guest::Role::workload) tally_.work.client_instructions += count;
+      if (guest.serves_workload) tally_.work.server_instructions += count;
+      machine_.run_instructions(count);
+    }
+    if (event.kind < Event::Kind::system_call) {
+      access(guest, event, reads);
+    } else if (!call(guest, event)) {
+      return false;
+    }
+    ++guest.done;
+  }
+  return true;
+}
+
+void Episode::give_turn(Guest& guest) {
+  ++turns_;
+  board_.reply = std::exchange(guest.reply, {});
+  board_.reply.now = now();
+  if (guest.alarm <= board_.reply.now) {
+    guest.alarm = guest::kNever;
+    guest.signals |= std::uint64_t{1} << (SIGALRM - 1);
+  }
+  board_.reply.signals = std::exchange(guest.signals, 0);
+  guest.is_poked = false;
+  const Turns::Outcome outcome = kernel_.turns.give(guest.seat, guest.on_host);
+  if (outcome == Turns::Outcome::died) return bury(guest, true);
+  if (outcome == Turns::Outcome::interrupted) fail("interrupted");
+  if (outcome == Turns::Outcome::hung) {
+    fail(fmt::format("stalled: process {} is in an endless loop, or waits in a call that is not simulated",
+                     guest.pid));
+  }
+  const bool was_serving = guest.serves_workload;
+  kernel_.take_events(guest);
+  if (guest.serves_workload && !was_serving) tally_.change_wait(guest.pid, 0, Duration(now()));
+  if (guest.role != Guest::Role::server || guest.events.back().kind < Event::Kind::system_call) return;
+  for (std::size_t i = 0; guest.serves_workload && i < guest.usage.size(); ++i)
+    tally_.work.usage[i] += board_.usage[i] - guest.usage[i];
+  guest.usage = board_.usage;
+}
+
+void Episode::fail(const std::string& message) { simulated::machine::fail(message.c_str()); }
+
+std::uint64_t Episode::effort() const {
+  return machine_.effort() + kEffortOfTurn * turns_ + instructions_ / kInstructionsPerEffort;
+}
+
+void Episode::set_phase(Phase phase) {
+  if (phase == Phase::measuring) tally_.open_window(Duration(now()));
+  if (phase != Phase::stopping) return;
+  if (settings_.models_memory) tally_.close_window(Duration(now()));
+  is_stopping_ = true;
+  board_.pacing.lists_accesses = false;
+}
+
+// A slice grows while little happens in it, so that `done` is seen soon and an idle server costs nothing.
+void Episode::run_until(const std::function<bool()>& done, Duration stall_timeout) {
+  constexpr Duration kMinSlice = 100us;
+  constexpr std::uint64_t kEffortOfSlice = 100000;
+  Duration progress_at = 0ns;
+  Machine::State state = Machine::State::running;
+  for (Duration slice = kMinSlice; state == Machine::State::running;) {
+    if (!is_stopping_ && done()) {
+      set_phase(Phase::stopping);
+      machine_.end_rests();
+    }
+    const std::uint64_t effort_before = effort();
+    const std::uint64_t round_trips_before = round_trips();
+    state = machine_.run_for(slice);
+    throw_if_interrupted();
+    slice = std::max(kMinSlice, effort() - effort_before < kEffortOfSlice ? 2 * slice : slice / 2);
+    if (round_trips() != round_trips_before) progress_at = machine_.now();
+    if (state == Machine::State::stuck || machine_.now() - progress_at > stall_timeout) {
+      std::string waits = describe_waits();
+      waits.pop_back();
+      throw Finding(fmt::format("stalled: no client has made progress for {} (stall_timeout)\n{}",
+                                format_duration(stall_timeout), waits));
+    }
+  }
+  if (state == Machine::State::failed) throw Finding(machine_.failure());
+}
+
+}  // namespace contend::postgres

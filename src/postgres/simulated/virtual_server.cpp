@@ -1,0 +1,243 @@
+#include "postgres/simulated/virtual_server.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include "measure/measurement.hpp"
+#include "postgres/cluster_files.hpp"
+#include "postgres/simulated/statements.hpp"
+#include "support/files.hpp"
+#include "support/interrupt.hpp"
+
+namespace contend::postgres {
+namespace {
+
+constexpr int kFirstJobPort = 6000;  // It only names a socket in the private folder.
+constexpr double kPageBytes = 8192;
+
+// Tasks for the background processes and the parallel workers.
+constexpr int kOtherProcesses = 200;
+
+// The server plans a prepared statement five times before it keeps a plan.
+constexpr std::uint64_t kWarmPrepared = 7;
+constexpr std::uint64_t kWarmOtherwise = 2;
+constexpr double kNegligibleMissRate = 0.02;
+
+// Host time in the units of Episode::effort, of which a second has about 20 million.
+constexpr std::uint64_t kWindowEffort = 25'000'000;
+constexpr std::uint64_t kPoolEffort = 100'000'000;
+
+constexpr Duration kFirstStep = 50us;
+constexpr Duration kMaxRunTime = 48h;
+constexpr Duration kMaxQuietSetup = 1h;
+
+// The clock starts at a fixed date, unless the user's rows may hold the time at which they were loaded.
+Duration epoch_for(const VirtualColumn& column, const Workload& workload) {
+  constexpr Duration kFixedDate = 2'000'000'000s;
+  struct stat loaded {};
+  if (!workload.setup || stat(column.cluster.c_str(), &loaded) != 0) return kFixedDate;
+  return std::chrono::seconds(loaded.st_mtime + 1);
+}
+
+std::uint64_t room_for_mappings(const VirtualColumn& column) {
+  return static_cast<std::uint64_t>(1.25 * kPageBytes * column.pool_pages) + (std::uint64_t{1} << 30);
+}
+
+}  // namespace
+
+// A server without checkpoints logs each page's image only once, and one that has run for long reuses its WAL
+// segments instead of filling new ones with zeros.
+Choices steady_state_settings(const ServerConfig& config) {
+  Choices settings = config.server;
+  if (config.manual_checkpoints) settings.emplace("full_page_writes", "off");
+  settings.emplace("wal_init_zero", "off");
+  return settings;
+}
+
+VirtualServer::VirtualServer(const VirtualTestbed& shared, const VirtualColumn& column, int clients,
+                             std::uint64_t seed, int job)
+    : shared_(shared),
+      column_(column),
+      config_(column.config),
+      workspace_(shared.testbed.workspace),
+      clients_(clients),
+      job_(job),
+      data_(workspace_.of_server(fmt::format("job-{:04}", job))),
+      address_{workspace_.sockets(), kFirstJobPort + job, exemptions_for(config_.build->settings)},
+      settings_(column.machine),
+      kernel_(room_for_mappings(column), epoch_for(column, shared.testbed.workload), seed),
+      tally_(clients, shared.branches, config_.rate > 0) {
+  const Workload& workload = shared.testbed.workload;
+  settings_.seed = seed;
+  settings_.spare_tasks = std::stoi(config_.server.at("max_connections")) + clients + kOtherProcesses;
+  restore_for_server(workspace_, column.cluster, data_);
+  start_postmaster();
+  if (workload.reset) run_psql("--reset", workload.reset->text);
+  const std::string pages =
+      run_psql("filling the buffer pool", pool_filling_sql(config_, workload, column.pool_pages));
+  kernel_.turns.use_huge_pages(kernel_.anonymous_bytes());
+  if (config_.idle > 0) connect_idle();
+  warm_up(seed, std::strtod(pages.c_str(), nullptr));
+  if (workload.writes() && steady_state_settings(config_)["full_page_writes"] != "off") {
+    lasting_doubt_ =
+        "it logs page images as it would just after a checkpoint, and is far shorter than the time "
+        "between two";
+  }
+}
+
+Launch VirtualServer::as_guest(Launch launch, const std::string& preload) const {
+  std::erase_if(*launch.environment,
+                [](const std::string& text) { return text.starts_with("LD_LIBRARY_PATH="); });
+  launch.environment->insert(launch.environment->end(),
+                             {"LD_PRELOAD=" + preload, "LD_LIBRARY_PATH=" + workspace_.own("").string(),
+                              "LD_BIND_NOW=1", "MALLOC_ARENA_MAX=1"});
+  return launch;
+}
+
+void VirtualServer::start_postmaster() {
+  ServerConfig steady = config_;
+  steady.server = steady_state_settings(config_);
+  // A server that was killed leaves its socket and the lock of that.
+  for (const char* suffix : {"", ".lock"})
+    std::filesystem::remove(workspace_.sockets() / fmt::format(".s.PGSQL.{}{}", address_.port, suffix));
+  const Launch launch = postmaster_launch(workspace_, steady, data_, address_.port);
+  postmaster_ = &kernel_.start(as_guest(launch, column_.server_preload), Guest::Role::server).process;
+  const auto is_ready = [&](const Episode&) {
+    return read_bytes(data_ / "postmaster.pid").find("\nready") != std::string::npos;
+  };
+  fast_forward(is_ready, kMaxQuietSetup);
+}
+
+std::string VirtualServer::run_psql(const std::string& purpose, const std::string& sql) {
+  Launch launch = workspace_.as_self({shared_.client.psql, "-XqtA", "-v", "ON_ERROR_STOP=1", "-f",
+                                      workspace_.write(fmt::format("job-{:04}.sql", job_), sql)});
+  std::ranges::move(address_.exempt_arguments(), std::back_inserter(launch.words));
+  launch.folder = ".";  // where the user's \copy and \i expect their files
+  const Kernel::Program psql = kernel_.start(as_guest(launch, shared_.client_preload), Guest::Role::helper);
+  fast_forward([&](const Episode&) { return kernel_.find(psql.pid) == nullptr; }, kMaxQuietSetup);
+  if (psql.process.wait(kNoLimit) == 0) return psql.process.output();
+  const std::string message = fmt::format("{} failed:{}", purpose, quote_output(psql.process.output()));
+  const std::string cause = cause_in_log(postmaster_->output());
+  if (purpose.starts_with("--") && cause.empty()) throw InputError(message);
+  throw Finding(message + "\nThe server's log ends:" + quote_output(postmaster_->output()));
+}
+
+// One thread of another pgbench holds them all, and sleeps once it has made the last.
+void VirtualServer::connect_idle() {
+  Launch launch =
+      workspace_.as_self({shared_.client.pgbench, "-n", "-c", std::to_string(config_.idle), "-f",
+                          workspace_.write(fmt::format("job-{:04}-idle.sql", job_), "\\sleep 200000 s\n")});
+  std::ranges::move(address_.exempt_arguments(), std::back_inserter(launch.words));
+  const Kernel::Program holder = kernel_.start(as_guest(launch, shared_.client_preload), Guest::Role::helper);
+  const auto sleeps_for_good = [&](const Episode&) {
+    const Guest* guest = kernel_.find(holder.pid);
+    if (guest == nullptr)
+      throw Finding("the idle connections failed:" + quote_output(holder.process.output()));
+    if (guest->awaits == Guest::Awaits::nothing) return false;
+    const std::int64_t deadline = guest->events.back().value;
+    return deadline != guest::kNever && Duration(deadline) > kMaxRunTime;
+  };
+  fast_forward(sleeps_for_good, kMaxQuietSetup);
+}
+
+void VirtualServer::warm_up(std::uint64_t seed, double table_pages) {
+  const Workload& workload = shared_.testbed.workload;
+  std::vector<std::string> words = shared_.pgbench.command(config_, clients_, clients_, seed, kMaxRunTime);
+  words.push_back(fmt::format("--log-prefix={}", guest::kLogPrefix));
+  std::ranges::move(address_.workload_arguments(), std::back_inserter(words));
+  pgbench_.emplace(
+      kernel_.start(as_guest(workspace_.as_self(words), shared_.client_preload), Guest::Role::workload));
+
+  // Some clients of a hot row may hardly ever get it.
+  const std::uint64_t each = config_.protocol == "prepared" && !config_.reconnect
+                                 ? kWarmPrepared * std::min<std::uint64_t>(workload.scripts.size(), 4)
+                                 : kWarmOtherwise;
+  const auto is_warm = [&](const Episode&) {
+    const std::uint64_t fewest = tally_.fewest_transactions();
+    return fewest >= each || tally_.work.transactions >= (fewest > 0 ? 2 : 8) * each * clients_;
+  };
+  fast_forward(is_warm, config_.stall_timeout);
+  if (table_pages <= column_.pool_pages || fills_pool_like_workload(workload)) return;
+
+  const Work before = tally_.work;
+  const auto pool_is_steady = [&] {
+    const auto misses =
+        static_cast<double>(tally_.work.usage[guest::buffer_misses] - before.usage[guest::buffer_misses]);
+    const auto transactions = static_cast<double>(tally_.work.transactions - before.transactions);
+    return misses >= column_.pool_pages || misses + 1 < kNegligibleMissRate * transactions;
+  };
+  fast_forward([&](const Episode& episode) { return pool_is_steady() || episode.effort() > kPoolEffort; },
+               config_.stall_timeout);
+  if (!pool_is_steady())
+    lasting_doubt_ = "its warm-up did not replace every buffer; lower shared_buffers and the data";
+}
+
+void VirtualServer::fast_forward(const std::function<bool(const Episode&)>& done, Duration stall_timeout) {
+  Episode episode(kernel_, tally_, settings_);
+  try {
+    episode.run_until([&] { return done(episode); }, stall_timeout);
+  } catch (const Finding& finding) {
+    explain(episode, finding.what());
+  }
+}
+
+Run VirtualServer::measure(std::uint64_t seed, double slowdown, std::optional<Duration> warmup,
+                           std::optional<Duration> duration) {
+  EpisodeSettings settings = settings_;
+  settings.seed = seed;
+  settings.models_memory = true;
+  settings.parameters.speed /= slowdown;
+  Episode episode(kernel_, tally_, settings);
+  Run run = contend::measure(episode.machine(), episode,
+                             {.clients = clients_,
+                              .warmup = warmup,
+                              .duration = duration,
+                              .stall_timeout = config_.stall_timeout,
+                              .simulation = SimulationCost{[&] { return episode.effort(); }, kWindowEffort},
+                              .first_step = kFirstStep,
+                              .pace = {.clients_pause = config_.rate > 0}});
+  if (!run.tps) explain(episode, run.failure);
+  run.details.per_transaction = tally_.per_transaction();
+  run.wait_samples = tally_.wait_shares(kernel_.turns.board());
+  if (!lasting_doubt_.empty()) {
+    run.steady = false;
+    run.unsteady_because = lasting_doubt_;
+  }
+  return run;
+}
+
+void VirtualServer::finish() {
+  settings_.clients_may_stop = true;
+  pgbench_->guest.alarm = kernel_.clock;
+  fast_forward([&](const Episode&) { return kernel_.find(pgbench_->pid) == nullptr; }, config_.stall_timeout);
+  const PgbenchSummary summary =
+      summarize_pgbench({*pgbench_->process.wait(kNoLimit), pgbench_->process.output()});
+  if (!summary.failure.empty()) throw Finding(summary.failure);
+  const std::string audit = audit_sql(shared_.testbed.workload, tally_.work.transactions);
+  if (const std::string wrong = audit.empty() ? "" : run_psql("the audit", audit); !wrong.empty())
+    throw Finding("the audit failed:" + quote_output(wrong));
+}
+
+void VirtualServer::explain(const Episode& episode, const std::string& failure) {
+  throw_if_interrupted();
+  if (!episode.refusal().empty()) {
+    throw InputError(fmt::format("{}: {} cannot be simulated; do without it, or leave out --machine",
+                                 config_.column, episode.refusal()));
+  }
+  const std::string log = postmaster_->output();
+  std::string cause = cause_in_log(log);
+  if (cause.empty() && pgbench_) cause = first_error_of_pgbench(pgbench_->process.output());
+  const Workload& workload = shared_.testbed.workload;
+  if (cause.starts_with("ERROR:") && tally_.work.transactions == 0 && workload.has(Script::Kind::user) &&
+      config_.column == shared_.testbed.plan.columns.front().name) {
+    throw InputError(
+        fmt::format("the workload fails on {}: {}\nCheck the script; if it needs tables of its own, create "
+                    "them with --setup FILE.",
+                    config_.column, cause));
+  }
+  throw Finding(fmt::format("{}\nThe server's log ends:{}",
+                            cause.empty() ? failure : fmt::format("{} ({})", cause, failure),
+                            quote_output(log)));
+}
+
+}  // namespace contend::postgres

@@ -1,0 +1,78 @@
+// One server and its pgbench, from the postmaster's start to the audit, all in virtual time.
+//
+//  1. The postmaster starts on a fresh copy of the loaded data, and psql fills its buffer pool.
+//  2. pgbench connects, and runs until every backend has its plans and caches.
+//  3. Any number of runs are measured, each on a machine of its own.
+//  4. pgbench ends as if its time were up, and psql audits the tables.
+//
+// Only step 3 has the model of cache lines. No step depends on the host's timing, so a seed decides the
+// outcome.
+#pragma once
+
+#include "postgres/column_server.hpp"
+#include "postgres/simulated/episode.hpp"
+
+namespace contend::postgres {
+
+// What is the same for all servers of one column.
+struct VirtualColumn {
+  ServerConfig config;
+  EpisodeSettings machine;
+  double pool_pages = 0;
+  Path cluster{};
+  std::string server_preload{};
+};
+
+// What is the same for all columns.
+struct VirtualTestbed {
+  const Testbed& testbed;
+  const ClientPrograms& client;
+  const Pgbench& pgbench;  // with the marked scripts
+  std::vector<Branch> branches;
+  std::string client_preload;
+};
+
+// The settings that let a run of milliseconds see the server as it is after minutes.
+Choices steady_state_settings(const ServerConfig& config);
+
+// The functions throw a Finding, with the cause and the server's log, if the server crashes, stalls or fails
+// a transaction or the audit. They throw InputError for what cannot be simulated.
+class VirtualServer {
+ public:
+  // Steps 1 and 2. `job` tells apart the servers that exist at one time. The calling thread must stay.
+  VirtualServer(const VirtualTestbed& shared, const VirtualColumn& column, int clients, std::uint64_t seed,
+                int job);
+
+  // `slowdown` multiplies the time of all computing.
+  Run measure(std::uint64_t seed, double slowdown, std::optional<Duration> warmup,
+              std::optional<Duration> duration);
+
+  void finish();
+
+ private:
+  Launch as_guest(Launch launch, const std::string& preload) const;
+  void start_postmaster();
+  std::string run_psql(const std::string& purpose, const std::string& sql);
+  void connect_idle();
+  void warm_up(std::uint64_t seed, double table_pages);
+  void fast_forward(const std::function<bool(const Episode&)>& done, Duration stall_timeout);
+  [[noreturn]] void explain(const Episode& episode, const std::string& failure);
+
+  const VirtualTestbed& shared_;
+  const VirtualColumn& column_;
+  const ServerConfig& config_;
+  const Workspace& workspace_;
+  const int clients_;
+  const int job_;
+  const Path data_;
+  const Address address_;
+  EpisodeSettings settings_;
+
+  Kernel kernel_;
+  Tally tally_;
+  Process* postmaster_ = nullptr;
+  std::optional<Kernel::Program> pgbench_;
+  std::string lasting_doubt_;  // why none of its runs is steady
+};
+
+}  // namespace contend::postgres
