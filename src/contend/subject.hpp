@@ -25,7 +25,7 @@ void* contend_memmove(void* to, const void* from, __SIZE_TYPE__ size) noexcept _
 // It replaces __builtin_ia32_pause on the simulated and checking machines.
 extern "C" void contend_pause() noexcept;
 
-// A pause in inline assembly would only slow those machines down, since they do not see it.
+// On those machines no other client runs during a real pause, so one in inline assembly is left out.
 #if defined(__builtin_ia32_pause) && defined(__x86_64__)
 asm(".macro pause\n.endm");
 #endif
@@ -52,6 +52,8 @@ extern "C" {
 void contend_define_subject(const Definition* definition);
 void contend_work(std::int64_t nanoseconds);
 [[noreturn]] void contend_fail(const char* message);
+void contend_begin_operation() noexcept;
+void contend_end_operation() noexcept;
 }
 
 }  // namespace abi
@@ -108,7 +110,15 @@ struct Adapter {
   }
   static void run(void* object, Client& me, std::uint64_t operations) {
     guarded([&] {
-      for (; operations > 0; --operations) static_cast<Type*>(object)->operation(me);
+      for (; operations > 0; --operations) {
+#ifdef CONTEND_MARKS_OPERATIONS  // The simulator charges only for the instructions between the marks.
+        contend_begin_operation();
+        static_cast<Type*>(object)->operation(me);
+        contend_end_operation();
+#else
+        static_cast<Type*>(object)->operation(me);
+#endif
+      }
     });
   }
   static void audit(void* object) {

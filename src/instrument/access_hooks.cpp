@@ -1,5 +1,5 @@
-// The functions that -fsanitize=thread makes a subject call for each of its accesses, and the
-// functions that contend/subject.hpp declares.
+// The functions that -fsanitize=thread makes a subject call for each of its accesses, the one that its
+// rewritten assembly calls, and the functions that contend/subject.hpp declares.
 #include "instrument/hooks.hpp"
 #include "instrument/image.hpp"
 #include "machine/native/work.hpp"
@@ -23,7 +23,11 @@ bool compare_exchange(const Access& access, T* expected, T desired, int success,
 
 #define PLAIN_HOOKS(size)                                                                    \
   void __tsan_read##size(void* address) { runtime().touch({address, size, CALLER}, false); } \
-  void __tsan_write##size(void* address) { runtime().touch({address, size, CALLER}, true); }
+  void __tsan_write##size(void* address) { runtime().touch({address, size, CALLER}, true); } \
+  void __tsan_volatile_read##size(void* address) {                                           \
+    runtime().touch_volatile({address, size, CALLER}, false);                                \
+  }                                                                                          \
+  void __tsan_volatile_write##size(void* address) { runtime().touch_volatile({address, size, CALLER}, true); }
 
 #define MODIFY_HOOK(bits, T, name, operation)                                                         \
   T __tsan_atomic##bits##_##name(void* word, T operand, int order) {                                  \
@@ -78,6 +82,13 @@ void __tsan_atomic_signal_fence(int /*order*/) {}
 void __tsan_vptr_update(void** pointer, void* table) {
   if (*pointer != table) runtime().touch({pointer, sizeof(void*), CALLER}, true);
 }
+
+void contend_assembly(void* address, AssemblyStep step, int size, const void* code) {
+  runtime().take_step({address, static_cast<std::size_t>(size), code}, step);
+}
+
+void contend_begin_operation() noexcept { runtime().begin_operation(); }
+void contend_end_operation() noexcept { runtime().end_operation(CALLER); }
 
 // ---- Native subjects call these too.
 

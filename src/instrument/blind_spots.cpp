@@ -28,11 +28,29 @@ bool synchronizes(std::string_view instruction) {
                           "stlxr", "ldar", "stlr", "cas", "swp", "ldadd", "dmb", "svc"});
 }
 
+// What instrument_assembly would miss or break in this x86-64 statement, or null.
+const char* obstacle_to_rewriting(std::string_view statement, bool is_inline) {
+  if (statement.starts_with(".intel_syntax")) return "selects Intel's syntax, and contend reads only AT&T's";
+  if (is_inline && statement.starts_with(".byte")) return "gives an instruction as bytes";
+  if (starts_with_any(statement, {"syscall", "sysenter", "int $0x80"})) return "calls the kernel directly";
+  if (starts_with_any(statement, {"xbegin", "monitor", "mwait", "umonitor", "umwait", "tpause"}))
+    return "waits or synchronizes in a way that the simulator has no model of";
+  if (synchronizes(statement) && statement.find('\\') != std::string_view::npos)
+    return "takes its operand from a macro of the assembler";
+  return nullptr;
+}
+
+// The string instructions of x86-64 do not name the memory that they touch.
+bool is_string_instruction(std::string_view statement) {
+  const std::string_view last = statement.substr(statement.find_last_of(" \t") + 1);
+  return last.size() == 5 && starts_with_any(last, {"movs", "stos", "lods", "cmps", "scas"});
+}
+
 // These touch no data that the subject shares, or do so through functions that are redirected.
 bool is_harmless(std::string_view name) {
-  static const std::set<std::string_view> functions{
-      "printf", "fprintf", "snprintf", "puts", "fputs", "fwrite", "putchar", "stderr",
-      "stdout", "sqrt",    "pow",      "exp",  "log",   "log2",   "ceil",    "floor"};
+  static const std::set<std::string_view> functions{"printf", "fprintf", "snprintf", "puts",
+                                                    "fputs",  "fwrite",  "putchar",  "stderr",
+                                                    "stdout", "sqrt",    "ceil",     "floor"};
   return functions.contains(name) || starts_with_any(name, {"__tsan_",
                                                             "contend_",
                                                             "__cxa_",
@@ -85,7 +103,16 @@ bool is_harmless(std::string_view name) {
                                source, what, remedy));
 }
 
-void scan_assembly(const std::string& source, std::string_view assembly, std::set<std::string>& warnings) {
+void require_rewritable(const std::string& source, const std::string& line, const std::string& place) {
+  for (const std::string& statement : split(line, ';')) {
+    const std::string code = to_lower(trim(std::string_view(statement).substr(statement.find(':') + 1)));
+    if (const char* obstacle = obstacle_to_rewriting(code, !place.empty()))
+      refuse(source, fmt::format("`{}`{} {}", abbreviate(line), place, obstacle), "Write that part in C++");
+  }
+}
+
+void scan_assembly(const std::string& source, std::string_view assembly, bool is_rewritten,
+                   std::set<std::string>& warnings) {
   std::string place;  // of the inline assembly that is being read; GCC writes it as: # 23 "lock.hpp" 1
   for (const std::string& line : split(assembly, '\n')) {
     if (line == "#NO_APP") place.clear();
@@ -94,9 +121,11 @@ void scan_assembly(const std::string& source, std::string_view assembly, std::se
       place = fmt::format(" at {}:{}", line.substr(quote + 1, line.size() - quote - 4),
                           line.substr(2, quote - 3));
     }
+    if (is_rewritten && line.find('"') == std::string::npos)
+      require_rewritable(source, line.substr(0, line.find('#')), place);
     if (line.empty() || line[0] == '.' || line[0] == '#' || line.back() == ':') continue;
     for (const std::string& instruction : split(line, ';')) {
-      if (synchronizes(instruction)) {
+      if (!is_rewritten && synchronizes(instruction)) {
         refuse(source,
                fmt::format("the instruction `{}`{} synchronizes where the compiler cannot report it",
                            abbreviate(line), place),
@@ -105,7 +134,9 @@ void scan_assembly(const std::string& source, std::string_view assembly, std::se
       if (starts_with_any(instruction, {"rdtsc", "rdrand", "rdpid"}))
         warnings.insert(fmt::format("The instruction `{}`{} asks the host, so runs may not repeat exactly.",
                                     instruction, place));
-      if (!place.empty() && instruction.find_first_of("([") != std::string::npos)
+      const bool is_unseen = is_rewritten ? is_string_instruction(instruction)
+                                          : instruction.find_first_of("([") != std::string::npos;
+      if (!place.empty() && is_unseen)
         warnings.insert(
             fmt::format("The inline assembly{} touches memory, and that access is not seen.", place));
     }
@@ -115,9 +146,9 @@ void scan_assembly(const std::string& source, std::string_view assembly, std::se
 }  // namespace
 
 std::vector<std::string> find_blind_spots(const std::string& source, std::string_view assembly,
-                                          std::string_view symbols) {
+                                          std::string_view symbols, bool is_rewritten) {
   std::set<std::string> warnings;
-  scan_assembly(source, assembly, warnings);
+  scan_assembly(source, assembly, is_rewritten, warnings);
   std::set<std::string> unseen;
   for (const std::string& line : split(symbols, '\n')) {
     const std::string symbol = line.substr(line.rfind(' ') + 1);
@@ -133,10 +164,10 @@ std::vector<std::string> find_blind_spots(const std::string& source, std::string
     unseen.insert(name.substr(0, name.find('(')));
   }
   if (!unseen.empty()) {
-    warnings.insert(
-        fmt::format("{} calls code that was not compiled with it, whose accesses and atomic operations are "
-                    "not seen: {}. If you have its source, include it in the file.",
-                    source, fmt::join(unseen, ", ")));
+    warnings.insert(fmt::format(
+        "{} calls code that was not compiled with it, whose accesses and atomic operations are "
+        "not seen{}: {}. If you have its source, include it in the file.",
+        source, is_rewritten ? ", and which takes no simulated time" : "", fmt::join(unseen, ", ")));
   }
   return {warnings.begin(), warnings.end()};
 }

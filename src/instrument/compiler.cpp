@@ -12,6 +12,7 @@
 #include <sstream>
 
 #include "engine/common/axis.hpp"
+#include "instrument/assembly.hpp"
 #include "instrument/blind_spots.hpp"
 #include "instrument/hooks.hpp"
 #include "support/embedded_file.hpp"
@@ -24,6 +25,7 @@
 namespace contend {
 
 std::span<const EmbeddedFile> built_in_subject_files();
+std::span<const EmbeddedFile> rewriter_source_files();
 
 namespace instrument {
 namespace {
@@ -99,17 +101,22 @@ class Compilation {
     fs::rename(scratch_ / "source", path_);
   }
 
-  CompiledFile finish(Words flags, const Words& link_flags, bool instrumented) {
+  CompiledFile finish(Words flags, const Words& link_flags, Purpose purpose) {
+    file_.instrumented = purpose != Purpose::native;
+    rewrites_ = purpose == Purpose::simulating && kRewritesAssembly;
     if (access(path_.c_str(), R_OK) != 0) read_user_text(path_);  // throws, with the cause
     flags =
         Words{"-std=c++20", "-O2", "-fPIC", "-pthread", "-isystem", include_folder()} + flags + user_flags_;
+    // Link-time optimization would put off making the code until nothing instruments it.
+    if (file_.instrumented) flags.emplace_back("-fno-lto");
     const std::string preprocessed = scratch_ / "preprocessed";
     compile(flags + Words{"-E", path_, "-o", preprocessed});
     std::ofstream(preprocessed, std::ios::app) << compile({"--version"}) << shell_line(flags + link_flags);
+    for (const EmbeddedFile& source : rewrites_ ? rewriter_source_files() : std::span<const EmbeddedFile>())
+      std::ofstream(preprocessed, std::ios::app) << source.text;
     file_.hash = sha256_of(path_);
     file_.build_hash = sha256_of(preprocessed);
     file_.shared_object = cache_ / (file_.build_hash + ".so");
-    file_.instrumented = instrumented;
     const std::string warnings = cache_ / (file_.build_hash + ".warnings");
     if (!fs::exists(file_.shared_object)) build(flags, link_flags, warnings);
     file_.warnings = split(contents_of(warnings), '\n');
@@ -128,11 +135,18 @@ class Compilation {
     if (file_.instrumented) {
       // Another command may be compiling the same file, so this is written in our own folder first.
       const std::string draft = scratch_ / "warnings";
-      write_atomically(draft,
-                       fmt::format("{}", fmt::join(find_blind_spots(file_.source, contents_of(assembly),
-                                                                    tool({"nm", "-u", object})),
-                                                   "\n")));
+      const Words spots =
+          find_blind_spots(file_.source, contents_of(assembly), tool({"nm", "-u", object}), rewrites_);
+      write_atomically(draft, fmt::format("{}", fmt::join(spots, "\n")));
       fs::rename(draft, warnings);
+    }
+    if (rewrites_) {
+      write_atomically(assembly,
+                       instrument_assembly(contents_of(assembly), Sharing::everything) +
+                           fmt::format("\t.section .data.rel.ro, \"aw\"\n\t.balign 8\n\t.globl {0}\n"
+                                       "{0}:\n\t.quad contend_instructions\n",
+                                       kCounterSymbol));
+      compile({"-c", assembly, "-o", object});
     }
     // A sanitizer among the user's flags must not bring its library.
     compile(Words{"-shared", "-pthread", object, "-o", linked} + user_flags_ + Words{"-fno-sanitize=all"} +
@@ -171,6 +185,7 @@ class Compilation {
   fs::path scratch_;
   CompiledFile file_;
   std::string path_;
+  bool rewrites_ = false;
 };
 
 bool is_source_file(const std::string& argument) {
@@ -197,6 +212,7 @@ bool names_subjects(const std::string& argument) {
 std::vector<std::string> instrumenting_flags() {
   return {"-fsanitize=thread",
           "--param=tsan-instrument-func-entry-exit=0",
+          "--param=tsan-distinguish-volatile=1",
           "-Wno-tsan",
           "-U__SANITIZE_THREAD__",
           "-U_FORTIFY_SOURCE",
@@ -206,15 +222,15 @@ std::vector<std::string> instrumenting_flags() {
           "-fno-builtin-memcmp"};
 }
 
-CompiledFile compile_subjects(const std::string& argument, const std::string& cxxflags, bool instrumented) {
+CompiledFile compile_subjects(const std::string& argument, const std::string& cxxflags, Purpose purpose) {
   Compilation compilation(argument, cxxflags);
   if (!is_source_file(argument)) compilation.take_built_in();
   // Every copy of the file that is loaded must have variables of its own.
   Words flags{"-fvisibility=hidden", "-fno-gnu-unique", "-fstack-clash-protection"};
   Words link_flags{"-Wl,-Bsymbolic", "-Wl,-z,now"};
-  if (!instrumented)
+  if (purpose == Purpose::native)
     return compilation.finish(flags + Words{"-g1", "-fno-plt", "-falign-loops=64"},
-                              link_flags + Words{"-Wl,--as-needed", "-latomic"}, false);
+                              link_flags + Words{"-Wl,--as-needed", "-latomic"}, purpose);
 
   flags = flags + instrumenting_flags() +
           Words{"-g",
@@ -225,13 +241,14 @@ CompiledFile compile_subjects(const std::string& argument, const std::string& cx
                 "-D__builtin_memmove=contend_memmove",
                 "-include",
                 "contend/subject.hpp"};
+  if (purpose == Purpose::simulating) flags.emplace_back("-DCONTEND_MARKS_OPERATIONS");
 #ifdef __aarch64__
   flags.emplace_back("-mtls-dialect=trad");  // so that thread_local variables go through __tls_get_addr
 #endif
   // The C++ library is linked statically, so that its own calls to the C library are redirected too.
   link_flags = link_flags + Words{"-static-libstdc++", "-Wl,--exclude-libs,ALL"};
   for (const std::string& name : redirected_names()) link_flags.push_back("-Wl,--wrap=" + name);
-  return compilation.finish(flags, link_flags, true);
+  return compilation.finish(flags, link_flags, purpose);
 }
 
 CompiledFile load_plugin(const std::string& path, const std::string& cxxflags, const std::string& machine) {
@@ -259,7 +276,7 @@ CompiledFile load_plugin(const std::string& path, const std::string& cxxflags, c
                  "engine/run/workload.hpp"};
   // A variant includes the headers of its axis's folder by their bare names.
   for (const Axis& axis : axes()) flags = flags + Words{"-idirafter", headers / "variants" / axis.name};
-  const CompiledFile file = Compilation(path, cxxflags).finish(flags, {}, false);
+  const CompiledFile file = Compilation(path, cxxflags).finish(flags, {}, Purpose::native);
   if (dlopen(file.shared_object.c_str(), RTLD_NOW) == nullptr)
     throw InputError(fmt::format("cannot load {}: {}", path, dlerror()));
   require_unique_names();

@@ -6,6 +6,19 @@
 
 namespace contend::instrument {
 
+// What a file of subjects is compiled for.
+enum class Purpose { native, simulating, checking };
+
+// Only x86-64 assembly is rewritten; see assembly.hpp.
+#ifdef __x86_64__
+inline constexpr bool kRewritesAssembly = true;
+#else
+inline constexpr bool kRewritesAssembly = false;
+#endif
+
+// A rewritten file exports a pointer to its count of instructions under this name.
+inline constexpr const char* kCounterSymbol = "contend_instruction_counter";
+
 struct CompiledFile {
   std::string source;      // as the user named it
   std::string hash;        // SHA-256 of the file
@@ -29,7 +42,7 @@ bool names_subjects(const std::string& argument);
 // These throw InputError with the compiler's own message, or if an instrumented file does something
 // that contend cannot track. They throw HostError if there is no compiler. `cxxflags` is split into
 // words by the shell's rules.
-CompiledFile compile_subjects(const std::string& argument, const std::string& cxxflags, bool instrumented);
+CompiledFile compile_subjects(const std::string& argument, const std::string& cxxflags, Purpose purpose);
 
 // The flags of GCC that make code call a hook for each of its accesses, for subjects and PostgreSQL alike.
 std::vector<std::string> instrumenting_flags();

@@ -62,6 +62,7 @@ Image::Image(const CompiledFile& file, int cpu_count) : cpus(cpu_count), instrum
                     file.source, why.substr(why.find(':'))));
   }
   find_segments();
+  if (void* counter = dlsym(handle_, kCounterSymbol)) instructions_ = *static_cast<std::uint64_t**>(counter);
   if (definitions_.empty())
     throw InputError(
         fmt::format("{} defines no subject; end it with CONTEND_SUBJECT(Type, \"name\"), or give a variant "

@@ -47,6 +47,11 @@ class Image {
   std::span<std::byte> globals() const { return globals_; }
   Heap& heap() { return heap_; }
 
+  // The file's code adds the instructions that it runs to this, if it was rewritten to count them.
+  std::uint64_t& instructions() { return *instructions_; }
+  // Adds an estimate for a function of the C library to that count, if there is one.
+  void add_instructions(int count) { *instructions_ += instructions_ != &uncounted_ ? count : 0; }
+
   // ---- For the hooks. Outside a task, `task` is -1.
   struct Destructor {
     void (*run)(void*);
@@ -72,6 +77,8 @@ class Image {
   int file_ = -1;
   void* handle_ = nullptr;
   bool instrumented_;
+  std::uint64_t uncounted_ = 0;
+  std::uint64_t* instructions_ = &uncounted_;
   bool is_in_order_ = true;  // unless a subject has been built and not destroyed
   std::vector<const abi::Definition*> definitions_;
   const std::byte* base_ = nullptr;

@@ -1,4 +1,4 @@
-// An instrumented subject's replacements for the C library's heap, memory, time,
+// An instrumented subject's replacements for the C library's heap, memory, mathematical, time,
 // thread and syscall functions.
 #include <fmt/format.h>
 #include <linux/futex.h>
@@ -8,6 +8,7 @@
 
 #include <cerrno>
 #include <climits>
+#include <cmath>
 #include <cstdarg>
 #include <cstdlib>
 #include <cstring>
@@ -18,11 +19,21 @@
 namespace contend::instrument {
 namespace {
 
+// The C library is not instrumented, so these are estimates of the instructions that its functions run.
+constexpr int kInstructionsOfHeapCall = 40;
+constexpr int kInstructionsOfExpOrLog = 50;
+
+double computed(double result, int instructions) {
+  Image::current()->add_instructions(instructions);
+  return result;
+}
+
 Image::TaskState& own_state() { return Image::current()->state_of(runtime().task()); }
 
 void* allocate(std::size_t size, std::size_t alignment, CodeAddress code) {
   void* block = Image::current()->heap().allocate(runtime().task(), size, alignment, code);
   if (block == nullptr) runtime().fail("the subject has allocated more than the limit of 4 GB", code);
+  Image::current()->add_instructions(kInstructionsOfHeapCall);
   runtime().allocated({block, size, code});
   return block;
 }
@@ -35,6 +46,7 @@ void release(void* address, CodeAddress code) {
   if (block->address != address)
     runtime().fail("the subject freed an address that is not the start of a block", code);
   if (!block->is_live) runtime().fail("the subject freed a block twice", code);
+  Image::current()->add_instructions(kInstructionsOfHeapCall);
   runtime().freed({address, block->size, code});
   heap.free(runtime().task(), *heap.block_at(address));  // Other tasks may have allocated meanwhile.
 }
@@ -137,6 +149,13 @@ REDIRECT(int, strcmp, char* a, char* b) {
   for (char* side : {a, b}) runtime().touch({side, same + 1, CALLER}, false);
   return std::strcmp(a, b);
 }
+
+// ---- Mathematics
+
+REDIRECT(double, exp, double x) { return computed(std::exp(x), kInstructionsOfExpOrLog); }
+REDIRECT(double, log, double x) { return computed(std::log(x), kInstructionsOfExpOrLog); }
+REDIRECT(double, log2, double x) { return computed(std::log2(x), kInstructionsOfExpOrLog); }
+REDIRECT(double, pow, double x, double y) { return computed(std::pow(x, y), 2 * kInstructionsOfExpOrLog); }
 
 // ---- Time
 

@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "instrument/assembly_hook.hpp"
 #include "support/duration.hpp"
 
 namespace contend::instrument {
@@ -43,6 +44,14 @@ class Runtime {
 
   // Announces a plain access of any size, which the subject then makes itself.
   virtual void touch(const Access& access, bool writes) = 0;
+
+  // Announces a volatile access, which is a plain one to the C++ memory model.
+  virtual void touch_volatile(const Access& access, bool writes) { touch(access, writes); }
+
+  // Only code that was compiled for simulating calls these. The first announces an instruction of assembly.
+  virtual void take_step(const Access& /*access*/, AssemblyStep /*step*/) {}
+  virtual void begin_operation() {}
+  virtual void end_operation(CodeAddress /*code*/) {}
 
   // These make the access.
   virtual Word load(const Access& access, std::memory_order order) = 0;

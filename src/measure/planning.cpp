@@ -147,8 +147,12 @@ void choose_subject_columns(const Request& request, Plan& plan, RunOptions& opti
   if (!request.with.empty() || request.on || request.workload || !request.load.empty())
     throw InputError(
         "--with, --on, --workload and --load are for the engine; choose a file's subjects with --variants");
-  const instrument::CompiledFile file =
-      instrument::compile_subjects(request.experiment, request.cxxflags, options.profile.has_value());
+  using enum instrument::Purpose;
+  const instrument::CompiledFile file = instrument::compile_subjects(request.experiment, request.cxxflags,
+                                                                     options.profile ? simulating : native);
+  if (options.profile && !instrument::kRewritesAssembly)
+    plan.notes.emplace_back(
+        "Instructions are counted only on an x86-64 host, so computing outside me.work takes no time here.");
   record_source(plan, file);
   for (const std::string& warning : file.warnings) fmt::print(stderr, "warning: {}\n", warning);
   plan.provenance.unit = "operations";

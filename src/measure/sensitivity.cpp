@@ -45,7 +45,9 @@ bool has_effect(const ParameterSpec& spec, const RunConfig& run, const Subject& 
   const bool writes = subject.demands(run, 1).pace.writes_log;
   return spec.matters == always || (spec.matters == with_sockets && parameters.sockets > 1) ||
          (spec.matters == with_dies && parameters.dies > 1) ||
-         (spec.matters == with_siblings && parameters.threads > 1) || (spec.matters == with_writes && writes);
+         (spec.matters == with_siblings && parameters.threads > 1) ||
+         (spec.matters == with_writes && writes) ||
+         (spec.matters == with_real_code && subject.counts_instructions());
 }
 
 // A parameter that the user has set is part of the question, so it is not varied.

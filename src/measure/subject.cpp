@@ -84,13 +84,15 @@ class CompiledSubject final : public Subject {
   }
 
   Duration first_step() const override { return 40us; }
+  bool counts_instructions() const override { return instrument::kRewritesAssembly; }
 
   std::unique_ptr<Trial> start(Machine& machine, const RunConfig& column, int clients,
                                std::span<Observer* const> observers) override {
     const subjects::SubjectRun run{
         file_, column.subject, clients,
         column.profile ? column.profile->parameters.total_threads() : usable_cpus(), observers};
-    return column.profile ? subjects::start_simulated(machine, run) : subjects::start_natively(machine, run);
+    return column.profile ? subjects::start_simulated(machine, column.profile->parameters, run)
+                          : subjects::start_natively(machine, run);
   }
 
  private:

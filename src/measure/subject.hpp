@@ -32,6 +32,9 @@ class Subject {
   // The first interval at which a simulation samples the throughput. It is far longer than one operation.
   virtual Duration first_step() const = 0;
 
+  // Whether a simulation charges for the instructions that its code runs.
+  virtual bool counts_instructions() const { return false; }
+
   // Several threads may call this at once. Task n is client n, and gets observers[n] if there is one.
   virtual std::unique_ptr<Trial> start(Machine& machine, const RunConfig& column, int clients,
                                        std::span<Observer* const> observers) = 0;

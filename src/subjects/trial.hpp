@@ -5,6 +5,7 @@
 
 #include "engine/common/trial.hpp"
 #include "instrument/image.hpp"
+#include "machine/simulated/parameters.hpp"
 #include "subjects/stragglers.hpp"
 
 namespace contend::subjects {
@@ -20,7 +21,8 @@ struct SubjectRun {
 
 // These throw a Finding if the subject cannot be built.
 std::unique_ptr<Trial> start_natively(Machine& machine, const SubjectRun& run);
-std::unique_ptr<Trial> start_simulated(Machine& machine, const SubjectRun& run);
+std::unique_ptr<Trial> start_simulated(Machine& machine, const MachineParameters& parameters,
+                                       const SubjectRun& run);
 
 // What those two have in common.
 class SubjectTrial : public Trial {

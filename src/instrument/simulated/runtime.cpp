@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "machine/machine.hpp"
 
@@ -19,6 +20,17 @@ constexpr std::uint64_t kTurnsToCallItASpin = 3;
 constexpr std::uint64_t kTurnsOfAnEndlessSpin = 20000;
 constexpr std::uint64_t kTurnsBeforeParking = 32;
 constexpr int kMaxPausesParked = 1000;
+// More computing than this ends a spin, unless the task returns to the word, as it does after backing off.
+constexpr std::uint64_t kMaxInstructionsInATurn = 32;
+// The host runs about this many of the subject's instructions in the time that it takes to simulate an
+// access.
+constexpr std::uint64_t kInstructionsOfEffort = 32;
+
+// Stands for a step that cannot be part of a spin. No subject has the address, so none is spinning on it.
+Access no_wait_at(CodeAddress code) {
+  static char nowhere;
+  return {&nowhere, 0, code};
+}
 
 // The elements of an array count as one kind of lock.
 std::string without_indexes(std::string name) {
@@ -37,9 +49,13 @@ bool is_local(const void* address) {
 
 }  // namespace
 
-SimulatedRuntime::SimulatedRuntime(simulated::SimulatedMachine& machine, int clients, bool profiled,
+SimulatedRuntime::SimulatedRuntime(simulated::SimulatedMachine& machine, const MachineParameters& parameters,
+                                   std::uint64_t& instructions, int clients, bool profiled,
                                    std::function<DebugInfo&()> debug_info, StandIns::Namer namer)
     : machine_(machine),
+      instructions_(instructions),
+      instructions_of_access_(
+          std::lround(parameters.access_ns * parameters.speed / parameters.instruction_ns)),
       profiled_(profiled),
       debug_info_(std::move(debug_info)),
       namer_(std::move(namer)),
@@ -52,11 +68,12 @@ int SimulatedRuntime::cpu() const { return machine::current_cpu(); }
 
 // Reading the clock takes time too, or a loop that waits for a deadline would never end.
 Duration SimulatedRuntime::now() {
-  machine_.pause_once();
+  pause(nullptr);
   return machine::now();
 }
 
-// Time goes to the source line of the last access, and a spin's to the line where it began.
+// An access's time goes to its source line, with that of the computing before it. A spin's goes to the line
+// where it began.
 void SimulatedRuntime::reach(CodeAddress code) {
   TaskState& me = own();
   me.code = code;
@@ -67,12 +84,47 @@ void SimulatedRuntime::reach(CodeAddress code) {
   machine::port::observer()->enter_scope(me.scope = line);
 }
 
-const std::byte* SimulatedRuntime::approach(const Access& access) {
+// Accounts for what the subject has done since its last call. `next` has no address if it may be a way to
+// wait, such as a pause, and no code if it belongs to the same source line as the last access.
+[[gnu::always_inline]] inline void SimulatedRuntime::catch_up(const Access& next) {
+  if (modifying_.address != nullptr) finish_modify();
+  if (instructions_ > instructions_of_access_) return charge_instructions(next);
+  instructions_ = 0;
+}
+
+void SimulatedRuntime::finish_modify() {
+  const Access access = std::exchange(modifying_, {});
+  note_modified(access, {Kind::arithmetic, std::memory_order_seq_cst, before_modifying_, access.read()});
+}
+
+void SimulatedRuntime::charge_instructions(const Access& next) {
+  const std::uint64_t count = std::exchange(instructions_, 0) - instructions_of_access_;
+  if (count > kMaxInstructionsInATurn && next.address != nullptr && next.address != own().repeated.address) {
+    end_spin();
+    if (profiled_) holds_.note_progress(nullptr);
+  }
+  if (next.code != nullptr) reach(next.code);
+  machine_.add_effort(count / kInstructionsOfEffort);
+  own().idle_effort += count / kInstructionsOfEffort;
+  machine_.run_instructions(count);
+}
+
+const std::byte* SimulatedRuntime::approach(const Access& access, simulated::Access kind) {
   reach(access.code);
   if (profiled_) holds_.note_progress(access.address);
   const std::byte* stand_in = stand_ins_.of(access.address, access.size);
   if (stand_in == nullptr)
     fail("the subject has touched more than 512 MB, which is the simulator's limit", access.code);
+  PlainSharing& sharing = stand_ins_.last_sharing();
+  if (kind >= simulated::Access::store) sharing.note_atomic_write(access.address);
+  if (!sharing.may_conflict(task(), is_write(kind))) return stand_in;
+  const int writer = is_write(kind) ? -1 : sharing.writer_of(access.address);
+  if (writer >= 0 && !sharing.is_released(tasks_[writer].releases)) {
+    sharing.order_all();
+    ++tasks_[writer].releases;  // That write has served as one, for whatever the writer did before it.
+  } else {
+    sharing.note_conflict(is_write(kind), machine::now());
+  }
   return stand_in;
 }
 
@@ -121,19 +173,45 @@ void SimulatedRuntime::end_spin() {
   me.parks_on = nullptr;
 }
 
-void SimulatedRuntime::end_operation() {
+void SimulatedRuntime::begin_operation() {
+  instructions_ = 0;
+  own().idle_effort = machine_.effort();
+}
+
+void SimulatedRuntime::end_operation(CodeAddress code) {
+  TaskState& me = own();
+  catch_up(no_wait_at(me.scope != nullptr ? me.code : code));
   end_spin();
-  if (profiled_) holds_.end_operation();
+  // An operation that touches nothing must still let the others run, and count towards the run's length.
+  if (machine_.effort() == me.idle_effort) charge_plain({&me.idle_effort, 1, code}, false);
+  if (!profiled_) return;
+  holds_.end_operation();
+  // The profiler learns of time only at an event, and a subject of one line would have no other.
+  if (std::exchange(me.scope, nullptr) != nullptr) machine::port::observer()->leave_scope();
+}
+
+// The access lies within one cache line.
+void SimulatedRuntime::charge_plain(const Access& access, bool writes) {
+  const std::byte* stand_in =
+      approach(access, writes ? simulated::Access::plain_write : simulated::Access::plain_read);
+  PlainSharing& sharing = stand_ins_.last_sharing();
+  if (!sharing.orders(access.address)) {
+    sharing.note_use(task(), machine::now());
+    if (writes) sharing.note_write(access.address, own().releases);
+    return writes ? charge::plain_write(stand_in) : charge::plain_read(stand_in);
+  }
+  writes ? charge::store(stand_in) : charge::load(stand_in);
+  own().releases += writes ? 1 : 0;
+  note_atomic(access, {writes ? Kind::store : Kind::load, std::memory_order_relaxed});
 }
 
 void SimulatedRuntime::touch(const Access& access, bool writes) {
+  catch_up(access);
   if (writes && !is_local(access.address)) end_spin();
   auto* address = static_cast<std::byte*>(access.address);
   for (std::size_t left = access.size; left > 0;) {
-    const std::size_t size =
-        std::min(left, kLineSize - reinterpret_cast<std::uintptr_t>(address) % kLineSize);
-    const std::byte* stand_in = approach({address, size, access.code});
-    writes ? charge::plain_write(stand_in) : charge::plain_read(stand_in);
+    const std::size_t size = std::min(left, kLineSize - offset_in_line(address));
+    charge_plain({address, size, access.code}, writes);
     address += size;
     left -= size;
   }
@@ -142,40 +220,85 @@ void SimulatedRuntime::touch(const Access& access, bool writes) {
 
 // A task is parked only at the next iteration of its loop, because the value that it has just loaded
 // may end the loop.
-Word SimulatedRuntime::load(const Access& access, std::memory_order order) {
-  const std::byte* stand_in = approach(access);
+void SimulatedRuntime::charge_load(const Access& access, std::memory_order order) {
+  catch_up(access);
+  const std::byte* stand_in = approach(access, simulated::Access::load);
   TaskState& me = own();
   if (me.parks_on == stand_in && me.repeated.code == access.code)
     charge::pause(std::exchange(me.parks_on, nullptr), kMaxPausesParked);
   charge::load(stand_in);
-  const Word value = access.read();
   note_fruitless(access, stand_in);
-  note_atomic(access, {Kind::load, order, value, value});
-  return value;
+  note_atomic(access, {Kind::load, order});
+}
+
+// A store is no part of a spin, and neither is the computing before it.
+void SimulatedRuntime::charge_store(const Access& access, std::memory_order order) {
+  catch_up(no_wait_at(access.code));
+  end_spin();
+  const std::byte* stand_in = approach(access, simulated::Access::store);
+  order == std::memory_order_seq_cst ? charge::modify(stand_in) : charge::store(stand_in);
+  ++own().releases;
+  note_atomic(access, {Kind::store, order});
+}
+
+void SimulatedRuntime::charge_modify(const Access& access) {
+  catch_up(access);
+  charge::modify(approach(access, simulated::Access::modify));
+  ++own().releases;
+}
+
+void SimulatedRuntime::note_modified(const Access& access, HoldTracker::Use use) {
+  use.after == use.before ? note_fruitless(access, nullptr) : end_spin();
+  note_atomic(access, use);
+}
+
+void SimulatedRuntime::touch_volatile(const Access& access, bool writes) {
+  writes ? charge_store(access, std::memory_order_relaxed) : charge_load(access, std::memory_order_relaxed);
+}
+
+void SimulatedRuntime::take_step(const Access& access, AssemblyStep step) {
+  switch (step) {
+    case AssemblyStep::load:
+    case AssemblyStep::store:
+      return touch_volatile(access, step == AssemblyStep::store);
+    case AssemblyStep::modify:
+      charge_modify(access);
+      modifying_ = access;
+      before_modifying_ = access.read();
+      return;
+    case AssemblyStep::failed_cas:
+      return charge::failed_cas();
+    case AssemblyStep::fence:
+      return fence(std::memory_order_seq_cst, access.code);
+    case AssemblyStep::pause:
+      return pause(access.code);
+  }
+}
+
+Word SimulatedRuntime::load(const Access& access, std::memory_order order) {
+  charge_load(access, order);
+  return access.read();
 }
 
 void SimulatedRuntime::store(const Access& access, Word value, std::memory_order order) {
-  end_spin();
-  order == std::memory_order_seq_cst ? charge::modify(approach(access)) : charge::store(approach(access));
-  note_atomic(access, {Kind::store, order, access.read(), value});
+  charge_store(access, order);
   access.write(value);
 }
 
 Word SimulatedRuntime::modify(const Access& access, Operation operation, Word operand,
                               std::memory_order order) {
-  charge::modify(approach(access));
+  charge_modify(access);
   const Word old = access.read();
   access.write(result_of(operation, old, operand));
-  access.read() == old ? note_fruitless(access, nullptr) : end_spin();
-  note_atomic(access, {operation == Operation::exchange ? Kind::exchange : Kind::arithmetic, order, old,
-                       access.read()});
+  note_modified(access, {operation == Operation::exchange ? Kind::exchange : Kind::arithmetic, order, old,
+                         access.read()});
   return old;
 }
 
 bool SimulatedRuntime::compare_exchange(const Access& access, Word& expected, Word desired,
                                         std::memory_order success, std::memory_order /*failure*/,
                                         bool /*weak*/) {
-  charge::modify(approach(access));
+  charge_modify(access);
   if (std::exchange(expected, access.read()) == access.read()) {
     access.write(desired);
     end_spin();
@@ -188,14 +311,17 @@ bool SimulatedRuntime::compare_exchange(const Access& access, Word& expected, Wo
 }
 
 void SimulatedRuntime::fence(std::memory_order order, CodeAddress code) {
+  if (order != std::memory_order_seq_cst) return;
+  catch_up({nullptr, 0, code});
   reach(code);
-  if (order == std::memory_order_seq_cst) charge::fence();
+  machine_.fence();
 }
 
 Runtime::Woken SimulatedRuntime::futex_wait(const Access& word, std::uint32_t expected,
                                             std::optional<Duration> timeout) {
+  catch_up(word);
   end_spin();
-  const std::byte* stand_in = approach(word);
+  const std::byte* stand_in = approach(word, simulated::Access::load);
   machine_.make_system_call();
   charge::load(stand_in);
   if (word.read() != expected) return Woken::value_differed;
@@ -213,6 +339,7 @@ Runtime::Woken SimulatedRuntime::futex_wait(const Access& word, std::uint32_t ex
 }
 
 int SimulatedRuntime::futex_wake(const Access& word, int max) {
+  catch_up(word);
   end_spin();
   reach(word.code);
   machine_.make_system_call();
@@ -230,20 +357,26 @@ int SimulatedRuntime::futex_wake(const Access& word, int max) {
 }
 
 void SimulatedRuntime::work(Duration duration, CodeAddress code) {
+  catch_up(no_wait_at(code));
   end_spin();
   reach(code);
   if (profiled_) holds_.note_progress(nullptr);
   machine::work(duration);
 }
 
-void SimulatedRuntime::pause(CodeAddress /*code*/) { machine_.pause_once(); }
+void SimulatedRuntime::pause(CodeAddress /*code*/) {
+  catch_up({});
+  machine_.pause_once();
+}
 
 void SimulatedRuntime::yield(CodeAddress code) {
+  catch_up({});
   reach(code);
   machine::yield();
 }
 
 void SimulatedRuntime::sleep(Duration duration, CodeAddress code) {
+  catch_up({});
   reach(code);
   const bool backs_off = profiled_ && own().is_spinning;
   if (profiled_ && !backs_off) holds_.note_progress(nullptr);

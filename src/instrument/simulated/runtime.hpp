@@ -1,5 +1,8 @@
-// Charges an instrumented subject's accesses to the simulated machine, and reports their source
-// lines to the profiler.
+// Charges an instrumented subject's accesses and instructions to the simulated machine, and reports their
+// source lines to the profiler.
+//
+// All tasks add their instructions to one count. Every method takes that count before it does anything that
+// may switch to another task, so the count only ever holds the running task's own.
 //
 // A spin is recognized by an access that comes round again and again without a write in between. Its turns
 // are simulated one by one, because the loop may be counting them. Only a loop that has outlasted any likely
@@ -12,19 +15,29 @@
 #include "instrument/simulated/hold_tracker.hpp"
 #include "instrument/simulated/stand_ins.hpp"
 #include "machine/simulated/simulated_machine.hpp"
+#include "machine/simulated/task.hpp"
 
 namespace contend::instrument {
 
 class SimulatedRuntime final : public Runtime {
  public:
-  SimulatedRuntime(simulated::SimulatedMachine& machine, int clients, bool profiled,
+  SimulatedRuntime(simulated::SimulatedMachine& machine, const MachineParameters& parameters,
+                   std::uint64_t& instructions, int clients, bool profiled,
                    std::function<DebugInfo&()> debug_info, StandIns::Namer namer);
 
-  // The running task is between two operations.
-  void end_operation();
+  // The running task has returned from the subject's code, whose last instructions are no part of an
+  // operation.
+  void leave_subject() {
+    instructions_ = 0;
+    modifying_ = {};
+  }
   std::string state_of(int task) const;
 
   void touch(const Access& access, bool writes) override;
+  void touch_volatile(const Access& access, bool writes) override;
+  void take_step(const Access& access, AssemblyStep step) override;
+  void begin_operation() override;
+  void end_operation(CodeAddress code) override;
   Word load(const Access& access, std::memory_order order) override;
   void store(const Access& access, Word value, std::memory_order order) override;
   Word modify(const Access& access, Operation operation, Word operand, std::memory_order order) override;
@@ -50,6 +63,8 @@ class SimulatedRuntime final : public Runtime {
     bool is_spinning = false;
     const std::byte* parks_on = nullptr;  // when the loop next comes round
 
+    std::uint64_t idle_effort = 0;  // what the machine's effort is if this operation has touched nothing
+    std::uint32_t releases = 0;     // its atomic writes so far
     const void* asleep_on = nullptr;
     CodeAddress code = nullptr;
     const char* scope = nullptr;  // the source line that the profiler has open
@@ -57,7 +72,15 @@ class SimulatedRuntime final : public Runtime {
 
   TaskState& own() { return tasks_[task()]; }
   void reach(CodeAddress code);
-  const std::byte* approach(const Access& access);
+  void catch_up(const Access& next);
+  void charge_instructions(const Access& next);
+  void finish_modify();
+  const std::byte* approach(const Access& access, simulated::Access kind);
+  void charge_plain(const Access& access, bool writes);
+  void charge_load(const Access& access, std::memory_order order);
+  void charge_store(const Access& access, std::memory_order order);
+  void charge_modify(const Access& access);
+  void note_modified(const Access& access, HoldTracker::Use use);
   void note_fruitless(const Access& access, const std::byte* parkable);
   void end_spin();
   void note_atomic(const Access& access, HoldTracker::Use use);
@@ -65,6 +88,11 @@ class SimulatedRuntime final : public Runtime {
   LockRef lock_at(const void* address) const;
 
   simulated::SimulatedMachine& machine_;
+  std::uint64_t& instructions_;
+  std::uint64_t instructions_of_access_;  // how many of those before an access are part of access_ns
+  // A read-modify-write in assembly runs after its hook, so its outcome is seen only in the next one.
+  Access modifying_{};
+  Word before_modifying_ = 0;
   bool profiled_;
   std::function<DebugInfo&()> debug_info_;
   StandIns::Namer namer_;

@@ -8,6 +8,7 @@
 #include <functional>
 
 #include "instrument/debug_info.hpp"
+#include "instrument/simulated/plain_sharing.hpp"
 #include "machine/arena.hpp"
 
 namespace contend::instrument {
@@ -23,32 +24,40 @@ class StandIns {
   const std::byte* of(const void* address, std::size_t size) {
     const auto at = reinterpret_cast<std::uintptr_t>(address);
     if (at / kLineSize != last_line_) {
-      std::byte*& line = lines_[at / kLineSize];
+      last_ = &lines_[at / kLineSize];
+      last_line_ = at / kLineSize;
+      std::byte*& line = last_->stand_in;
       if (line == nullptr && arena_.capacity() - arena_.used() < 2 * kLineSize) return nullptr;
       if (line == nullptr)
         line = &arena_.allocate(namer_ ? lasting_text(namer_(address).object) : "subject", 1, kLineSize)[0];
-      last_line_ = at / kLineSize;
-      last_ = line;
     }
-    const std::byte* stand_in = last_ + at % kLineSize;
-    if (namer_ && arena_.region_of(stand_in)->field_at(stand_in - last_) == nullptr)
+    const std::byte* stand_in = last_->stand_in + at % kLineSize;
+    if (namer_ && arena_.region_of(stand_in)->field_at(at % kLineSize) == nullptr)
       name_field(stand_in, address, size);
     return stand_in;
   }
 
+  // Of the cache line that `of` was last called for.
+  PlainSharing& last_sharing() { return last_->sharing; }
+
  private:
+  struct Entry {
+    std::byte* stand_in = nullptr;
+    PlainSharing sharing;
+  };
+
   void name_field(const std::byte* stand_in, const void* address, std::size_t size) {
     const DebugInfo::Place place = namer_(address);
     const bool is_lines_own = place.object == arena_.region_of(stand_in)->name && !place.field.empty();
-    arena_.add_field(stand_in, std::min<std::size_t>(size, kLineSize - (stand_in - last_)),
+    arena_.add_field(stand_in, std::min<std::size_t>(size, kLineSize - (stand_in - last_->stand_in)),
                      lasting_text(is_lines_own ? place.field : place.name()));
   }
 
   Arena& arena_;
   Namer namer_;
-  absl::flat_hash_map<std::uintptr_t, std::byte*> lines_;
+  absl::flat_hash_map<std::uintptr_t, Entry> lines_;
   std::uintptr_t last_line_ = ~std::uintptr_t{0};
-  std::byte* last_ = nullptr;
+  Entry* last_ = nullptr;
 };
 
 }  // namespace contend::instrument

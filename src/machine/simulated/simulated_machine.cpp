@@ -86,6 +86,7 @@ Duration SimulatedMachine::now() const {
 void SimulatedMachine::end_rests() { simulation_->scheduler.end_rests(); }
 std::string SimulatedMachine::failure() const { return simulation_->failure; }
 std::uint64_t SimulatedMachine::effort() const { return simulation_->scheduler.counts.accesses; }
+void SimulatedMachine::add_effort(std::uint64_t effort) { simulation_->scheduler.counts.accesses += effort; }
 void SimulatedMachine::observe_lines(LineObserver* observer) { simulation_->memory.observe(observer); }
 void SimulatedMachine::pause_once() {
   Scheduler& scheduler = simulation_->scheduler;
@@ -115,6 +116,11 @@ void SimulatedMachine::run_instructions(std::uint64_t count) {
 void SimulatedMachine::make_semaphore_call() {
   simulation_->memory.note_contention();
   simulation_->scheduler.compute(simulation_->timing.semaphore_call);
+}
+
+void SimulatedMachine::fence() {
+  simulation_->scheduler.task().merged_stores = -1;
+  charge::fence();
 }
 
 void SimulatedMachine::note_contention() { simulation_->memory.note_contention(); }

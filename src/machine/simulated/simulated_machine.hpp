@@ -37,6 +37,8 @@ class SimulatedMachine final : public Machine {
 
   // A measure of what the simulation has cost the host so far, and the same on every host.
   std::uint64_t effort() const;
+  // For what a task has cost the host besides its accesses, each of which counts as 1.
+  void add_effort(std::uint64_t effort);
 
   void observe_lines(LineObserver* observer);
 
@@ -58,6 +60,9 @@ class SimulatedMachine final : public Machine {
 
   void run_instructions(std::uint64_t count);
   void make_semaphore_call();
+
+  // A full fence, which also ends a run of stores that have been merging in the store buffer.
+  void fence();
 
   // It is waiting for the word that it has used last, so the accesses to that cache line must be ordered.
   void note_contention();

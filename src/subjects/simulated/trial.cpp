@@ -9,12 +9,12 @@ namespace {
 
 class SimulatedTrial final : public SubjectTrial {
  public:
-  SimulatedTrial(simulated::SimulatedMachine& machine, const SubjectRun& run)
+  SimulatedTrial(simulated::SimulatedMachine& machine, const MachineParameters& parameters,
+                 const SubjectRun& run)
       : SubjectTrial(machine, run, 0ns),
-        simulator_(machine),
         file_(run.file),
         runtime_(
-            machine, run.clients, !run.observers.empty(),
+            machine, parameters, image_.instructions(), run.clients, !run.observers.empty(),
             [this]() -> instrument::DebugInfo& { return debug_info(); },
             [this](const void* address) { return debug_info().place_of(address, definition_, object_); }) {
     for (int index = 0; index < run.clients; ++index) {
@@ -22,6 +22,7 @@ class SimulatedTrial final : public SubjectTrial {
         instrument::Runtime::current = &runtime_;
         serve(index, simulated::machine::random().next());
         image_.end_task(index);
+        runtime_.leave_subject();
       };
       machine.spawn(body, index, run.observers.empty() ? nullptr : run.observers[index]);
     }
@@ -34,18 +35,13 @@ class SimulatedTrial final : public SubjectTrial {
   }
 
   void operate(Client& me, std::uint64_t operations) override {
-    const std::uint64_t effort = simulator_.effort();
     definition_.run(object_, me, operations);
-    runtime_.end_operation();
-    // An operation that touches nothing must still let the others run, and count towards the run's length.
-    if (simulator_.effort() == effort)
-      runtime_.touch({&me, 1, reinterpret_cast<const char*>(definition_.run) + 1}, false);
+    runtime_.leave_subject();
   }
 
   void sleep(Duration duration) override { simulated::machine::sleep_for(duration); }
   std::string state_of(int index) const override { return runtime_.state_of(index); }
 
-  simulated::SimulatedMachine& simulator_;
   const instrument::CompiledFile& file_;
   std::optional<instrument::DebugInfo> debug_info_;
   instrument::SimulatedRuntime runtime_;
@@ -53,8 +49,10 @@ class SimulatedTrial final : public SubjectTrial {
 
 }  // namespace
 
-std::unique_ptr<Trial> start_simulated(Machine& machine, const SubjectRun& run) {
-  return std::make_unique<SimulatedTrial>(static_cast<simulated::SimulatedMachine&>(machine), run);
+std::unique_ptr<Trial> start_simulated(Machine& machine, const MachineParameters& parameters,
+                                       const SubjectRun& run) {
+  return std::make_unique<SimulatedTrial>(static_cast<simulated::SimulatedMachine&>(machine), parameters,
+                                          run);
 }
 
 }  // namespace contend::subjects
