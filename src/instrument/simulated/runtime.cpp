@@ -109,23 +109,30 @@ void SimulatedRuntime::charge_instructions(const Access& next) {
   machine_.run_instructions(count);
 }
 
-const std::byte* SimulatedRuntime::approach(const Access& access, simulated::Access kind) {
-  reach(access.code);
-  if (profiled_) holds_.note_progress(access.address);
+[[gnu::always_inline]] inline const std::byte* SimulatedRuntime::approach(TaskState& me, const Access& access,
+                                                                          simulated::Access kind) {
+  me.code = access.code;
+  if (profiled_) {
+    reach(access.code);
+    holds_.note_progress(access.address);
+  }
   const std::byte* stand_in = stand_ins_.of(access.address, access.size);
   if (stand_in == nullptr)
     fail("the subject has touched more than 512 MB, which is the simulator's limit", access.code);
   PlainSharing& sharing = stand_ins_.last_sharing();
   if (kind >= simulated::Access::store) sharing.note_atomic_write(access.address);
-  if (!sharing.may_conflict(task(), is_write(kind))) return stand_in;
-  const int writer = is_write(kind) ? -1 : sharing.writer_of(access.address);
+  if (sharing.may_conflict(index_of(me), is_write(kind))) note_conflict(sharing, access, is_write(kind));
+  return stand_in;
+}
+
+void SimulatedRuntime::note_conflict(PlainSharing& sharing, const Access& access, bool writes) {
+  const int writer = writes ? -1 : sharing.writer_of(access.address);
   if (writer >= 0 && !sharing.is_released(tasks_[writer].releases)) {
     sharing.order_all();
     ++tasks_[writer].releases;  // That write has served as one, for whatever the writer did before it.
   } else {
-    sharing.note_conflict(is_write(kind), machine::now());
+    sharing.note_conflict(writes, machine::now());
   }
-  return stand_in;
 }
 
 LockRef SimulatedRuntime::lock_at(const void* address) const {
@@ -140,14 +147,13 @@ LockRef SimulatedRuntime::awaited_lock(const void* address) {
   return lock;
 }
 
-void SimulatedRuntime::note_atomic(const Access& access, HoldTracker::Use use) {
+[[gnu::always_inline]] inline void SimulatedRuntime::note_atomic(const Access& access, HoldTracker::Use use) {
   if (profiled_ && holds_.knows_locks()) holds_.note_atomic(lock_at(access.address), access.code, use);
 }
 
 // Records an access that changed nothing, and so may be part of a spin. `parkable` is its stand-in if it was
 // an atomic load, and null otherwise.
-void SimulatedRuntime::note_fruitless(const Access& access, const std::byte* parkable) {
-  TaskState& me = own();
+void SimulatedRuntime::note_fruitless(TaskState& me, const Access& access, const std::byte* parkable) {
   if (access.address != me.repeated.address || access.code != me.repeated.code) {
     if (me.repeated.address != nullptr && ++me.others <= (me.turns > 0 ? kMaxAccessesInATurn : 2)) return;
     end_spin();
@@ -192,16 +198,17 @@ void SimulatedRuntime::end_operation(CodeAddress code) {
 
 // The access lies within one cache line.
 void SimulatedRuntime::charge_plain(const Access& access, bool writes) {
+  TaskState& me = own();
   const std::byte* stand_in =
-      approach(access, writes ? simulated::Access::plain_write : simulated::Access::plain_read);
+      approach(me, access, writes ? simulated::Access::plain_write : simulated::Access::plain_read);
   PlainSharing& sharing = stand_ins_.last_sharing();
   if (!sharing.orders(access.address)) {
-    sharing.note_use(task(), machine::now());
-    if (writes) sharing.note_write(access.address, own().releases);
+    sharing.note_use(index_of(me), machine::now());
+    if (writes) sharing.note_write(access.address, me.releases);
     return writes ? charge::plain_write(stand_in) : charge::plain_read(stand_in);
   }
   writes ? charge::store(stand_in) : charge::load(stand_in);
-  own().releases += writes ? 1 : 0;
+  me.releases += writes ? 1 : 0;
   note_atomic(access, {writes ? Kind::store : Kind::load, std::memory_order_relaxed});
 }
 
@@ -215,19 +222,20 @@ void SimulatedRuntime::touch(const Access& access, bool writes) {
     address += size;
     left -= size;
   }
-  if (!writes) note_fruitless(access, nullptr);
+  if (!writes) note_fruitless(own(), access, nullptr);
 }
 
 // A task is parked only at the next iteration of its loop, because the value that it has just loaded
 // may end the loop.
-void SimulatedRuntime::charge_load(const Access& access, std::memory_order order) {
+[[gnu::always_inline]] inline void SimulatedRuntime::charge_load(const Access& access,
+                                                                 std::memory_order order) {
   catch_up(access);
-  const std::byte* stand_in = approach(access, simulated::Access::load);
   TaskState& me = own();
+  const std::byte* stand_in = approach(me, access, simulated::Access::load);
   if (me.parks_on == stand_in && me.repeated.code == access.code)
     charge::pause(std::exchange(me.parks_on, nullptr), kMaxPausesParked);
   charge::load(stand_in);
-  note_fruitless(access, stand_in);
+  note_fruitless(me, access, stand_in);
   note_atomic(access, {Kind::load, order});
 }
 
@@ -235,20 +243,22 @@ void SimulatedRuntime::charge_load(const Access& access, std::memory_order order
 void SimulatedRuntime::charge_store(const Access& access, std::memory_order order) {
   catch_up(no_wait_at(access.code));
   end_spin();
-  const std::byte* stand_in = approach(access, simulated::Access::store);
+  TaskState& me = own();
+  const std::byte* stand_in = approach(me, access, simulated::Access::store);
   order == std::memory_order_seq_cst ? charge::modify(stand_in) : charge::store(stand_in);
-  ++own().releases;
+  ++me.releases;
   note_atomic(access, {Kind::store, order});
 }
 
 void SimulatedRuntime::charge_modify(const Access& access) {
   catch_up(access);
-  charge::modify(approach(access, simulated::Access::modify));
-  ++own().releases;
+  TaskState& me = own();
+  charge::modify(approach(me, access, simulated::Access::modify));
+  ++me.releases;
 }
 
 void SimulatedRuntime::note_modified(const Access& access, HoldTracker::Use use) {
-  use.after == use.before ? note_fruitless(access, nullptr) : end_spin();
+  use.after == use.before ? note_fruitless(own(), access, nullptr) : end_spin();
   note_atomic(access, use);
 }
 
@@ -306,7 +316,7 @@ bool SimulatedRuntime::compare_exchange(const Access& access, Word& expected, Wo
     return true;
   }
   charge::failed_cas();
-  note_fruitless(access, nullptr);
+  note_fruitless(own(), access, nullptr);
   return false;
 }
 
@@ -321,7 +331,7 @@ Runtime::Woken SimulatedRuntime::futex_wait(const Access& word, std::uint32_t ex
                                             std::optional<Duration> timeout) {
   catch_up(word);
   end_spin();
-  const std::byte* stand_in = approach(word, simulated::Access::load);
+  const std::byte* stand_in = approach(own(), word, simulated::Access::load);
   machine_.make_system_call();
   charge::load(stand_in);
   if (word.read() != expected) return Woken::value_differed;

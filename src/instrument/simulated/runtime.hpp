@@ -71,17 +71,19 @@ class SimulatedRuntime final : public Runtime {
   };
 
   TaskState& own() { return tasks_[task()]; }
+  int index_of(const TaskState& state) const { return static_cast<int>(&state - tasks_.data()); }
   void reach(CodeAddress code);
   void catch_up(const Access& next);
   void charge_instructions(const Access& next);
   void finish_modify();
-  const std::byte* approach(const Access& access, simulated::Access kind);
+  const std::byte* approach(TaskState& me, const Access& access, simulated::Access kind);
+  void note_conflict(PlainSharing& sharing, const Access& access, bool writes);
   void charge_plain(const Access& access, bool writes);
   void charge_load(const Access& access, std::memory_order order);
   void charge_store(const Access& access, std::memory_order order);
   void charge_modify(const Access& access);
   void note_modified(const Access& access, HoldTracker::Use use);
-  void note_fruitless(const Access& access, const std::byte* parkable);
+  void note_fruitless(TaskState& me, const Access& access, const std::byte* parkable);
   void end_spin();
   void note_atomic(const Access& access, HoldTracker::Use use);
   LockRef awaited_lock(const void* address);
