@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "instrument/compiler.hpp"
 #include "runs/plan.hpp"
+#include "subjects/subject_files.hpp"
 #include "support/embedded_file.hpp"
 #include "support/errors.hpp"
 #include "support/names.hpp"
@@ -41,7 +41,7 @@ ColumnRun read_column_run(const std::string& column, const Json& json) {
   if (run.anchor == column) run.anchor.clear();
   // A table is data, and must not be able to have a file of its choice compiled and run.
   if (run.is_subject)
-    choose_name("file of subjects", run.experiment, names_of(instrument::built_in_subjects()));
+    choose_name("file of subjects", run.experiment, names_of(subjects::built_in_subjects()));
   const auto is_in_name = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
   if (!run.row_macro.empty() &&
       (!std::ranges::all_of(run.row_macro, is_in_name) || run.clients < 1 || run.clients > kMaxSweepClients))

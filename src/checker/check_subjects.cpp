@@ -9,6 +9,7 @@
 #include "checker/replay.hpp"
 #include "checker/search.hpp"
 #include "checker/subject_explanation.hpp"
+#include "subjects/subject_files.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 
@@ -28,7 +29,7 @@ class SubjectCheck {
   SubjectCheck(const CheckRequest& request, const std::string& cxxflags)
       : request_(request),
         cxxflags_(cxxflags),
-        file_(instrument::compile_subjects(*request.experiment, cxxflags, instrument::Purpose::checking)) {
+        file_(subjects::compile_subjects(*request.experiment, cxxflags, instrument::Purpose::checking)) {
     for (const std::string& warning : file_.warnings) fmt::print(stderr, "contend: warning: {}\n", warning);
     const instrument::Image image(file_);
     for (const std::string& name : request.variants.empty() ? image.names() : request.variants) {

@@ -1,9 +1,10 @@
 #include "cli/experiment_kinds.hpp"
 
+#include "catalog/plugins.hpp"
 #include "checker/check_subjects.hpp"
 #include "cli/option_types.hpp"
-#include "instrument/compiler.hpp"
 #include "profiler/experiment_target.hpp"
+#include "subjects/subject_files.hpp"
 
 namespace contend::cli {
 namespace {
@@ -63,8 +64,7 @@ class EngineKind final : public ExperimentKind {
     add_options_to(request);
     if (given_->cxxflags && given_->load.empty())
       throw InputError("--cxxflags applies only to a file of subjects or to --load");
-    for (const std::string& file : given_->load)
-      instrument::load_plugin(file, given_->cxxflags.value_or(""), "checking");
+    for (const std::string& file : given_->load) load_plugin(file, given_->cxxflags.value_or(""), "checking");
   }
 
   // Adds the --load and --cxxflags options to a replay command, before --replay so that the token stays last.
@@ -82,9 +82,7 @@ class SubjectsKind final : public ExperimentKind {
   using ExperimentKind::ExperimentKind;
 
   std::string name() const override { return "a file of subjects"; }
-  bool is_named_by(const std::string& argument) const override {
-    return instrument::names_subjects(argument);
-  }
+  bool is_named_by(const std::string& argument) const override { return subjects::names_subjects(argument); }
 
   std::unique_ptr<profiler::Target> profile(const SweepRequest& request) override {
     return profiler::subjects_target(given_->request(request));

@@ -7,7 +7,7 @@
 #include "cli/option_types.hpp"
 #include "cli/result_output.hpp"
 #include "host/counters.hpp"
-#include "instrument/compiler.hpp"
+#include "subjects/subject_files.hpp"
 #include "support/embedded_file.hpp"
 #include "support/json_text.hpp"
 #include "support/names.hpp"
@@ -170,7 +170,7 @@ class ListCommand final : public Command {
 
   static Json list_subjects() {
     Json items = Json::array();
-    for (const auto& [name, summary] : instrument::built_in_subjects())
+    for (const auto& [name, summary] : subjects::built_in_subjects())
       items.push_back({{"name", name}, {"summary", summary}});
     return items;
   }

@@ -1,6 +1,5 @@
 #include "instrument/compiler.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <unistd.h>
@@ -11,20 +10,17 @@
 #include <fstream>
 #include <sstream>
 
-#include "engine/common/axis.hpp"
 #include "instrument/assembly.hpp"
 #include "instrument/blind_spots.hpp"
 #include "instrument/hooks.hpp"
 #include "support/embedded_file.hpp"
 #include "support/errors.hpp"
-#include "support/names.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 #include "support/user_file.hpp"
 
 namespace contend {
 
-std::span<const EmbeddedFile> built_in_subject_files();
 std::span<const EmbeddedFile> rewriter_source_files();
 
 namespace instrument {
@@ -60,17 +56,6 @@ std::string contents_of(const fs::path& file) {
   return text.str();
 }
 
-// The headers lie beside the binary in a build, and in ../include once it is installed.
-fs::path include_folder() {
-  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
-  for (const fs::path& candidate : {folder / "include", folder.parent_path() / "include"}) {
-    if (fs::exists(candidate / "contend/subject.hpp")) return candidate;
-  }
-  throw HostError(fmt::format(
-      "contend's headers are not in {}; install contend whole, with `cmake --install` or its package",
-      (folder.parent_path() / "include/contend").string()));
-}
-
 // The compilation of one file, in a scratch folder inside the cache.
 class Compilation {
  public:
@@ -94,10 +79,9 @@ class Compilation {
   }
 
   // The file's name is part of the debug information, so a built-in one always has the same.
-  void take_built_in() {
+  void take_text(std::string_view text) {
     path_ = cache_ / (file_.source + ".cpp");
-    std::ofstream(scratch_ / "source")
-        << find_named("file of subjects", file_.source, built_in_subject_files()).text;
+    std::ofstream(scratch_ / "source") << text;
     fs::rename(scratch_ / "source", path_);
   }
 
@@ -188,23 +172,22 @@ class Compilation {
   bool rewrites_ = false;
 };
 
+}  // namespace
+
+// The headers lie beside the binary in a build, and in ../include once it is installed.
+fs::path include_folder() {
+  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
+  for (const fs::path& candidate : {folder / "include", folder.parent_path() / "include"}) {
+    if (fs::exists(candidate / "contend/subject.hpp")) return candidate;
+  }
+  throw HostError(fmt::format(
+      "contend's headers are not in {}; install contend whole, with `cmake --install` or its package",
+      (folder.parent_path() / "include/contend").string()));
+}
+
 bool is_source_file(const std::string& argument) {
   const fs::path extension = fs::path(to_lower(argument)).extension();
   return std::ranges::count(std::array{".cpp", ".cc", ".cxx", ".c++"}, extension.string()) > 0;
-}
-
-}  // namespace
-
-std::vector<BuiltInSubjects> built_in_subjects() {
-  std::vector<BuiltInSubjects> all;
-  for (const EmbeddedFile& file : built_in_subject_files())
-    all.push_back({std::string(file.name), std::string(file.text.substr(3, file.text.find('\n') - 3))});
-  return all;
-}
-
-bool names_subjects(const std::string& argument) {
-  return is_source_file(argument) ||
-         std::ranges::count(built_in_subject_files(), argument, &EmbeddedFile::name) > 0;
 }
 
 // __SANITIZE_THREAD__ is undefined because libraries change their code when they see it, and the instrumented
@@ -222,9 +205,9 @@ std::vector<std::string> instrumenting_flags() {
           "-fno-builtin-memcmp"};
 }
 
-CompiledFile compile_subjects(const std::string& argument, const std::string& cxxflags, Purpose purpose) {
-  Compilation compilation(argument, cxxflags);
-  if (!is_source_file(argument)) compilation.take_built_in();
+CompiledFile compile_image(const SourceFile& source, const std::string& cxxflags, Purpose purpose) {
+  Compilation compilation(source.name, cxxflags);
+  if (source.text) compilation.take_text(*source.text);
   // Every copy of the file that is loaded must have variables of its own.
   Words flags{"-fvisibility=hidden", "-fno-gnu-unique", "-fstack-clash-protection"};
   Words link_flags{"-Wl,-Bsymbolic", "-Wl,-z,now"};
@@ -251,36 +234,8 @@ CompiledFile compile_subjects(const std::string& argument, const std::string& cx
   return compilation.finish(flags, link_flags, purpose);
 }
 
-CompiledFile load_plugin(const std::string& path, const std::string& cxxflags, const std::string& machine) {
-  if (!is_source_file(path))
-    throw InputError(
-        fmt::format("--load: '{}' is not a C++ file; its name must end in .cpp", abbreviate(path)));
-  // These flags match those that cmake/machines.cmake gives to a file in the tree.
-  const fs::path headers = include_folder() / "contend";
-  Words flags = {"-g1",
-                 "-fno-omit-frame-pointer",
-                 "-ffp-contract=off",
-                 "-fstack-clash-protection",
-                 "-fno-tree-slp-vectorize",
-                 "-DNDEBUG",
-                 "-ftls-model=initial-exec",
-                 "-fno-plt",
-                 "-fvisibility-inlines-hidden",
-                 "-DON_MACHINE=" + machine,
-                 fmt::format("-DMACHINE_PORT=\"machine/{}/port.hpp\"", machine),
-                 "-I",
-                 headers,
-                 "-I",
-                 headers / "released",
-                 "-include",
-                 "engine/run/workload.hpp"};
-  // A variant includes the headers of its axis's folder by their bare names.
-  for (const Axis& axis : axes()) flags = flags + Words{"-idirafter", headers / "variants" / axis.name};
-  const CompiledFile file = Compilation(path, cxxflags).finish(flags, {}, Purpose::native);
-  if (dlopen(file.shared_object.c_str(), RTLD_NOW) == nullptr)
-    throw InputError(fmt::format("cannot load {}: {}", path, dlerror()));
-  require_unique_names();
-  return file;
+CompiledFile compile_plainly(const std::string& path, const std::string& cxxflags, const Words& flags) {
+  return Compilation(path, cxxflags).finish(flags, {}, Purpose::native);
 }
 
 }  // namespace instrument

@@ -1,6 +1,8 @@
 // Compiles users' files into shared objects, which are cached by their content, their headers and the flags.
 #pragma once
 
+#include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,26 +30,27 @@ struct CompiledFile {
   std::vector<std::string> warnings;  // about what the simulated and checking machines cannot see
 };
 
-// A file of workloads/subjects/. Its summary is its first line.
-struct BuiltInSubjects {
+struct SourceFile {
   std::string name;
-  std::string summary;
+  std::optional<std::string_view> text{};  // of a file that is built in; otherwise `name` is its path
 };
 
-std::vector<BuiltInSubjects> built_in_subjects();
+// Whether the name ends as that of a C++ file does.
+bool is_source_file(const std::string& argument);
 
-// Whether the argument is a C++ file, or the name of a built-in file of subjects.
-bool names_subjects(const std::string& argument);
+// The folder that holds contend/subject.hpp and the engine's headers. Throws HostError if there is none.
+std::filesystem::path include_folder();
 
 // These throw InputError with the compiler's own message, or if an instrumented file does something
 // that contend cannot track. They throw HostError if there is no compiler. `cxxflags` is split into
 // words by the shell's rules.
-CompiledFile compile_subjects(const std::string& argument, const std::string& cxxflags, Purpose purpose);
+CompiledFile compile_image(const SourceFile& source, const std::string& cxxflags, Purpose purpose);
 
 // The flags of GCC that make code call a hook for each of its accesses, for subjects and PostgreSQL alike.
 std::vector<std::string> instrumenting_flags();
 
-// Compiles a variant or a workload for one machine, and registers it.
-CompiledFile load_plugin(const std::string& path, const std::string& cxxflags, const std::string& machine);
+// Compiles a file that calls into contend itself, with these flags before the user's.
+CompiledFile compile_plainly(const std::string& path, const std::string& cxxflags,
+                             const std::vector<std::string>& flags);
 
 }  // namespace contend::instrument

@@ -6,12 +6,14 @@
 #include <set>
 
 #include "catalog/combination.hpp"
+#include "catalog/plugins.hpp"
 #include "engine/common/workload_description.hpp"
 #include "engine/storage/page.hpp"
 #include "host/host.hpp"
 #include "host/topology.hpp"
 #include "instrument/image.hpp"
 #include "measure/model_error.hpp"
+#include "subjects/subject_files.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
 #include "support/key_value.hpp"
@@ -101,14 +103,14 @@ void record_source(Plan& plan, const instrument::CompiledFile& file) {
 // The built-in subjects are experiments too, and may be what a misspelt name was meant for.
 const Experiment& find_experiment(const std::string& name) {
   std::vector<std::string> names = names_of(experiments());
-  for (const instrument::BuiltInSubjects& file : instrument::built_in_subjects()) names.push_back(file.name);
+  for (const subjects::BuiltInSubjects& file : subjects::built_in_subjects()) names.push_back(file.name);
   return experiments().at(choose_name("experiment", name, names));
 }
 
 void choose_engine_columns(const Request& request, Plan& plan, RunOptions& options) {
   const bool simulated = options.profile.has_value();
   for (const std::string& file : request.load)
-    record_source(plan, instrument::load_plugin(file, request.cxxflags, plan.origin));
+    record_source(plan, load_plugin(file, request.cxxflags, plan.origin));
   const Experiment& experiment = find_experiment(request.experiment);
   Choices settings = request.settings;
   if (request.workload) {
@@ -148,8 +150,8 @@ void choose_subject_columns(const Request& request, Plan& plan, RunOptions& opti
     throw InputError(
         "--with, --on, --workload and --load are for the engine; choose a file's subjects with --variants");
   using enum instrument::Purpose;
-  const instrument::CompiledFile file = instrument::compile_subjects(request.experiment, request.cxxflags,
-                                                                     options.profile ? simulating : native);
+  const instrument::CompiledFile file =
+      subjects::compile_subjects(request.experiment, request.cxxflags, options.profile ? simulating : native);
   if (options.profile && !instrument::kRewritesAssembly)
     plan.notes.emplace_back(
         "Instructions are counted only on an x86-64 host, so computing outside me.work takes no time here.");
@@ -193,7 +195,7 @@ Plan draft_plan(const Request& request, RunOptions& options) {
   } else {
     cores = std::min(threads, host_topology().cores);
   }
-  if (instrument::names_subjects(request.experiment)) {
+  if (subjects::names_subjects(request.experiment)) {
     plan.clients = default_subject_clients(cores, threads);
     choose_subject_columns(request, plan, options);
   } else {
