@@ -9,6 +9,7 @@ import re
 import subprocess
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -29,14 +30,15 @@ def machines() -> str:
                      for each in profiles), 3)
 
 
-def page_text(page: Path, parameters: list[dict[str, Any]]) -> str:
+def page_text(contend: str, page: Path, parameters: list[dict[str, Any]]) -> str:
     tables: dict[str, Callable[..., str]] = {
         "machines": machines,
         "parameters": lambda: markdown(["parameter", "range", "meaning"],
                                        ([f"`{each['name']}`", each["range"], each["meaning"]]
                                         for each in parameters), 3),
         "summary": figure_tables.summary_of_errors, "errors": figure_tables.errors_by_table,
-        "ranges": figure_tables.ranges, "gains": figure_tables.gains, "steps": figure_tables.steps}
+        "ranges": figure_tables.ranges, "gains": partial(figure_tables.gains, contend),
+        "steps": partial(figure_tables.steps, contend)}
 
     def filled(part: re.Match[str]) -> str:
         name, *arguments = part[2].split()
@@ -60,8 +62,9 @@ def schema_text(schema: Path, parameters: list[dict[str, Any]]) -> str:
 def generated(contend: str) -> dict[Path, str]:
     parameters = listed(contend, "figures")
     schema = ROOT / "docs/schemas/machine.schema.json"
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
     return {schema: schema_text(schema, parameters),
-            **{page: page_text(page, parameters) for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}}
+            **{page: page_text(contend, page, parameters) for page in pages}}
 
 
 if __name__ == "__main__":

@@ -89,6 +89,7 @@ Json point_json(const Point& point, const Result& result, const ResultRatios& ra
                        {"value", ratio->value},
                        {"ci", interval_json(ratio->interval)},
                        {"significant", ratio->interval ? Json(ratio->is_significant()) : Json()}};
+    if (!ratio->is_steady) object["ratio"]["steady"] = false;
     if (ratio->model_range) object["ratio"]["model_range"] = interval_json(ratio->model_range);
   }
   if (!point.variants.empty()) object["variants"] = point.variants;

@@ -15,6 +15,7 @@ std::optional<JudgedRatio> judge_ratio(const Point& point, const Point& baseline
   const std::optional<Ratio> ratio = ratio_of(point, baseline, paired);
   if (!ratio) return std::nullopt;
   JudgedRatio judged{*ratio, RatioVerdict::cannot_tell, floor};
+  judged.is_steady = point.first_unsteady() == nullptr && baseline.first_unsteady() == nullptr;
   if (!ratio->interval) return judged;
   judged.verdict = RatioVerdict::within_noise;
   if (!ratio->differs_by(0)) return judged;

@@ -21,6 +21,9 @@ struct JudgedRatio : Ratio {
   // Where the ratio would lie on the real machine, if this one is simulated.
   std::optional<Interval> model_range{};
 
+  // False if a simulated run on either side of the ratio did not settle.
+  bool is_steady = true;
+
   bool is_significant() const { return verdict == RatioVerdict::faster || verdict == RatioVerdict::slower; }
 };
 

@@ -84,10 +84,8 @@ Json point_json(const Point& point, const Result& result, const ResultRatios& ra
                    {"unsteady", point.first_unsteady() != nullptr}};
   }
   if (const std::optional<JudgedRatio> ratio = ratios.of(point); ratio && ratio->value < kMaxDrawn) {
-    const Point* baseline = ratios.find(result.baseline_of(point.column), point.clients);
     json["ratio"] = {{"value", ratio->value},
-                     {"unsteady", point.first_unsteady() != nullptr ||
-                                      (baseline != nullptr && baseline->first_unsteady() != nullptr)},
+                     {"unsteady", !ratio->is_steady},
                      {"interval", interval_json(ratio->interval)},
                      {"model_range", interval_json(ratio->model_range)},
                      {"within_noise", ratio->interval && !ratio->is_significant()}};
