@@ -4,10 +4,10 @@ include(GNUInstallDirs)
 
 install(TARGETS contend RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
 install(FILES src/contend/subject.hpp DESTINATION include/contend)
-install(DIRECTORY ${CONTEND_HEADER_FOLDERS} ${CONTEND_RELEASED_HEADERS} DESTINATION include/contend
+install(DIRECTORY ${CONTEND_HEADER_FOLDERS} DESTINATION include/contend
   FILES_MATCHING PATTERN *.hpp)
 install(DIRECTORY workloads/subjects/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
+install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 
 # The manual page and the completion are made from the options and the catalog of the installed binary.

@@ -26,7 +26,8 @@ constexpr const char* kProfileFormat = "contend-machine";
 constexpr int kProfileVersion = 1;
 constexpr int kMaxThreads = 1024;
 
-// Parameters that no longer have an effect, each with what has replaced it.
+// Reading a stored profile drops these parameters, which the model no longer has. Each is listed with what
+// has replaced it.
 const std::map<std::string, std::string, std::less<>> kRetired{
     {"steal_chance", "keep_share and retry_ns"},
     {"remote_slowdown", "the latency and occupancy of remote cache lines"}};
@@ -63,6 +64,15 @@ void read_parameter(MachineProfile& profile, const DataObject& parameters, const
   profile.set(name, fields.number("value", name), {origin, fields.text("note"), alternatives});
 }
 
+void drop_retired(MachineProfile& profile, const DataObject& parameters) {
+  for (const auto& [name, replacement] : kRetired) {
+    if (!parameters.lists(name)) continue;
+    profile.notes.push_back(
+        fmt::format("The machine parameter {} no longer has an effect; the simulator uses {} instead.", name,
+                    replacement));
+  }
+}
+
 // What was measured on another processor, or fitted to it, is only a guess about this one.
 void inherit(MachineProfile& profile, const MachineProfile& base, const DataObject& parameters) {
   const bool same_processor = std::ranges::all_of(parameter_specs(), [&](const ParameterSpec& spec) {
@@ -91,9 +101,10 @@ MachineProfile read_profile(const Json& typed, const std::string& source) {
   std::vector<std::string> names = names_of(parameter_specs());
   for (const auto& retired : kRetired) names.push_back(retired.first);
   const DataObject parameters = document.object("figures", names);
-  for (const std::string& name : names) {
-    if (parameters.lists(name)) read_parameter(profile, parameters, name);
+  for (const ParameterSpec& spec : parameter_specs()) {
+    if (parameters.lists(spec.name)) read_parameter(profile, parameters, spec.name);
   }
+  drop_retired(profile, parameters);
   if (!base_name.empty()) inherit(profile, base, parameters);
   for (const ParameterSpec& spec : parameter_specs()) {
     if (spec.by_default && !profile.sources.contains(spec.name))
@@ -116,10 +127,6 @@ MachineProfile read_profile(const Json& typed, const std::string& source) {
 
 void MachineProfile::set(std::string_view parameter, double value, Source source) {
   is_fitted = false;
-  if (kRetired.contains(parameter)) {
-    retired[std::string(parameter)] = {value, std::move(source)};
-    return;
-  }
   const ParameterSpec& spec = spec_named(parameter);
   const bool whole = spec.matters == ParameterSpec::Matters::topology;
   if (!(value >= spec.min && value <= spec.max) || (whole && value != std::floor(value))) {
@@ -141,16 +148,6 @@ void MachineProfile::check() const {
     throw InputError(fmt::format("the machine has {} dies in a socket but only {} cores; lower dies",
                                  parameters.dies, parameters.cores));
   }
-}
-
-std::vector<std::string> MachineProfile::notes() const {
-  std::vector<std::string> notes;
-  for (const auto& parameter : retired) {
-    notes.push_back(
-        fmt::format("The machine parameter {} no longer has an effect; the simulator uses {} instead.",
-                    parameter.first, kRetired.at(parameter.first)));
-  }
-  return notes;
 }
 
 void apply_machine_setting(std::optional<MachineProfile>& profile, const std::string& name,
@@ -203,16 +200,15 @@ MachineProfile profile_from_json(const Json& document, const std::string& source
 
 Json to_json(const MachineProfile& profile) {
   Json parameters = Json::object();
-  const auto put = [&](const std::string& name, double value, const MachineProfile::Source& source) {
-    Json& parameter = parameters[name];
+  for (const ParameterSpec& spec : parameter_specs()) {
+    const double value = profile.parameters.*spec.member;
+    const MachineProfile::Source& source = profile.sources.at(spec.name);
+    Json& parameter = parameters[spec.name];
     parameter["value"] = value == std::floor(value) ? Json(static_cast<std::int64_t>(value)) : Json(value);
     parameter["origin"] = source.origin;
     if (!source.note.empty()) parameter["note"] = source.note;
     if (!source.alternatives.empty()) parameter["alternatives"] = source.alternatives;
-  };
-  for (const ParameterSpec& spec : parameter_specs())
-    put(spec.name, profile.parameters.*spec.member, profile.sources.at(spec.name));
-  for (const auto& [name, parameter] : profile.retired) put(name, parameter.first, parameter.second);
+  }
   return {{"format", kProfileFormat},
           {"version", kProfileVersion},
           {"name", profile.name},

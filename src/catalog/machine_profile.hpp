@@ -25,8 +25,8 @@ struct MachineProfile {
   MachineParameters parameters{};
   std::map<std::string, Source> sources;  // by parameter
 
-  // Parameters from older versions of contend, which are accepted but have no effect.
-  std::map<std::string, std::pair<double, Source>> retired;
+  // A sentence for each parameter of its file that was dropped, because the model no longer has it.
+  std::vector<std::string> notes;
 
   // Whether the simulator was fitted to measurements of this machine, as it is described here.
   bool is_fitted = false;
@@ -36,9 +36,6 @@ struct MachineProfile {
 
   // Throws InputError unless the topology is one that can be simulated.
   void check() const;
-
-  // A sentence for each retired parameter.
-  std::vector<std::string> notes() const;
 };
 
 // --set changes a parameter under its name with this before it.

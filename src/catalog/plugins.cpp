@@ -29,8 +29,7 @@ instrument::CompiledFile load_plugin(const std::string& path, const std::string&
                                     fmt::format("-DMACHINE_PORT=\"machine/{}/port.hpp\"", machine),
                                     "-I",
                                     headers,
-                                    "-I",
-                                    headers / "released",
+
                                     "-include",
                                     "engine/run/workload.hpp"};
   // A variant includes the headers of its axis's folder by their bare names.

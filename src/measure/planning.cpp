@@ -217,7 +217,7 @@ void record_model(Plan& plan, const std::vector<MachineProfile>& profiles, bool 
   for (const MachineProfile& profile : profiles) {
     const MachineParameters& parameters = profile.parameters;
     error.fitted = error.fitted && profile.is_fitted;
-    for (const std::string& note : profile.notes()) {
+    for (const std::string& note : profile.notes) {
       if (std::ranges::count(plan.notes, note) == 0) plan.notes.push_back(note);
     }
     topologies.insert(

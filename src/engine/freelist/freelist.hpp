@@ -54,10 +54,6 @@ class EntryStore {
   // At rest: adds the entries linked from `first`. It terminates even if the links form a cycle.
   void list(EntryId first, std::vector<EntryId>& entries) const;
 
-  // The names of release 0.1.
-  Batch deal(std::uint32_t list, std::uint32_t lists) { return distribute(list, lists); }
-  Batch carve(Backend& me) { return allocate(me); }
-
   std::uint64_t issued() const { return spare_.issued.get(); }
 
   Core& core;

@@ -11,7 +11,6 @@
 namespace contend {
 
 inline constexpr std::uint32_t kMaxUsage = 5;
-inline constexpr std::uint32_t kMostUsage = kMaxUsage;  // its name in release 0.1
 
 struct WarmPage {
   PageId page;
