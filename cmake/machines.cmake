@@ -53,7 +53,8 @@ endfunction()
 # The variants for the checking machine. A program with the property COUNTS_LINES gets a copy that gcov follows.
 function(contend_checked_variants)
   foreach(target IN ITEMS contend_checked_variants contend_counted_variants)
-    contend_objects(${target} ${ARGN})
+    contend_objects(${target})
+    contend_add_plugins(${target} checking ${ARGN})
     target_link_libraries(${target} PUBLIC contend_engine_common contend_checking)
     contend_compile_for(${target} checking)
   endforeach()
@@ -66,14 +67,14 @@ function(contend_checked_variants)
 endfunction()
 
 # contend_engine(engine USES machine/NAME...): contend_engine_NAME is the engine with every variant and workload,
-# compiled for that machine, and contend_engine is all of them.
+# compiled for that machine, and contend_engine is all of them. The folders of src/engine are small, so they share
+# one translation unit for each machine.
 function(contend_engine name)
   cmake_parse_arguments(ENGINE "" "" "USES" ${ARGN})
   contend_engine_sources(sources once ${PROJECT_SOURCE_DIR})
   contend_objects(contend_engine_common)
-  contend_add_folders(contend_engine_common SOURCES ${sources})
+  contend_add_unit(contend_engine_common engine SOURCES ${sources})
   target_link_libraries(contend_engine_common PUBLIC contend_machine)
-  target_include_directories(contend_engine_common PUBLIC ${CONTEND_RELEASED_HEADERS})
   target_precompile_headers(contend_engine_common REUSE_FROM contend_library_headers)
 
   add_library(contend_engine INTERFACE)
@@ -85,12 +86,12 @@ function(contend_engine name)
       list(FILTER variants INCLUDE REGEX "/variants/[^/]*/[^/]*$")
       list(REMOVE_ITEM sources ${variants})
     endif()
-    # Each variant and workload is a unit of its own, so that it rebuilds in moments and may use any private name.
     set(engine ${sources})
     list(FILTER engine INCLUDE REGEX "/src/engine/")
     list(REMOVE_ITEM sources ${engine})
-    contend_objects(contend_engine_${machine} ${sources})
-    contend_add_folders(contend_engine_${machine} SOURCES ${engine})
+    contend_objects(contend_engine_${machine})
+    contend_add_unit(contend_engine_${machine} engine SOURCES ${engine})
+    contend_add_plugins(contend_engine_${machine} ${machine} ${sources})
     target_link_libraries(contend_engine_${machine} PUBLIC contend_engine_common contend_${machine})
     target_precompile_headers(contend_engine_${machine} PRIVATE <engine/run/workload.hpp>)
     contend_compile_for(contend_engine_${machine} ${machine})

@@ -3,14 +3,17 @@
 
 option(CONTEND_UNITY_BUILD "Compile the files of a folder as one translation unit" ON)
 
-# Code that is never measured gets less optimization, and compiles much faster for it.
-set(CONTEND_UNMEASURED $<$<CONFIG:Release>:-O1>)
+# Code that is never measured gets the quickest optimization and no line numbers. The names of its units have a suffix.
+set(CONTEND_UNMEASURED_OPTIONS $<$<CONFIG:Release>:-Og> $<$<CONFIG:Release>:-g0>)
+set(CONTEND_UNMEASURED_SUFFIX _unmeasured)
 
 add_library(contend_options INTERFACE)
 target_include_directories(contend_options INTERFACE ${PROJECT_SOURCE_DIR}/src)
 # `perf record` needs frame pointers. Fused multiply-add would make simulated results depend on the host.
 target_compile_options(contend_options INTERFACE
   -Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-omit-frame-pointer -ffp-contract=off)
+# GCC would spend a tenth of its time on collecting its garbage, and save little memory by it.
+target_compile_options(contend_options INTERFACE -pipe $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-expand=400>)
 target_link_libraries(contend_options INTERFACE Threads::Threads fmt::fmt)
 
 # CMake wants a source file even for a target that is made only of other things.
@@ -25,10 +28,16 @@ target_precompile_headers(contend_library_headers PRIVATE
 
 # contend_objects(TARGET SOURCE...): an object library whose objects reach every program that depends on it.
 # An archive would not do, because variants and commands register themselves and nothing refers to them.
+#
+# The linker keeps the first copy of an inline function, and measured code must not call one that is less optimized.
+# The measured objects are therefore given as options, which come before all other objects.
 function(contend_objects target)
   add_library(${target} OBJECT EXCLUDE_FROM_ALL ${ARGN})
-  target_link_libraries(${target} PUBLIC contend_options
-    INTERFACE "$<FILTER:$<TARGET_OBJECTS:${target}>,INCLUDE,[.]o$>")
+  set(objects "$<FILTER:$<TARGET_OBJECTS:${target}>,INCLUDE,[.]o$>")
+  set(unmeasured "${CONTEND_UNMEASURED_SUFFIX}[.]cpp[.]o$")
+  target_link_libraries(${target} PUBLIC contend_options INTERFACE "$<FILTER:${objects},INCLUDE,${unmeasured}>")
+  set_property(TARGET ${target} PROPERTY INTERFACE_LINK_OPTIONS "$<FILTER:${objects},EXCLUDE,${unmeasured}>")
+  set_property(TARGET ${target} PROPERTY INTERFACE_LINK_DEPENDS "${objects}")
 endfunction()
 
 # contend_add_unit(TARGET NAME SOURCES file... [OPTIONS option...]): adds the files to TARGET as one translation unit.
@@ -91,9 +100,10 @@ function(contend_part folder)
     list(TRANSFORM PART_MEASURED REPLACE "^.+$" "${folder}/\\0.cpp")
     file(${glob} measured CONFIGURE_DEPENDS ${PART_MEASURED})
     list(REMOVE_ITEM sources "" ${measured})
-    contend_add_folders(contend_${name} SOURCES ${measured} SUFFIX _measured)
+    contend_add_folders(contend_${name} SOURCES ${measured})
   endif()
-  contend_add_folders(contend_${name} SOURCES ${sources} OPTIONS ${CONTEND_UNMEASURED})
+  contend_add_folders(contend_${name} SOURCES ${sources}
+    SUFFIX ${CONTEND_UNMEASURED_SUFFIX} OPTIONS ${CONTEND_UNMEASURED_OPTIONS})
   list(TRANSFORM PART_USES REPLACE "^(.*/)?(.+)$" "contend_\\2")
   target_link_libraries(contend_${name} PUBLIC ${PART_USES} ${PART_LIBRARIES})
   target_precompile_headers(contend_${name} REUSE_FROM contend_library_headers)
@@ -112,6 +122,7 @@ function(contend_embed target function)
   endforeach()
   configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.cpp.in ${function}.cpp @ONLY)
   target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
+  set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 endfunction()
 
 # contend_link(PROGRAM part...): links parts into a program. Linked directly, a part would bring its objects twice.

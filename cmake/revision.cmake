@@ -20,5 +20,6 @@ function(contend_add_revision target)
     COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DVERSION=${PROJECT_VERSION} -DOUTPUT=${output}
             -P ${CMAKE_CURRENT_FUNCTION_LIST_FILE})
   target_sources(${target} PRIVATE ${output})
+  set_property(SOURCE ${output} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
   target_link_options(${target} INTERFACE LINKER:--build-id)
 endfunction()

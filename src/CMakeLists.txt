@@ -37,6 +37,8 @@ contend_compile_for(contend_micro native)
 # header that was made without these options.
 target_compile_options(contend_micro PRIVATE -falign-functions=64 -falign-loops=64)
 set_target_properties(contend_micro PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+# With -Og, GCC wrongly finds uninitialized values in its own <regex>.
+target_compile_options(contend_capture PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
 contend_embed(contend_catalog built_in_release_files catalog/releases/*.json)
 contend_embed(contend_catalog built_in_experiment_files catalog/experiments/*.json)
@@ -51,9 +53,10 @@ contend_embed(contend_instrument rewriter_source_files instrument/assembly.cpp i
 contend_guest(contend_postgres postgres/guest)
 contend_add_revision(contend_runs)
 
-contend_objects(contend_main main.cpp)
+contend_objects(contend_main)
+contend_add_unit(contend_main main${CONTEND_UNMEASURED_SUFFIX}
+  SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp OPTIONS ${CONTEND_UNMEASURED_OPTIONS})
 target_link_libraries(contend_main PUBLIC contend_cli CLI11::CLI11)
-target_compile_options(contend_main PRIVATE ${CONTEND_UNMEASURED})
 target_compile_definitions(contend_main PRIVATE CONTEND_VERSION="${PROJECT_VERSION}")
 
 add_executable(contend ${CONTEND_EMPTY_SOURCE})

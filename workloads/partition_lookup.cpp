@@ -39,7 +39,7 @@ class PartitionLookup final : public Workload {
   std::unique_ptr<Workload> described_;
 };
 
-const Register<PartitionLookup> registration(
+const Register<PartitionLookup> kPartitionLookupWorkload(
     {.name = "partition-lookup",
      .summary = "looks for one row in the index of each of `children` partitions"});
 

@@ -14,7 +14,7 @@ const Setting kSavepointShare("savepoint_share", Integer{0, 100}, 1,
                               "the percentage of that workload's clients that use savepoints, rounded up to "
                               "a whole client");
 
-constexpr std::uint32_t kAccountRecord = 72;
+constexpr std::uint32_t kUpdateRecord = 72;
 
 class Savepoints final : public Workload {
  public:
@@ -36,7 +36,7 @@ class Savepoints final : public Workload {
       const std::int64_t delta = i + 1 < savepoints_ ? -1 : std::int64_t{i};
       session.savepoint();
       session.statement([&] { session.lock(accounts_, LockMode::row_exclusive); },
-                        [&] { session.update(accounts_, key, delta, kAccountRecord); });
+                        [&] { session.update(accounts_, key, delta, kUpdateRecord); });
       session.release_savepoint();
     }
     session.commit();
@@ -55,7 +55,7 @@ class Savepoints final : public Workload {
   int clients_;
 };
 
-const Register<Savepoints> registration(
+const Register<Savepoints> kSavepointsWorkload(
     {.name = "savepoints",
      .summary = "simple-update, while a few clients make 70 updates, each in a savepoint"});
 

@@ -41,8 +41,8 @@ class DistinctQueries final : public SelectOnly {
 
 const Register<DistinctQueries> distinct(
     {.name = "distinct-queries", .summary = "select-only, with `distinct_queries` different query texts"});
-const Register<SelectOnly> registration({.name = "select-only",
-                                         .summary = "looks up one account by its key, as pgbench -S"});
+const Register<SelectOnly> kSelectOnlyWorkload({.name = "select-only",
+                                                .summary = "looks up one account by its key, as pgbench -S"});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

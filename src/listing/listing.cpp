@@ -9,6 +9,7 @@
 #include "host/counters.hpp"
 #include "subjects/subject_files.hpp"
 #include "support/embedded_file.hpp"
+#include "support/errors.hpp"
 #include "support/json_text.hpp"
 #include "support/names.hpp"
 

@@ -9,6 +9,10 @@
 
 namespace contend {
 
+Arena::Arena(std::size_t capacity) : memory_(capacity, Mapping::Pages::huge) {}
+
+Arena::~Arena() = default;
+
 Strided<std::byte> Arena::allocate(const char* name, std::size_t count, std::size_t stride) {
   const std::size_t offset = used_;
   const std::size_t size = round_up(std::max<std::size_t>(1, count * stride), 2 * kLineSize);

@@ -49,7 +49,10 @@ class Arena {
     const Field* field_at(std::size_t inside) const;
   };
 
-  explicit Arena(std::size_t capacity) : memory_(capacity, Mapping::Pages::huge) {}
+  explicit Arena(std::size_t capacity);
+  Arena(const Arena&) = delete;
+  Arena& operator=(const Arena&) = delete;
+  ~Arena();
 
   // Returns zeroed bytes. A region starts on a 128-byte boundary, so two regions never share a cache line or
   // an aligned pair of cache lines.

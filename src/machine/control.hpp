@@ -53,7 +53,7 @@ class Machine {
   virtual std::string failure() const = 0;
 
   // Running totals of the events that this machine can count exactly.
-  virtual std::map<std::string, std::uint64_t> event_counts() const { return {}; }
+  virtual std::map<std::string, std::uint64_t> event_counts() const;
 };
 
 // A value that passes between tasks and whoever runs them. It is the harness's, not the engine's, so no

@@ -8,7 +8,7 @@
 namespace contend::ON_MACHINE {
 namespace {
 
-struct Strategy {
+struct AtomicStrategy {
   PeekedFreeList free;
   FoldedHand hand;
   Atomic<std::uint32_t> allocations{"numBufferAllocs"};
@@ -19,7 +19,7 @@ class AtomicHand final : public ClockVariant {
   explicit AtomicHand(const VictimSearch& search)
       : search_(search),
         size_(search.buffers.count()),
-        shared_(search.core.arena.make<Strategy>("StrategyControl")) {}
+        shared_(search.core.arena.make<AtomicStrategy>("StrategyControl")) {}
 
   Claim take_victim(Backend& me) override {
     shared_.allocations.fetch_add(1);
@@ -34,11 +34,11 @@ class AtomicHand final : public ClockVariant {
  private:
   const VictimSearch& search_;
   std::uint32_t size_;
-  Strategy& shared_;
+  AtomicStrategy& shared_;
 };
 
-const Register<AtomicHand> registration({.name = "atomic",
-                                         .summary = "one fetch-and-add for each tick (9.5)"});
+const Register<AtomicHand> kAtomicVariant({.name = "atomic",
+                                           .summary = "one fetch-and-add for each tick (9.5)"});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

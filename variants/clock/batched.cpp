@@ -9,7 +9,7 @@
 namespace contend::ON_MACHINE {
 namespace {
 
-struct Strategy {
+struct BatchedStrategy {
   Atomic<std::uint64_t> hand{"nextVictimBuffer"};
   Atomic<std::uint32_t> allocations{"numBufferAllocs"};
 };
@@ -25,7 +25,7 @@ class Batched final : public ClockVariant {
   Batched(const VictimSearch& search, int ticks)
       : search_(search),
         size_(ticks),
-        shared_(search.core.arena.make<Strategy>("StrategyControl")),
+        shared_(search.core.arena.make<BatchedStrategy>("StrategyControl")),
         batches_(search.core) {}
 
   Claim take_victim(Backend& me) override {
@@ -60,11 +60,11 @@ class Batched final : public ClockVariant {
 
   const VictimSearch& search_;
   std::uint64_t size_;
-  Strategy& shared_;
+  BatchedStrategy& shared_;
   PerBackend<Batch> batches_;
 };
 
-const Register<Batched> registration(
+const Register<Batched> kBatchedVariant(
     {.name = "batched",
      .summary = "no-freelist, and a backend claims N ticks at once (2026 patch)",
      .default_parameter = 16});

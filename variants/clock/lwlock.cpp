@@ -7,7 +7,7 @@
 namespace contend::ON_MACHINE {
 namespace {
 
-struct Strategy {
+struct LwlockStrategy {
   LockedHand hand;
   FreeBuffers free;
   Plain<std::uint32_t> allocations{"numBufferAllocs"};
@@ -18,7 +18,7 @@ class UnderLWLock final : public ClockVariant {
   explicit UnderLWLock(const VictimSearch& search)
       : search_(search),
         lock_(make_lwlock(search.core, "BufFreelistLock")),
-        shared_(search.core.arena.make<Strategy>("StrategyControl")) {}
+        shared_(search.core.arena.make<LwlockStrategy>("StrategyControl")) {}
 
   Claim take_victim(Backend& me) override {
     const HeldLock held(me, lock_, Mode::exclusive);
@@ -42,11 +42,11 @@ class UnderLWLock final : public ClockVariant {
  private:
   const VictimSearch& search_;
   LWLock lock_;
-  Strategy& shared_;
+  LwlockStrategy& shared_;
 };
 
-const Register<UnderLWLock> registration({.name = "lwlock",
-                                          .summary = "one LWLock across the whole search (up to 9.4)"});
+const Register<UnderLWLock> kLwlockVariant({.name = "lwlock",
+                                            .summary = "one LWLock across the whole search (up to 9.4)"});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

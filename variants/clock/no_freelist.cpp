@@ -10,7 +10,7 @@
 namespace contend::ON_MACHINE {
 namespace {
 
-struct Strategy {
+struct NoFreelistStrategy {
   FoldedHand::Lock lock;
   FoldedHand hand;
   Atomic<std::uint32_t> allocations{"numBufferAllocs"};
@@ -19,7 +19,7 @@ struct Strategy {
 class NoFreelist final : public ClockVariant {
  public:
   explicit NoFreelist(const VictimSearch& search)
-      : search_(search), shared_(search.core.arena.make<Strategy>("StrategyControl")) {}
+      : search_(search), shared_(search.core.arena.make<NoFreelistStrategy>("StrategyControl")) {}
 
   Claim take_victim(Backend& me) override {
     shared_.allocations.fetch_add(1);
@@ -32,10 +32,10 @@ class NoFreelist final : public ClockVariant {
 
  private:
   const VictimSearch& search_;
-  Strategy& shared_;
+  NoFreelistStrategy& shared_;
 };
 
-const Register<NoFreelist> registration(
+const Register<NoFreelist> kNoFreelistVariant(
     {.name = "no-freelist", .summary = "atomic, without the free list and without header locks (19)"});
 
 }  // namespace

@@ -9,7 +9,7 @@
 namespace contend::ON_MACHINE {
 namespace {
 
-struct Strategy {
+struct ShardedStrategy {
   PeekedFreeList free;
   alignas(kLineSize) Atomic<std::uint64_t> hand{"nextVictimBuffer"};
 };
@@ -26,7 +26,7 @@ class Sharded final : public ClockVariant {
       : search_(search),
         size_(search.buffers.count()),
         stretch_(stretch),
-        shared_(search.core.arena.make<Strategy>("StrategyControl")),
+        shared_(search.core.arena.make<ShardedStrategy>("StrategyControl")),
         hands_(search.core.arena.array<SocketHand>("SocketHands", search.core.config.sockets)) {
     for (std::size_t socket = 0; socket < hands_.size(); ++socket)
       hands_[socket].word.store(stretch_, Order::relaxed);
@@ -63,13 +63,13 @@ class Sharded final : public ClockVariant {
   const VictimSearch& search_;
   std::uint32_t size_;
   std::uint32_t stretch_;
-  Strategy& shared_;
+  ShardedStrategy& shared_;
   Strided<SocketHand> hands_;
 };
 
-const Register<Sharded> registration({.name = "sharded",
-                                      .summary = "a hand for each socket, over stretches of N buffers",
-                                      .default_parameter = 256});
+const Register<Sharded> kShardedVariant({.name = "sharded",
+                                         .summary = "a hand for each socket, over stretches of N buffers",
+                                         .default_parameter = 256});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

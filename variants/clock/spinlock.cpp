@@ -7,7 +7,7 @@
 namespace contend::ON_MACHINE {
 namespace {
 
-struct Strategy {
+struct SpinlockStrategy {
   SpinLock<"buffer_strategy_lock"> lock;
   LockedHand hand;
   FreeBuffers free;
@@ -17,7 +17,7 @@ struct Strategy {
 class UnderSpinlock final : public ClockVariant {
  public:
   explicit UnderSpinlock(const VictimSearch& search)
-      : search_(search), shared_(search.core.arena.make<Strategy>("StrategyControl")) {}
+      : search_(search), shared_(search.core.arena.make<SpinlockStrategy>("StrategyControl")) {}
 
   Claim take_victim(Backend& me) override {
     shared_.lock.lock(me);
@@ -45,11 +45,11 @@ class UnderSpinlock final : public ClockVariant {
 
  private:
   const VictimSearch& search_;
-  Strategy& shared_;
+  SpinlockStrategy& shared_;
 };
 
-const Register<UnderSpinlock> registration({.name = "spinlock",
-                                            .summary = "a spinlock for each tick (9.5 development)"});
+const Register<UnderSpinlock> kSpinlockVariant({.name = "spinlock",
+                                                .summary = "a spinlock for each tick (9.5 development)"});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

@@ -37,7 +37,7 @@ class BulkExtension final : public ExtendVariant {
   std::uint32_t pages_per_waiter_;
 };
 
-const Register<BulkExtension> registration(
+const Register<BulkExtension> kBulkVariant(
     {.name = "bulk", .summary = "20 more pages for each waiter, all under the lock (9.6 to 15)"});
 
 }  // namespace

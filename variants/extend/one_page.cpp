@@ -22,7 +22,7 @@ class OnePage final : public ExtendVariant {
   }
 };
 
-const Register<OnePage> registration(
+const Register<OnePage> kOnePageVariant(
     {.name = "one-page", .summary = "one page, whose victim is found under the lock (up to 9.5)"});
 
 }  // namespace

@@ -100,7 +100,7 @@ class VictimsFirst final : public ExtendVariant {
   std::uint32_t max_pages_;
 };
 
-const Register<VictimsFirst> registration(
+const Register<VictimsFirst> kVictimsFirstVariant(
     {.name = "victims-first",
      .summary = "finds victims before the lock, and adds up to 64 pages at once (16)"});
 

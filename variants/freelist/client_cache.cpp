@@ -122,7 +122,7 @@ class ClientCache final : public FreelistVariant {
   Strided<Cache> caches_;
 };
 
-const Register<ClientCache> registration(
+const Register<ClientCache> kClientCacheVariant(
     {.name = "client-cache", .summary = "a small cache for each backend, which others can take from"});
 
 }  // namespace

@@ -44,9 +44,10 @@ class NoBorrow final : public HomeLists<List> {
   List& home(std::uint32_t hash) const { return lists_[hash & (lists_.size() - 1)]; }
 };
 
-const Register<NoBorrow> registration({.name = "no-borrow",
-                                       .summary = "a list for each partition and no lock: a bound on speed",
-                                       .unsafe = "an insert can fail with memory still free"});
+const Register<NoBorrow> kNoBorrowVariant(
+    {.name = "no-borrow",
+     .summary = "a list for each partition and no lock: a bound on speed",
+     .unsafe = "an insert can fail with memory still free"});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

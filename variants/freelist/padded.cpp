@@ -12,8 +12,8 @@ class Padded final : public SpinlockedLists {
   explicit Padded(EntryStore& store) : SpinlockedLists(store, 32, 2 * kLineSize) {}
 };
 
-const Register<Padded> registration({.name = "padded",
-                                     .summary = "partitioned, with no cache line shared between lists"});
+const Register<Padded> kPaddedVariant({.name = "padded",
+                                       .summary = "partitioned, with no cache line shared between lists"});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

@@ -12,8 +12,8 @@ class Partitioned final : public SpinlockedLists {
   explicit Partitioned(EntryStore& store) : SpinlockedLists(store, 32) {}
 };
 
-const Register<Partitioned> registration({.name = "partitioned",
-                                          .summary = "32 lists with spinlocks and borrowing (9.6)"});
+const Register<Partitioned> kPartitionedVariant({.name = "partitioned",
+                                                 .summary = "32 lists with spinlocks and borrowing (9.6)"});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

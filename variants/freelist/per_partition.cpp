@@ -12,7 +12,7 @@ class PerPartition final : public SpinlockedLists {
   explicit PerPartition(EntryStore& store) : SpinlockedLists(store, store.shape.partitions) {}
 };
 
-const Register<PerPartition> registration(
+const Register<PerPartition> kPerPartitionVariant(
     {.name = "per-partition",
      .summary = "a list for each partition, with spinlocks and borrowing (2016 patch)"});
 

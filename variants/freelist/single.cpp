@@ -12,7 +12,8 @@ class Single final : public SpinlockedLists {
   explicit Single(EntryStore& store) : SpinlockedLists(store, 1) {}
 };
 
-const Register<Single> registration({.name = "single", .summary = "one list under one spinlock (up to 9.5)"});
+const Register<Single> kSingleVariant({.name = "single",
+                                       .summary = "one list under one spinlock (up to 9.5)"});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

@@ -185,7 +185,7 @@ class Biased final : public LWLockVariant {
   PerBackend<Own> own_;
 };
 
-const Register<Biased> registration(
+const Register<Biased> kBiasedVariant(
     {.name = "biased",
      .summary = "lazy-xadd; after N reads without a write, readers use slots of their own",
      .default_parameter = 512});

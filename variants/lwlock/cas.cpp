@@ -9,7 +9,7 @@ class Cas final : public OneWordLWLock<Cas> {
   explicit Cas(Core& /*core*/) {}
 };
 
-const Register<Cas> registration({.name = "cas", .summary = "one word, changed by compare-and-swap (9.5)"});
+const Register<Cas> kCasVariant({.name = "cas", .summary = "one word, changed by compare-and-swap (9.5)"});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

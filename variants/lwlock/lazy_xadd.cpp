@@ -29,7 +29,7 @@ class LazyXadd final : public OneWordLWLock<LazyXadd> {
   }
 };
 
-const Register<LazyXadd> registration(
+const Register<LazyXadd> kLazyXaddVariant(
     {.name = "lazy-xadd", .summary = "readers use one fetch-and-add and never back out (2025 patch)"});
 
 }  // namespace

@@ -10,7 +10,7 @@
 namespace contend::ON_MACHINE {
 namespace {
 
-struct State {
+struct SpinlockedState {
   SpinLock<"LWLock.mutex"> mutex;
   Plain<bool> release_ok{"releaseOK", true};
   Plain<bool> exclusive{"exclusive"};
@@ -40,12 +40,12 @@ struct State {
   }
 };
 
-class Spinlocked final : public LWLockWithState<State> {
+class Spinlocked final : public LWLockWithState<SpinlockedState> {
  public:
   explicit Spinlocked(Core& /*core*/) {}
 
   bool acquire(Backend& me, LockRef lock, Mode mode) override {
-    State& state = state_of(lock);
+    SpinlockedState& state = state_of(lock);
     for (bool slept = false;; slept = true) {
       {
         const SpinGuard guard(me, state.mutex);
@@ -63,7 +63,7 @@ class Spinlocked final : public LWLockWithState<State> {
   }
 
   bool acquire_or_wait(Backend& me, LockRef lock) override {
-    State& state = state_of(lock);
+    SpinlockedState& state = state_of(lock);
     {
       const SpinGuard guard(me, state.mutex);
       if (state.take(Mode::exclusive)) return true;
@@ -74,12 +74,12 @@ class Spinlocked final : public LWLockWithState<State> {
   }
 
   void release(Backend& me, LockRef lock, Mode mode) override {
-    change_and_wake(me, lock, [&](State& state) { return state.give_up(me.core, mode); });
+    change_and_wake(me, lock, [&](SpinlockedState& state) { return state.give_up(me.core, mode); });
   }
 
   std::optional<std::uint64_t> wait_for_variable(Backend& me, LockRef lock, LockVariable variable,
                                                  std::uint64_t old) override {
-    State& state = state_of(lock);
+    SpinlockedState& state = state_of(lock);
     for (;; sleep_in_queue(me, lock)) {
       const SpinGuard guard(me, state.mutex);
       if (!state.exclusive.get()) return std::nullopt;
@@ -92,21 +92,21 @@ class Spinlocked final : public LWLockWithState<State> {
   }
 
   void update_variable(Backend& me, LockRef lock, LockVariable variable, std::uint64_t value) override {
-    change_and_wake(me, lock, [&](State& state) {
+    change_and_wake(me, lock, [&](SpinlockedState& state) {
       variable.value.store(value, Order::relaxed);
       return state.queue.take_watchers(me.core);
     });
   }
 
   void release_and_clear(Backend& me, LockRef lock, LockVariable variable) override {
-    change_and_wake(me, lock, [&](State& state) {
+    change_and_wake(me, lock, [&](SpinlockedState& state) {
       variable.value.store(0, Order::relaxed);
       return state.give_up(me.core, Mode::exclusive);
     });
   }
 
   bool is_at_rest(LockRef lock) const override {
-    const State& state = state_of(lock);
+    const SpinlockedState& state = state_of(lock);
     return !state.mutex.is_held() && !state.exclusive.get() && state.shared.get() == 0 &&
            state.release_ok.get() && state.queue.empty();
   }
@@ -114,7 +114,7 @@ class Spinlocked final : public LWLockWithState<State> {
  private:
   template <class Change>
   static void change_and_wake(Backend& me, LockRef lock, Change change) {
-    State& state = state_of(lock);
+    SpinlockedState& state = state_of(lock);
     state.mutex.lock(me);
     const WakeList woken = change(state);
     state.mutex.unlock();
@@ -122,8 +122,8 @@ class Spinlocked final : public LWLockWithState<State> {
   }
 };
 
-const Register<Spinlocked> registration({.name = "spinlocked",
-                                         .summary = "counts and queue under a spinlock (up to 9.4)"});
+const Register<Spinlocked> kSpinlockedVariant({.name = "spinlocked",
+                                               .summary = "counts and queue under a spinlock (up to 9.4)"});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

@@ -78,7 +78,7 @@ class Striped final : public OneWordLWLock<Striped> {
   Stripes stripes_;
 };
 
-const Register<Striped> registration(
+const Register<Striped> kStripedVariant(
     {.name = "striped",
      .summary = "cas; ProcArrayLock is N locks, and a writer takes all (2025 proposal)",
      .default_parameter = 16});

@@ -9,7 +9,7 @@
 namespace contend::ON_MACHINE {
 namespace {
 
-struct State {
+struct XaddState {
   Atomic<std::uint32_t> holders{"lockcount"};
   Atomic<std::uint32_t> flags{"flags", kReleaseOk};
   SpinLock<"LWLock.mutex"> mutex;
@@ -26,7 +26,7 @@ struct State {
   }
 };
 
-class Xadd final : public RetryingLWLock<Xadd, State> {
+class Xadd final : public RetryingLWLock<Xadd, XaddState> {
  public:
   explicit Xadd(Core& /*core*/) {}
 
@@ -43,19 +43,19 @@ class Xadd final : public RetryingLWLock<Xadd, State> {
 
   // The subtraction is a full fence, so we see HAS_WAITERS if a waiter's second attempt came before it.
   void release(Backend& me, LockRef lock, Mode mode) override {
-    State& state = state_of(lock);
+    XaddState& state = state_of(lock);
     const bool now_free = state.holders.fetch_sub(weight_of(mode)) == weight_of(mode);
     if (now_free && wants_waking(state.flags.load(Order::relaxed))) wake_waiters(me, state);
   }
 
   bool is_at_rest(LockRef lock) const override {
-    const State& state = state_of(lock);
+    const XaddState& state = state_of(lock);
     return state.holders.load(Order::relaxed) == 0 && state.flags.load(Order::relaxed) == kReleaseOk &&
            !state.mutex.is_held() && state.queue.empty();
   }
 };
 
-const Register<Xadd> registration({.name = "xadd",
+const Register<Xadd> kXaddVariant({.name = "xadd",
                                    .summary = "readers use one fetch-and-add and back out (2014 patch)"});
 
 }  // namespace

@@ -9,11 +9,11 @@
 namespace contend::ON_MACHINE {
 namespace {
 
-struct Header {
+struct CasHeader {
   Atomic<std::uint32_t> word{"state"};
 };
 
-class Cas final : public PinWithState<Header> {
+class Cas final : public PinWithState<CasHeader> {
  public:
   explicit Cas(Core& /*core*/) {}
 
@@ -68,7 +68,7 @@ class Cas final : public PinWithState<Header> {
   }
 };
 
-const Register<Cas> registration({.name = "cas", .summary = "one word, changed by compare-and-swap (9.6)"});
+const Register<Cas> kCasVariant({.name = "cas", .summary = "one word, changed by compare-and-swap (9.6)"});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

@@ -16,7 +16,7 @@
 namespace contend::ON_MACHINE {
 namespace {
 
-const Register<MergedPin<ContentLockInState>> registration(
+const Register<MergedPin<ContentLockInState>> kMergedVariant(
     {.name = "merged", .summary = "one word with the content lock in it; unpins by subtraction (19)"});
 
 }  // namespace

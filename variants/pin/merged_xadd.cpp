@@ -39,8 +39,8 @@ class MergedXadd final : public MergedPin<AddingReaders> {
   }
 };
 
-const Register<MergedXadd> registration({.name = "merged-xadd",
-                                         .summary = "merged; pins and takes shared locks by fetch-and-add"});
+const Register<MergedXadd> kMergedXaddVariant(
+    {.name = "merged-xadd", .summary = "merged; pins and takes shared locks by fetch-and-add"});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

@@ -8,12 +8,12 @@
 namespace contend::ON_MACHINE {
 namespace {
 
-struct Header {
+struct SpinlockedHeader {
   SpinLock<"buf_hdr_lock"> lock;
   Plain<BufferState> state{"state"};
 };
 
-class Spinlocked final : public PinWithState<Header> {
+class Spinlocked final : public PinWithState<SpinlockedHeader> {
  public:
   explicit Spinlocked(Core& /*core*/) {}
 
@@ -49,8 +49,8 @@ class Spinlocked final : public PinWithState<Header> {
   }
 };
 
-const Register<Spinlocked> registration({.name = "spinlocked",
-                                         .summary = "a spinlock in each descriptor (up to 9.5)"});
+const Register<Spinlocked> kSpinlockedVariant({.name = "spinlocked",
+                                               .summary = "a spinlock in each descriptor (up to 9.5)"});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

@@ -14,12 +14,12 @@
 namespace contend::ON_MACHINE {
 namespace {
 
-struct Header {
+struct XaddHeader {
   Atomic<std::uint32_t> word{"state"};
   Plain<std::uint32_t> when_locked{"state_when_locked"};
 };
 
-class Xadd final : public PinWithState<Header> {
+class Xadd final : public PinWithState<XaddHeader> {
  public:
   explicit Xadd(Core& /*core*/) {}
 
@@ -75,7 +75,7 @@ class Xadd final : public PinWithState<Header> {
   }
 };
 
-const Register<Xadd> registration({.name = "xadd",
+const Register<Xadd> kXaddVariant({.name = "xadd",
                                    .summary = "pins by fetch-and-add, even on a locked header"});
 
 }  // namespace

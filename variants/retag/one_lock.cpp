@@ -42,8 +42,8 @@ class OneLock final : public RetagVariant {
   BufferPool& pool_;
 };
 
-const Register<OneLock> registration({.name = "one-lock",
-                                      .summary = "holds one partition at a time (2022 patch)"});
+const Register<OneLock> kOneLockVariant({.name = "one-lock",
+                                         .summary = "holds one partition at a time (2022 patch)"});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

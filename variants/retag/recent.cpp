@@ -67,7 +67,7 @@ class Recent final : public EntryReuse {
   PerBackend<Guesses> guesses_;
 };
 
-const Register<Recent> registration(
+const Register<Recent> kRecentVariant(
     {.name = "recent", .summary = "reuse, and no lookup for a page that a backend keeps finding"});
 
 }  // namespace

@@ -4,8 +4,8 @@
 namespace contend::ON_MACHINE {
 namespace {
 
-const Register<EntryReuse> registration({.name = "reuse",
-                                         .summary = "one-lock, and the hash entry is reused (2022 patch)"});
+const Register<EntryReuse> kReuseVariant({.name = "reuse",
+                                          .summary = "one-lock, and the hash entry is reused (2022 patch)"});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

@@ -56,8 +56,8 @@ class TwoLock final : public RetagVariant {
   BufferPool& pool_;
 };
 
-const Register<TwoLock> registration({.name = "two-lock",
-                                      .summary = "holds the old and the new partition together (up to 15)"});
+const Register<TwoLock> kTwoLockVariant(
+    {.name = "two-lock", .summary = "holds the old and the new partition together (up to 15)"});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

@@ -44,8 +44,8 @@ class VictimFirst final : public RetagVariant {
   BufferPool& pool_;
 };
 
-const Register<VictimFirst> registration({.name = "victim-first",
-                                          .summary = "frees the victim, then locks the new partition (16)"});
+const Register<VictimFirst> kVictimFirstVariant(
+    {.name = "victim-first", .summary = "frees the victim, then locks the new partition (16)"});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

@@ -43,7 +43,7 @@ class Banked final : public SlruVariant {
   Strided<SlruAgeCounter> counters_;
 };
 
-const Register<Banked> registration(
+const Register<Banked> kBankedVariant(
     {.name = "banked", .summary = "a lock for each 16 slots, and a cache that grows with the pool (17)"});
 
 }  // namespace

@@ -38,7 +38,7 @@ class Single final : public SlruVariant {
   SlruAgeCounter& counter_;
 };
 
-const Register<Single> registration({.name = "single", .summary = "one lock and a small cache (up to 16)"});
+const Register<Single> kSingleVariant({.name = "single", .summary = "one lock and a small cache (up to 16)"});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

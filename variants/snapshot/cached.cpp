@@ -8,8 +8,8 @@
 namespace contend::ON_MACHINE {
 namespace {
 
-const Register<CachedSnapshots> registration({.name = "cached",
-                                              .summary = "reuses the last snapshot, under the lock (14)"});
+const Register<CachedSnapshots> kCachedVariant({.name = "cached",
+                                                .summary = "reuses the last snapshot, under the lock (14)"});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

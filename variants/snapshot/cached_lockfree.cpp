@@ -20,7 +20,7 @@ class CachedLockfree final : public CachedSnapshots {
   }
 };
 
-const Register<CachedLockfree> registration(
+const Register<CachedLockfree> kCachedLockfreeVariant(
     {.name = "cached-lockfree",
      .summary = "reuses the last snapshot, without the lock (2020 prototype)",
      .unsafe = "it has a race on xmin"});

@@ -29,7 +29,7 @@ class CachedRecheck final : public CachedSnapshots {
   }
 };
 
-const Register<CachedRecheck> registration(
+const Register<CachedRecheck> kCachedRecheckVariant(
     {.name = "cached-recheck", .summary = "reuses the last snapshot without the lock, and checks again"});
 
 }  // namespace

@@ -8,8 +8,8 @@
 namespace contend::ON_MACHINE {
 namespace {
 
-const Register<DenseSnapshots> registration({.name = "dense",
-                                             .summary = "scans a dense array of XIDs, without xmin"});
+const Register<DenseSnapshots> kDenseVariant({.name = "dense",
+                                              .summary = "scans a dense array of XIDs, without xmin"});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

@@ -9,8 +9,8 @@
 namespace contend::ON_MACHINE {
 namespace {
 
-const Register<Pgxact<4>> registration({.name = "pgxact",
-                                        .summary = "scans every connection's XID and xmin (9.2 to 13)"});
+const Register<Pgxact<4>> kPgxactVariant({.name = "pgxact",
+                                          .summary = "scans every connection's XID and xmin (9.2 to 13)"});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

@@ -9,7 +9,7 @@
 namespace contend::ON_MACHINE {
 namespace {
 
-const Register<Pgxact<kLineSize>> registration(
+const Register<Pgxact<kLineSize>> kPgxactPaddedVariant(
     {.name = "pgxact-padded", .summary = "pgxact with a cache line for each connection (2016 proposal)"});
 
 }  // namespace

@@ -44,7 +44,7 @@ class Deferred final : public StatementCounter {
   PerBackend<std::array<Pending, kSlots>> pending_;
 };
 
-const Register<Deferred> registration(
+const Register<Deferred> kDeferredVariant(
     {.name = "deferred",
      .summary = "private counters, added to the table every N calls (2026 proposal)",
      .default_parameter = 64});

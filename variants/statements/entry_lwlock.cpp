@@ -20,7 +20,7 @@ class EntryLWLock final : public StatementCounter {
   }
 };
 
-const Register<EntryLWLock> registration(
+const Register<EntryLWLock> kEntryLwlockVariant(
     {.name = "entry-lwlock", .summary = "an LWLock for each entry in place of the spinlock (2024 proposal)"});
 
 }  // namespace

@@ -9,7 +9,7 @@ class Off final : public StatementsVariant {
   explicit Off(Engine& /*engine*/) {}
 };
 
-const Register<Off> registration({.name = "off", .summary = "pg_stat_statements is not loaded"});
+const Register<Off> kOffVariant({.name = "off", .summary = "pg_stat_statements is not loaded"});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

@@ -23,9 +23,9 @@ class Sampled final : public StatementCounter {
   PerBackend<std::uint64_t> skipped_;
 };
 
-const Register<Sampled> registration({.name = "sampled",
-                                      .summary = "spinlocked, for one in N statements (2025 proposal)",
-                                      .default_parameter = 4});
+const Register<Sampled> kSampledVariant({.name = "sampled",
+                                         .summary = "spinlocked, for one in N statements (2025 proposal)",
+                                         .default_parameter = 4});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

@@ -21,7 +21,7 @@ class Spinlocked final : public StatementCounter {
   void record(Backend& me, std::uint64_t query) override { count_under_spinlock(me, query, 1); }
 };
 
-const Register<Spinlocked> registration(
+const Register<Spinlocked> kSpinlockedVariant(
     {.name = "spinlocked", .summary = "one LWLock for the table, and a spinlock for each entry (up to 19)"});
 
 }  // namespace

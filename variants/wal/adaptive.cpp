@@ -65,7 +65,7 @@ class Adaptive final : public SlottedWal<> {
   PerBackend<std::size_t> moves_;
 };
 
-const Register<Adaptive> registration(
+const Register<Adaptive> kAdaptiveVariant(
     {.name = "adaptive",
      .summary = "slots-atomic, with as many of N slots open as contention asks for",
      .default_parameter = 64});

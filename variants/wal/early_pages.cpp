@@ -34,7 +34,7 @@ class EarlyPages final : public SlottedWal<NoteReserver> {
   const WalGeometry& geometry_;
 };
 
-const Register<EarlyPages> registration(
+const Register<EarlyPages> kEarlyPagesVariant(
     {.name = "early-pages",
      .summary = "lockfree-reserve, preparing pages before they are reached",
      .default_parameter = 64});

@@ -16,9 +16,10 @@ class LockfreeReserve final : public SlottedWal<NoteReserver> {
   LockfreeReserve(Wal& wal, int slots) : SlottedWal(wal, slots, Progress::atomic) {}
 };
 
-const Register<LockfreeReserve> registration({.name = "lockfree-reserve",
-                                              .summary = "slots-atomic, reserving by one fetch-and-add",
-                                              .default_parameter = 8});
+const Register<LockfreeReserve> kLockfreeReserveVariant(
+    {.name = "lockfree-reserve",
+     .summary = "slots-atomic, reserving by one fetch-and-add",
+     .default_parameter = 8});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

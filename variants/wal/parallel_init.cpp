@@ -118,7 +118,7 @@ class ParallelInit final : public SlottedWal<> {
   Pages& pages_;
 };
 
-const Register<ParallelInit> registration(
+const Register<ParallelInit> kParallelInitVariant(
     {.name = "parallel-init",
      .summary = "slots-atomic, preparing pages without WALBufMappingLock (reverted from 18)",
      .default_parameter = 8});

@@ -71,7 +71,7 @@ class SingleLock final : public WalVariant {
   InsertPosition& position_;
 };
 
-const Register<SingleLock> registration(
+const Register<SingleLock> kSingleLockVariant(
     {.name = "single-lock", .summary = "one lock from reserving to the end of the copy (up to 9.3)"});
 
 }  // namespace

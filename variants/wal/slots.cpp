@@ -12,9 +12,9 @@ class Slots final : public SlottedWal<> {
   Slots(Wal& wal, int slots) : SlottedWal(wal, slots, Progress::under_queue_lock) {}
 };
 
-const Register<Slots> registration({.name = "slots",
-                                    .summary = "reserve under a spinlock, then copy in one of N slots (9.4)",
-                                    .default_parameter = 8});
+const Register<Slots> kSlotsVariant({.name = "slots",
+                                     .summary = "reserve under a spinlock, then copy in one of N slots (9.4)",
+                                     .default_parameter = 8});
 
 }  // namespace
 }  // namespace contend::ON_MACHINE

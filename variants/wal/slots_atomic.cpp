@@ -19,7 +19,7 @@ class SlotsAtomic final : public SlottedWal<> {
   SlotsAtomic(Wal& wal, int slots) : SlottedWal(wal, slots, Progress::atomic) {}
 };
 
-const Register<SlotsAtomic> registration(
+const Register<SlotsAtomic> kSlotsAtomicVariant(
     {.name = "slots-atomic",
      .summary = "slots, with atomic progress and positions, and a mark of finished insertions (17)",
      .default_parameter = 8});

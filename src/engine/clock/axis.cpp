@@ -3,7 +3,7 @@
 namespace contend {
 namespace {
 
-const RegisterAxis registration(
+const RegisterAxis kClockAxis(
     {.name = "clock",
      .summary = "how backends share the clock hand when they look for a victim",
      .oldest = {"lwlock"},

@@ -10,7 +10,7 @@ struct TakeVictim {
   void operator()(Backend& me) const { engine.pool.buffers().unpin(me, engine.pool.clean_victim(me).buffer); }
 };
 
-const RegisterMicroBenchmark<TakeVictim> registration({"clock"});
+const RegisterMicroBenchmark<TakeVictim> kClockBenchmark({"clock"});
 
 }  // namespace
 }  // namespace contend::native

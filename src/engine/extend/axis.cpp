@@ -5,7 +5,7 @@
 namespace contend {
 namespace {
 
-const RegisterAxis registration(
+const RegisterAxis kExtendAxis(
     {.name = "extend",
      .summary = "what is done under a table's extension lock, and for how many pages",
      .oldest = {"one-page"},

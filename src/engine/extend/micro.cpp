@@ -19,9 +19,8 @@ struct GetPage {
   }
 };
 
-const RegisterMicroBenchmark<GetPage> registration({.axis = "extend", .configure = [](EngineConfig& config) {
-                                                      config.workloads = {{"insert-10"}};
-                                                    }});
+const RegisterMicroBenchmark<GetPage> kExtendBenchmark(
+    {.axis = "extend", .configure = [](EngineConfig& config) { config.workloads = {{"insert-10"}}; }});
 
 }  // namespace
 }  // namespace contend::native

@@ -5,7 +5,7 @@
 namespace contend {
 namespace {
 
-const RegisterAxis registration(
+const RegisterAxis kFreelistAxis(
     {.name = "freelist",
      .summary = "where a shared hash table keeps its unused entries",
      .oldest = {"single"},

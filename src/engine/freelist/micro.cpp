@@ -23,7 +23,7 @@ struct TakeEntry {
   }
 };
 
-const RegisterMicroBenchmark<TakeEntry> registration({"freelist"});
+const RegisterMicroBenchmark<TakeEntry> kFreelistBenchmark({"freelist"});
 
 }  // namespace
 }  // namespace contend::native

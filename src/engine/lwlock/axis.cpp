@@ -4,7 +4,7 @@
 namespace contend {
 namespace {
 
-const RegisterAxis registration(
+const RegisterAxis kLwlockAxis(
     {.name = "lwlock",
      .summary = "how an LWLock is taken, released and awaited",
      .oldest = {"spinlocked"},

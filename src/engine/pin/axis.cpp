@@ -4,7 +4,7 @@
 namespace contend {
 namespace {
 
-const RegisterAxis registration(
+const RegisterAxis kPinAxis(
     {.name = "pin",
      .summary = "how a buffer's pin count and flags are changed",
      .oldest = {"spinlocked"},

@@ -13,7 +13,7 @@ struct PinBuffer {
   }
 };
 
-const RegisterMicroBenchmark<PinBuffer> registration({"pin"});
+const RegisterMicroBenchmark<PinBuffer> kPinBenchmark({"pin"});
 
 }  // namespace
 }  // namespace contend::native

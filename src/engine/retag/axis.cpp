@@ -4,7 +4,7 @@
 namespace contend {
 namespace {
 
-const RegisterAxis registration(
+const RegisterAxis kRetagAxis(
     {.name = "retag",
      .summary = "which mapping partitions are locked while a buffer changes its page",
      .oldest = {"two-lock"},

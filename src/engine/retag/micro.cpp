@@ -15,7 +15,7 @@ struct Retag {
   }
 };
 
-const RegisterMicroBenchmark<Retag> registration({"retag"});
+const RegisterMicroBenchmark<Retag> kRetagBenchmark({"retag"});
 
 }  // namespace
 }  // namespace contend::native

@@ -29,10 +29,7 @@ class Workload : public Pluggable<Workload, WorkloadSetup> {
   virtual void audit(const Disk& /*disk*/) const {}
 
  protected:
-  static void sample_lookup(const Table& table, Random& random, std::vector<PageId>& pages) {
-    table.for_path(static_cast<std::uint32_t>(random.below(table.rows)),
-                   [&](PageId page) { pages.push_back(page); });
-  }
+  static void sample_lookup(const Table& table, Random& random, std::vector<PageId>& pages);
 };
 
 }  // namespace contend::ON_MACHINE

@@ -5,7 +5,7 @@
 namespace contend {
 namespace {
 
-const RegisterAxis registration(
+const RegisterAxis kSlruAxis(
     {.name = "slru",
      .summary = "how the caches of transaction status and of subtransactions' parents are sized and locked",
      .oldest = {"single"},

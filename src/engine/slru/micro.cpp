@@ -17,11 +17,11 @@ struct LookUpParent {
   }
 };
 
-const RegisterMicroBenchmark<LookUpParent> registration({.axis = "slru",
-                                                         .configure = [](EngineConfig& config) {
-                                                           config.long_transaction = kXids;
-                                                           config.parent_slots = 32;
-                                                         }});
+const RegisterMicroBenchmark<LookUpParent> kSlruBenchmark({.axis = "slru",
+                                                           .configure = [](EngineConfig& config) {
+                                                             config.long_transaction = kXids;
+                                                             config.parent_slots = 32;
+                                                           }});
 
 }  // namespace
 }  // namespace contend::native

@@ -4,7 +4,7 @@
 namespace contend {
 namespace {
 
-const RegisterAxis registration(
+const RegisterAxis kSnapshotAxis(
     {.name = "snapshot",
      .summary = "where backends publish their transactions, and how a snapshot is made",
      .oldest = {"pgxact"},

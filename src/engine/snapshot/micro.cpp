@@ -18,7 +18,7 @@ struct TakeSnapshot {
   }
 };
 
-const RegisterMicroBenchmark<TakeSnapshot> registration(
+const RegisterMicroBenchmark<TakeSnapshot> kSnapshotBenchmark(
     {.axis = "snapshot", .configure = [](EngineConfig& config) { config.idle = 100; }});
 
 }  // namespace

@@ -4,11 +4,12 @@
 namespace contend {
 namespace {
 
-const RegisterAxis registration({.name = "statements",
-                                 .summary = "how pg_stat_statements counts each statement, if it is loaded",
-                                 .oldest = {"off"},
-                                 .bugs = {{"STAT-1", "spinlocked", "constructed",
-                                           "the table's lock is released before the entry is updated"}}});
+const RegisterAxis kStatementsAxis(
+    {.name = "statements",
+     .summary = "how pg_stat_statements counts each statement, if it is loaded",
+     .oldest = {"off"},
+     .bugs = {{"STAT-1", "spinlocked", "constructed",
+               "the table's lock is released before the entry is updated"}}});
 
 const Setting kMax("max_statements", Integer{2, 50000}, &EngineConfig::max_statements,
                    "how many different statements pg_stat_statements keeps, as pg_stat_statements.max");

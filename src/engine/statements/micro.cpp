@@ -13,7 +13,7 @@ struct CountStatement {
   }
 };
 
-const RegisterMicroBenchmark<CountStatement> registration({"statements"});
+const RegisterMicroBenchmark<CountStatement> kStatementsBenchmark({"statements"});
 
 }  // namespace
 }  // namespace contend::native

@@ -47,6 +47,11 @@ PageId Table::index_page(std::uint32_t key, std::uint32_t position) const {
   return {index, level.first_block + (on_path + position - depth) % level.pages};
 }
 
+Schema::Schema() = default;
+Schema::Schema(Schema&& other) noexcept = default;
+Schema& Schema::operator=(Schema&& other) noexcept = default;
+Schema::~Schema() = default;
+
 const Table& Schema::table(const std::string& name, std::uint32_t rows, bool packed) {
   for (const Table& table : tables_) {
     if (table.name == name) return table;

@@ -63,6 +63,12 @@ struct AppendTable {
 
 class Schema {
  public:
+  // These are out of line, because every variant would otherwise compile the containers' code again.
+  Schema();
+  Schema(Schema&& other) noexcept;
+  Schema& operator=(Schema&& other) noexcept;
+  ~Schema();
+
   // Asking for a name again gives the same table, so the workloads of a mix share theirs.
   const Table& table(const std::string& name, std::uint32_t rows, bool packed);
   const AppendTable& append_table(const std::string& name, std::uint32_t rows_per_page);

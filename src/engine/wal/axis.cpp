@@ -14,7 +14,7 @@
 namespace contend {
 namespace {
 
-const RegisterAxis registration(
+const RegisterAxis kWalAxis(
     {.name = "wal",
      .summary = "how backends get their records into the WAL buffers",
      .oldest = {"single-lock"},

@@ -11,7 +11,7 @@ struct InsertRecord {
   void operator()(Backend& me) const { engine.wal.insert(me, RecordType::insert, payload); }
 };
 
-const RegisterMicroBenchmark<InsertRecord> registration(
+const RegisterMicroBenchmark<InsertRecord> kWalBenchmark(
     {.axis = "wal", .configure = [](EngineConfig& config) { config.workloads = {{"insert-10"}}; }});
 
 }  // namespace
