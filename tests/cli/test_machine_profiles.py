@@ -71,6 +71,14 @@ def test_what_is_inherited_from_another_processor_is_guessed(contend, tmp_path):
     assert scaled == pytest.approx(2, rel=0.01)
 
 
-def test_a_retired_parameter_is_accepted_with_a_note(contend):
-    done = contend(*SHORT_SWEEP, *NOTEBOOK, "--set", "machine.steal_chance=0.5")
-    assert "steal_chance no longer has an effect" in done.stdout
+def test_a_retired_parameter_cannot_be_set(contend):
+    done = contend(*SHORT_SWEEP, *NOTEBOOK, "--set", "machine.steal_chance=0.5", status=2)
+    assert "steal_chance" in done.stderr
+
+
+def test_a_retired_parameter_is_dropped_from_a_file_with_a_note(contend, tmp_path):
+    file = tmp_path / "m.json"
+    file.write_text(json.dumps({"base": "i7-1165g7", "figures": {"steal_chance": 0.5}}))
+    assert "steal_chance no longer has an effect" in contend(*SHORT_SWEEP, "--machine", file).stdout
+    migrated, base = (json.loads(contend("list", "machines", each).stdout) for each in (file, "i7-1165g7"))
+    assert migrated["figures"] == base["figures"]

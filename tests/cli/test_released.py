@@ -141,9 +141,10 @@ def test_report_shows_the_numbers_of_every_file(contend, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["machine-full", "machine-calibrated"])
-def test_a_machine_file_opens_and_each_of_its_parameters_can_be_set(as_json, name):
+def test_a_machine_file_opens_and_each_parameter_that_has_an_effect_can_be_set(as_json, name):
     machine = stored(name)
-    settings = [f"--set=machine.{key}={entry['value']}" for key, entry in machine["figures"].items()]
+    settings = [f"--set=machine.{key}={entry['value']}" for key, entry in machine["figures"].items()
+                if key not in ("steal_chance", "remote_slowdown")]
     result = as_json("sweep", "pin", "--machine", f"{name}.json", "--clients", 1, "--duration", "1ms",
                      "--repeats", 1, *settings)
     assert result["machine"] == machine["name"] and all(throughputs(result).values())
