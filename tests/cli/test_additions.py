@@ -38,7 +38,7 @@ def test_a_release_file_uses_the_new_axis_and_its_setting(contend, tmp_path):
     assert "from 1 to 1000" in contend("sweep", "tally", "--set", "tally_batch=0", status=2).stderr
 
 
-@pytest.mark.parametrize("axis, variant", [("clock", "swap"), ("wal", "mcs")])
+@pytest.mark.parametrize("axis, variant", [("clock", "swap"), ("clock", "private-count"), ("wal", "mcs")])
 def test_a_released_variant_runs_on_every_machine(contend, axis, variant):
     for machine in ("native", "i7-1165g7"):
         result = sweep(contend, axis, "--variants", variant, "--machine", machine, "--clients", 2, *QUICK,

@@ -1,4 +1,4 @@
-"""Everything that tests/released/README.md promises, apart from the C++ files, still holds."""
+"""Everything that tests/released/README.md promises still holds."""
 import csv
 import json
 import re
@@ -8,7 +8,10 @@ import pytest
 
 RELEASED = Path(__file__).resolve().parents[1] / "released"
 INTERFACE = json.loads((RELEASED / "interface.json").read_text())
-RESULTS = ["sweep-simulated", "sweep-native", "sweep-sensitivity", "shard-1", "shard-2", "pg", "import"]
+SWEEPS = sorted(file.stem for file in RELEASED.glob("sweep-*.json"))
+RESULTS = [*SWEEPS, "shard-1", "shard-2", "pg", "import"]
+PROFILES = ["profile", "profile-what-if"]
+BRIEFLY = ["--clients", 2, "--duration", "2ms", "--repeats", 1]
 
 
 def stored(name):
@@ -114,7 +117,7 @@ def test_compare_takes_an_imported_file_beside_another(as_json):
     assert (row["clients"], row["candidate"], row["ratio"]) == (16, stored("import")["points"][0]["tps"], 1)
 
 
-@pytest.mark.parametrize("name", ["sweep-simulated", "sweep-native", "sweep-sensitivity", "pg"])
+@pytest.mark.parametrize("name", [*SWEEPS, "pg"])
 def test_merge_leaves_a_complete_result_whole(as_json, name):
     assert_whole(as_json("merge", f"{name}.json"), stored(name))
 
@@ -129,18 +132,18 @@ def test_merge_joins_every_run_of_the_shards(as_json):
 
 
 def test_report_shows_the_numbers_of_every_file(contend, tmp_path):
-    files = [f"{name}.json" for name in [*RESULTS, "profile", "reproduce"]]
+    files = [f"{name}.json" for name in [*RESULTS, *PROFILES, "reproduce"]]
     contend("report", *files, "--out", tmp_path, cwd=RELEASED, timeout=600)
     page = (tmp_path / "index.html").read_text()
     text = re.sub(r"<svg.*?</svg>|<[^>]*>", " ", page, flags=re.S)
     shown = {float(number.replace(",", "")) for number in re.findall(r"\d+(?:,\d{3})*(?:\.\d+)?", text)}
     expected = [tps for name in RESULTS for tps in throughputs(stored(name)).values()]
-    expected += [profile["tps"] for profile in stored("profile")["profiles"]]
+    expected += [profile["tps"] for name in PROFILES for profile in stored(name)["profiles"]]
     expected += [cell["simulated"] for cell in stored("reproduce")["tables"][0]["cells"]]
     assert [tps for tps in expected if all(abs(tps - number) > 0.5 for number in shown)] == []
 
 
-@pytest.mark.parametrize("name", ["machine-full", "machine-calibrated"])
+@pytest.mark.parametrize("name", ["machine-full", "machine-calibrated", "machine-epyc"])
 def test_a_machine_file_opens_and_each_parameter_that_has_an_effect_can_be_set(as_json, name):
     machine = stored(name)
     settings = [f"--set=machine.{key}={entry['value']}" for key, entry in machine["figures"].items()
@@ -149,3 +152,30 @@ def test_a_machine_file_opens_and_each_parameter_that_has_an_effect_can_be_set(a
                      "--repeats", 1, *settings)
     assert result["machine"] == machine["name"] and all(throughputs(result).values())
     assert result["topology"]["sockets"] == machine["figures"]["sockets"]["value"]
+
+
+def test_the_release_file_runs_with_its_variant_and_its_setting(as_json):
+    point, = as_json("sweep", "release", "--variants", "./release-mine.json", "--machine", "i7-1165g7",
+                     *BRIEFLY)["points"]
+    assert point["column"] == "mine" and point["tps"] > 0
+    assert (point["variants"]["pin"], point["settings"]["lock_partitions"]) == ("xadd", "64")
+
+
+@pytest.mark.parametrize("machine", ["native", "i7-1165g7"])
+@pytest.mark.parametrize("words", [
+    "release --variants pg16 --workload workload-orders.json",
+    "release --variants pg16 --workload workload-captured.json",
+    "subject-counter.cpp",
+])
+def test_a_workload_file_and_a_subject_run(as_json, words, machine):
+    assert all(throughputs(as_json("sweep", *words.split(), "--machine", machine, *BRIEFLY)).values())
+
+
+@pytest.mark.parametrize("words", [
+    "clock --load variant-swap.cpp --variants swap",
+    "wal --load variant-mcs.cpp --variants mcs",
+    "release --load workload-orders.cpp --variants pg16 --workload orders-read --set children=10",
+])
+def test_a_cpp_file_loads_from_outside_the_tree(as_json, words):
+    result = as_json("sweep", *words.split(), "--machine", "i7-1165g7", "--set", "scale=1", *BRIEFLY)
+    assert all(throughputs(result).values())
