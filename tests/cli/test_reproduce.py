@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from sweeping import NOTEBOOK, settings, sweep
 
 
@@ -32,17 +34,29 @@ def test_work_is_not_called_fitted_when_its_trials_fail(contend, tmp_path):
     assert json.loads(done.stdout)["tables"][0]["fitted_work"] is None
 
 
-def test_a_column_takes_its_work_from_its_anchor(contend, tmp_path):
+@pytest.fixture
+def anchored(tmp_path):
+    """A table whose column `new` shares the work of `old`."""
     common = {"workload": "select-only", "settings": {"scale": 1}}
     (tmp_path / "t.json").write_text(json.dumps({
         "profile": "i7-1165g7", "columns": ["clients", "old", "new"],
         "rows": [[1, 9000, 99], [2, 18000, 18000]],
         "runs_as": {"old": {"release": "pg14", **common},
                     "new": {"release": "pg16", "anchor": "old", **common}}}))
-    found, = json.loads(contend("reproduce", tmp_path / "t.json", "--format", "json").stdout)["tables"]
+    return tmp_path / "t.json"
+
+
+def test_a_column_takes_its_work_from_its_anchor(contend, anchored):
+    found, = json.loads(contend("reproduce", anchored, "--format", "json").stdout)["tables"]
     old, new = (cell["simulated"] for cell in found["cells"] if cell["clients"] == 2)
     assert 9000 < old <= 18000 and abs(new / old - 1) < 0.05
-    assert "Predicted" in contend("reproduce", tmp_path / "t.json").stdout
+    assert "Predicted" in contend("reproduce", anchored).stdout
+
+
+@pytest.mark.xfail(strict=True, reason="the simulated notebook gains too little from its second client")
+def test_two_clients_that_scale_linearly_are_reproduced_within_a_tenth(contend, anchored):
+    found, = json.loads(contend("reproduce", anchored, "--format", "json").stdout)["tables"]
+    assert found["throughput_error"] < 0.1
 
 
 def test_a_table_of_primitives_runs_its_subjects_and_is_marked_as_fitted(contend):
