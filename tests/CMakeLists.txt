@@ -22,7 +22,7 @@ function(contend_test name)
 endfunction()
 
 contend_test(support USES contend_support)
-contend_test(host USES contend_host)
+contend_test(host USES contend_native)
 contend_test(result USES contend_cli)
 contend_test(runs USES contend_runs)
 contend_test(measure USES contend_measure)
