@@ -38,7 +38,9 @@ contend_compile_for(contend_micro native)
 target_compile_options(contend_micro PRIVATE -falign-functions=64 -falign-loops=64)
 set_target_properties(contend_micro PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 # With -Og, GCC wrongly finds uninitialized values in its own <regex>.
-target_compile_options(contend_capture PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+foreach(target IN ITEMS contend_capture contend_postgres)
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+endforeach()
 
 contend_embed(contend_catalog built_in_release_files catalog/releases/*.json)
 contend_embed(contend_catalog built_in_experiment_files catalog/experiments/*.json)
