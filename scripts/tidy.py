@@ -17,6 +17,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 MAX_BATCH = 30
+# These tell the machines apart, and the tests and the code that links none of the libraries from the rest.
+SEPARATING_FLAG = re.compile(r"-DON_MACHINE=|-DGTEST_|-DFMT_|-Dcontend_guest")
 PRIVATE_PART = re.compile(r"^namespace \{$.*?^\}  // namespace$", re.M | re.S)
 DECLARED_NAME = re.compile(
     r"^(?!TEST|INSTANTIATE|namespace|template)\w[^=({\n]*?(\w+)(?: final)?(?: :|\[|\(| ?\{| =|;)", re.M)
@@ -40,17 +42,21 @@ def batches_of(sources: list[Path]) -> list[list[Path]]:
 
 
 def sources_by_flags(build: Path) -> dict[tuple[str, ...], list[Path]]:
-    """A file that is compiled for several machines is checked for the first of them."""
-    flags_of: dict[Path, tuple[str, ...]] = {}
+    """A file that is compiled for several machines is checked for the first of them.
+
+    Files for the same machine and of the same kind are checked together, with the flags of them all.
+    """
+    flags_of: dict[Path, list[str]] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         if build not in Path(entry["file"]).parents:
             words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
             flags = [word for word in words if word.startswith(("-D", "-I", "-isystem", "-std"))]
-            flags_of.setdefault(Path(entry["file"]), tuple(flags))
-    groups: dict[tuple[str, ...], list[Path]] = {}
-    for source, shared in flags_of.items():
-        groups.setdefault(shared, []).append(source)
-    return groups
+            flags_of.setdefault(Path(entry["file"]), flags)
+    groups: dict[frozenset[str], list[Path]] = {}
+    for source, flags in flags_of.items():
+        groups.setdefault(frozenset(filter(SEPARATING_FLAG.match, flags)), []).append(source)
+    return {tuple(dict.fromkeys(flag for source in sources for flag in flags_of[source])): sources
+            for sources in groups.values()}
 
 
 def findings_in(program: str, flags: tuple[str, ...], batch: list[Path]) -> str:
