@@ -158,7 +158,7 @@ def test_the_release_file_runs_with_its_variant_and_its_setting(as_json):
     point, = as_json("sweep", "release", "--variants", "./release-mine.json", "--machine", "i7-1165g7",
                      *BRIEFLY)["points"]
     assert point["column"] == "mine" and point["tps"] > 0
-    assert (point["variants"]["pin"], point["settings"]["lock_partitions"]) == ("xadd", "64")
+    assert (point["variants"]["pin"], point["settings"]["lock_partitions"]) == ("xadd", 64)
 
 
 @pytest.mark.parametrize("machine", ["native", "i7-1165g7"])
