@@ -53,7 +53,6 @@ def test_a_column_takes_its_work_from_its_anchor(contend, anchored):
     assert "Predicted" in contend("reproduce", anchored).stdout
 
 
-@pytest.mark.xfail(strict=True, reason="the simulated notebook gains too little from its second client")
 def test_two_clients_that_scale_linearly_are_reproduced_within_a_tenth(contend, anchored):
     found, = json.loads(contend("reproduce", anchored, "--format", "json").stdout)["tables"]
     assert found["throughput_error"] < 0.1
