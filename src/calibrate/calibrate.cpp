@@ -87,6 +87,7 @@ Draft calibrate_host(const MachineProfile& base) {
     probe_slowdowns(cpus, draft);
     probe_lines(cpus, draft);
     probe_kernel(cpus, draft);
+    probe_server(cpus, draft);
   } catch (const std::system_error& error) {
     throw HostError(fmt::format("cannot start a thread: {}; raise `ulimit -u`", error.what()));
   }

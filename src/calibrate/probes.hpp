@@ -21,6 +21,9 @@ void probe_lines(const HostCpus& cpus, Draft& draft);
 // Measures system calls, context switches, wake-ups and the time slice.
 void probe_kernel(const HostCpus& cpus, Draft& draft);
 
+// Measures an instruction of a large program, and the calls of the kernel that a database server makes.
+void probe_server(const HostCpus& cpus, Draft& draft);
+
 // Returns the time for each cache line in a sequential read of an array that is larger than the caches.
 double streamed_line_ns();
 

@@ -64,15 +64,21 @@ TextTable cost_table(const Result& result) {
       .title = "Costs per transaction, and what the backends were doing",
       .headings = {"clients", "column", "server µs", "pgbench µs", "misses", "WAL bytes", "wait events"}};
   if (!result.is_of_postgres()) return table;
+  const bool counts_instructions = result.is_simulated();
+  if (counts_instructions) {
+    table.headings[2] = "server instructions";
+    table.headings[3] = "pgbench instructions";
+  }
   for (const Point& point : result.points) {
     if (!point.tps || point.details.per_transaction.empty()) continue;
     const auto cell = [&](const char* name, int decimals) {
       const std::optional<double> value = metric(point.details.per_transaction, name);
       return value ? fmt::format("{:.{}f}", *value, decimals) : "n/a";
     };
-    table.rows.push_back({std::to_string(point.clients), point.column, cell("server_cpu_us", 1),
-                          cell("client_cpu_us", 1), cell("buffer_misses", 2), cell("wal_bytes", 0),
-                          common_waits(point)});
+    table.rows.push_back({std::to_string(point.clients), point.column,
+                          counts_instructions ? cell("server_instructions", 0) : cell("server_cpu_us", 1),
+                          counts_instructions ? cell("client_instructions", 0) : cell("client_cpu_us", 1),
+                          cell("buffer_misses", 2), cell("wal_bytes", 0), common_waits(point)});
   }
   return table;
 }

@@ -143,7 +143,7 @@ void SimulatedMachine::fill_block(const void* block, std::size_t size) {
 SimulatedMachine::LineState SimulatedMachine::line_state(const void* address) const {
   const Line& line = simulation_->lines.of(address);
   const Ticks kept = std::max<Ticks>(0, line.leaves_at - simulation_->scheduler.now());
-  return {is_hot(line), line.version, static_cast<double>(kept) / kTicksPerNs};
+  return {is_hot(line), line.receiver != 0, line.version, static_cast<double>(kept) / kTicksPerNs};
 }
 
 Duration SimulatedMachine::waited_for_cpu() const {

@@ -83,6 +83,7 @@ class SimulatedMachine final : public Machine {
 
   struct LineState {
     bool is_hot;           // see ordering.hpp
+    bool is_wanted;        // Another core is waiting for it.
     std::uint8_t version;  // It changes with each write.
     double kept_ns;        // how long those who have it may go on using it
   };

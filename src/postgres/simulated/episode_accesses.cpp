@@ -46,7 +46,7 @@ void Episode::access(Guest& guest, const Event& event, Reads& reads) {
     case Kind::failed_cas:
       return charge::failed_cas();
     case Kind::fence:
-      return charge::fence();
+      return machine_.fence();
     case Kind::pause:
       return pause(guest, event);
     default:
@@ -68,7 +68,10 @@ void Episode::write_atomically(Guest& guest, const Event& event, Reads& reads) {
   event.kind == Kind::modify ? charge::modify(stand_in(event.address))
                              : charge::store(stand_in(event.address));
   const auto state = publish_heat(event.address);
-  guest.reply.kept_for = settings_.exact ? 0 : static_cast<std::uint32_t>(state.kept_ns / instruction_ns_);
+  // A cache line that nobody has asked for yet reaches nobody else within one latency.
+  const double kept_ns =
+      state.is_wanted ? state.kept_ns : std::max(state.kept_ns, settings_.parameters.far_latency_ns);
+  guest.reply.kept_for = settings_.exact ? 0 : static_cast<std::uint32_t>(kept_ns / instruction_ns_);
   guest.reply.load_is_current = !settings_.exact && reads.loaded_line == event.address / kLineSize &&
                                 static_cast<std::uint8_t>(reads.loaded_version + 1) == state.version;
   reads.loaded_line = 0;

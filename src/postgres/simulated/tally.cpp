@@ -13,7 +13,7 @@ namespace contend::postgres {
 namespace {
 
 // A window must hold a branch this often. One that is rarer may cost any share of the time.
-constexpr std::uint64_t kMinTimesTaken = 10;
+constexpr std::uint64_t kMinTimesTaken = 30;
 
 // How many transactions stand for the workload as it was on the loaded data.
 constexpr std::uint64_t kMinFirstTransactions = 100;
@@ -117,16 +117,23 @@ std::string Tally::doubt() const {
   return doubt_about_work();
 }
 
-std::string Tally::doubt_about_work() const {
-  // A script that has used up its rows is steady enough, but no longer does what it was written for.
-  const double records = each_transaction(marks_.front(), marks_.back(), usage_of(guest::wal_records));
+// A script that has used up its rows is steady enough, but no longer does what it was written for.
+bool Tally::can_run_out() const {
+  return each_transaction({}, first_transactions_.value_or(work), usage_of(guest::wal_records)) >= 0.5;
+}
+
+std::string Tally::doubt_about_rows(const Work& since) const {
+  const double records = each_transaction(since, work, usage_of(guest::wal_records));
   const double at_first =
-      each_transaction({}, first_transactions_.value_or(Work()), usage_of(guest::wal_records));
-  if (at_first >= 0.5 && records < at_first / 4) {
-    return fmt::format(
-        "a transaction wrote {:.1f} WAL records at first and then {:.1f}, as if its rows had run out",
-        at_first, records);
-  }
+      each_transaction({}, first_transactions_.value_or(work), usage_of(guest::wal_records));
+  if (!can_run_out() || work.transactions < since.transactions + client_count_ || records >= at_first / 4)
+    return "";
+  return fmt::format(
+      "a transaction wrote {:.1f} WAL records at first and later {:.1f}, as if its rows had run out",
+      at_first, records);
+}
+
+std::string Tally::doubt_about_work() const {
   const std::size_t batch = (marks_.size() - 1) / Batches::kCount;
   for (const WorkMeasure& measure : kWorkMeasures) {
     if (batch == 0 || each_transaction(marks_.front(), marks_.back(), measure.of) <= measure.negligible)

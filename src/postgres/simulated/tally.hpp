@@ -44,6 +44,10 @@ class Tally {
   Metrics per_transaction() const;
   std::string doubt() const;
 
+  // Whether the first transactions changed rows, and why those after `since` seem to have found none left.
+  bool can_run_out() const;
+  std::string doubt_about_rows(const Work& since) const;
+
   // The backends' time by wait event, in parts of a million. Call this after close_window.
   std::map<std::string, int> wait_shares(const guest::Board& board) const;
 

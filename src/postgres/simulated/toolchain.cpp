@@ -59,9 +59,7 @@ Toolchain instrumenting_toolchain(const Workspace& workspace) {
   fs::create_directory(folder);
   fs::create_symlink(fs::read_symlink("/proc/self/exe"), folder / "as");
   write_bytes(folder / "hooks.o", guest_hooks());
-  std::vector<std::string> flags = instrument::instrumenting_flags();
-  if (flags[2] != "--param=tsan-distinguish-volatile=1")
-    flags.insert(flags.begin() + 2, "--param=tsan-distinguish-volatile=1");
+  const std::vector<std::string> flags = instrument::instrumenting_flags();
   const std::string wrapping = shell_line(wrapping_flags(guest_hooks()));
   write_bytes(folder / "cc",
               fmt::format(kCompilerWrapper, shell_line({folder / ""}), shell_line(flags), wrapping));

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <linux/futex.h>
 #include <poll.h>
-#include <sched.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
@@ -80,7 +79,6 @@ Turns::Outcome Turns::give(std::uint32_t seat, pid_t process) const {
   shared.turn_ended = 0;
   shared.contend_sleeps = false;
   wake(seat);
-  if (getenv("YIELD") && shared.turn_ended == 0) sched_yield();
   shared.contend_sleeps = true;
   constexpr timespec kPatience{0, kLookEvery.count()};
   for (Duration waited{}; shared.turn_ended == 0;) {

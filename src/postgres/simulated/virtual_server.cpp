@@ -26,6 +26,7 @@ constexpr double kNegligibleMissRate = 0.02;
 // Host time in the units of Episode::effort, of which a second has about 20 million.
 constexpr std::uint64_t kWindowEffort = 25'000'000;
 constexpr std::uint64_t kPoolEffort = 100'000'000;
+constexpr std::uint64_t kLookAheadEffort = 25'000'000;
 
 constexpr Duration kFirstStep = 50us;
 constexpr Duration kMaxRunTime = 48h;
@@ -77,6 +78,8 @@ VirtualServer::VirtualServer(const VirtualTestbed& shared, const VirtualColumn& 
       run_psql("filling the buffer pool", pool_filling_sql(config_, workload, column.pool_pages));
   kernel_.turns.use_huge_pages(kernel_.anonymous_bytes());
   if (config_.idle > 0) connect_idle();
+  // The backend of psql exits, and the background processes catch up with what it has done.
+  fast_forward([](Episode& episode) { return episode.machine().now() >= 1s; }, kMaxQuietSetup);
   warm_up(seed, std::strtod(pages.c_str(), nullptr));
   if (workload.writes() && steady_state_settings(config_)["full_page_writes"] != "off") {
     lasting_doubt_ =
@@ -172,7 +175,7 @@ void VirtualServer::warm_up(std::uint64_t seed, double table_pages) {
     lasting_doubt_ = "its warm-up did not replace every buffer; lower shared_buffers and the data";
 }
 
-void VirtualServer::fast_forward(const std::function<bool(const Episode&)>& done, Duration stall_timeout) {
+void VirtualServer::fast_forward(const std::function<bool(Episode&)>& done, Duration stall_timeout) {
   Episode episode(kernel_, tally_, settings_);
   try {
     episode.run_until([&] { return done(episode); }, stall_timeout);
@@ -187,23 +190,35 @@ Run VirtualServer::measure(std::uint64_t seed, double slowdown, std::optional<Du
   settings.seed = seed;
   settings.models_memory = true;
   settings.parameters.speed /= slowdown;
-  Episode episode(kernel_, tally_, settings);
-  Run run = contend::measure(episode.machine(), episode,
+  std::optional<Episode> episode(std::in_place, kernel_, tally_, settings);
+  Run run = contend::measure(episode->machine(), *episode,
                              {.clients = clients_,
                               .warmup = warmup,
                               .duration = duration,
                               .stall_timeout = config_.stall_timeout,
-                              .simulation = SimulationCost{[&] { return episode.effort(); }, kWindowEffort},
+                              .simulation = SimulationCost{[&] { return episode->effort(); }, kWindowEffort},
                               .first_step = kFirstStep,
                               .pace = {.clients_pause = config_.rate > 0}});
-  if (!run.tps) explain(episode, run.failure);
+  if (!run.tps) explain(*episode, run.failure);
+  episode.reset();
   run.details.per_transaction = tally_.per_transaction();
   run.wait_samples = tally_.wait_shares(kernel_.turns.board());
-  if (!lasting_doubt_.empty()) {
+  if (const std::string doubt = lasting_doubt_.empty() ? look_ahead() : lasting_doubt_; !doubt.empty()) {
     run.steady = false;
-    run.unsteady_because = lasting_doubt_;
+    run.unsteady_because = doubt;
   }
   return run;
+}
+
+// A window of milliseconds may end just before the rows of a queue do, so the script is run on for a while.
+std::string VirtualServer::look_ahead() {
+  if (!shared_.testbed.workload.has(Script::Kind::user) || !tally_.can_run_out()) return "";
+  Work since;
+  for (const std::uint64_t effort : {kLookAheadEffort, kLookAheadEffort / 8}) {
+    since = tally_.work;
+    fast_forward([&](const Episode& episode) { return episode.effort() > effort; }, config_.stall_timeout);
+  }
+  return tally_.doubt_about_rows(since);
 }
 
 void VirtualServer::finish() {

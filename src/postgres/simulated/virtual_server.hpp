@@ -55,7 +55,8 @@ class VirtualServer {
   std::string run_psql(const std::string& purpose, const std::string& sql);
   void connect_idle();
   void warm_up(std::uint64_t seed, double table_pages);
-  void fast_forward(const std::function<bool(const Episode&)>& done, Duration stall_timeout);
+  std::string look_ahead();
+  void fast_forward(const std::function<bool(Episode&)>& done, Duration stall_timeout);
   [[noreturn]] void explain(const Episode& episode, const std::string& failure);
 
   const VirtualTestbed& shared_;
