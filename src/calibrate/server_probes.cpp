@@ -26,10 +26,9 @@ double time_of_call(int calls, Call call) {
 }
 
 #ifdef __x86_64__
-// A statement runs through far more code than the first-level caches hold, and most of it only once. So this
-// calls 2,048 small functions in a scattered order. Each follows a pointer, tests a field and stores a
-// result.
-constexpr int kSprawlFunctions = 2048;
+// This stands for a loop of a server's executor. It calls small functions in a scattered order, and each
+// follows a pointer, tests a field and stores a result.
+constexpr int kSprawlFunctions = 256;
 constexpr int kSprawlInstructions = 14;  // for each function, with its call
 
 extern "C" void contend_sprawling_code(void* nodes);
@@ -38,14 +37,14 @@ asm(R"(
   .p2align 6
 contend_sprawling_code:
   .set .Lnumber, 0
-  .rept 2048
-  call .Lfunctions + (.Lnumber * 1237 & 2047) * 128
+  .rept 256
+  call .Lfunctions + (.Lnumber * 1237 & 255) * 128
   .set .Lnumber, .Lnumber + 1
   .endr
   ret
   .p2align 7
 .Lfunctions:
-  .rept 2048
+  .rept 256
   pushq %rbx
   movq (%rdi), %rbx
   movl 8(%rbx), %eax
@@ -66,7 +65,7 @@ contend_sprawling_code:
   .popsection
 )");
 
-std::optional<double> instruction_ns() {
+std::optional<double> server_instruction_ns() {
   struct alignas(kLineSize) Node {
     Node* next;
     std::array<char, 24> fields;
@@ -76,7 +75,24 @@ std::optional<double> instruction_ns() {
   return time_of_call(4, [&] { contend_sprawling_code(nodes.data()); }) /
          (kSprawlFunctions * kSprawlInstructions);
 }
+
+// The instructions of a hash function, most of which wait for the one before.
+std::optional<double> instruction_ns() {
+  constexpr int kRounds = 1000;
+  constexpr int kInstructionsOfRound = 6;
+  const auto hash = [] {
+    std::uint64_t value = 1;
+    std::uint64_t shifted = 0;
+    int left = kRounds;
+    asm volatile("1: movq %0, %1; shrq $29, %1; xorq %1, %0; imulq $1234567, %0, %0; decl %2; jnz 1b"
+                 : "+r"(value), "+r"(shifted), "+r"(left)
+                 :
+                 : "cc");
+  };
+  return time_of_call(4, hash) / (kRounds * kInstructionsOfRound);
+}
 #else
+std::optional<double> server_instruction_ns() { return std::nullopt; }
 std::optional<double> instruction_ns() { return std::nullopt; }
 #endif
 
@@ -144,7 +160,9 @@ std::optional<double> process_us() {
 
 void probe_server(const HostCpus& cpus, Draft& draft) {
   run_on_cpu(cpus.front().number, [&] {
-    draft.measure("instruction_ns", instruction_ns(), "calls of 2,048 small functions that follow pointers");
+    draft.measure("instruction_ns", instruction_ns(), "a loop that shifts, mixes and multiplies");
+    draft.measure("server_instruction_ns", server_instruction_ns(),
+                  "calls of 256 small functions that follow pointers");
     probe_sockets(draft);
     probe_files(draft);
     draft.measure("process_us", process_us(), "a child process that writes to 512 pages and exits");

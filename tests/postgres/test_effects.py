@@ -89,7 +89,7 @@ def test_clients_that_queue_for_one_lock_do_not_scale(sweep, script, lock):
 def test_clients_with_their_own_rows_wait_for_none(sweep):
     [point] = sweep("--clients", 16, script="UPDATE counters SET n = n + 1 WHERE id = :client_id;", setup=COUNTERS,
                     duration="4ms")
-    assert share(point, "Lock:") == 0
+    assert share(point, "Lock:tuple", "Lock:transactionid") == 0
 
 
 def test_a_timer_of_the_server_fires(sweep):

@@ -72,7 +72,7 @@ def test_what_cannot_run_is_refused_by_name(run, tmp_path, script, args, cause):
 
 
 def test_a_plan_that_is_too_large_is_refused(run):
-    assert "GB of memory" in run("--clients", 1, "--set", "shared_buffers=8TB", "--set", "scale=20000", status=3).stderr
+    assert "GB of memory" in run("--clients", 1, "--set", "shared_buffers=4TB", "--set", "scale=20000", status=3).stderr
 
 
 def processes_in(folder):

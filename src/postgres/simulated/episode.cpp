@@ -21,6 +21,13 @@ std::size_t arena_bytes(const Kernel& kernel, const EpisodeSettings& settings) {
   return settings.models_memory ? guest::kFileMappingBytes + kernel.anonymous_bytes() : 1;
 }
 
+// A guest's instructions are counted, so an access that hits costs next to nothing more.
+MachineParameters for_server(MachineParameters parameters) {
+  parameters.access_ns = 0.1;
+  parameters.instruction_ns = parameters.server_instruction_ns;
+  return parameters;
+}
+
 }  // namespace
 
 Episode::Episode(Kernel& kernel, Tally& tally, const EpisodeSettings& settings)
@@ -28,13 +35,12 @@ Episode::Episode(Kernel& kernel, Tally& tally, const EpisodeSettings& settings)
       board_(kernel.turns.board()),
       tally_(tally),
       settings_(settings),
-      machine_(settings.parameters, arena_bytes(kernel, settings), settings.seed, settings.affinity,
-               settings.exact),
+      machine_(for_server(settings.parameters), arena_bytes(kernel, settings), settings.seed,
+               settings.affinity, settings.exact),
       arena_(machine_.arena().base()),
       origin_(kernel.clock),
-      instruction_ns_(settings.parameters.instruction_ns / settings.parameters.speed),
+      instruction_ns_(settings.parameters.server_instruction_ns / settings.parameters.speed),
       transactions_before_(tally.work.transactions) {
-  const auto instructions_in = [&](double ns) { return static_cast<std::uint64_t>(ns / instruction_ns_); };
   const Duration max_turn = settings.models_memory ? simulated::kMaxTurn : kFastForwardTurn;
   board_.pacing = {.lists_accesses = settings.models_memory,
                    .is_exact = settings.exact,
@@ -109,9 +115,12 @@ bool Episode::live(Guest& guest) {
     if (const std::uint64_t count = event.instructions; count > 0) {
       event.instructions = 0;
       instructions_ += count;
+      reads.instructions += count;
       if (guest.role == Guest::Role::workload) tally_.work.client_instructions += count;
       if (guest.serves_workload) tally_.work.server_instructions += count;
-      machine_.run_instructions(count);
+      const std::uint64_t cold = std::min(count, guest.cold_instructions);
+      guest.cold_instructions -= cold;
+      machine_.run_instructions(count + cold);
     }
     if (event.kind < Event::Kind::system_call) {
       access(guest, event, reads);
@@ -134,7 +143,10 @@ void Episode::give_turn(Guest& guest) {
   board_.reply.signals = std::exchange(guest.signals, 0);
   guest.is_poked = false;
   const Turns::Outcome outcome = kernel_.turns.give(guest.seat, guest.on_host);
-  if (outcome == Turns::Outcome::died) return bury(guest, true);
+  if (outcome == Turns::Outcome::died) {
+    kernel_.has_crashed |= guest.role == Guest::Role::server;
+    return bury(guest, true);
+  }
   if (outcome == Turns::Outcome::interrupted) fail("interrupted");
   if (outcome == Turns::Outcome::hung) {
     fail(fmt::format("stalled: process {} is in an endless loop, or waits in a call that is not simulated",

@@ -60,6 +60,9 @@ class Episode final : public Trial {
     };
 
     std::array<Stream, 32> streams;  // by place in the code
+    std::uint64_t instructions = 0;  // so far
+    std::uint64_t missed = 0;        // the address of the last plain read that missed
+    std::uint64_t missed_at = 0;
     std::uint64_t loaded_line = 0;
     std::uint8_t loaded_version = 0;
   };
@@ -72,7 +75,14 @@ class Episode final : public Trial {
   void give_turn(Guest& guest);
   void start_later(Guest& guest);
   std::int64_t now() const { return origin_ + machine_.now().count(); }
+  // At the pace of cold code, so that a guest does not run further ahead than it may.
+  std::uint64_t instructions_in(double ns) const {
+    return static_cast<std::uint64_t>(ns / (2 * instruction_ns_));
+  }
   [[noreturn]] void fail(const std::string& message);
+
+  // After a crash the episode goes on until the postmaster has logged the cause and shut down.
+  bool clients_may_stop() const { return settings_.clients_may_stop || kernel_.has_crashed; }
 
   // episode_accesses.cpp
   void access(Guest& guest, const Event& event, Reads& reads);

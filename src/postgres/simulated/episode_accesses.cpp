@@ -13,6 +13,10 @@ using Kind = guest::Event::Kind;
 // A processor fetches ahead for an instruction that reads upwards or downwards in steps of up to this size.
 constexpr std::int64_t kMaxStreamStep = 4 * kLineSize;
 
+// While a read misses, a processor goes on with about this many instructions.
+constexpr std::uint64_t kInstructionsInFlight = 200;
+constexpr std::int64_t kMaxFieldDistance = 2 * kLineSize;
+
 bool spans_lines(const guest::Event& event) { return event.address % kLineSize + event.size > kLineSize; }
 
 }  // namespace
@@ -60,7 +64,16 @@ void Episode::read(const Event& event, Reads& reads) {
   const auto step = static_cast<std::int64_t>(event.address - std::exchange(stream.last, event.address));
   const bool is_near = std::abs(step) <= kMaxStreamStep;
   const bool goes_on = std::exchange(stream.step, is_near ? step : 0) * (is_near ? step : 0) > 0;
-  goes_on ? machine_.read_ahead(stand_in(event.address)) : charge::plain_read(stand_in(event.address));
+  // Another field of the structure that has just missed does not depend on that miss.
+  const bool is_beside_miss =
+      reads.instructions - reads.missed_at <= kInstructionsInFlight &&
+      std::abs(static_cast<std::int64_t>(event.address - reads.missed)) <= kMaxFieldDistance;
+  if (goes_on || is_beside_miss) return machine_.read_ahead(stand_in(event.address));
+  const std::int64_t before = now();
+  charge::plain_read(stand_in(event.address));
+  if (now() - before <= 1) return;
+  reads.missed = event.address;
+  reads.missed_at = reads.instructions;
 }
 
 // The reply matters only if this is the last event of the guest's turn.
@@ -71,7 +84,7 @@ void Episode::write_atomically(Guest& guest, const Event& event, Reads& reads) {
   // A cache line that nobody has asked for yet reaches nobody else within one latency.
   const double kept_ns =
       state.is_wanted ? state.kept_ns : std::max(state.kept_ns, settings_.parameters.far_latency_ns);
-  guest.reply.kept_for = settings_.exact ? 0 : static_cast<std::uint32_t>(kept_ns / instruction_ns_);
+  guest.reply.kept_for = settings_.exact ? 0 : instructions_in(kept_ns);
   guest.reply.load_is_current = !settings_.exact && reads.loaded_line == event.address / kLineSize &&
                                 static_cast<std::uint8_t>(reads.loaded_version + 1) == state.version;
   reads.loaded_line = 0;

@@ -163,7 +163,7 @@ bool Episode::perform(Guest& guest, Event& event) {
       tally_.take_branch(event.value);
       break;
     case stop_clients:
-      if (!settings_.clients_may_stop) fail("a client of pgbench has stopped");
+      if (!clients_may_stop()) fail("a client of pgbench has stopped");
       break;
     default:
       refusal_ = board_.text.data();
@@ -212,6 +212,8 @@ void Episode::pass_message(Guest& guest, const Event& event) {
                                                              : has_data ? 1
                                                                         : 0));
   if (has_data) simulated::charge::bulk(Bulk::checksum, nullptr, event.size, 0);
+  if (has_data && event.kind == receive)
+    guest.cold_instructions = static_cast<std::uint64_t>(costs.cold_instructions);
   if (!is_data) guest.reply.value = event.value;
   if (event.kind == accept || (event.kind == receive && !(has_data && kernel_.peer_wants_room(event.value))))
     return;
@@ -263,7 +265,7 @@ void Episode::bury(Guest& guest, bool is_whole_process) {
   }
   for (Guest* gone : ended) kernel_.mark_ended(*gone);
   if (is_postmaster) fail("the server has shut down");
-  if (is_whole_process && guest.role == Guest::Role::workload && !settings_.clients_may_stop)
+  if (is_whole_process && guest.role == Guest::Role::workload && !clients_may_stop())
     fail("pgbench has ended");
   machine_.synchronize();
   for (Guest* gone : ended) {

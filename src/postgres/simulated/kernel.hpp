@@ -36,7 +36,8 @@ struct Guest {
   std::int64_t alarm = guest::kNever;
   bool is_poked = false;  // One of its descriptors may have become ready since its turn began.
 
-  std::int64_t last_connection = 0;  // the end that it has used last
+  std::int64_t last_connection = 0;     // the end that it has used last
+  std::uint64_t cold_instructions = 0;  // what is left of the parameter of that name
   bool serves_workload = false;
   std::array<std::uint64_t, guest::usage_count> usage{};
 
@@ -101,7 +102,8 @@ class Kernel {
   std::unordered_map<std::uint64_t, Semaphore> semaphores;  // by address
   std::unordered_map<std::int64_t, std::int64_t> unsynced;  // the bytes written to each file, by key
   std::int64_t device_free_at = 0;
-  std::int64_t clock = 0;  // when the next machine starts
+  bool has_crashed = false;  // a process of the server
+  std::int64_t clock = 0;    // when the next machine starts
 
  private:
   static constexpr int kFirstPid = 100000;

@@ -127,9 +127,11 @@ std::string VirtualServer::run_psql(const std::string& purpose, const std::strin
 
 // One thread of another pgbench holds them all, and sleeps once it has made the last.
 void VirtualServer::connect_idle() {
-  Launch launch =
-      workspace_.as_self({shared_.client.pgbench, "-n", "-c", std::to_string(config_.idle), "-f",
-                          workspace_.write(fmt::format("job-{:04}-idle.sql", job_), "\\sleep 200000 s\n")});
+  constexpr std::chrono::seconds kSleep = 30min;
+  const Path script = workspace_.write(fmt::format("job-{:04}-idle.sql", job_),
+                                       fmt::format("\\sleep {} s\n", kSleep.count()));
+  Launch launch = workspace_.as_self(
+      {shared_.client.pgbench, "-n", "-c", std::to_string(config_.idle), "-t", "1000", "-f", script});
   std::ranges::move(address_.exempt_arguments(), std::back_inserter(launch.words));
   const Kernel::Program holder = kernel_.start(as_guest(launch, shared_.client_preload), Guest::Role::helper);
   const auto sleeps_for_good = [&](const Episode&) {
@@ -138,7 +140,7 @@ void VirtualServer::connect_idle() {
       throw Finding("the idle connections failed:" + quote_output(holder.process.output()));
     if (guest->awaits == Guest::Awaits::nothing) return false;
     const std::int64_t deadline = guest->events.back().value;
-    return deadline != guest::kNever && Duration(deadline) > kMaxRunTime;
+    return deadline != guest::kNever && Duration(deadline) >= kSleep;
   };
   fast_forward(sleeps_for_good, kMaxQuietSetup);
 }
@@ -227,7 +229,7 @@ void VirtualServer::finish() {
   fast_forward([&](const Episode&) { return kernel_.find(pgbench_->pid) == nullptr; }, config_.stall_timeout);
   const PgbenchSummary summary =
       summarize_pgbench({*pgbench_->process.wait(kNoLimit), pgbench_->process.output()});
-  if (!summary.failure.empty()) throw Finding(summary.failure);
+  if (!summary.failure.empty()) fail_with_log(summary.failure);
   const std::string audit = audit_sql(shared_.testbed.workload, tally_.work.transactions);
   if (const std::string wrong = audit.empty() ? "" : run_psql("the audit", audit); !wrong.empty())
     throw Finding("the audit failed:" + quote_output(wrong));
@@ -239,6 +241,10 @@ void VirtualServer::explain(const Episode& episode, const std::string& failure) 
     throw InputError(fmt::format("{}: {} cannot be simulated; do without it, or leave out --machine",
                                  config_.column, episode.refusal()));
   }
+  fail_with_log(failure);
+}
+
+void VirtualServer::fail_with_log(const std::string& failure) {
   const std::string log = postmaster_->output();
   std::string cause = cause_in_log(log);
   if (cause.empty() && pgbench_) cause = first_error_of_pgbench(pgbench_->process.output());

@@ -58,6 +58,7 @@ class VirtualServer {
   std::string look_ahead();
   void fast_forward(const std::function<bool(Episode&)>& done, Duration stall_timeout);
   [[noreturn]] void explain(const Episode& episode, const std::string& failure);
+  [[noreturn]] void fail_with_log(const std::string& failure);
 
   const VirtualTestbed& shared_;
   const VirtualColumn& column_;
