@@ -138,9 +138,12 @@ void Pgbench::load_tables(const ServerConfig& config, const Address& address, bo
   run_or_throw(workspace_.as_self(std::move(words)), fmt::format("loading '{}'", config.column));
 }
 
+Path Pgbench::file_for_psql(const std::string& option, const SqlFile& sql) const {
+  return psql_can_read(sql) ? Path(sql.path) : workspace_.write(option.substr(2) + ".sql", sql.text);
+}
+
 void Pgbench::run_sql(const std::string& option, const SqlFile& sql, const Address& address) const {
-  const Path file =
-      psql_can_read(sql) ? Path(sql.path) : workspace_.write(option.substr(2) + ".sql", sql.text);
+  const Path file = file_for_psql(option, sql);
   std::vector<std::string> words{programs_.psql, "-X",        "-q", "-v", "ON_ERROR_STOP=1",
                                  "-o",           "/dev/null", "-f", file};
   append(words, address.exempt_arguments());

@@ -33,6 +33,9 @@ class Pgbench {
   // Without `vacuum`, the tables are not analyzed either.
   void load_tables(const ServerConfig& config, const Address& address, bool vacuum = true) const;
 
+  // The user's own file if psql can read it, or else a copy that is named for the option.
+  Path file_for_psql(const std::string& option, const SqlFile& sql) const;
+
   // Runs the user's SQL through psql. Throws InputError, naming `option`, if it fails.
   void run_sql(const std::string& option, const SqlFile& sql, const Address& address) const;
 

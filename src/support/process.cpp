@@ -82,8 +82,8 @@ unsigned kill_group_with_contend(const char* lifeline) {
   // In its own session, the child does not get the terminal's Ctrl-C. Its signals are reset because a shell's
   // background job inherits an ignored SIGQUIT.
   setsid();
-  // A program with a gentler signal must be left to stop its own children.
   const int passed = launch.inherited ? fcntl(launch.inherited->ours, F_DUPFD, launch.inherited->theirs) : -1;
+  // A program with a gentler signal must be left to stop its own children.
   unsigned unneeded = launch.stop_signal == SIGKILL ? kill_group_with_contend(lifeline) : STDERR_FILENO + 1;
   if (launch.inherited) unneeded = dup2(passed, launch.inherited->theirs) + 1;
   close_range(unneeded, ~0U, 0);

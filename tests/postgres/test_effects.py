@@ -105,6 +105,20 @@ def test_a_preloaded_extension_takes_part(sweep):
     assert loaded["per_transaction"]["server_instructions"] > bare["per_transaction"]["server_instructions"] + 300
 
 
+def test_messages_larger_than_a_sockets_buffer_arrive(sweep, tmp_path):
+    (tmp_path / "rows.txt").write_text("".join(f"{n}\t0\n" for n in range(1000, 100000)))
+    (tmp_path / "reset.sql").write_text("\\copy counters FROM rows.txt")
+    [point] = sweep("--clients", 1, "--reset", "reset.sql", setup=COUNTERS, duration="20ms",
+                    script="SELECT repeat('x', 1000000) FROM counters WHERE id = 99999;")
+    assert 100 < point["tps"] < 5000
+
+
+def test_more_wal_than_the_device_can_write_is_not_steady(sweep):
+    [point] = sweep("--workload", "insert-10", "--set", "fsync=on", "--set", "synchronous_commit=off", "--set",
+                    "machine.wal_mb_per_s=5", "--clients", 1, duration="5ms")
+    assert "the device writes 5" in point["runs"][0]["unsteady_because"]
+
+
 def test_a_rare_branch_is_not_steady(sweep):
     [point] = sweep("--clients", 2, duration="5ms",
                     script="-- \\if is no branch here\n\\if random(1, 100000) = 1\nSELECT 1;\n\\else\nSELECT 2;\n\\endif")

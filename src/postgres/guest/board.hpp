@@ -51,18 +51,19 @@ struct Event {
 
     // Calls. `detail` is the number of the process's wait event.
     system_call,
-    read_file,      // the buffer, -, its size
-    write_file,     // the buffer, the file's key, its size
-    sync_file,      // -, the file's key
-    remove_file,    // -, the file's key
-    map,            // -, the file's key or 0, the size in pages; replies with an address or 0
-    connect,        // replies with the client's end of a new connection
-    accept,         // replies with the server's end
-    send,           // whether the socket's buffer was full, the end or 0, the bytes sent
-    receive,        // -, the end or 0, the bytes received
-    close,          // -, the end
-    poll,           // -, the deadline; ends early if a descriptor may have become ready
-    sleep,          // -, the deadline
+    read_file,    // the buffer, -, its size
+    write_file,   // the buffer, the file's key, its size
+    sync_file,    // -, the file's key
+    remove_file,  // -, the file's key
+    map,          // -, the file's key or 0, the size in pages; replies with an address or 0
+    connect,      // replies with the client's end of a new connection
+    accept,       // replies with the server's end
+    send,         // whether the socket's buffer was full, the end or 0, the bytes sent
+    receive,      // -, the end or 0, the bytes received
+    close,        // -, the end
+    poll,         // -, the deadline; ends early if a descriptor may have become ready
+    sleep,        // -, the deadline
+    give_up_cpu,
     set_semaphore,  // the semaphore, its count
     post,           // the semaphore
     take,           // the semaphore, 1 to wait or 0 to try; replies with whether it was taken
@@ -110,6 +111,7 @@ struct Pacing {
   std::uint64_t max_lead;     // before an atomic access ends it
   std::uint64_t max_turn;     // before any event ends it
   std::uint64_t pause;        // what a pause counts as
+  std::uint64_t call;         // and a call of the kernel
   std::uint64_t picoseconds;  // of one instruction
 };
 
@@ -122,7 +124,7 @@ struct Board {
   static constexpr std::size_t kMaxWaitEvents = 512;
   static constexpr std::size_t kHotBits = 1 << 15;
 
-  // Lines that share a bit are taken for each other, which costs only time.
+  // Cache lines that share a bit are taken for each other until the next access corrects it, which is rare.
   static std::size_t hot_bit(std::uint64_t address) { return (address >> 6) * 0x9E3779B97F4A7C15 >> 49; }
   bool is_hot(std::uint64_t address) const {
     return (hot[hot_bit(address) / 8] >> hot_bit(address) % 8 & 1) != 0;

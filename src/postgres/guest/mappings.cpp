@@ -1,5 +1,6 @@
-// Puts all shared memory into the window, at addresses that are the same in every process and every run. None
-// of it has a name on the host, so nothing is left behind when a server is killed.
+// Puts all shared memory into the window, at addresses that are the same in every process and every run.
+// Dynamic shared memory becomes files in the data folder and the rest has no name, so a server that is killed
+// leaves nothing in the host's memory.
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/shm.h>

@@ -29,7 +29,7 @@ constexpr std::size_t kMaxModules = 256;
 std::array<const std::uint64_t*, kMaxModules> counters;
 std::size_t counter_count = 0;
 
-std::uint64_t turn_began = 0;  // less what the turn's pauses count as
+std::uint64_t turn_began = 0;  // less what the turn's pauses and calls count as
 std::uint64_t last_event = 0;
 std::int64_t clock_at_turn = 0;
 std::int64_t latest_time = 0;
@@ -149,7 +149,9 @@ std::int64_t now() {
 }
 
 void record(Event event) {
-  if (board().event_count + 2 >= Board::kMaxEvents || lead() > board().pacing.max_turn) [[unlikely]]
+  // pgbench holds the lock of its log while it reports a transaction, and another thread may want that lock.
+  const bool is_late = lead() > board().pacing.max_turn && event.kind != Kind::transaction;
+  if (board().event_count + 2 >= Board::kMaxEvents || is_late) [[unlikely]]
     request({.kind = Kind::yield});
   append(event);
 }
@@ -173,6 +175,7 @@ Answer request(Event event) {
 
 void record_call(Kind kind, std::uint64_t address, std::int64_t value, std::uint64_t size) {
   record(call_event(kind, address, value, size));
+  turn_began -= board().pacing.call;
 }
 
 Answer request_call(Kind kind, std::uint64_t address, std::int64_t value, std::uint64_t size) {

@@ -116,7 +116,10 @@ REPLACES int clock_nanosleep(clockid_t /*clock*/, int flags, const timespec* tim
   return sleep_for(std::max<std::int64_t>(0, nanoseconds(*time) - from), left) == 0 ? 0 : EINTR;
 }
 
-REPLACES int sched_yield() noexcept { return sleep_for(0); }
+REPLACES int sched_yield() noexcept {
+  request_call(Kind::give_up_cpu);
+  return 0;
+}
 
 REPLACES int epoll_wait(int set, epoll_event* events, int max, int milliseconds) {
   return wait_until_ready(milliseconds * kMillisecond,

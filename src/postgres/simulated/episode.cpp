@@ -47,6 +47,7 @@ Episode::Episode(Kernel& kernel, Tally& tally, const EpisodeSettings& settings)
                    .max_lead = instructions_in(simulated::kMaxLead.count()),
                    .max_turn = instructions_in(static_cast<double>(max_turn.count())),
                    .pause = instructions_in(settings.parameters.pause_ns),
+                   .call = instructions_in(settings.parameters.system_call_ns / settings.parameters.speed),
                    .picoseconds = static_cast<std::uint64_t>(1000 * instruction_ns_)};
   board_.hot = {};
   kernel.forget_ended();
@@ -61,7 +62,7 @@ void Episode::spawn_tasks() {
   int client = 0;
   for (auto& [pid, guest] : kernel_.guests) {
     if (guest.role != Guest::Role::workload) continue;
-    Guest* backend = kernel_.peer_of(guest.last_connection);
+    Guest* backend = kernel_.peer_of(guest.connection);
     if (backend != nullptr) spawn(backend, client);
     spawn(&guest, client++);
   }

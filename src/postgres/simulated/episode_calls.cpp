@@ -98,6 +98,9 @@ bool Episode::perform(Guest& guest, Event& event) {
       return block(guest, Guest::Awaits::descriptor, event.value, [&] { return guest.is_poked; });
     case sleep:
       return block(guest, Guest::Awaits::other, event.value, never);
+    case give_up_cpu:
+      simulated::machine::yield();
+      break;
     case set_semaphore:
       kernel_.semaphores[event.address].count = event.value;
       break;
@@ -223,7 +226,7 @@ void Episode::pass_message(Guest& guest, const Event& event) {
   if (event.value != 0) return poke(kernel_.peer_of(event.value), true);
   // Up to release 14, this is a message for the statistics collector.
   for (auto& [pid, other] : kernel_.guests) {
-    if (other.parent != 0 && other.last_connection == 0 && !other.has_ended) poke(&other);
+    if (other.parent != 0 && other.connection == 0 && !other.has_ended) poke(&other);
   }
 }
 

@@ -24,6 +24,13 @@ constexpr double kGrowth = 1 * kGigabytes;
 
 constexpr int kBackgroundProcesses = 30;
 
+// Under SCHED_BATCH a process that is woken does not preempt its waker, which is about to sleep. That saves a
+// quarter of the switches.
+void change_policy(int from, int to) {
+  const sched_param priority{};
+  if (sched_getscheduler(0) == from) sched_setscheduler(0, to, &priority);
+}
+
 }  // namespace
 
 Jobs::Jobs(int wanted, const Testbed& testbed, const std::vector<VirtualColumn>& columns)
@@ -76,6 +83,7 @@ Jobs::Job::Job(Jobs& jobs) : jobs_(jobs) {
                           [&](int cpu) { return std::pair(jobs.cpus_.count(cpu), cpu != current); });
   jobs.cpus_.insert(cpu_);
   native::pin_thread(cpu_);
+  change_policy(SCHED_OTHER, SCHED_BATCH);
 }
 
 Jobs::Job::~Job() {
@@ -83,6 +91,7 @@ Jobs::Job::~Job() {
   jobs_.numbers_.erase(number_);
   jobs_.cpus_.erase(jobs_.cpus_.find(cpu_));
   native::allow_cpus(jobs_.allowed_cpus_);
+  change_policy(SCHED_BATCH, SCHED_OTHER);
 }
 
 }  // namespace contend::postgres

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "machine/mapping.hpp"
+#include "support/interrupt.hpp"
 
 namespace contend::postgres {
 
@@ -21,7 +22,8 @@ Kernel::~Kernel() {
     if (first != nullptr && guest.parent == first->pid && guest.on_host != 0) kill(guest.on_host, SIGKILL);
     turns.wake(guest.seat);
   }
-  if (first != nullptr) turns.give_last(first->seat, first->on_host);
+  if (first != nullptr)
+    turns.give_last(first->seat, first->on_host, interrupted() ? 2s : Turns::kMaxTurnTime);
 }
 
 Guest& Kernel::add(Guest::Role role, int parent) {
@@ -41,7 +43,7 @@ Kernel::Program Kernel::start(Launch launch, Guest::Role role) {
   launch.has_fixed_addresses = true;
   Process& process = programs_.emplace_back(launch);
   guest.on_host = process.id();
-  return {guest, guest.pid, process};
+  return {guest.pid, process};
 }
 
 Guest& Kernel::add_guest(const Guest& parent, bool is_thread) {
@@ -58,7 +60,8 @@ Guest* Kernel::find(int pid) {
 void Kernel::use(Guest& guest, std::int64_t end) {
   if (end == 0 || ends_[end].user == guest.pid) return;
   ends_[end].user = guest.pid;
-  guest.last_connection = end;
+  if (guest.role == Guest::Role::server && guest.connection != 0) return;
+  guest.connection = end;
   const Guest* peer = peer_of(end);
   guest.serves_workload = guest.parent != 0 && peer != nullptr && peer->role == Guest::Role::workload;
 }
@@ -75,7 +78,7 @@ void Kernel::take_events(Guest& guest) {
       ends_.resize(ends_.size() + 2);
     }
     if (event.kind == Kind::accept) event.value = accepted_ += 2;
-    if (event.kind == Kind::send && event.address != 0) ends_[event.value].wants_room = true;
+    if (event.kind == Kind::send) ends_[event.value].wants_room = event.address != 0;
     if (event.kind == Kind::connect || event.kind == Kind::send || event.kind == Kind::receive)
       use(guest, event.value);
   }
@@ -84,7 +87,7 @@ void Kernel::take_events(Guest& guest) {
 Guest* Kernel::peer_of(std::int64_t end) { return end == 0 ? nullptr : find(ends_[end ^ 1].user); }
 
 std::vector<std::int64_t> Kernel::ends_of(const Guest& guest) const {
-  if (guest.role == Guest::Role::server) return {guest.last_connection};
+  if (guest.role == Guest::Role::server) return {guest.connection};
   std::vector<std::int64_t> ends;
   for (std::int64_t end = 0; end < std::ssize(ends_); ++end) {
     if (ends_[end].user == guest.pid) ends.push_back(end);

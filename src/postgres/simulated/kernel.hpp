@@ -36,7 +36,7 @@ struct Guest {
   std::int64_t alarm = guest::kNever;
   bool is_poked = false;  // One of its descriptors may have become ready since its turn began.
 
-  std::int64_t last_connection = 0;     // the end that it has used last
+  std::int64_t connection = 0;          // a backend's end towards its client, or a client's newest end
   std::uint64_t cold_instructions = 0;  // what is left of the parameter of that name
   bool serves_workload = false;
   std::array<std::uint64_t, guest::usage_count> usage{};
@@ -55,7 +55,6 @@ class Kernel {
   ~Kernel();
 
   struct Program {
-    Guest& guest;  // It is valid until the program has ended.
     int pid;
     Process& process;
   };
@@ -77,8 +76,8 @@ class Kernel {
   // The guest at the other end of a connection, if there is one yet.
   Guest* peer_of(std::int64_t end);
 
-  // Whether that guest has found the connection's buffer full since this was last asked.
-  bool peer_wants_room(std::int64_t end) { return std::exchange(ends_[end ^ 1].wants_room, false); }
+  // Whether that guest's last send has found the connection's buffer full.
+  bool peer_wants_room(std::int64_t end) const { return end != 0 && ends_[end ^ 1].wants_room; }
 
   // The ends that the guest has used last.
   std::vector<std::int64_t> ends_of(const Guest& guest) const;

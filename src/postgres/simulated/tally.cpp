@@ -56,7 +56,9 @@ void Tally::end_transaction(int client_id, std::size_t script, Duration logged_l
   client = {client.transactions + 1, now};
   if (++work.transactions == std::max<std::uint64_t>(kMinFirstTransactions, client_count_))
     first_transactions_ = work;
+  last_end_ = now;
   if (!is_open_) return;
+  totals_.last_end = now;
   take_branch(script);
   ++totals_.transactions;
   totals_.latency.add(latency);
@@ -74,16 +76,15 @@ void Tally::change_wait(int backend, std::optional<std::uint32_t> wait_event, Du
   if (!wait_event) waits_.erase(found);
 }
 
-std::uint64_t Tally::fewest_transactions() const {
-  if (clients_.size() < client_count_) return 0;
-  std::uint64_t fewest = UINT64_MAX;
-  for (const auto& [id, client] : clients_) fewest = std::min(fewest, client.transactions);
-  return fewest;
+std::uint64_t Tally::missing_transactions(std::uint64_t each) const {
+  std::uint64_t missing = each * client_count_;
+  for (const auto& [id, client] : clients_) missing -= std::min(each, client.transactions);
+  return missing;
 }
 
 void Tally::open_window(Duration now) {
   is_open_ = true;
-  totals_ = {};
+  totals_ = {.last_end_before = last_end_};
   marks_ = {work};
   taken_.assign(branches_.size(), 0);
   waited_.assign(guest::Board::kMaxWaitEvents, 0ns);
@@ -93,6 +94,13 @@ void Tally::open_window(Duration now) {
 void Tally::close_window(Duration now) {
   for (const auto& [backend, wait] : waits_) waited_[wait.event] += now - wait.since;
   is_open_ = false;
+}
+
+TrialTotals Tally::totals() const {
+  TrialTotals totals = totals_;
+  totals.counts.emplace()[Count::wal_bytes] =
+      marks_.back().usage[guest::wal_bytes] - marks_.front().usage[guest::wal_bytes];
+  return totals;
 }
 
 Metrics Tally::per_transaction() const {

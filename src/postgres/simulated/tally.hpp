@@ -33,14 +33,14 @@ class Tally {
   // A backend begins to wait for the event of that number, or for none. Without one, it has ended.
   void change_wait(int backend, std::optional<std::uint32_t> wait_event, Duration now);
 
-  // The transactions of the client that has made fewest.
-  std::uint64_t fewest_transactions() const;
+  // How many more it takes until every client has made `each`.
+  std::uint64_t missing_transactions(std::uint64_t each) const;
 
   void open_window(Duration now);
   void close_window(Duration now);
 
   // These describe the last window, which may still be open.
-  TrialTotals totals() const { return totals_; }
+  TrialTotals totals() const;
   Metrics per_transaction() const;
   std::string doubt() const;
 
@@ -75,6 +75,7 @@ class Tally {
   std::map<int, Client> clients_;
   std::unordered_map<int, Wait> waits_;  // by backend
   std::optional<Work> first_transactions_;
+  Duration last_end_{};
 
   bool is_open_ = false;
   TrialTotals totals_;

@@ -9,7 +9,6 @@
 #include <cstring>
 
 #include "machine/mapping.hpp"
-#include "support/duration.hpp"
 #include "support/errors.hpp"
 #include "support/interrupt.hpp"
 
@@ -20,9 +19,8 @@ constexpr std::size_t kHugePage = 2 << 20;
 constexpr int kCollapse =
     25;  // MADV_COLLAPSE of Linux 6.1. An older kernel refuses it, which costs only time.
 
-// How often a turn that lasts is looked at, and how long it may last.
+// How often a turn that lasts is looked at.
 constexpr Duration kLookEvery = 20ms;
-constexpr Duration kMaxTurnTime = 2min;
 
 bool exits_within(pid_t process, Duration time) {
   const Descriptor handle(static_cast<int>(syscall(SYS_pidfd_open, process, 0)));
@@ -37,6 +35,11 @@ bool exits_within(pid_t process, Duration time) {
 }  // namespace
 
 Turns::Turns(std::uint64_t mapping_bytes) : file_(memfd_create("contend-board", MFD_CLOEXEC)) {
+  if (!Descriptor(static_cast<int>(syscall(SYS_pidfd_open, getpid(), 0))).is_open()) {
+    throw HostError(
+        fmt::format("cannot watch a process: {}; a simulated server needs the call pidfd_open of Linux 5.3",
+                    std::strerror(errno)));
+  }
   const std::size_t size = guest::kBoardBytes + round_up(mapping_bytes, kHugePage);
   void* start =
       ftruncate(file_.number(), static_cast<off_t>(size)) != 0
@@ -91,9 +94,9 @@ Turns::Outcome Turns::give(std::uint32_t seat, pid_t process) const {
   return Outcome::ended_turn;
 }
 
-void Turns::give_last(std::uint32_t seat, pid_t process) const {
+void Turns::give_last(std::uint32_t seat, pid_t process, Duration limit) const {
   wake(seat);
-  exits_within(process, kMaxTurnTime);
+  exits_within(process, limit);
 }
 
 }  // namespace contend::postgres

@@ -7,11 +7,15 @@
 
 #include "postgres/guest/board.hpp"
 #include "support/descriptor.hpp"
+#include "support/duration.hpp"
 
 namespace contend::postgres {
 
 class Turns {
  public:
+  // In the host's time. A guest that takes longer has hung.
+  static constexpr Duration kMaxTurnTime = 2min;
+
   // `mapping_bytes` is the room for the server's anonymous shared memory. Throws HostError.
   explicit Turns(std::uint64_t mapping_bytes);
   Turns(const Turns&) = delete;
@@ -34,8 +38,8 @@ class Turns {
   // Returns when the guest has ended its turn. `process` is the host's id of its process.
   Outcome give(std::uint32_t seat, pid_t process) const;
 
-  // For a turn in which the process exits. Returns when it has, or after a long time.
-  void give_last(std::uint32_t seat, pid_t process) const;
+  // For a turn in which the process exits. Returns when it has, or after `limit`.
+  void give_last(std::uint32_t seat, pid_t process, Duration limit = kMaxTurnTime) const;
 
   void wake(std::uint32_t seat) const;
 

@@ -8,6 +8,7 @@
 #include "postgres/simulated/statements.hpp"
 #include "support/files.hpp"
 #include "support/interrupt.hpp"
+#include "support/text.hpp"
 
 namespace contend::postgres {
 namespace {
@@ -38,6 +39,13 @@ Duration epoch_for(const VirtualColumn& column, const Workload& workload) {
   struct stat loaded {};
   if (!workload.setup || stat(column.cluster.c_str(), &loaded) != 0) return kFixedDate;
   return std::chrono::seconds(loaded.st_mtime + 1);
+}
+
+// The server has accepted the value, and takes any clear beginning of these words.
+bool is_on(const ServerConfig& config, const std::string& setting) {
+  const std::string value = to_lower(steady_state_settings(config).try_emplace(setting, "on").first->second);
+  return std::ranges::none_of(std::array<std::string_view, 4>{"off", "false", "no", "0"},
+                              [&](std::string_view word) { return word.starts_with(value); });
 }
 
 std::uint64_t room_for_mappings(const VirtualColumn& column) {
@@ -73,15 +81,17 @@ VirtualServer::VirtualServer(const VirtualTestbed& shared, const VirtualColumn& 
   settings_.spare_tasks = std::stoi(config_.server.at("max_connections")) + clients + kOtherProcesses;
   restore_for_server(workspace_, column.cluster, data_);
   start_postmaster();
-  if (workload.reset) run_psql("--reset", workload.reset->text);
-  const std::string pages =
-      run_psql("filling the buffer pool", pool_filling_sql(config_, workload, column.pool_pages));
+  if (workload.reset) run_psql("--reset", shared.reset_file);
+  const std::string pages = run_psql(
+      "filling the buffer pool", write_sql("pool", pool_filling_sql(config_, workload, column.pool_pages)));
   kernel_.turns.use_huge_pages(kernel_.anonymous_bytes());
   if (config_.idle > 0) connect_idle();
   // The backend of psql exits, and the background processes catch up with what it has done.
   fast_forward([](Episode& episode) { return episode.machine().now() >= 1s; }, kMaxQuietSetup);
   warm_up(seed, std::strtod(pages.c_str(), nullptr));
-  if (workload.writes() && steady_state_settings(config_)["full_page_writes"] != "off") {
+  if (workload.writes() && is_on(config_, "autovacuum"))
+    lasting_doubt_ = "it is far shorter than the time between two runs of autovacuum";
+  if (workload.writes() && is_on(config_, "full_page_writes")) {
     lasting_doubt_ =
         "it logs page images as it would just after a checkpoint, and is far shorter than the time "
         "between two";
@@ -108,12 +118,18 @@ void VirtualServer::start_postmaster() {
   const auto is_ready = [&](const Episode&) {
     return read_bytes(data_ / "postmaster.pid").find("\nready") != std::string::npos;
   };
+  // Starting up computes with the host's inode numbers and order of files, so it must take no time.
+  const double speed = std::exchange(settings_.parameters.speed, 1e9);
   fast_forward(is_ready, kMaxQuietSetup);
+  settings_.parameters.speed = speed;
 }
 
-std::string VirtualServer::run_psql(const std::string& purpose, const std::string& sql) {
-  Launch launch = workspace_.as_self({shared_.client.psql, "-XqtA", "-v", "ON_ERROR_STOP=1", "-f",
-                                      workspace_.write(fmt::format("job-{:04}.sql", job_), sql)});
+Path VirtualServer::write_sql(const char* name, const std::string& sql) const {
+  return workspace_.write(fmt::format("job-{:04}-{}.sql", job_, name), sql);
+}
+
+std::string VirtualServer::run_psql(const std::string& purpose, const Path& file) {
+  Launch launch = workspace_.as_self({shared_.client.psql, "-XqtA", "-v", "ON_ERROR_STOP=1", "-f", file});
   std::ranges::move(address_.exempt_arguments(), std::back_inserter(launch.words));
   launch.folder = ".";  // where the user's \copy and \i expect their files
   const Kernel::Program psql = kernel_.start(as_guest(launch, shared_.client_preload), Guest::Role::helper);
@@ -128,8 +144,7 @@ std::string VirtualServer::run_psql(const std::string& purpose, const std::strin
 // One thread of another pgbench holds them all, and sleeps once it has made the last.
 void VirtualServer::connect_idle() {
   constexpr std::chrono::seconds kSleep = 30min;
-  const Path script = workspace_.write(fmt::format("job-{:04}-idle.sql", job_),
-                                       fmt::format("\\sleep {} s\n", kSleep.count()));
+  const Path script = write_sql("idle", fmt::format("\\sleep {} s\n", kSleep.count()));
   Launch launch = workspace_.as_self(
       {shared_.client.pgbench, "-n", "-c", std::to_string(config_.idle), "-t", "1000", "-f", script});
   std::ranges::move(address_.exempt_arguments(), std::back_inserter(launch.words));
@@ -153,13 +168,17 @@ void VirtualServer::warm_up(std::uint64_t seed, double table_pages) {
   pgbench_.emplace(
       kernel_.start(as_guest(workspace_.as_self(words), shared_.client_preload), Guest::Role::workload));
 
-  // Some clients of a hot row may hardly ever get it.
   const std::uint64_t each = config_.protocol == "prepared" && !config_.reconnect
                                  ? kWarmPrepared * std::min<std::uint64_t>(workload.scripts.size(), 4)
                                  : kWarmOtherwise;
-  const auto is_warm = [&](const Episode&) {
-    const std::uint64_t fewest = tally_.fewest_transactions();
-    return fewest >= each || tally_.work.transactions >= (fewest > 0 ? 2 : 8) * each * clients_;
+  // Some clients of a hot row may hardly ever get it, so the wait ends once only the others make progress.
+  std::uint64_t missing = 0;
+  std::uint64_t progress_at = 0;
+  const auto is_warm = [&](const Episode& episode) {
+    const std::uint64_t before = std::exchange(missing, tally_.missing_transactions(each));
+    if (missing != before) progress_at = episode.effort();
+    return missing == 0 ||
+           (tally_.work.transactions > each * clients_ && episode.effort() - progress_at > kWindowEffort);
   };
   fast_forward(is_warm, config_.stall_timeout);
   if (table_pages <= column_.pool_pages || fills_pool_like_workload(workload)) return;
@@ -193,14 +212,18 @@ Run VirtualServer::measure(std::uint64_t seed, double slowdown, std::optional<Du
   settings.models_memory = true;
   settings.parameters.speed /= slowdown;
   std::optional<Episode> episode(std::in_place, kernel_, tally_, settings);
-  Run run = contend::measure(episode->machine(), *episode,
-                             {.clients = clients_,
-                              .warmup = warmup,
-                              .duration = duration,
-                              .stall_timeout = config_.stall_timeout,
-                              .simulation = SimulationCost{[&] { return episode->effort(); }, kWindowEffort},
-                              .first_step = kFirstStep,
-                              .pace = {.clients_pause = config_.rate > 0}});
+  Run run = contend::measure(
+      episode->machine(), *episode,
+      {.clients = clients_,
+       .warmup = warmup,
+       .duration = duration,
+       .stall_timeout = config_.stall_timeout,
+       .simulation = SimulationCost{[&] { return episode->effort(); }, kWindowEffort},
+       .first_step = kFirstStep,
+       .pace = {.log_bytes_per_second = is_on(config_, "fsync") ? static_cast<std::uint64_t>(
+                                                                      settings.parameters.wal_mb_per_s * 1e6)
+                                                                : 0,
+                .clients_pause = config_.rate > 0}});
   if (!run.tps) explain(*episode, run.failure);
   episode.reset();
   run.details.per_transaction = tally_.per_transaction();
@@ -225,13 +248,15 @@ std::string VirtualServer::look_ahead() {
 
 void VirtualServer::finish() {
   settings_.clients_may_stop = true;
-  pgbench_->guest.alarm = kernel_.clock;
+  if (Guest* main_thread = kernel_.find(pgbench_->pid)) main_thread->alarm = kernel_.clock;
   fast_forward([&](const Episode&) { return kernel_.find(pgbench_->pid) == nullptr; }, config_.stall_timeout);
+  if (kernel_.has_crashed) fail_with_log("a process of the server has crashed");
   const PgbenchSummary summary =
       summarize_pgbench({*pgbench_->process.wait(kNoLimit), pgbench_->process.output()});
   if (!summary.failure.empty()) fail_with_log(summary.failure);
   const std::string audit = audit_sql(shared_.testbed.workload, tally_.work.transactions);
-  if (const std::string wrong = audit.empty() ? "" : run_psql("the audit", audit); !wrong.empty())
+  if (const std::string wrong = audit.empty() ? "" : run_psql("the audit", write_sql("audit", audit));
+      !wrong.empty())
     throw Finding("the audit failed:" + quote_output(wrong));
 }
 

@@ -30,6 +30,7 @@ struct VirtualTestbed {
   const Pgbench& pgbench;  // with the marked scripts
   std::vector<Branch> branches;
   std::string client_preload;
+  Path reset_file;  // empty without --reset
 };
 
 // The settings that let a run of milliseconds see the server as it is after minutes.
@@ -52,7 +53,8 @@ class VirtualServer {
  private:
   Launch as_guest(Launch launch, const std::string& preload) const;
   void start_postmaster();
-  std::string run_psql(const std::string& purpose, const std::string& sql);
+  std::string run_psql(const std::string& purpose, const Path& file);
+  Path write_sql(const char* name, const std::string& sql) const;
   void connect_idle();
   void warm_up(std::uint64_t seed, double table_pages);
   std::string look_ahead();

@@ -84,6 +84,9 @@ class VirtualSweep final : public Sweep {
     const auto affinity = static_cast<Affinity>(choose_name("affinity", request_.affinity, affinity_names()));
     for (std::size_t i = 0; i < profiles.size(); ++i) {
       const ServerConfig& config = prepared_.configs[i];
+      if (config.reconnect && affinity != Affinity::none)
+        throw InputError(
+            "--affinity cannot be simulated with reconnect, whose backends are not pinned; leave one out");
       columns_.push_back(
           {config,
            {.parameters = profiles[i].parameters, .affinity = affinity, .exact = request_.exact},
@@ -92,8 +95,6 @@ class VirtualSweep final : public Sweep {
     }
     jobs_.emplace(request_.jobs.value_or(usable_cpus()), *testbed_, columns_);
     record_model(plan, profiles, false);
-    // The fit was of the engine.
-    plan.provenance.model_error->fitted = false;
     plan.notes.insert(plan.notes.end(), {kNotModelled, kBorrowedRange});
     if (!can_fix_addresses()) plan.notes.emplace_back(kRandomAddresses);
     if (match_) match(plan);
@@ -107,9 +108,11 @@ class VirtualSweep final : public Sweep {
       column.cluster = loaded_cluster(*testbed_, column.config);
       column.server_preload = preload_for_server(*column.config.build, workspace, prepared_.cache);
     }
+    const std::optional<SqlFile>& reset = prepared_.workload.reset;
     shared_.emplace(*testbed_, prepared_.client,
                     pgbench_.emplace(workspace, prepared_.client, marked_.workload), marked_.branches,
-                    preload_for_clients(workspace));
+                    preload_for_clients(workspace),
+                    reset ? testbed_->pgbench.file_for_psql("--reset", *reset) : Path());
   }
 
   int jobs() const override { return jobs_->count(); }
@@ -159,10 +162,13 @@ class VirtualSweep final : public Sweep {
     VirtualColumn column = columns_.front();
     column.config.rate = 0;
     const Jobs::Job job(*jobs_);
-    VirtualServer server(*shared_, column, match_->clients, plan.seed, job.number());
+    std::optional<VirtualServer> server;
     slowdown_ = solve_slowdown(*match_, column.config.column, [&](double slowdown) {
-      return *server.measure(plan.seed, slowdown, std::nullopt, std::nullopt).tps;
+      if (!server || !shares_repeats())
+        server.emplace(*shared_, column, match_->clients, plan.seed, job.number());
+      return *server->measure(plan.seed, slowdown, std::nullopt, std::nullopt).tps;
     });
+    server->finish();
     plan.notes.push_back(
         fmt::format("All computing takes {:.3g} times the machine's own time, which makes {} match {} "
                     "transactions per second "
