@@ -113,7 +113,9 @@ void write_atomically(Kind kind, std::uint64_t address, int size, const void* co
   const std::uint64_t ahead = lead();
   const Pacing& pacing = board().pacing;
   if (is_ordered_line && ahead < state.kept_for) return record(event);
-  if (!pacing.is_exact && ahead <= pacing.max_lead && !board().is_hot(address)) return record(event);
+  // A store to a word that is no lock matters at once only to somebody who spins on it.
+  const LineSet& ordered = atomic_slot(address) == address ? board().hot : board().spun_on;
+  if (!pacing.is_exact && ahead <= pacing.max_lead && !ordered.has(address)) return record(event);
   const Answer answer = request(event);
   state.ordered_word = address;
   state.ordered_in_turn = process.turns;

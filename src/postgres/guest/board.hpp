@@ -9,6 +9,7 @@
 
 #include <array>
 #include <atomic>
+#include <bitset>
 #include <cstdint>
 
 #include "postgres/guest/hooks.hpp"
@@ -118,17 +119,22 @@ struct Pacing {
 // The server's own running totals for one process.
 enum Usage : std::uint8_t { buffer_hits, buffer_misses, wal_records, wal_bytes, usage_count };
 
+// A set of cache lines. Those that share a bit are taken for each other, which is rare.
+class LineSet {
+ public:
+  bool has(std::uint64_t address) const { return bits_[bit_of(address)]; }
+  void set(std::uint64_t address, bool is_in) { bits_[bit_of(address)] = is_in; }
+
+ private:
+  static std::size_t bit_of(std::uint64_t address) { return (address >> 6) * 0x9E3779B97F4A7C15 >> 49; }
+
+  std::bitset<1 << 15> bits_;
+};
+
 struct Board {
   static constexpr std::size_t kMaxEvents = 4096;
   static constexpr std::size_t kMaxSeats = 65536;
   static constexpr std::size_t kMaxWaitEvents = 512;
-  static constexpr std::size_t kHotBits = 1 << 15;
-
-  // Cache lines that share a bit are taken for each other until the next access corrects it, which is rare.
-  static std::size_t hot_bit(std::uint64_t address) { return (address >> 6) * 0x9E3779B97F4A7C15 >> 49; }
-  bool is_hot(std::uint64_t address) const {
-    return (hot[hot_bit(address) / 8] >> hot_bit(address) % 8 & 1) != 0;
-  }
 
   std::atomic<std::uint32_t> turn_ended;  // a futex
   std::atomic<bool> contend_sleeps;       // on that futex
@@ -141,7 +147,8 @@ struct Board {
   std::uint64_t seed;
   std::array<Event, kMaxEvents> events;
 
-  std::array<std::uint8_t, kHotBits / 8> hot;
+  LineSet hot;                                                 // see the simulator's ordering.hpp
+  LineSet spun_on;                                             // at any time on this machine
   std::array<std::atomic<std::uint32_t>, kMaxSeats> has_turn;  // futexes
 
   // The first guest that waits for an event names it. Number 0 is none.

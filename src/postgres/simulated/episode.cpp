@@ -49,7 +49,7 @@ Episode::Episode(Kernel& kernel, Tally& tally, const EpisodeSettings& settings)
                    .pause = instructions_in(settings.parameters.pause_ns),
                    .call = instructions_in(settings.parameters.system_call_ns / settings.parameters.speed),
                    .picoseconds = static_cast<std::uint64_t>(1000 * instruction_ns_)};
-  board_.hot = {};
+  board_.hot = board_.spun_on = {};
   kernel.forget_ended();
   spawn_tasks();
 }

@@ -23,9 +23,7 @@ bool spans_lines(const guest::Event& event) { return event.address % kLineSize +
 
 simulated::SimulatedMachine::LineState Episode::publish_heat(std::uint64_t address) {
   const auto state = machine_.line_state(stand_in(address));
-  const std::size_t bit = guest::Board::hot_bit(address);
-  std::uint8_t& byte = board_.hot[bit / 8];
-  byte = (byte & ~(1U << bit % 8)) | static_cast<unsigned>(state.is_hot) << bit % 8;
+  board_.hot.set(address, state.is_hot);
   return state;
 }
 
@@ -37,10 +35,13 @@ void Episode::access(Guest& guest, const Event& event, Reads& reads) {
       if (spans_lines(event)) return charge::bulk(Bulk::write, stand_in(event.address), event.size, 0);
       return charge::plain_write(stand_in(event.address));
     case Kind::spin:
-    case Kind::load:
-      if (event.kind == Kind::spin) machine_.synchronize();
+      board_.spun_on.set(event.address, true);
+      machine_.synchronize();
       charge::load(stand_in(event.address));
-      if (event.kind == Kind::spin) machine_.note_contention();
+      machine_.note_contention();
+      return;
+    case Kind::load:
+      charge::load(stand_in(event.address));
       reads.loaded_line = event.address / kLineSize;
       reads.loaded_version = publish_heat(event.address).version;
       return;
@@ -99,6 +100,7 @@ void Episode::pause(Guest& guest, const Event& event) {
     for (; left > 0; --left) machine_.pause_once();
     return;
   }
+  board_.spun_on.set(event.address, true);
   const std::byte* word = kernel_.turns.view(event.address);
   do {
     left -= charge::pause(stand_in(event.address), left);
