@@ -35,7 +35,8 @@ def result_charts(result: Curves, palette: Palette) -> Iterator[Chart]:
         yield heat_map(result)
     yield from _latency_chart(painter)
     counters = "the model's counters" if result.heading.simulated else "counters"
-    counts = "costs" if result.heading.origin == "postgres" or result.heading.experiment == "pg" else "engine counts"
+    is_of_postgres = result.heading.origin == "postgres" or result.heading.experiment == "pg"
+    counts = "costs" if is_of_postgres else "engine counts"
     yield from _counts_chart(painter, "counters", counters, lambda point: point.counters)
     yield from _counts_chart(painter, "per-transaction", counts, lambda point: point.per_transaction)
 

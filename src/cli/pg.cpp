@@ -34,9 +34,13 @@ class PgCommand final : public Command {
            "a mix or a file. --set takes scale, idle, children, reconnect, protocol, threads,\n"
            "data_checksums and server settings. fsync and data_checksums are off unless you set them.\n"
            "--set BUILD:KEY=VALUE applies to one build. --set \"KEY='A,B'\" is one value that has a "
-           "comma.\n\n"
+           "comma.\n"
+           "With --machine, the real servers run in virtual time on a simulated machine, and --set also "
+           "takes\n"
+           "machine.PARAMETER and stall_timeout. Without it, the same columns run on this host.\n\n"
            "Examples:\n"
-           "  contend pg --patch v3.patch --set scale=100\n"
+           "  contend pg --patch v3.patch --machine xeon-8354h-2s --set scale=100 --format mail\n"
+           "  contend pg --setup schema.sql --script mine.sql --machine epyc-9654-1s\n"
            "  contend pg --source ~/postgres@master --define NUM_XLOGINSERT_LOCKS=8,64 --workload insert-10\n"
            "  contend pg --setup schema.sql --script mine.sql --capture mine.json\n"
            "  contend pg --build master=/opt/master --build patched=/opt/patched --control --set scale=100\n"
@@ -66,7 +70,8 @@ class PgCommand final : public Command {
   SweepOptions sweep_;
 };
 
-const RegisterCommand<PgCommand> kPgCommand("pg", "Run a sweep on real PostgreSQL builds, with pgbench");
+const RegisterCommand<PgCommand> kPgCommand(
+    "pg", "Sweep real PostgreSQL with pgbench, on this host or a simulated machine");
 
 }  // namespace
 }  // namespace contend::cli

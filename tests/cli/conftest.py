@@ -1,9 +1,7 @@
 """Runs the binary as a user would."""
 import json
 import os
-import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
 import pytest
@@ -36,15 +34,6 @@ def contend(binary):
         return done
 
     return run
-
-
-@pytest.fixture
-def scratch():
-    """A TMPDIR that the servers' user can enter, which pytest's own folders are not."""
-    folder = Path(tempfile.mkdtemp(prefix="pg-test-", dir="/tmp"))
-    folder.chmod(0o755)
-    yield folder
-    shutil.rmtree(folder)
 
 
 @pytest.fixture

@@ -1,23 +1,12 @@
 """Runs real PostgreSQL, built from the distribution's source package, on a simulated machine."""
 import json
 import os
-import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-
-
-@pytest.fixture
-def scratch():
-    """A TMPDIR that the servers' user can enter, which pytest's own folders are not."""
-    folder = Path(tempfile.mkdtemp(prefix="pg-test-", dir="/tmp"))
-    folder.chmod(0o755)
-    yield folder
-    shutil.rmtree(folder)
 
 
 @pytest.fixture

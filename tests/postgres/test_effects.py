@@ -12,6 +12,10 @@ def share(point, *prefixes):
     return sum(part for event, part in point["wait_events"].items() if event.startswith(prefixes))
 
 
+def instructions(point):
+    return point["per_transaction"]["server_instructions"]
+
+
 def test_reads_scale_and_settle(sweep):
     one, many = sweep("--clients", "1,8")
     assert 6 < many["tps"] / one["tps"] < 8.5
@@ -22,28 +26,29 @@ def test_reads_scale_and_settle(sweep):
 
 def test_a_patch_pays_for_its_computing(sweep):
     plain, patched = sweep("--patch", FAULTS, "--set", "test.fault=compute", "--clients", 1, duration="5ms")
-    added = patched["per_transaction"]["server_instructions"] - plain["per_transaction"]["server_instructions"]
+    added = instructions(patched) - instructions(plain)
     assert 40000 < added < 70000  # a loop of four to six instructions, 10,000 times
     assert patched["tps"] < 0.8 * plain["tps"]
 
 
 def test_a_macro_in_a_header_takes_effect(sweep):
     """A buffer that cannot earn a usage count above 1 is evicted as soon as one that was read once."""
-    forgetful, usual = sweep("--define", "BM_MAX_USAGE_COUNT=1,5", "--set", "shared_buffers=4MB", "--clients", 2,
-                             duration="60ms")
+    forgetful, usual = sweep("--define", "BM_MAX_USAGE_COUNT=1,5", "--set", "shared_buffers=4MB",
+                             "--clients", 2, duration="60ms")
     assert forgetful["per_transaction"]["buffer_misses"] > 1.03 * usual["per_transaction"]["buffer_misses"]
 
 
 def test_fsync_waits_for_the_device(sweep):
-    off, on = sweep("--workload", "insert-10", "--set", "fsync=off,on", "--set", "machine.wal_latency_us=1000",
-                    "--clients", 1, duration="50ms")
+    off, on = sweep("--workload", "insert-10", "--set", "fsync=off,on", "--clients", 1,
+                    "--set", "machine.wal_latency_us=1000", duration="50ms")
     assert 900 < on["tps"] < 1000 and off["tps"] > 10000
     assert share(on, "IO:WALSync", "IO:WalSync") > 0.9 and share(off, "IO:WALSync", "IO:WalSync") == 0
 
 
 def test_an_unlogged_table_waits_for_no_flush(sweep):
     [point] = sweep("--set", "fsync=on", "--clients", 8, setup=COUNTERS.replace("TABLE", "UNLOGGED TABLE"),
-                    script="\\set id random(0, 999)\nUPDATE counters SET n = n + 1 WHERE id = :id;", duration="4ms")
+                    script="\\set id random(0, 999)\nUPDATE counters SET n = n + 1 WHERE id = :id;",
+                    duration="4ms")
     assert share(point, "IO:WALSync", "IO:WalSync") < 0.01
 
 
@@ -60,7 +65,7 @@ def test_reconnecting_costs_a_process(sweep):
 
 def test_idle_connections_make_a_snapshot_longer(sweep):
     few, many = sweep("--workload", "simple-update", "--set", "idle=0,100", "--clients", 1, duration="5ms")
-    assert many["per_transaction"]["server_instructions"] > few["per_transaction"]["server_instructions"] + 500
+    assert instructions(many) > instructions(few) + 500
 
 
 def test_a_parallel_query_is_faster_with_its_workers(sweep):
@@ -87,8 +92,8 @@ def test_clients_that_queue_for_one_lock_do_not_scale(sweep, script, lock):
 
 
 def test_clients_with_their_own_rows_wait_for_none(sweep):
-    [point] = sweep("--clients", 16, script="UPDATE counters SET n = n + 1 WHERE id = :client_id;", setup=COUNTERS,
-                    duration="4ms")
+    [point] = sweep("--clients", 16, script="UPDATE counters SET n = n + 1 WHERE id = :client_id;",
+                    setup=COUNTERS, duration="4ms")
     assert share(point, "Lock:tuple", "Lock:transactionid") == 0
 
 
@@ -102,7 +107,7 @@ def test_a_timer_of_the_server_fires(sweep):
 def test_a_preloaded_extension_takes_part(sweep):
     bare, loaded = sweep("--set", "shared_preload_libraries=plpgsql,pg_stat_statements", "--clients", 1,
                          duration="3ms")
-    assert loaded["per_transaction"]["server_instructions"] > bare["per_transaction"]["server_instructions"] + 300
+    assert instructions(loaded) > instructions(bare) + 300
 
 
 def test_messages_larger_than_a_sockets_buffer_arrive(sweep, tmp_path):
@@ -114,19 +119,20 @@ def test_messages_larger_than_a_sockets_buffer_arrive(sweep, tmp_path):
 
 
 def test_more_wal_than_the_device_can_write_is_not_steady(sweep):
-    [point] = sweep("--workload", "insert-10", "--set", "fsync=on", "--set", "synchronous_commit=off", "--set",
-                    "machine.wal_mb_per_s=5", "--clients", 1, duration="5ms")
+    [point] = sweep("--workload", "insert-10", "--set", "fsync=on", "--set", "synchronous_commit=off",
+                    "--set", "machine.wal_mb_per_s=5", "--clients", 1, duration="5ms")
     assert "the device writes 5" in point["runs"][0]["unsteady_because"]
 
 
 def test_a_rare_branch_is_not_steady(sweep):
-    [point] = sweep("--clients", 2, duration="5ms",
-                    script="-- \\if is no branch here\n\\if random(1, 100000) = 1\nSELECT 1;\n\\else\nSELECT 2;\n\\endif")
+    [point] = sweep("--clients", 2, duration="5ms", script=(
+        "-- \\if is no branch here\n\\if random(1, 100000) = 1\nSELECT 1;\n\\else\nSELECT 2;\n\\endif"))
     assert not point["steady"]
     assert "the branch in line 2 of script.sql was never taken" in point["runs"][0]["unsteady_because"]
 
 
 def test_a_drained_queue_is_not_steady(sweep):
     [point] = sweep("--clients", 4, "--warmup", "100ms", duration="5ms", setup=COUNTERS, script=(
-        "DELETE FROM counters WHERE id = (SELECT id FROM counters ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED);"))
+        "DELETE FROM counters WHERE id = "
+        "(SELECT id FROM counters ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED);"))
     assert "as if its rows had run out" in point["runs"][0]["unsteady_because"]

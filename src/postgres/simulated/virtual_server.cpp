@@ -22,11 +22,14 @@ constexpr int kOtherProcesses = 200;
 // The server plans a prepared statement five times before it keeps a plan.
 constexpr std::uint64_t kWarmPrepared = 7;
 constexpr std::uint64_t kWarmOtherwise = 2;
+// While one backend plans a large join, each of the others may run a hundred transactions.
+constexpr std::uint64_t kMaxOvertaken = 200;
 constexpr double kNegligibleMissRate = 0.02;
 
 // Host time in the units of Episode::effort, of which a second has about 20 million.
 constexpr std::uint64_t kWindowEffort = 25'000'000;
 constexpr std::uint64_t kPoolEffort = 100'000'000;
+constexpr std::uint64_t kStarvationEffort = 200'000'000;
 constexpr std::uint64_t kLookAheadEffort = 25'000'000;
 
 constexpr Duration kFirstStep = 50us;
@@ -173,12 +176,17 @@ void VirtualServer::warm_up(std::uint64_t seed, double table_pages) {
                                  : kWarmOtherwise;
   // Some clients of a hot row may hardly ever get it, so the wait ends once only the others make progress.
   std::uint64_t missing = 0;
-  std::uint64_t progress_at = 0;
+  std::uint64_t effort_at_progress = 0;
+  std::uint64_t transactions_at_progress = 0;
   const auto is_warm = [&](const Episode& episode) {
     const std::uint64_t before = std::exchange(missing, tally_.missing_transactions(each));
-    if (missing != before) progress_at = episode.effort();
-    return missing == 0 ||
-           (tally_.work.transactions > each * clients_ && episode.effort() - progress_at > kWindowEffort);
+    if (missing != before) {
+      effort_at_progress = episode.effort();
+      transactions_at_progress = episode.transactions();
+    }
+    const std::uint64_t overtaken = (episode.transactions() - transactions_at_progress) / clients_;
+    return missing == 0 || overtaken >= kMaxOvertaken ||
+           (overtaken > 0 && episode.effort() - effort_at_progress > kStarvationEffort);
   };
   fast_forward(is_warm, config_.stall_timeout);
   if (table_pages <= column_.pool_pages || fills_pool_like_workload(workload)) return;
