@@ -63,10 +63,18 @@ void shorten_headings(TextTable& table) {
   table.footnotes.insert(table.footnotes.begin(), legend.begin(), legend.end());
 }
 
+// How many columns name a row, and are repeated in each part of a table that is split.
+std::size_t naming_columns(const TextTable& table, std::size_t width) {
+  const bool has_row_for_each_column = table.headings.size() > 2 && table.headings[1] == "column";
+  return has_row_for_each_column && width_of_column(table, 0) + width_of_column(table, 1) <= width / 2 ? 2
+                                                                                                       : 1;
+}
+
 void wrap_cells(TextTable& table, std::size_t width) {
+  const std::size_t names_width =
+      width_of_column(table, 0) + (naming_columns(table, width) > 1 ? width_of_column(table, 1) : 0);
   const auto limit = [&](std::size_t column) {
-    return column == 0 ? width / 2
-                       : width - std::min(width / 2, width_of_column(table, 0)) - 2 * kBetweenColumns;
+    return column == 0 ? width / 2 : width - std::min(width / 2, names_width) - 2 * kBetweenColumns;
   };
   std::vector<std::vector<std::string>> rows;
   for (const auto& row : table.rows) {
@@ -94,12 +102,13 @@ std::vector<TextTable> split_columns(const TextTable& table, std::size_t width) 
         column + 1 < table.headings.size() && table.headings[column + 1] == kModelRangeHeading;
     return width_of_column(table, column) + (has_range ? width_of_column(table, column + 1) : 0);
   };
+  const std::size_t names = naming_columns(table, width);
   for (std::size_t column = 0; column < table.headings.size(); ++column) {
-    if (column == 0 || (column > 1 && width_of(parts.back()) + width_with_range(column) > width)) {
+    if (column == 0 || (column > names && width_of(parts.back()) + width_with_range(column) > width)) {
       parts.emplace_back().rows.resize(table.rows.size());
-      copy_column(0);
+      for (std::size_t name = 0; name < names; ++name) copy_column(name);
     }
-    if (column > 0) copy_column(column);
+    if (column >= names) copy_column(column);
   }
   for (TextTable& part : parts) {
     std::erase_if(part.rows, [](const auto& row) { return std::ranges::all_of(row, &std::string::empty); });

@@ -66,8 +66,8 @@ TextTable cost_table(const Result& result) {
   if (!result.is_of_postgres()) return table;
   const bool counts_instructions = result.is_simulated();
   if (counts_instructions) {
-    table.headings[2] = "server instructions";
-    table.headings[3] = "pgbench instructions";
+    table.headings[2] = "server instr";
+    table.headings[3] = "pgbench instr";
   }
   for (const Point& point : result.points) {
     if (!point.tps || point.details.per_transaction.empty()) continue;

@@ -36,6 +36,7 @@ def test_a_matched_sweep_passes_through_its_point_and_can_be_posted(run, command
     assert points_in(tmp_path / "matched.json")[0]["tps"] == pytest.approx(20000, rel=0.03)
     for words in ("simulated", "the kernel's own locks", "range is the engine's", "faults.patch"):
         assert words in " ".join(mail.split())
+    assert all("| pg" in line or "| faults" in line for line in mail.splitlines() if "| CPU" in line)
     assert "simulated" in (tmp_path / "report" / "index.html").read_text()
 
 

@@ -6,6 +6,7 @@
 
 #include <vector>
 
+#include "engine/backend.hpp"
 #include "engine/registry.hpp"
 #include "machine/waiting/spinlock.hpp"
 

@@ -41,19 +41,18 @@ Turns::Turns(std::uint64_t mapping_bytes) : file_(memfd_create("contend-board", 
                     std::strerror(errno)));
   }
   const std::size_t size = guest::kBoardBytes + round_up(mapping_bytes, kHugePage);
-  void* start =
-      ftruncate(file_.number(), static_cast<off_t>(size)) != 0
-          ? MAP_FAILED
-          : mmap(nullptr, size + kHugePage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (start == MAP_FAILED) {
+  // The file is mapped at the boundary of a huge page, inside a larger reservation.
+  void* room = mmap(nullptr, size + kHugePage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  const std::size_t lead = -reinterpret_cast<std::uintptr_t>(room) % kHugePage;
+  memory_ = {static_cast<std::byte*>(room) + lead, size};
+  if (room == MAP_FAILED || ftruncate(file_.number(), static_cast<off_t>(size)) != 0 ||
+      mmap(memory_.data(), size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file_.number(), 0) ==
+          MAP_FAILED) {
     throw HostError(
         fmt::format("cannot map {} MB for a server: {}; raise `ulimit -v`, or lower shared_buffers",
                     size >> 20, std::strerror(errno)));
   }
-  const std::size_t lead = -reinterpret_cast<std::uintptr_t>(start) % kHugePage;
-  memory_ = {static_cast<std::byte*>(start) + lead, size};
-  mmap(memory_.data(), size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file_.number(), 0);
-  munmap(start, lead);
+  munmap(room, lead);
   munmap(memory_.data() + size, kHugePage - lead);
   board().wait_event_count = 1;
   use_huge_pages(0);

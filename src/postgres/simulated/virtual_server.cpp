@@ -27,7 +27,7 @@ constexpr std::uint64_t kMaxOvertaken = 200;
 constexpr double kNegligibleMissRate = 0.02;
 
 // Host time in the units of Episode::effort, of which a second has about 20 million.
-constexpr std::uint64_t kWindowEffort = 25'000'000;
+constexpr std::uint64_t kWindowEffort = 16'000'000;
 constexpr std::uint64_t kPoolEffort = 100'000'000;
 constexpr std::uint64_t kStarvationEffort = 200'000'000;
 constexpr std::uint64_t kLookAheadEffort = 25'000'000;
