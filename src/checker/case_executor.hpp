@@ -1,9 +1,10 @@
-// The interface through which searching and shrinking run schedules, of the engine or of a subject.
+// The interface through which searching and shrinking run schedules, whatever code they are of.
 #pragma once
 
 #include <optional>
 
-#include "machine/checking/checking_machine.hpp"
+#include "checker/choosers.hpp"
+#include "machine/access.hpp"
 
 namespace contend::checking {
 
@@ -22,21 +23,32 @@ class CaseExecutor {
   virtual void select(std::size_t /*checked*/, std::vector<Site>* /*fences*/) {}
 
   virtual Outcome run(std::uint32_t input_seed, Chooser& chooser) = 0;
-  Outcome replay(const Witness& witness);
+
+  Outcome replay(const Witness& witness) {
+    Scripted chooser(witness.schedule);
+    return run(witness.input_seed, chooser);
+  }
 
   // Runs one schedule, and returns its witness if it fails.
-  std::optional<Witness> attempt(std::uint32_t input_seed, Chooser& chooser);
+  std::optional<Witness> attempt(std::uint32_t input_seed, Chooser& chooser) {
+    if (run(input_seed, chooser).verdict == Verdict::ok) return std::nullopt;
+    return Witness{input_seed, schedule()};
+  }
 
   // These describe the last run.
   virtual const Schedule& schedule() const = 0;
   virtual int steps() const = 0;
   virtual bool met_bug() const { return false; }
 
-  // The cost of all runs so far. It is roughly proportional to their time, but the same on every host.
+  // The cost of all runs so far. A unit stands for about 40 ns, but the count is the same on every host.
   virtual std::uint64_t work() const = 0;
 
   // How many random schedules are tried with one input seed before the next is drawn.
   virtual std::uint64_t schedules_per_input() const { return 8; }
+
+  // The seeds from K * Sampler::kInputSeeds on make inputs of size K, and a larger one takes longer to run. A
+  // random search gives three quarters of its work to size 0, and shares the rest among the other sizes.
+  virtual std::uint32_t input_sizes() const { return 1; }
 };
 
 }  // namespace contend::checking

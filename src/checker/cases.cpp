@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "checker/search.hpp"
 #include "support/errors.hpp"
 #include "support/names.hpp"
 #include "support/text.hpp"
@@ -140,11 +141,6 @@ bool asks_for_everything(const CheckRequest& request) {
 }
 
 }  // namespace
-
-std::uint64_t hash_of(const std::string& text, std::uint64_t hash) {
-  for (const char c : text) hash = mix(hash + static_cast<unsigned char>(c));
-  return hash;
-}
 
 std::pair<const Axis*, const Bug*> find_bug(const std::string& name) {
   std::vector<std::string> valid;

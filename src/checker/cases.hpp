@@ -51,6 +51,4 @@ void weaken_line(InjectedFaults& faults, const std::string& source);
 // The bug of this name, and its axis.
 std::pair<const Axis*, const Bug*> find_bug(const std::string& name);
 
-std::uint64_t hash_of(const std::string& text, std::uint64_t seed);
-
 }  // namespace contend::checking

@@ -9,6 +9,7 @@
 #include "checker/replay.hpp"
 #include "checker/search.hpp"
 #include "support/errors.hpp"
+#include "support/text.hpp"
 
 namespace contend {
 namespace checking {
@@ -42,6 +43,23 @@ std::uint64_t default_rounds(const std::vector<Case>& cases, const CheckRequest&
 
 std::string assignment_of(const EngineConfig& config, const std::string& axis) {
   return fmt::format("{}={}", axis, spelling_of(chosen_variant(config, axis)));
+}
+
+std::string replay_command(const Case& checked, const Witness& witness) {
+  const EngineConfig config = checked.config(witness.input_seed);
+  std::vector<std::string> words{"contend", "check", checked.axis, "--variants",
+                                 spelling_of(chosen_variant(config, checked.axis))};
+  for (const auto& [axis, pick] : checked.picks) {
+    if (axis != checked.axis)
+      words.insert(words.end(),
+                   {"--with", fmt::format("{}={}", axis, spelling_of(chosen_variant(config, axis)))});
+  }
+  const InjectedFaults& faults = checked.faults;
+  if (!faults.bug.empty()) words.insert(words.end(), {"--bug", faults.bug});
+  if (faults.weakened_line != 0)
+    words.push_back(fmt::format("--weaken={}:{}", faults.weakened_file.substr(1), faults.weakened_line));
+  words.insert(words.end(), {"--replay", token_text({checked.scenario->name, witness})});
+  return shell_line(words);
 }
 
 // Runs the witness once more, with a trace.
@@ -83,7 +101,8 @@ CheckReport report_on(const std::vector<Case>& cases, const SearchResult& result
   EngineExecutor executor({&checked, 1});
   // When each fence is dropped in turn, only the verdicts are shown, so the findings need not be simplified.
   const bool is_shown = checked.faults.weakened_line == 0 || request.weakened;
-  explain(report, checked, (is_shown ? simplest_like : shrink)(executor, result.hit->witness),
+  explain(report, checked,
+          (is_shown ? simplest_like : shrink)(executor, result.hit->witness, Deadline::max()),
           request.whole_trace);
   if (!report.finding) {
     throw Finding(
@@ -116,6 +135,10 @@ CheckReport replay(CheckRequest request) {
   const Token token = parse_token(*request.replay);
   request.scenario = token.scenario;
   const std::vector<Case> cases = select_cases(request).cases;
+  for (const Deviation& deviation : token.witness.schedule) {
+    if (deviation.choice.task >= CheckingMachine::kMaxEngineTasks)
+      throw InputError("--replay: no scenario has that task; copy the whole command that a finding prints");
+  }
   if (cases.size() != 1)
     throw InputError(
         "--replay needs one experiment and one variant; copy the whole command that a finding prints");

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <optional>
 
 #include "machine/checking/schedule.hpp"
 #include "support/random.hpp"
@@ -11,11 +9,12 @@
 namespace contend::checking {
 
 // PCT (Burckhardt, Kothari, Musuvathi and Nagarakatte, 2010): tasks get random priorities, the highest one
-// that can run does, and at a few random points the running task drops below the others. So a task can stand
-// still at one step for as long as the rest need, which uniformly random switching almost never allows.
+// that can run does, and at a few random points that one drops below the others. So a task can stand still at
+// one step for as long as the rest need, which uniformly random switching almost never allows. The task that
+// drops is the one about to run, so a task can also be held back before its first step, or as it wakes up.
 //
 // In half of the schedules, a task that is in a long step may drop too. That causes contention without using
-// up the change points, which are then left for narrow race windows. In a third of the schedules, a change
+// up the change points, which are then left for narrow race windows. In a quarter of the schedules, a change
 // point is delayed until the next lock release: most steps of a protocol end with one, and there are far
 // fewer releases than steps.
 class RandomPriorities final : public Chooser {
@@ -27,36 +26,41 @@ class RandomPriorities final : public Chooser {
   int length() const { return choices_; }
 
  private:
-  static constexpr int kMaxChanges = 16;
-
-  TaskId highest(const Choice& choice, const Answers& answers);
+  TaskId who_runs(const Choice& choice, const Answers& answers);
+  TaskId highest(Bits tasks) const;
 
   Random& random_;
-  std::array<int, kMaxTasks> priorities_{};
-  std::array<int, kMaxChanges> change_points_{};  // the next one last
-  int changes_ = 0;
+  std::array<int, kMaxTasks> priorities_;
+  Bits prioritized_ = 0;
+  int length_;
   int choices_ = 0;
+  int changes_left_;
+  int changes_due_ = 0;
   int floor_ = 0;
-  bool drops_to_floor_;
+  int drop_range_;  // a task that drops gets a priority below this, or with 0 the lowest of all
   bool between_locks_;
-  std::uint64_t stale_eighths_;
-  std::uint64_t long_step_eighths_;
   bool gives_up_;
-  std::optional<std::uint64_t> unusual_eighths_;  // drawn at the first such choice
+  unsigned stale_eighths_;
+  unsigned long_step_eighths_;
+  unsigned unusual_eighths_;
 };
 
 // Draws random schedules of random plots. The first schedule of each input seed measures the length of a run,
 // which the following schedules need to place their change points.
 class Sampler {
  public:
-  Sampler(Random random, std::uint64_t schedules_per_input)
-      : random_(random), schedules_per_input_(schedules_per_input) {}
+  // The number of seeds of each size; see CaseExecutor::input_sizes.
+  static constexpr std::uint32_t kInputSeeds = 100000;
+
+  Sampler(Random random, std::uint64_t schedules_per_input, std::uint32_t size = 0)
+      : random_(random), schedules_per_input_(schedules_per_input), size_(size) {}
 
   // Draws the next input seed and chooser, and returns the result of run(input_seed, chooser).
   template <class Run>
   auto next(Run run) {
-    if (drawn_++ % schedules_per_input_ == 0) {
-      input_seed_ = static_cast<std::uint32_t>(random_.below(kInputSeeds));
+    if (schedules_left_-- == 0) {
+      schedules_left_ = schedules_per_input_ - 1;
+      input_seed_ = size_ * kInputSeeds + static_cast<std::uint32_t>(random_.below(kInputSeeds));
       length_ = 0;
     }
     RandomPriorities chooser(random_, length_);
@@ -65,12 +69,11 @@ class Sampler {
     return result;
   }
 
-  static constexpr std::uint32_t kInputSeeds = 100000;
-
  private:
   Random random_;
   std::uint64_t schedules_per_input_;
-  std::uint64_t drawn_ = 0;
+  std::uint32_t size_;
+  std::uint64_t schedules_left_ = 0;
   std::uint32_t input_seed_ = 0;
   int length_ = 0;
 };
@@ -78,13 +81,13 @@ class Sampler {
 // Takes each deviation of the script if it is possible at its step, and the usual answer everywhere else.
 class Scripted : public Chooser {
  public:
-  explicit Scripted(const Schedule& script) : script_(script) {}
+  explicit Scripted(Schedule script = {});
 
   int choose(const Choice& choice, const Answers& answers) override;
   bool is_used_up() const { return followed_ == script_.size(); }
 
  private:
-  const Schedule& script_;
+  Schedule script_;  // sorted by choice
   std::size_t followed_ = 0;
 };
 

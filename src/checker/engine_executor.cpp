@@ -34,4 +34,12 @@ Outcome ScenarioExecutor::play(const ScenarioInfo& scenario) {
   return {};
 }
 
+SearchResult search(const std::vector<Case>& cases, const CheckRequest& request, Effort effort) {
+  std::vector<SearchedCase> searched;
+  for (const Case& checked : cases)
+    searched.push_back({checked.scenario->name + checked.label(), checked.share});
+  return search(
+      searched, [&] { return std::make_unique<EngineExecutor>(cases); }, request, effort);
+}
+
 }  // namespace contend::checking

@@ -4,8 +4,8 @@
 #include <optional>
 #include <span>
 
-#include "checker/case_executor.hpp"
 #include "checker/cases.hpp"
+#include "checker/search.hpp"
 
 namespace contend::checking {
 
@@ -53,5 +53,7 @@ class EngineExecutor final : public CaseExecutor {
   std::size_t checked_ = 0;
   ScenarioExecutor executor_;
 };
+
+SearchResult search(const std::vector<Case>& cases, const CheckRequest& request, Effort effort);
 
 }  // namespace contend::checking

@@ -1,10 +1,11 @@
 #include "checker/replay.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <charconv>
 #include <tuple>
 
-#include "checker/choosers.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
 
@@ -15,8 +16,11 @@ constexpr std::size_t kLongestToken = 120000;
 constexpr std::uint64_t kWorkToShrink = 30000000;
 constexpr std::uint64_t kWorkToSimplify = 4000000;
 
-char letter_of(int task) { return static_cast<char>('a' + task); }
-bool is_task_letter(char letter) { return letter >= letter_of(0) && letter < letter_of(kMaxTasks); }
+constexpr std::string_view kTaskLetters = "abcdefghijklmnopqrstuvwxyzABCDEF";
+constexpr std::string_view kKindLetters = " sxu";  // by Choice::Kind
+static_assert(kTaskLetters.size() == kMaxTasks);
+
+bool has_time(Deadline deadline) { return std::chrono::steady_clock::now() < deadline; }
 
 // Takes a number off the front of the text.
 template <class Number>
@@ -27,18 +31,17 @@ bool take_number(std::string_view& text, Number& number) {
 }
 
 std::optional<Deviation> parse_deviation(std::string_view text) {
-  if (text.empty() || !is_task_letter(text.front())) return std::nullopt;
-  const TaskId task = text.front() - 'a';
+  if (text.empty() || kTaskLetters.find(text[0]) == std::string_view::npos) return std::nullopt;
+  Choice choice{Choice::Kind::who_runs, static_cast<TaskId>(kTaskLetters.find(text[0])), 0};
   text.remove_prefix(1);
-  int moment = 0;
-  if (!take_number(text, moment) || moment < 0) return std::nullopt;
-  if (text == "x") return Deviation{{Choice::Kind::give_up, task, moment}, 1};
-  if (text == "u") return Deviation{{Choice::Kind::unusual, task, moment}, 1};
-  if (text.size() == 1 && is_task_letter(text[0]))
-    return Deviation{{Choice::Kind::who_runs, task, moment}, text[0] - 'a'};
-  if (text.size() == 2 && text[0] == 's' && text[1] >= '1' && text[1] <= '9')
-    return Deviation{{Choice::Kind::how_old, task, moment}, text[1] - '0'};
-  return std::nullopt;
+  if (!take_number(text, choice.moment) || choice.moment < 0 || text.empty()) return std::nullopt;
+  if (text.size() == 1 && kTaskLetters.find(text[0]) != std::string_view::npos)
+    return Deviation{choice, static_cast<int>(kTaskLetters.find(text[0]))};
+  const std::size_t kind = kKindLetters.find(text[0], 1);
+  if (text.size() != 2 || kind == std::string_view::npos || text[1] < '1' || text[1] > '9')
+    return std::nullopt;
+  choice.kind = static_cast<Choice::Kind>(kind);
+  return Deviation{choice, text[1] - '0'};
 }
 
 }  // namespace
@@ -47,16 +50,15 @@ std::string token_text(const Token& token) {
   std::string text = fmt::format("{}:{}", token.scenario, token.witness.input_seed);
   char separator = ':';
   for (const auto& [choice, answer] : token.witness.schedule) {
-    text += fmt::format("{}{}{}", std::exchange(separator, '.'), letter_of(choice.task), choice.moment);
-    if (choice.kind == Choice::Kind::who_runs) text += letter_of(answer);
-    if (choice.kind == Choice::Kind::how_old) text += fmt::format("s{}", answer);
-    if (choice.kind == Choice::Kind::give_up) text += 'x';
-    if (choice.kind == Choice::Kind::unusual) text += 'u';
+    text += fmt::format("{}{}{}", std::exchange(separator, '.'), kTaskLetters[choice.task], choice.moment);
+    text += choice.kind == Choice::Kind::who_runs
+                ? std::string{kTaskLetters[answer]}
+                : fmt::format("{}{}", kKindLetters[static_cast<std::size_t>(choice.kind)], answer);
   }
   return text;
 }
 
-Witness shrink(CaseExecutor& executor, const Witness& found) {
+Witness shrink(CaseExecutor& executor, const Witness& found, Deadline deadline) {
   const auto verdict_of = [&](const Schedule& script) {
     const Outcome outcome = executor.replay({found.input_seed, script});
     return std::pair(outcome.verdict, outcome.at_rest);
@@ -67,7 +69,8 @@ Witness shrink(CaseExecutor& executor, const Witness& found) {
   for (std::size_t before = best.size() + 1; best.size() < before;) {
     before = best.size();
     for (std::size_t width = before; width > 0; width = width > 4 ? width / 2 : width - 1) {
-      for (std::size_t first = 0; first + width <= best.size() && executor.work() < end;) {
+      for (std::size_t first = 0;
+           first + width <= best.size() && executor.work() < end && has_time(deadline);) {
         Schedule fewer = best;
         const auto gap = fewer.begin() + static_cast<std::ptrdiff_t>(first);
         fewer.erase(gap, gap + static_cast<std::ptrdiff_t>(width));
@@ -82,7 +85,7 @@ Witness shrink(CaseExecutor& executor, const Witness& found) {
   return {found.input_seed, best};
 }
 
-Witness simplest_like(CaseExecutor& executor, const Witness& first) {
+Witness simplest_like(CaseExecutor& executor, const Witness& first, Deadline deadline) {
   constexpr std::size_t kStepsPerDeviation = 5;
   const Verdict verdict = executor.replay(first).verdict;
   const auto rank = [&](const Witness& witness) {
@@ -94,13 +97,17 @@ Witness simplest_like(CaseExecutor& executor, const Witness& first) {
                       std::any_of(witness.schedule.begin(), witness.schedule.end(), is_stale),
                       executor.steps() + kStepsPerDeviation * witness.schedule.size());
   };
-  Witness best = shrink(executor, first);
+  Witness best = shrink(executor, first, deadline);
+  auto best_rank = rank(best);
   Sampler sampler(Random(first.input_seed), executor.schedules_per_input());
-  for (const std::uint64_t end = executor.work() + kWorkToSimplify; executor.work() < end;) {
+  const std::uint64_t end = executor.work() + kWorkToSimplify;
+  while (executor.work() < end && has_time(deadline)) {
     const std::optional<Witness> other = sampler.next(
         [&](std::uint32_t input_seed, Chooser& chooser) { return executor.attempt(input_seed, chooser); });
     if (!other) continue;
-    if (const Witness shrunk = shrink(executor, *other); rank(shrunk) < rank(best)) best = shrunk;
+    const Witness shrunk = shrink(executor, *other, deadline);
+    if (const auto its_rank = rank(shrunk); its_rank < best_rank)
+      std::tie(best, best_rank) = std::tie(shrunk, its_rank);
   }
   return best;
 }
@@ -121,23 +128,6 @@ Token parse_token(const std::string& text) {
     token.witness.schedule.push_back(*deviation);
   }
   return token;
-}
-
-std::string replay_command(const Case& checked, const Witness& witness) {
-  const EngineConfig config = checked.config(witness.input_seed);
-  std::vector<std::string> words{"contend", "check", checked.axis, "--variants",
-                                 spelling_of(chosen_variant(config, checked.axis))};
-  for (const auto& [axis, pick] : checked.picks) {
-    if (axis != checked.axis)
-      words.insert(words.end(),
-                   {"--with", fmt::format("{}={}", axis, spelling_of(chosen_variant(config, axis)))});
-  }
-  const InjectedFaults& faults = checked.faults;
-  if (!faults.bug.empty()) words.insert(words.end(), {"--bug", faults.bug});
-  if (faults.weakened_line != 0)
-    words.push_back(fmt::format("--weaken={}:{}", faults.weakened_file.substr(1), faults.weakened_line));
-  words.insert(words.end(), {"--replay", token_text({checked.scenario->name, witness})});
-  return shell_line(words);
 }
 
 }  // namespace contend::checking

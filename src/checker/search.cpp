@@ -1,14 +1,15 @@
 #include "checker/search.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <ctime>
 #include <limits>
 #include <map>
 #include <mutex>
 #include <thread>
-
-#include "checker/choosers.hpp"
 
 namespace contend::checking {
 namespace {
@@ -17,6 +18,8 @@ using WallClock = std::chrono::steady_clock;
 
 constexpr std::uint64_t kWorkInARound = 250000;  // of one variant, in all its scenarios
 constexpr std::uint64_t kSchedulesInATurn = 256;
+constexpr std::uint64_t kSchedulesPerLargeInput = 4;
+constexpr std::uint64_t kWorkBetweenClockReadings = 10000;
 constexpr std::uint64_t kEndless = std::numeric_limits<std::uint64_t>::max() >> 20;
 
 class Search {
@@ -90,26 +93,35 @@ class Search {
     return !turn.witness;
   }
 
+  // Every fourth round begins with a round's work on large inputs.
   void search_at_random(CaseExecutor& executor, Turn& turn) const {
     const SearchedCase& checked = cases_[turn.checked];
-    Sampler sampler(Random(hash_of(checked.name, request_.seed), turn.round), executor.schedules_per_input());
-    const auto has_more = [&](std::uint64_t work) {
-      if (!request_.schedules) return static_cast<double>(work) < kWorkInARound * checked.share;
-      return turn.schedules <
-             std::min(kSchedulesInATurn, *request_.schedules - turn.round * kSchedulesInATurn);
+    const Random random(hash_of(checked.name, request_.seed), turn.round);
+    const std::uint32_t large_sizes = turn.round % 4 == 3 ? executor.input_sizes() - 1 : 0;
+    Sampler small(random, executor.schedules_per_input());
+    Sampler large(random, kSchedulesPerLargeInput, large_sizes == 0 ? 0 : 1 + turn.round / 4 % large_sizes);
+    const auto passes = [&](std::uint32_t input_seed, Chooser& chooser) {
+      return attempt(executor, turn, input_seed, chooser);
     };
-    for (const std::uint64_t before = executor.work(); has_more(executor.work() - before);) {
+    const auto share = static_cast<std::uint64_t>(std::ceil(kWorkInARound * checked.share));
+    const std::uint64_t schedules =
+        request_.schedules ? std::min(kSchedulesInATurn, *request_.schedules - turn.round * kSchedulesInATurn)
+                           : kEndless;
+    for (std::uint64_t before = executor.work(), next_reading = 0; turn.schedules < schedules;) {
+      const std::uint64_t work = executor.work() - before;
+      if (work >= share && !request_.schedules) return;
+      if (work > next_reading) {
+        if (turn.number >= end_ || is_out_of_time()) return;
+        next_reading = work + kWorkBetweenClockReadings;
+      }
       ++turn.schedules;
-      if (!sampler.next([&](std::uint32_t input_seed, Chooser& chooser) {
-            return attempt(executor, turn, input_seed, chooser);
-          }))
-        return;
+      if (!(large_sizes > 0 && work < share ? large : small).next(passes)) return;
     }
   }
 
   void search_exhaustively(CaseExecutor& executor, Turn& turn) const {
-    const auto input_seed = static_cast<std::uint32_t>(
-        Random(request_.seed, turn.round % request_.plots).below(Sampler::kInputSeeds));
+    const std::uint32_t input_seed =
+        exhaustive_input(request_, turn.round % request_.plots, executor.input_sizes());
     Schedule script;
     turn.completed =
         explore(executor, turn, input_seed, script, static_cast<int>(turn.round / request_.plots));
@@ -178,12 +190,14 @@ SearchResult search(const std::vector<SearchedCase>& cases, const MakeExecutor& 
   return Search(cases, make_executor, request, effort).run();
 }
 
-SearchResult search(const std::vector<Case>& cases, const CheckRequest& request, Effort effort) {
-  std::vector<SearchedCase> searched;
-  for (const Case& checked : cases)
-    searched.push_back({checked.scenario->name + checked.label(), checked.share});
-  return search(
-      searched, [&] { return std::make_unique<EngineExecutor>(cases); }, request, effort);
+std::uint32_t exhaustive_input(const CheckRequest& request, std::uint64_t plot, std::uint32_t sizes) {
+  return static_cast<std::uint32_t>((sizes - 1 - plot % sizes) * Sampler::kInputSeeds +
+                                    Random(request.seed, plot).below(Sampler::kInputSeeds));
+}
+
+std::uint64_t hash_of(const std::string& text, std::uint64_t seed) {
+  for (const char c : text) seed = mix(seed + static_cast<unsigned char>(c));
+  return seed;
 }
 
 std::string source_of(Site site) {

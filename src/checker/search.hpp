@@ -5,9 +5,11 @@
 // for any number of threads, unless the time runs out.
 #pragma once
 
+#include <memory>
 #include <set>
 
-#include "checker/engine_executor.hpp"
+#include "checker/case_executor.hpp"
+#include "checker/check.hpp"
 
 namespace contend::checking {
 
@@ -47,8 +49,10 @@ using MakeExecutor = std::function<std::unique_ptr<CaseExecutor>()>;
 SearchResult search(const std::vector<SearchedCase>& cases, const MakeExecutor& make_executor,
                     const CheckRequest& request, Effort effort);
 
-// The same for cases of the engine.
-SearchResult search(const std::vector<Case>& cases, const CheckRequest& request, Effort effort);
+// The seed of one of the plots that an exhaustive search covers. The first has the largest size.
+std::uint32_t exhaustive_input(const CheckRequest& request, std::uint64_t plot, std::uint32_t sizes);
+
+std::uint64_t hash_of(const std::string& text, std::uint64_t seed);
 
 // Such as "wal/ring.cpp:15".
 std::string source_of(Site site);

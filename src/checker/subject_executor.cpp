@@ -13,7 +13,7 @@ namespace {
 SubjectPlot draw_plot(std::uint32_t input_seed) {
   constexpr std::array kClients{2, 2, 2, 2, 3, 3, 3, 4, 4};
   constexpr std::array kMaxOperations{1, 2, 2, 3, 3, 3, 4, 4, 5, 8};
-  Random random(input_seed, kMaxTasks);
+  Random random(input_seed, 8);
   SubjectPlot plot{input_seed, std::vector<int>(kClients[random.below(kClients.size())])};
   const int max = kMaxOperations[random.below(kMaxOperations.size())];
   const bool are_equal = random.below(2) == 0;

@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "checker/search.hpp"
+#include "checker/engine_executor.hpp"
 
 namespace contend::checking {
 namespace {

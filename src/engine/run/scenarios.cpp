@@ -60,7 +60,7 @@ class Transfers final : public Scenario {
 
   void spawn(Harness& harness, const char* role, void (Transfers::*act)(Session&)) {
     harness.spawn(engine_.core, role, [this, act](Backend& me, Inputs& inputs) {
-      std::array<Xid, kMaxTasks> xids{};
+      std::array<Xid, CheckingMachine::kMaxEngineTasks> xids{};
       std::array<Session::Changes, 4> changes{};
       Session session(engine_, me, xids.data(), changes.data());
       (this->*act)(session);

@@ -13,7 +13,7 @@ class Savepoints final : public Scenario {
         procs_(core_, {.writes = true, .savepoints_per_transaction = kMaxChildren}) {
     for (ProcNo number = 0; number < core_.config.clients; ++number) procs_.connect(core_.startup(), number);
     harness.spawn(core_, "reader", [this](Backend& me, Inputs& inputs) {
-      std::array<Xid, kMaxTasks> storage{};
+      std::array<Xid, CheckingMachine::kMaxEngineTasks> storage{};
       Snapshot snapshot(storage.data());
       for (int rounds = inputs.between(1, 2); rounds > 0; --rounds) read(me, inputs, snapshot);
     });

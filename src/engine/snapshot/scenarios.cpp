@@ -45,7 +45,7 @@ class Transactions final : public Scenario {
   }
 
   void play(Backend& me, Inputs& inputs, Role role) {
-    std::array<Xid, kMaxTasks> storage{};
+    std::array<Xid, CheckingMachine::kMaxEngineTasks> storage{};
     Snapshot snapshot(storage.data());
     for (int rounds = inputs.between(1, 2) + (role == Role::reader ? 1 : 0); rounds > 0; --rounds) {
       if (reconnects_ && inputs.one_in(2)) reconnect(me, snapshot);

@@ -39,7 +39,7 @@ class Harness {
   Harness(CheckingMachine& checking_machine, EngineConfig variants, std::uint32_t input_seed)
       : machine(checking_machine),
         config(std::move(variants)),
-        inputs(input_seed, kMaxTasks),
+        inputs(input_seed, CheckingMachine::kMaxEngineTasks),
         input_seed_(input_seed) {}
 
   // `config` with this many clients, each of which must then be spawned.
@@ -73,7 +73,7 @@ class Harness {
   CheckingMachine& machine;
   EngineConfig config;
   Inputs inputs;
-  std::array<TaskRole, kMaxTasks> roles{};
+  std::array<TaskRole, CheckingMachine::kMaxEngineTasks> roles{};
   int task_count = 0;
   int stray_posts = 0;  // that the scenario has made, and that nobody may consume
 

@@ -18,17 +18,6 @@
 
 namespace contend::checking {
 
-enum class Verdict { ok, deadlock, livelock, race, invariant, end };
-inline constexpr std::array kVerdictNames{"ok", "deadlock", "livelock", "race", "invariant"};
-static_assert(kVerdictNames.size() == static_cast<std::size_t>(Verdict::end));
-
-struct Outcome {
-  Verdict verdict = Verdict::ok;
-  std::string message{};
-  TaskId rival = MemoryModel::kNoRival;  // in a race: who made the earlier access
-  bool at_rest = false;                  // every task finished, and the final state is wrong
-};
-
 // The faults that are deliberately injected into a run.
 struct InjectedFaults {
   std::string bug{};
@@ -42,6 +31,7 @@ class CheckingMachine final : public Machine {
  public:
   static constexpr int kSockets = 2;
   static constexpr int kCpus = 4;
+  static constexpr int kMaxEngineTasks = 8;
 
   // From this step on, tasks take turns and the Chooser is not asked. A run that still does not end is
   // therefore not the result of an unfair schedule.

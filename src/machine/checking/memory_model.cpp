@@ -42,7 +42,7 @@ MemoryModel::MemoryModel(std::size_t arena_bytes)
 
 void MemoryModel::reset() {
   tasks_ = {};
-  for (TaskId task = 0; task < kMaxTasks; ++task) begin_epoch(task);
+  for (TaskId task = 0; task < 8; ++task) begin_epoch(task);
   fenced_ = Epochs{};
   words_.clear();
   plain_.clear();
@@ -132,7 +132,7 @@ void MemoryModel::see_fenced(TaskId task) {
 }
 
 void MemoryModel::see_all(TaskId task) {
-  for (TaskId other = 0; other < kMaxTasks; ++other) {
+  for (TaskId other = 0; other < 8; ++other) {
     if (other == task) continue;
     tasks_[task].now.visible[other] = tasks_[other].now.visible[other];
     begin_epoch(other);

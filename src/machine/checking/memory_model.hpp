@@ -15,7 +15,7 @@
 namespace contend::checking {
 
 // A vector clock: for each task, the number of release operations that it has made.
-using Epochs [[gnu::vector_size(2 * kMaxTasks)]] = std::int16_t;
+using Epochs [[gnu::vector_size(16)]] = std::int16_t;
 
 struct VectorClocks {
   Epochs ordered{};
@@ -109,7 +109,7 @@ class MemoryModel {
   void meet_full_fences(TaskId task);
   void begin_epoch(TaskId task);
 
-  std::array<Clocks, kMaxTasks> tasks_;
+  std::array<Clocks, 8> tasks_;
   Epochs fenced_{};
   Shadows<History> words_;
   Shadows<Accesses> plain_;

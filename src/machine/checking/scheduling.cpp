@@ -49,7 +49,7 @@ void CheckingMachine::begin(Chooser& chooser, const InjectedFaults& faults, Trac
 }
 
 TaskId CheckingMachine::spawn(std::function<void()> body, int /*client*/, Observer* /*observer*/) {
-  if (task_count_ == kMaxTasks) throw std::length_error("the checking machine runs at most 8 tasks");
+  if (task_count_ == kMaxEngineTasks) throw std::length_error("the checking machine runs at most 8 tasks");
   const TaskId id = task_count_++;
   tasks_[id] = {.id = id, .body = std::move(body), .random = Random(0, id)};
   tasks_[id].fiber.prepare(stacks_[id], run_task);
