@@ -15,9 +15,10 @@ const Setting kIndexes("child_indexes", Integer{0, 16}, 0,
 const Setting kDdlInterval("ddl_interval", Integer{1, 1000000000}, 1000,
                            "in partition-ddl, one in this many transactions locks a partition exclusively");
 
-// 500 children take PostgreSQL 6 ms. A cached plan locks them all before it starts on any.
+// A child takes PostgreSQL 7,300 instructions and a system call. A cached plan locks them all before it starts
+// on any.
 constexpr Duration kLockWork = 200ns;
-constexpr Duration kScanWork = 11300ns;
+constexpr Duration kScanWork = 1500ns;
 
 class PartitionScan : public Workload {
  public:

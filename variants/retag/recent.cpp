@@ -53,7 +53,8 @@ class Recent final : public EntryReuse {
 
   bool pin_if_it_holds(Backend& me, BufferId buffer, const PageKey& page) const {
     const Descriptors& buffers = pool_.buffers();
-    if (buffers[buffer].tag_hash.load(Order::relaxed) != page.hash || !buffers.pin_if_valid(me, buffer))
+    if (buffers[buffer].tag_hash.load(Order::relaxed) != short_hash(page) ||
+        !buffers.pin_if_valid(me, buffer))
       return false;
     if (fault("BUF-13") || buffers[buffer].tag.get() == page.key) return true;
     buffers.unpin(me, buffer);

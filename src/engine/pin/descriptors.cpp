@@ -47,7 +47,7 @@ Descriptors::Descriptors(Core& core)
   bytes_ = core.arena.allocate("BufferDescriptors", buffers,
                                core.config[kAligned] ? round_up(size, kLineSize) : size);
   for (std::size_t i = 0; i < buffers; ++i) {
-    new (&bytes_[i]) Descriptor();
+    (new (&bytes_[i]) Descriptor())->number.set(static_cast<std::uint16_t>(i));
     variant_->construct(&bytes_[i] + kHeaderOffset);
   }
   content_locks_ = separate ? core.arena.allocate(kContentLock, buffers, round_up(lock_size, 32))
@@ -94,6 +94,7 @@ void Descriptors::unpin(Backend& me, BufferId buffer) const {
 void Descriptors::unlock_and_unpin(Backend& me, BufferId buffer, Mode mode) const {
   if (merged_ == nullptr || held_pin(me, buffer).count > 1) {
     content_lock(buffer).release(me, mode);
+    look_at(me, buffer);
     return unpin(me, buffer);
   }
   const Scope scope("UnlockReleaseBuffer");

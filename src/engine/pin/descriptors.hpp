@@ -24,7 +24,8 @@ struct Descriptor {
   Plain<BufferId> next_free{"freeNext", kNotFree};  // under the clock variant's lock
   Atomic<ProcNo> cleanup_waiter{"wait_backend_pgprocno", kNoProc};  // changed under the header lock
   // Stands in for reading the tag without a pin or a lock, which C++ does not allow. It may be out of date.
-  Atomic<std::uint32_t> tag_hash{"tag_hash"};
+  Atomic<std::uint16_t> tag_hash{"tag_hash"};
+  Plain<std::uint16_t> number{"buf_id"};  // only its low half, since it shares its room with the hash
 };
 
 class Descriptors {
@@ -42,6 +43,14 @@ class Descriptors {
 
   // The mode of the content lock in which a page is written out.
   Mode mode_for_writing() const { return merged_ != nullptr ? Mode::share_exclusive : Mode::shared; }
+
+  // PostgreSQL reads the buffer's number or tag from the descriptor before it pins or unpins, and to find the
+  // page. Those fields share a cache line with the state, so on a busy buffer each such read is a miss.
+  void look_at(Backend& me, BufferId buffer) const {
+    expect((*this)[buffer].number.get() == static_cast<std::uint16_t>(buffer),
+           "a buffer's descriptor has been overwritten");
+    machine::work(me.costs.descriptor_step);
+  }
 
   // Only a backend's first pin and last unpin of a buffer touch shared state. `pin` returns whether the page
   // is known to be valid.

@@ -35,10 +35,11 @@ void BufferPool::finish_io(Backend& me, BufferId buffer, Io io) {
 void BufferPool::fill(Backend& me, BufferId buffer, PageId page, Contents contents) {
   if (!start_io(me, buffer, Io::input)) return;
   const Scope scope("smgrread");
-  machine::work(me.costs.file_call);
   if (contents == Contents::empty) {
+    machine::work(me.costs.file_write);
     pages_.format(index_of(buffer), page, schema_.shape(page));
   } else {
+    machine::work(me.costs.file_call);
     ++me.counts[Count::buffer_misses];
     pages_.read(index_of(buffer), page, schema_.shape(page));
   }
@@ -52,7 +53,7 @@ void BufferPool::write_back(Backend& me, BufferId buffer) {
   const Lsn last_change{pages_.head(index_of(buffer)).lsn};
   wal_.flush(me, last_change);
   expect(wal_.is_durable(last_change), "a page was about to be written ahead of its WAL");
-  machine::work(me.costs.file_call);
+  machine::work(me.costs.file_write);
   pages_.write(index_of(buffer));
   ++me.counts[Count::buffer_writes];
   finish_io(me, buffer, Io::output);

@@ -57,7 +57,7 @@ void BufferPool::restore(const WarmPool& warm) {
 
 void BufferPool::set_tag(BufferId buffer, const PageKey& page) {
   buffers_[buffer].tag.set(page.key);
-  buffers_[buffer].tag_hash.store(page.hash, Order::relaxed);
+  buffers_[buffer].tag_hash.store(short_hash(page), Order::relaxed);
 }
 
 // With checksums, PostgreSQL WAL-logs hint bits. That changes a page's LSN under only a shared content lock
@@ -83,8 +83,13 @@ BufferId BufferPool::get(Backend& me, PageId page, Contents contents) {
       buffer = mapped->buffer.get();
       retag_->looked_up(me, key, buffer);
       if (fault("BUF-3")) partition.release();
+      buffers_.look_at(me, buffer);
       // Pin before unlocking: from then on only the pin keeps the buffer from being retagged.
-      if (buffers_.pin(me, buffer)) return buffer;
+      if (buffers_.pin(me, buffer)) {
+        partition.release();
+        buffers_.look_at(me, buffer);
+        return buffer;
+      }
     }
   }
   if (buffer == BufferId::none) {

@@ -16,6 +16,9 @@ using PageStore = std::conditional_t<machine::kNeedsRealBlocks, FullPageStore, S
 
 using PageKey = Hashed<BufferTag>;
 
+// The part of the hash that a descriptor keeps. The low bits are alike within a partition.
+inline std::uint16_t short_hash(const PageKey& page) { return static_cast<std::uint16_t>(page.hash >> 16); }
+
 inline PageKey key_of(PageId page) {
   return {{.page = page}, static_cast<std::uint32_t>(mix(page.packed()))};
 }
@@ -132,7 +135,12 @@ class PinnedPage {
   PinnedPage(const PinnedPage&) = delete;
   PinnedPage& operator=(const PinnedPage&) = delete;
   ~PinnedPage() {
-    locked_ ? pool_.buffers().unlock_and_unpin(me_, buffer_, *locked_) : pool_.buffers().unpin(me_, buffer_);
+    if (locked_) {
+      pool_.buffers().unlock_and_unpin(me_, buffer_, *locked_);
+    } else {
+      look_at_descriptor();
+      pool_.buffers().unpin(me_, buffer_);
+    }
   }
 
   BufferId buffer() const { return buffer_; }
@@ -144,6 +152,7 @@ class PinnedPage {
     locked_ = mode;
   }
 
+  void look_at_descriptor() const { pool_.buffers().look_at(me_, buffer_); }
   Lsn read_lsn() const { return pool_.page_lsn(me_, buffer_); }
   void mark_dirty() const { pool_.buffers().mark_dirty(me_, buffer_); }
 

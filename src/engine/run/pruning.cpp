@@ -12,10 +12,13 @@ namespace {
 
 constexpr std::uint32_t kPruneRecordSize = 58;
 
+std::uint32_t versions_on_page(const Table& table, const PruneHint& hint) {
+  return std::min(table.rows, table.rows_per_page) + hint.old_versions;
+}
+
 // Less than a tenth of the page is free.
 bool is_nearly_full(const Table& table, const PruneHint& hint) {
-  const std::uint32_t rows = std::min(table.rows, table.rows_per_page);
-  return table.packed || rows + hint.old_versions > kVersionsPerPage * 9 / 10;
+  return table.packed || versions_on_page(table, hint) > kVersionsPerPage * 9 / 10;
 }
 
 }  // namespace
@@ -45,6 +48,7 @@ void Session::prune_on_fetch(const Table& table, const PinnedPage& page, Fetch p
 void Session::prune(const Table& table, const PinnedPage& page) {
   const std::size_t frame = page.frame();
   PageHead head = pages_.head(frame);
+  machine::work(me.costs.row_pruning * versions_on_page(table, head.hint));
   Row row;
   Xid oldest_left = Xid::none;
   for (std::uint64_t left = head.rows_with_older; left != 0; left &= left - 1) {

@@ -18,6 +18,15 @@ LockKey version_lock_key(const Table& table, std::uint32_t key, Xid writer) {
   return lock;
 }
 
+// A scan notes a leaf's LSN, to kill dead entries later, and the block number of any other page.
+void leave_index_page(const PinnedPage& page, bool is_leaf) {
+  if (is_leaf) {
+    page.read_lsn();
+  } else {
+    page.look_at_descriptor();
+  }
+}
+
 }  // namespace
 
 // Descends the index. A parent page is released before its child is locked.
@@ -29,7 +38,7 @@ PageId Session::find_heap_page(const Table& table, std::uint32_t key) {
     page.lock_until_unpinned(Mode::shared);
     machine::work(me.costs.page_search);
     block = pages_.child(page.frame(), key);
-    if (level + 1 == table.levels.size()) page.read_lsn();  // a scan notes it, to kill dead entries later
+    leave_index_page(page, level + 1 == table.levels.size());
   }
   return {table.heap, block};
 }
@@ -41,7 +50,7 @@ void Session::read_index(const Table& table, std::uint32_t key, std::uint32_t pa
     page.lock_until_unpinned(Mode::shared);
     machine::work(me.costs.page_search);
     pages_.child(page.frame(), key);
-    if (position + 1 >= table.levels.size()) page.read_lsn();
+    leave_index_page(page, position + 1 >= table.levels.size());
   }
 }
 
@@ -60,7 +69,7 @@ void Session::insert_into_index(const Table& table, std::uint32_t key, std::uint
 std::optional<Visibility::Version> Session::read_visible(const Table& table, const PinnedPage& page,
                                                          std::uint32_t key) {
   const HeldLock content = page.lock(Mode::shared);
-  machine::work(me.costs.page_search);
+  machine::work(me.costs.row_fetch);
   const Row row = pages_.follow_chain(page.frame(), slot_of(table, key));
   expect(row.key == key, "the index led to the wrong row");
   return engine_.visibility.visible_version(me, snapshot_, table, engine_.visibility.with_past(table, row));
@@ -113,8 +122,13 @@ void Session::wait_for_writer(Xid writer) {
 }
 
 void Session::update(const Table& table, std::uint32_t key, std::int64_t delta, std::uint32_t record_size) {
-  expect(find_heap_page(table, key) == table.heap_page(key, 0), "the index led to the wrong page");
-  update_rows(table, key, 1, delta, record_size);
+  const PageId heap_page = find_heap_page(table, key);
+  expect(heap_page == table.heap_page(key, 0), "the index led to the wrong page");
+  const Scope scope("heap_update");
+  const PinnedPage found(me, engine_.pool, heap_page);
+  prune_on_fetch(table, found, Fetch::to_update);
+  if (refetches_rows_) read_visible(table, {me, engine_.pool, heap_page}, key);
+  update_row(table, found, heap_page, key, delta, record_size);
 }
 
 // As in PostgreSQL, the scan pins each page once, and the update pins it again for each row.
@@ -151,7 +165,7 @@ void Session::update_row(const Table& table, const PinnedPage& found, PageId hea
       continue;
     }
     if (!is_own) engine_.visibility.confirm_commit(me, table, row);
-    machine::work(me.costs.page_change);
+    machine::work(me.costs.row_update);
     Row changed =
         is_own ? row : Row{key, number_of(own), row.value, row.value, row.creator, Row::Older::kept};
     changed.value += delta;

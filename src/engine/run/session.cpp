@@ -4,6 +4,9 @@
 namespace contend::ON_MACHINE {
 namespace {
 
+const Setting kUpdateRefetch("update_refetch", OnOff{}, false,
+                             "whether a built-in workload reads a row a second time before it updates it");
+
 // Only the sizes of the transaction records matter.
 constexpr std::array<std::byte, 32 + sizeof(Xid) * kMaxSavepoints> kBlankRecord{};
 
@@ -23,7 +26,8 @@ Session::Session(Engine& engine, Backend& backend, Xid* xids, Changes* changes)
       engine_(engine),
       pages_(engine.pool.pages()),
       snapshot_(xids),
-      changes_(changes) {
+      changes_(changes),
+      refetches_rows_(engine.core.config[kUpdateRefetch]) {
   for (const AppendTable& table : engine.schema.append_tables()) changes_[table.heap] = {};
 }
 

@@ -31,26 +31,29 @@ class Session {
   void savepoint(RoundTrip trip = {});
   void release_savepoint(RoundTrip trip = {});
 
-  // `bind` locks relations and `execute` does the rest, each under a snapshot of its own.
+  // `bind` locks relations and `execute` does the rest, each under a snapshot of its own. The work between
+  // them is spread as in a prepared SELECT of PostgreSQL 15.
   template <class Bind, class Execute>
   void statement(Bind bind, Execute execute, RoundTrip trip = {}) {
     const Duration work = connection.draw(trip.server);
-    machine::work(work / 10);
+    const auto spend_percent = [&](int share) { machine::work(work * share / 100); };
+    spend_percent(20);
     if (!in_block_) engine_.locks.begin_transaction(me);
     under_snapshot([&] {
       bind();
-      machine::work(work * 3 / 20);
+      spend_percent(7);
     });
-    machine::work(work * 3 / 20);
+    spend_percent(2);
     under_snapshot([&] {
-      machine::work(work / 10);
+      spend_percent(38);
       execute();
-      machine::work(work / 10);
+      spend_percent(10);
+      for (const auto& extension : engine_.extensions) extension->statement_ended(me);
+      spend_percent(4);
     });
-    machine::work(work / 10);
-    for (const auto& extension : engine_.extensions) extension->statement_ended(me);
+    spend_percent(3);
     if (!in_block_) end_transaction();
-    machine::work(work * 3 / 10);
+    spend_percent(16);
     connection.turn_around(trip.client);
   }
 
@@ -150,6 +153,7 @@ class Session {
   PageStore& pages_;
   Snapshot snapshot_;
   Changes* changes_;
+  bool refetches_rows_;
   bool in_block_ = false;
   bool in_savepoint_ = false;
   Xid subxid_ = Xid::none;  // of the savepoint, once it has written

@@ -39,8 +39,8 @@ class StatementTable {
   // Entries are numbered from 1, so that zeroed memory is an empty bucket.
   static constexpr std::uint32_t kNone = 0;
 
-  // Times, rows, blocks and WAL. They fill about five more cache lines in PostgreSQL 17, and a call updates
-  // some on each.
+  // Times, rows, blocks and WAL. With them an entry of PostgreSQL 17 lies on six cache lines, and a call
+  // updates some on each.
   struct CounterLine {
     Plain<std::uint64_t> sum{"counters"};
     std::array<std::byte, kLineSize - sizeof(sum)> others;
@@ -51,7 +51,7 @@ class StatementTable {
     Plain<std::uint64_t> query{"key"};
     Plain<std::uint64_t> calls{"calls"};
     std::array<std::byte, 24> times;
-    std::array<CounterLine, 5> lines;
+    std::array<CounterLine, 4> lines;
     Plain<double> usage{"usage"};
     SpinLock<"pgssEntry.mutex"> mutex;
   };

@@ -56,20 +56,23 @@ class InsertPosition {
     }
   };
 
-  void start_at(std::uint64_t position) { current_.set(position); }
-  std::uint64_t current() const { return current_.get(); }
+  void start_at(std::uint64_t position) { positions_.set({position, 0}); }
+  std::uint64_t current() const { return positions_.get().current; }
 
   Span reserve(std::uint64_t size) {
-    const std::uint64_t start = current_.get();
-    const Span span{start, start + size, previous_.get()};
-    current_.set(span.end);
-    previous_.set(start);
-    return span;
+    const auto [start, previous] = positions_.get();
+    positions_.set({start + size, start});
+    return {start, start + size, previous};
   }
 
  private:
-  Plain<std::uint64_t> current_{"CurrBytePos"};
-  Plain<std::uint64_t> previous_{"PrevBytePos"};
+  // A processor reads both at once, and writes both at once.
+  struct Positions {
+    std::uint64_t current;
+    std::uint64_t previous;
+  };
+
+  Plain<Positions> positions_{"CurrBytePos"};
 };
 
 class Wal {

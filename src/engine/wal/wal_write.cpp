@@ -87,7 +87,8 @@ void Wal::write_locked(Backend& me, Lsn upto, Sync sync) {
   while (me.written < upto) {
     const Lsn segment_end{round_up(offset_of(me.written) + 1, config_.segment_size)};
     const Lsn end = std::min(upto, segment_end);
-    machine::work(me.costs.file_call);
+    const std::uint64_t whole_pages = round_up(end - geometry.page_start(me.written), geometry.page_size());
+    machine::work(me.costs.file_write * static_cast<std::int64_t>(whole_pages / geometry.page_size()));
     ring.read(me.written, end, [&](Lsn at, std::span<const std::byte> bytes) {
       expect(store_.write(offset_of(at), bytes), "the host could not write the WAL file; is its disk full?");
     });
