@@ -2,8 +2,8 @@
 """Holds the engine against real PostgreSQL on the same simulated machine.
 
 The engine is matched to the server with one client, so an error with more clients is the engine's and not the
-machine's. The server's rows are kept in results/postgres/server-rows.json, and a change to the engine needs
-only this, which takes about a minute:
+machine's. Both run with --exact, because their short cuts differ. The server's rows are kept in
+results/postgres/server-rows.json, and a change to the engine needs only this, which takes about a minute:
 
     check_engine.py
 
@@ -56,6 +56,7 @@ class Case:
     variant: str = ""  # what the engine adds to the release
     server_settings: dict[str, str] = field(default_factory=dict)
     has_retag_patch: bool = False
+    is_slow: bool = False  # A server's default run would end before each client has finished a transaction.
 
     @property
     def name(self) -> str:
@@ -64,7 +65,7 @@ class Case:
     def options(self, own_settings: dict[str, str], clients: tuple[int, ...]) -> list[str]:
         settings = {"data_checksums": "off", **self.settings, **own_settings}
         return [f"--workload={settings.pop('workload', 'select-only')}", f"--machine={self.machine}",
-                f"--clients={','.join(map(str, clients))}", "--counters",
+                f"--clients={','.join(map(str, clients))}", "--counters", "--exact",
                 *(f"--set={name}={value}" for name, value in settings.items())]
 
 
@@ -79,7 +80,7 @@ CASES = [
          has_retag_patch=True),
     *(Case("TPC-B", release, TPCB, server_settings=BY_INDEX) for release in (15, 18)),
     *(Case("inserts of 10 rows", release, INSERTS) for release in (15, 17)),
-    Case("inserts of 1,000 rows", 15, BULK_INSERTS, (1, 8, 72)),
+    Case("inserts of 1,000 rows", 15, BULK_INSERTS, (1, 8, 36), is_slow=True),
     *(Case("100 partitions", release, PARTITIONS) for release in (17, 18)),
 ]
 
@@ -111,7 +112,8 @@ def rows_of(result: Json, column: str) -> Json:
 
 def run_server(arguments: argparse.Namespace, case: Case, source: str) -> Json:
     patch = [f"--patch={arguments.retag_patch}"] if case.has_retag_patch else []
-    result = run_contend(arguments, "pg", f"--source={source}", *patch, "--repeats=1",
+    length = ["--warmup=30ms", "--duration=80ms"] if case.is_slow else []
+    result = run_contend(arguments, "pg", f"--source={source}", *patch, *length, "--repeats=1",
                          *case.options(case.server_settings, case.clients))
     return rows_of(result, result["columns"][-1])
 

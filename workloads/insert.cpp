@@ -17,7 +17,7 @@ constexpr RowShape kInteger{"inserted", 59, 226};
 constexpr RowShape kWide{"inserted_wide", 1963, 4};  // an integer and 1900 characters, just too few for TOAST
 
 // A row takes PostgreSQL 3,900 instructions. This is the time of those that the engine's own steps leave out.
-constexpr Duration kRowWork = 350ns;
+constexpr Duration kRowWork = 200ns;
 
 template <int rows, const RowShape& shape>
 class Insert final : public Workload {
