@@ -2,8 +2,8 @@
 """Holds the engine against real PostgreSQL on the same simulated machine.
 
 The engine is matched to the server with one client, so an error with more clients is the engine's and not the
-machine's. Both run with --exact, because their short cuts differ. The server's rows are kept in
-results/postgres/server-rows.json, and a change to the engine needs only this, which takes about a minute:
+machine's. The server's rows are kept in results/postgres/server-rows.json, and a change to the engine
+needs only this, which takes about a minute:
 
     check_engine.py
 
@@ -56,7 +56,7 @@ class Case:
     variant: str = ""  # what the engine adds to the release
     server_settings: dict[str, str] = field(default_factory=dict)
     has_retag_patch: bool = False
-    is_slow: bool = False  # A server's default run would end before each client has finished a transaction.
+    is_slow: bool = False  # The server's default run would be too short for a transaction of each client.
 
     @property
     def name(self) -> str:
@@ -65,7 +65,7 @@ class Case:
     def options(self, own_settings: dict[str, str], clients: tuple[int, ...]) -> list[str]:
         settings = {"data_checksums": "off", **self.settings, **own_settings}
         return [f"--workload={settings.pop('workload', 'select-only')}", f"--machine={self.machine}",
-                f"--clients={','.join(map(str, clients))}", "--counters", "--exact",
+                f"--clients={','.join(map(str, clients))}", "--counters",
                 *(f"--set={name}={value}" for name, value in settings.items())]
 
 
@@ -86,7 +86,8 @@ CASES = [
 
 
 def run_contend(arguments: argparse.Namespace, *command: str) -> Json:
-    done = subprocess.run([arguments.contend, *command, f"--jobs={arguments.jobs}", "--format=json"],
+    exact = ["--exact"] if arguments.exact else []
+    done = subprocess.run([arguments.contend, *command, *exact, f"--jobs={arguments.jobs}", "--format=json"],
                           capture_output=True, text=True, timeout=MAX_SECONDS, check=False)
     if done.returncode != 0:
         raise SystemExit(f"contend {' '.join(command)} failed:\n{done.stdout}{done.stderr}")
@@ -161,6 +162,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--retag-patch", metavar="FILE", help="version 3 of Yura Sokolov's patch, for 15")
     parser.add_argument("--cases", type=re.compile, default="", metavar="REGEX",
                         help="only the cases whose name matches")
+    parser.add_argument("--exact", action="store_true",
+                        help="run both sides without short cuts; the server's rows are kept apart")
     parser.add_argument("--counts", action="store_true", help="also print the counts that differ")
     parser.add_argument("--jobs", type=int, default=1, help="how many simulations run at once")
     return parser.parse_args()
@@ -172,13 +175,14 @@ def main() -> int:
     cases = [case for case in CASES if arguments.cases.search(case.name)]
     if not cases:
         raise SystemExit("--cases matches none of these:\n" + "\n".join(case.name for case in CASES))
-    kept = json.loads(SERVER_ROWS.read_text()) if SERVER_ROWS.exists() else {}
+    rows_file = SERVER_ROWS.with_stem("server-rows-exact") if arguments.exact else SERVER_ROWS
+    kept = json.loads(rows_file.read_text()) if rows_file.exists() else {}
     errors = []
     print("| load and release | matched `work` | clients: error of the engine |\n|---|--:|---|")
     for case in cases:
         if case.release in sources and (arguments.retag_patch or not case.has_retag_patch):
             kept[case.name] = run_server(arguments, case, sources[case.release])
-            SERVER_ROWS.write_text(json.dumps(kept, indent=1, sort_keys=True) + "\n")
+            rows_file.write_text(json.dumps(kept, indent=1, sort_keys=True) + "\n")
         if case.name not in kept:
             raise SystemExit(f"the server has not run \"{case.name}\"; add --source {case.release}=DIR")
         errors += compare(arguments, case, kept[case.name])

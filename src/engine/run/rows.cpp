@@ -8,6 +8,8 @@ namespace {
 
 static_assert(number_of(Xid::frozen) == kLoadingXid);
 
+constexpr Duration kRecheckWork = 4500ns;  // 20,000 instructions
+
 std::uint32_t slot_of(const Table& table, std::uint32_t key) { return key % table.rows_per_page; }
 
 // The lock on the version of a row that `writer` has replaced. Writers of the next version queue on another.
@@ -174,8 +176,25 @@ void Session::update_row(const Table& table, const PinnedPage& found, PageId hea
     note_old_version(head, slot_of(table, key), Xid{changed.creator});
     log_change(page, head, RecordType::update, record_size, changed);
     changes_[table.heap].totals.sum += delta;
-    return;
+    if (is_own || (seen && seen->creator == writer)) return;
+    content.release();
+    turn.reset();
+    return recheck_row(table, heap_page, key);
   }
+}
+
+// A writer that finds a newer version than its snapshot sees locks that version, logs the lock, and runs its
+// plan again. PostgreSQL does so before it updates the row. Other writers wait for the row in either order.
+void Session::recheck_row(const Table& table, PageId heap_page, std::uint32_t key) {
+  const Scope scope("EvalPlanQual");
+  {
+    PinnedPage page(me, engine_.pool, heap_page);
+    page.lock_until_unpinned(Mode::exclusive);
+    machine::work(me.costs.page_change);
+    log_change(page, pages_.head(page.frame()), RecordType::row_lock, kShortestRecord, {.key = key});
+  }
+  work(kRecheckWork);
+  read_visible(table, {me, engine_.pool, heap_page}, key);
 }
 
 }  // namespace contend::ON_MACHINE

@@ -136,6 +136,7 @@ class Session {
   // The caller has pinned the row's page as `found`.
   void update_row(const Table& table, const PinnedPage& found, PageId heap_page, std::uint32_t key,
                   std::int64_t delta, std::uint32_t record_size);
+  void recheck_row(const Table& table, PageId heap_page, std::uint32_t key);
 
   enum class Fetch { to_read, to_update };
   // The caller has pinned the heap page and not locked it.

@@ -39,8 +39,8 @@ class StatementTable {
   // Entries are numbered from 1, so that zeroed memory is an empty bucket.
   static constexpr std::uint32_t kNone = 0;
 
-  // Times, rows, blocks and WAL. With them an entry of PostgreSQL 17 lies on six cache lines, and a call
-  // updates some on each.
+  // Times, rows, blocks and WAL. In PostgreSQL 17 a call updates five cache lines of them. The key lies
+  // before those, and the spinlock after them.
   struct CounterLine {
     Plain<std::uint64_t> sum{"counters"};
     std::array<std::byte, kLineSize - sizeof(sum)> others;
@@ -49,10 +49,12 @@ class StatementTable {
   struct Entry {
     Plain<std::uint32_t> link{"link"};  // in a chain or in the free list
     Plain<std::uint64_t> query{"key"};
+    std::array<std::byte, 32> rest_of_key;
     Plain<std::uint64_t> calls{"calls"};
-    std::array<std::byte, 24> times;
-    std::array<CounterLine, 4> lines;
+    std::array<std::byte, kLineSize - sizeof(calls)> times;
+    std::array<CounterLine, 3> lines;
     Plain<double> usage{"usage"};
+    std::array<std::byte, 2 * kLineSize - sizeof(usage)> seldom_written;
     SpinLock<"pgssEntry.mutex"> mutex;
   };
 

@@ -43,6 +43,7 @@ enum class RecordType : std::uint16_t {
   prune = 0x0910,
   insert = 0x0A00,
   update = 0x0A40,
+  row_lock = 0x0A60,
 };
 
 struct RecordHeader {
