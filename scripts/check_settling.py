@@ -1,16 +1,18 @@
 #!/usr/bin/env python3
-"""Compares default simulated runs with runs that are ten times as long and have another seed.
+"""Compares default simulated sweeps with far longer runs that have other seeds.
 
-A default run should lie within 5% of the long one, or else be marked as not steady. docs/accuracy.md has the
-result. This takes a few minutes on two cores.
+A default point should lie within 5% of the long run, or else be marked as not steady. With --coverage, this
+instead counts how often the 95% intervals of many seeds hold the value of the long runs. docs/accuracy.md has
+the results. Each check takes a few minutes.
 """
 import argparse
+import json
 import os
+import statistics
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
-
-from model.simulation import point_of
 
 TOLERANCE = 0.05
 IN_MEMORY = "--set scale=30 --set shared_buffers=512MB"
@@ -47,35 +49,83 @@ POINTS = [
 ]
 
 
-def simulate(binary: Path, point: str, *options: str) -> dict[str, Any]:
-    experiment, column, machine, clients, *others = point.split()
-    return point_of(binary, [experiment, "--variants", column, "--machine", machine, "--clients", clients,
-                             *others, *options])
+# These have two columns, and are cheap enough to run with many seeds.
+PAIRS = [
+    "retag two-lock,one-lock xeon-8354h-2s 2",
+    "retag two-lock,one-lock xeon-8354h-2s 53",
+    "retag two-lock,one-lock i7-1165g7 27",
+    "snapshot pgxact,dense xeon-8168-2s 60",
+    "snapshot pgxact,dense xeon-8168-2s 200",
+    "clock spinlock,atomic server-4s-128t 4",
+    "wal single-lock,slots:7 proliant-8c 2",
+]
+SEEDS = 12
+LONG_RUNS = 4
+
+
+def simulate(binary: Path, point: str, *options: str) -> list[dict[str, Any]]:
+    experiment, columns, machine, clients, *others = point.split()
+    command = [binary, "sweep", experiment, "--variants", columns, "--machine", machine, "--clients", clients,
+               "--jobs=1", "--format=json", *others, *options]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        raise SystemExit(f"{point} failed:\n{done.stdout}{done.stderr}")
+    return list(json.loads(done.stdout)["points"])
+
+
+def simulate_longer(binary: Path, point: str, default: dict[str, Any], repeats: int) -> list[dict[str, Any]]:
+    """Each run warms up for as long as all of the default's windows together, and measures four times that."""
+    measured_us = round(1e6 * sum(run["seconds"] for run in default["runs"]))
+    return simulate(binary, point, "--seed=0", f"--repeats={repeats}", f"--warmup={measured_us}us",
+                    f"--duration={4 * measured_us}us")
 
 
 def verdict_on(binary: Path, point: str) -> str:
-    default = simulate(binary, point)
+    default = simulate(binary, point)[0]
     if not default["steady"]:
         print(f" marked  {point}", flush=True)
         return "marked"
-    window_us = round(1e6 * default["runs"][0]["seconds"])
-    long = simulate(binary, point, "--seed=2", f"--warmup={3 * window_us}us",
-                    f"--duration={10 * window_us}us")
-    error = default["tps"] / long["tps"] - 1
+    error = default["tps"] / simulate_longer(binary, point, default, 1)[0]["tps"] - 1
     print(f"{error:+7.1%}  {point}", flush=True)
     return "right" if abs(error) <= TOLERANCE else "wrong"
+
+
+def holds(interval: list[float], value: float) -> bool:
+    return interval[0] <= value <= interval[1]
+
+
+def coverage_of(binary: Path, pair: str) -> tuple[float, float]:
+    """The shares of the throughputs' and of the ratios' intervals that hold the value of the long runs."""
+    sweeps = [simulate(binary, pair, f"--seed={seed}") for seed in range(1, SEEDS + 1)]
+    long = simulate_longer(binary, pair, sweeps[0][0], LONG_RUNS)
+    both = [(point, truth["tps"]) for sweep in sweeps for point, truth in zip(sweep, long)]
+    throughputs = statistics.mean(holds(point["ci"], tps) for point, tps in both)
+    ratios = statistics.mean(holds(sweep[1]["ratio"]["ci"], long[1]["ratio"]["value"]) for sweep in sweeps)
+    bias = statistics.mean(point["tps"] / tps - 1 for point, tps in both)
+    worst = max(abs(point["tps"] / tps - 1) for point, tps in both)
+    print(f"throughputs {throughputs:4.0%}  ratios {ratios:4.0%}  bias {bias:+.2%}  worst {worst:.1%}  {pair}",
+          flush=True)
+    return throughputs, ratios
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--binary", type=Path, default=Path(__file__).resolve().parents[1] / "build/contend")
-    binary = parser.parse_args().binary
+    parser.add_argument("--coverage", action="store_true", help="check the intervals")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    arguments = parser.parse_args()
+    binary = arguments.binary
     if not binary.is_file():
         parser.error(f"{binary} does not exist; build contend first, or give --binary")
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        if arguments.coverage:
+            throughputs, ratios = zip(*pool.map(lambda pair: coverage_of(binary, pair), PAIRS))
+            print(f"The intervals hold {statistics.mean(throughputs):.0%} of the throughputs and "
+                  f"{statistics.mean(ratios):.0%} of the ratios.")
+            return
         verdicts = list(pool.map(lambda point: verdict_on(binary, point), POINTS))
-    print(f"Of {len(POINTS)} default runs, {verdicts.count('right')} are within {TOLERANCE:.0%}, "
+    print(f"Of {len(POINTS)} default points, {verdicts.count('right')} are within {TOLERANCE:.0%}, "
           f"{verdicts.count('marked')} are marked, and {verdicts.count('wrong')} are off without a mark.")
 
 

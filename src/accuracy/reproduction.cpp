@@ -40,7 +40,7 @@ class TableSimulator {
                           .assignments = options_.assignments,
                           .settings = changed(table_.result.settings, where.settings)};
 
-    run.max_effort *= 2;  // a cell is one run, where a sweep has three
+    run.effort_of_repeat *= 2;  // a cell is one run, where a sweep has several
     Plan plan = draft_plan(request, run);
     if (plan.columns.size() != columns.size())
       throw InputError("a setting has a list of values; give each one value");

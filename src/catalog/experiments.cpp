@@ -1,8 +1,13 @@
 #include "catalog/experiments.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "support/embedded_file.hpp"
+#include "support/errors.hpp"
+#include "support/json.hpp"
 #include "support/names.hpp"
 
 namespace contend {
@@ -12,8 +17,9 @@ std::span<const EmbeddedFile> built_in_experiment_files();
 namespace {
 
 Experiment read_experiment(const EmbeddedFile& embedded) {
-  const DataObject file = DataObject::parse(embedded.text, "experiment",
-                                            {"name", "summary", "columns", "release", "settings", "advice"});
+  const DataObject file =
+      DataObject::parse(embedded.text, "experiment",
+                        {"name", "summary", "columns", "release", "settings", "advice", "discussion"});
   Experiment experiment{file.text("name"),
                         file.text("summary"),
                         nullptr,
@@ -22,6 +28,11 @@ Experiment read_experiment(const EmbeddedFile& embedded) {
                         read_settings(file),
                         file.text("advice")};
   if (experiment.variants.empty()) experiment.variants = names_of(releases());
+  if (file.has("discussion")) {
+    const DataObject discussion = file.object("discussion", {"table", "machine", "clients", "advice"});
+    experiment.discussion = {discussion.text("table"), discussion.text("machine"),
+                             discussion.list("clients").get<std::vector<int>>(), discussion.text("advice")};
+  }
   return experiment;
 }
 
@@ -50,6 +61,17 @@ const std::vector<Experiment>& experiments() {
     return all;
   }();
   return list;
+}
+
+void reject_published_machine(const std::string& what) {
+  std::vector<std::string> names;
+  for (const Experiment& experiment : experiments()) {
+    if (experiment.discussion) names.push_back(experiment.name);
+  }
+  throw InputError(
+      fmt::format("{} has no published machine. Only these experiments have one, in `sweep` and "
+                  "`profile`: {}. Give a machine that `contend list machines` names",
+                  what, fmt::join(names, ", ")));
 }
 
 }  // namespace contend

@@ -2,10 +2,23 @@
 // them at the time.
 #pragma once
 
+#include <optional>
+
 #include "catalog/releases.hpp"
 #include "engine/common/axis.hpp"
 
 namespace contend {
+
+// The value of --machine that stands for the machine of an experiment's own discussion.
+inline constexpr std::string_view kPublishedMachine = "published";
+
+// How the discussion behind an experiment measured it.
+struct Discussion {
+  std::string table;  // in results/published
+  std::string machine;
+  std::vector<int> clients;  // enough of its counts to show what it found
+  std::string advice;
+};
 
 struct Experiment {
   std::string name;
@@ -15,10 +28,14 @@ struct Experiment {
   Release release;                    // for the columns that name none
   Choices settings;                   // the load
   std::string advice;  // shown under a table of several simulated sockets, if the release is unchanged
+  std::optional<Discussion> discussion{};
 };
 
 // An axis without a file gets a default experiment. It compares all variants of the axis under the load of
 // the experiment named `release`.
 const std::vector<Experiment>& experiments();
+
+// Says that `what` has no published machine, and which experiments have one.
+[[noreturn]] void reject_published_machine(const std::string& what);
 
 }  // namespace contend

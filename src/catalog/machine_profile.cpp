@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "catalog/data_file.hpp"
+#include "catalog/experiments.hpp"
 #include "support/embedded_file.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
@@ -180,11 +181,12 @@ MachineProfile load_profile(const std::string& name_or_path) {
     return built_in_profile(name_or_path);
   if (name_or_path == "native")
     throw InputError("the native machine has no profile; `contend calibrate --out host.json` makes one");
+  if (name_or_path == kPublishedMachine) reject_published_machine("this command");
   std::error_code unused;
   if (name_or_path.find_first_of("/.") == std::string::npos &&
       !std::filesystem::exists(name_or_path, unused)) {
     std::vector<std::string> valid = names;
-    valid.insert(valid.begin(), "native");
+    valid.insert(valid.begin(), {"native", std::string(kPublishedMachine)});
     reject_name("machine", name_or_path, valid);
   }
   return profile_from_json(parse_user_json(read_user_text(name_or_path), name_or_path), name_or_path);

@@ -162,6 +162,7 @@ class Reader {
   void read_transaction(const Json& item) {
     const DataObject object(item, "a transaction", {"name", "weight", "client_cpu", "statements"});
     workload_.transactions.push_back({whole(object, "weight", 1, 1, 1e9), time_at(object, "client_cpu")});
+    workload_.transactions.back().name = object.text("name");
     progress_ = {.used_tables = std::vector<bool>(workload_.tables.size())};
     read_statements(object);
     if (progress_.in_block) throw InputError("its \"begin\" has no \"commit\"; add one");

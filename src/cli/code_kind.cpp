@@ -18,8 +18,9 @@ bool has_option(const std::vector<Option>& options, const std::string& name) {
 
 Option SharedOptions::machine_option() {
   return {"--machine", "MACHINE",
-          "native (default), or a machine to simulate: a built-in name or a JSON file", &machine,
-          listed_in("machines")};
+          "native (default), or a machine to simulate: a built-in name, a JSON file, or published for "
+          "that of the experiment's own discussion",
+          &machine, listed_in("machines")};
 }
 
 Option SharedOptions::affinity_option() {

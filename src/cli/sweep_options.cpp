@@ -45,7 +45,9 @@ std::vector<Option> SweepOptions::options() {
       {"--repeats", "N", "How many times to run each column at each client count",
        integer_in(&repeats, 1, kMaxRepeats)},
       seed_option(&seed),
-      {"--stat", "STAT", "How repeats are combined: median (default), mean, best or second-best",
+      {"--stat", "STAT",
+       "How repeats are combined: median (default), mean (default for a simulated experiment or subject), "
+       "best or second-best",
        one_of(&stat, "statistic", {"median", "mean", "best", "second-best"})},
       {"--counters", "[=EVENT,...]", "Also count perf events per transaction: a default set, or those named",
        &counters},
@@ -75,7 +77,7 @@ void SweepOptions::apply(Plan& plan, const std::vector<std::string>& command_lin
   if (warmup) plan.warmup = warmup;
   if (repeats) plan.repeats = *repeats;
   plan.seed = seed;
-  plan.stat = stat;
+  if (!stat.empty()) plan.stat = stat;
   plan.provenance.command = command_that_repeats(command_line);
   plan.provenance.build = build_info();
   plan.provenance.counter_events = counters;

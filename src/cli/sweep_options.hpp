@@ -34,7 +34,7 @@ class SweepOptions {
   std::optional<std::string> counters;  // the empty string chooses the default events
   std::vector<std::string> assignments;
   std::uint64_t seed = 1;
-  std::string stat = "median";
+  std::string stat;  // empty for the plan's own
   Format format = Format::table;
   bool details = false;
   Naming naming;

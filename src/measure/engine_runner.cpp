@@ -11,6 +11,21 @@
 #include "support/units.hpp"
 
 namespace contend {
+namespace {
+
+// The budget of a simulation that may serve several repeats. A single one gets twice its share, because no
+// other repeat averages out its noise.
+Budget budget_for(int repeats, const RunOptions& options) {
+  constexpr std::uint64_t kWarmUpEffort = 12'000'000;
+  constexpr std::uint64_t kLeastEffortOfRepeat = 300'000;
+  constexpr std::uint64_t kUnsettledEffort = 60'000'000;
+  return {.warm_up = kWarmUpEffort,
+          .least = kLeastEffortOfRepeat * repeats,
+          .steady = options.effort_of_repeat * (repeats + 1),
+          .unsettled = kUnsettledEffort};
+}
+
+}  // namespace
 
 EngineRunner::EngineRunner(Plan plan, RunOptions options)
     : plan_(std::move(plan)), options_(std::move(options)) {
@@ -40,21 +55,41 @@ void EngineRunner::check_resources(const RunConfig& column, int clients) {
 }
 
 Run EngineRunner::run(const PlannedRun& planned, Probe* probe) {
-  const RunConfig& column = options_.columns.at(planned.column.name);
-  const std::size_t arena_bytes = options_.subject->demands(column, planned.clients).arena_bytes;
-  if (!options_.profile) return run_native(planned, arena_bytes, probe);
-
-  simulated::SimulatedMachine machine(column.profile->parameters, arena_bytes, planned.seed,
-                                      options_.affinity, options_.exact);
-  const SimulationCost cost{[&] { return machine.effort(); }, options_.max_effort};
-  Run run = run_on(machine, planned, {.simulation = cost}, probe);
-  if (!options_.counters) run.details.counters.clear();
-  return run;
+  return options_.profile ? simulate(planned, 1, probe).front() : run_native(planned, probe);
 }
 
-Run EngineRunner::run_native(const PlannedRun& planned, std::size_t arena_bytes, Probe* probe) {
-  native::NativeMachine machine(*host_, arena_bytes, planned.seed);
-  if (!options_.counters) return run_on(machine, planned, {}, probe);
+// What a simulation does depends on how many repeats the plan has left, and not on how many are wanted now.
+std::vector<Run> EngineRunner::run_repeats(std::span<const PlannedRun> repeats) {
+  if (!shares_repeats()) return {run(repeats.front())};
+  std::vector<Run> runs;
+  while (runs.size() < repeats.size()) {
+    const PlannedRun& next = repeats[runs.size()];
+    const int left = std::min(plan_.repeats - next.repeat, kSharedRepeats);
+    std::ranges::move(simulate(next, left, nullptr), std::back_inserter(runs));
+  }
+  runs.resize(repeats.size());
+  return runs;
+}
+
+std::vector<Run> EngineRunner::simulate(const PlannedRun& planned, int repeats, Probe* probe) {
+  const RunConfig& column = options_.columns.at(planned.column.name);
+  const Subject::Demands demands = options_.subject->demands(column, planned.clients);
+  simulated::SimulatedMachine machine(column.profile->parameters, demands.arena_bytes, planned.seed,
+                                      options_.affinity, options_.exact);
+  const SimulationCost cost{[&] { return machine.effort(); }, budget_for(repeats, options_),
+                            demands.start_effort};
+  std::vector<Run> runs = run_on(machine, planned, {.repeats = repeats, .simulation = cost}, probe);
+  for (Run& run : runs) {
+    if (!options_.counters) run.details.counters.clear();
+  }
+  return runs;
+}
+
+Run EngineRunner::run_native(const PlannedRun& planned, Probe* probe) {
+  const RunConfig& column = options_.columns.at(planned.column.name);
+  native::NativeMachine machine(*host_, options_.subject->demands(column, planned.clients).arena_bytes,
+                                planned.seed);
+  if (!options_.counters) return run_on(machine, planned, {}, probe).front();
 
   std::optional<Counters> counters;
   const auto start = [&](const Trial& trial) {
@@ -65,7 +100,7 @@ Run EngineRunner::run_native(const PlannedRun& planned, std::size_t arena_bytes,
   const auto stop = [&](const Trial& trial) {
     counters->stop(std::bind_front(&Trial::transactions_of, &trial));
   };
-  Run run = run_on(machine, planned, {.before_start = start, .before_end = stop}, probe);
+  Run run = run_on(machine, planned, {.before_start = start, .before_end = stop}, probe).front();
   if (run.tps) {
     const CounterMetrics metrics =
         counters->metrics([](CountedSpan span) { return static_cast<double>(span.end - span.start); });
@@ -75,7 +110,8 @@ Run EngineRunner::run_native(const PlannedRun& planned, std::size_t arena_bytes,
   return run;
 }
 
-Run EngineRunner::run_on(Machine& machine, const PlannedRun& planned, RunTiming timing, Probe* probe) {
+std::vector<Run> EngineRunner::run_on(Machine& machine, const PlannedRun& planned, RunTiming timing,
+                                      Probe* probe) {
   const RunConfig& column = options_.columns.at(planned.column.name);
   timing.first_step = options_.subject->first_step();
   timing.clients = planned.clients;
@@ -101,11 +137,11 @@ Run EngineRunner::run_on(Machine& machine, const PlannedRun& planned, RunTiming 
   try {
     trial = options_.subject->start(machine, column, planned.clients, observers);
   } catch (const Finding& finding) {
-    return {.failure = finding.what()};
+    return {Run{.failure = finding.what()}};
   }
-  Run run = measure(machine, *trial, timing);
+  std::vector<Run> runs = measure(machine, *trial, timing);
   if (probe != nullptr) probe->finish(machine);
-  return run;
+  return runs;
 }
 
 }  // namespace contend

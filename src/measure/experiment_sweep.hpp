@@ -31,6 +31,10 @@ class ExperimentSweep : public ProbedSweep {
   void conclude(Result& result, const Execution& execution) override;
 
   Run run(const PlannedRun& planned) override { return runner_->run(planned); }
+  bool shares_repeats() const override { return runner_->shares_repeats(); }
+  std::vector<Run> run_repeats(std::span<const PlannedRun> repeats) override {
+    return runner_->run_repeats(repeats);
+  }
   Run run_probed(const PlannedRun& planned, Probe& probe) override { return runner_->run(planned, &probe); }
 
   // They are valid once the plan has been drafted.

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
+#include "measure/progress_lines.hpp"
 #include "support/errors.hpp"
 #include "support/interrupt.hpp"
 #include "support/units.hpp"
@@ -12,18 +12,28 @@
 namespace contend {
 namespace {
 
-// What each stage of a simulated run may cost, in multiples of SimulationCost::max_effort.
-constexpr std::uint64_t kWarmUpBudget = 2;
-constexpr std::uint64_t kWindowBudget = 1;
-constexpr std::uint64_t kSwingingWindowBudget = 6;  // its throughput swings around a steady mean
-constexpr std::uint64_t kShortWindowBudget = 8;     // it has too few transactions, or is shorter than asked
-constexpr std::uint64_t kRetryBudget = 5;           // for a longer window, after one that failed its tests
-constexpr std::uint64_t kSlowProcessBudget = 50;    // it must outlast a timer or fill the WAL buffers
+// A steady window may end once the 95% interval of its throughput is within this share of it.
+constexpr double kPrecision = 0.02;
 
-// A window that is already precise still goes on until it has cost max_effort divided by this.
-constexpr std::uint64_t kMinWindowDivisor = 16;
+// A run that has settled for this effort, its start included, is cheap enough to be repeated from the start.
+constexpr std::uint64_t kCheapRunEffort = 1'500'000;
 
-double milliseconds(Duration duration) { return static_cast<double>(duration.count()) / 1e6; }
+// Clients finish in waves, so the parts of a window differ widely unless each client has this many
+// transactions in each.
+constexpr std::uint64_t kMinTurnsInPart = 5;
+
+// These replace Budget::unsettled for a window that holds too few transactions to be judged, and for one that
+// must outlast a timer or fill the WAL buffers.
+constexpr std::uint64_t kShortWindowEffort = 128'000'000;
+constexpr std::uint64_t kSlowProcessEffort = 600'000'000;
+
+constexpr int kMinSlices = Batches::kMinCount;
+
+// A simulated run warms up for this many transactions of each client, for this effort, and for this many
+// periods of its timer.
+constexpr std::uint64_t kWarmUpTurns = 3;
+constexpr std::uint64_t kLeastWarmUpEffort = 150'000;
+constexpr int kWarmUpPeriods = 2;
 
 class Measurement {
  public:
@@ -33,52 +43,51 @@ class Measurement {
   Measurement& operator=(const Measurement&) = delete;
   ~Measurement() { machine_.halt(); }
 
-  Run run() {
+  std::vector<Run> run() {
     machine_.run_for(0ns);
     started_at_ = last_progress_ = machine_.now();
     warm_up();
     // A probe records one window, so it has to wait until the run has settled.
     std::optional<Duration> duration = timing_.duration;
-    if (!duration && timing_.on_start) duration = settle().length;
+    if (!duration && timing_.on_start) duration = settle().parts.front().length;
 
     if (timing_.before_start) timing_.before_start(trial_);
     if (timing_.on_start) timing_.on_start();
-    Window window = duration ? measure_for(*duration) : settle();
-    if (timing_.before_end) {
-      timing_.before_end(trial_);
-      window.length = machine_.now() - opened_at_;
-    }
+    Outcome outcome = !is_simulated() ? measure_natively(*duration)
+                      : duration      ? simulate_for(*duration)
+                                      : settle();
     trial_.set_phase(Phase::stopping);
     if (timing_.on_end) timing_.on_end();
-    auto events = machine_.event_counts();
 
     machine_.end_rests();
     stopping_ = true;
     while (state_ == Machine::State::running) pass(1s);
     machine_.halt();
     trial_.audit();
+    if (!is_simulated()) outcome.parts.front().totals = trial_.totals();
 
-    Run run = describe(trial_.totals(), window.length);
-    if (is_simulated()) run.steady = window.doubt.empty();
-    run.unsteady_because = window.doubt;
-    for (const auto& [name, count] : events) {
-      run.details.counters[name] =
-          static_cast<double>(count - events_before_.at(name)) / static_cast<double>(run.transactions);
+    std::vector<Run> runs;
+    for (const Slice& part : outcome.parts) {
+      if (is_empty(part)) throw Finding("no transaction ended inside the measured window; raise --duration");
+      Run& run = runs.emplace_back(run_of(part));
+      if (is_simulated()) run.steady = !outcome.doubt;
+      if (outcome.doubt) run.unsteady_because = outcome.doubt->reason;
     }
-    return run;
+    return runs;
   }
 
  private:
-  struct Window {
-    Duration length;
-    std::string doubt;  // why it is not steady
+  struct Outcome {
+    std::vector<Slice> parts;  // one for each run
+    std::optional<Doubt> doubt{};
   };
+
+  static bool is_empty(const Slice& slice) { return slice.totals.transactions == 0; }
 
   bool is_simulated() const { return timing_.simulation.has_value(); }
   std::uint64_t effort() const { return is_simulated() ? timing_.simulation->effort() : 0; }
-  std::uint64_t budget(std::uint64_t multiple) const {
-    return multiple * timing_.simulation.value().max_effort;
-  }
+  const Budget& budget() const { return timing_.simulation.value().budget; }
+  Duration age() const { return machine_.now() - started_at_; }
 
   // Lets time pass, in slices between which it looks for Ctrl-C and for a stall.
   void pass(Duration duration) {
@@ -123,132 +132,135 @@ class Measurement {
   // The buffer pool is warm already. This warms the CPU caches and fills the run queues and lock queues.
   void warm_up() {
     if (timing_.warmup) return pass(*timing_.warmup);
-    const bool simulated = is_simulated();
-    const Duration start = machine_.now();
-    const std::uint64_t turns = std::uint64_t{simulated ? 3U : 1U} * timing_.clients;
-    pass(simulated ? 8 * timing_.first_step : 10ms);
-    while (trial_.transactions() < turns &&
-           (simulated ? effort() < budget(kWarmUpBudget) : machine_.now() - start < 5s)) {
-      pass((machine_.now() - start) / 4);
-    }
+    pass(is_simulated() ? kMinSlices * timing_.first_step : 10ms);
+    while (!is_warm()) pass(age() / 4);
+  }
+
+  bool is_warm() const {
+    const std::uint64_t turns = trial_.transactions() / timing_.clients;
+    if (!is_simulated()) return turns >= 1 || age() >= 5s;
+    return (turns >= kWarmUpTurns && effort() >= kLeastWarmUpEffort) || effort() >= budget().warm_up;
   }
 
   void open_window() {
     if (is_simulated()) trial_.discard_measured();
     trial_.set_phase(Phase::measuring);
     events_before_ = machine_.event_counts();
-    opened_at_ = machine_.now();
+    opened_at_ = sliced_at_ = age();
     transactions_before_ = trial_.transactions();
+    if (timing_.progress_every) progress_.emplace(trial_, *timing_.progress_every);
   }
 
-  Window close_window(const Batches* batches) {
+  // What has happened since the last slice. The totals of a native trial cannot be read until it has halted.
+  Slice take_slice() {
+    const Duration now = age();
+    Slice slice{.start = sliced_at_, .length = now - sliced_at_, .events = machine_.event_counts()};
+    sliced_at_ = now;
+    for (auto& [name, count] : slice.events) count -= std::exchange(events_before_.at(name), count);
+    if (!is_simulated()) return slice;
+    slice.totals = trial_.totals();
+    trial_.discard_measured();
+    return slice;
+  }
+
+  // Lets time pass until the window has this length, and prints the progress lines that fall due.
+  void measure_until(Duration length) {
+    while (progress_ && progress_->due() <= length) {
+      pass(opened_at_ + progress_->due() - age());
+      progress_->print(age() - opened_at_);
+    }
+    pass(opened_at_ + length - age());
+  }
+
+  void await_a_transaction() {
     for (Duration more = 100us; trial_.transactions() == transactions_before_; more += more / 4) pass(more);
-    const Duration length = machine_.now() - opened_at_;
-    if (!is_simulated()) return {length, ""};
-    const MeasuredWindow window{trial_.totals(), opened_at_ - started_at_, length, batches, timing_.clients};
-    has_outrun_device_ |= outruns_device(window, timing_.pace);
-    const std::string own_doubt = trial_.doubt();
-    return {length, own_doubt.empty() ? doubt_about(window, timing_.pace) : own_doubt};
   }
 
-  Window measure_for(Duration duration) {
+  Outcome measure_natively(Duration duration) {
     open_window();
-    if (!is_simulated() || timing_.progress_every) {
-      pass_reporting(duration);
-      return close_window(nullptr);
-    }
-    Batches batches(transactions_before_, duration / Batches::kCount);
-    for (int batch = 1; batch <= Batches::kCount; ++batch) {
-      pass(opened_at_ + duration * batch / Batches::kCount - machine_.now());
-      batches.add(trial_.transactions());
-    }
-    return close_window(&batches);
+    measure_until(duration);
+    await_a_transaction();
+    if (timing_.before_end) timing_.before_end(trial_);
+    return {{take_slice()}};
   }
 
-  // Lasts at least `shortest`, and then until the throughput is known closely or the budget is spent.
-  Window measure_until_precise(Duration shortest) {
+  std::optional<Doubt> judge(const Window& window) const {
+    return doubt_about(window, trial_, timing_.clients, timing_.pace);
+  }
+
+  Outcome simulate_for(Duration duration) {
+    open_window();
+    Window window(duration / kMinSlices);
+    for (int slice = 1; slice <= kMinSlices; ++slice) {
+      measure_until(duration * slice / kMinSlices);
+      if (slice == kMinSlices) await_a_transaction();
+      window.add(take_slice());
+    }
+    return {{window.whole()}, judge(window)};
+  }
+
+  // Warms up for the timer, unless the budget is too small to measure whole periods of it after that.
+  bool outlast_timer() {
+    const Duration timer = timing_.pace.timer;
+    if (timer == 0ns) return false;
+    const double effort_of_period = static_cast<double>(effort()) * to_seconds(timer) / to_seconds(age());
+    if (effort_of_period * (kWarmUpPeriods + kMinSlices) > kSlowProcessEffort) return false;
+    pass(std::max(0ns, kWarmUpPeriods * timer - age()));
+    return true;
+  }
+
+  // Lengthens one window until it is steady and its throughput is known closely, or the budget is spent. If
+  // the throughput is still changing, the first half joins the warm-up, and the window must grow to twice the
+  // length that it had, so that a slow change cannot hide in a short one.
+  Outcome settle() {
+    Window window(outlast_timer() ? timing_.pace.timer : timing_.first_step);
     open_window();
     const std::uint64_t effort_before = effort();
-    const std::uint64_t turns = std::max<std::uint64_t>(2 * static_cast<std::uint64_t>(timing_.clients), 40);
-    for (Batches batches(transactions_before_, std::max(timing_.first_step, shortest / Batches::kCount));;) {
-      pass(batches.step());
-      const bool precise = batches.add(trial_.transactions());
+    std::uint64_t limit = budget().unsettled;
+    std::uint64_t next_look = budget().steady;
+    for (Duration failed_length{};;) {
+      pass(window.step());
+      window.add(take_slice());
       const std::uint64_t spent = effort() - effort_before;
-      const bool enough = trial_.transactions() - transactions_before_ >= turns &&
-                          machine_.now() - opened_at_ >= shortest - 8ns;
-      const bool swings = batches.swings() && !batches.drifts();
-      const std::uint64_t limit = budget(!enough  ? kShortWindowBudget
-                                         : swings ? kSwingingWindowBudget
-                                                  : kWindowBudget);
-      const std::uint64_t least = budget(kWindowBudget) / kMinWindowDivisor;
-      if (batches.has_halves() && (spent > limit || (enough && precise && spent > least)))
-        return close_window(&batches);
+      // A window that was judged after every slice would too often pass by luck.
+      if (window.size() < kMinSlices || (window.size() % kMinSlices != 0 && spent < next_look)) continue;
+
+      using enum Doubt::Kind;
+      Outcome outcome{window.divided(timing_.repeats), judge(window)};
+      const auto is_doubted = [&](Doubt::Kind kind) { return outcome.doubt && outcome.doubt->kind == kind; };
+      if (is_doubted(slow_process)) limit = kSlowProcessEffort;
+      std::uint64_t end = is_doubted(too_short) ? std::max(limit, kShortWindowEffort) : limit;
+      if (!outcome.doubt && window.length() >= failed_length) end = budget().steady;
+      if (!outcome.doubt && window.length() >= 2 * failed_length && is_precise(window)) {
+        if (is_cheap() && spent >= budget().least / timing_.repeats) return {{window.whole()}};
+        if (can_be_shared(outcome.parts)) end = budget().least;
+      }
+      if (spent >= end && std::ranges::none_of(outcome.parts, is_empty)) return outcome;
+
+      next_look = spent < budget().steady ? budget().steady : end;
+      if ((is_doubted(changing) || is_doubted(slow_process)) && window.length() >= 2 * failed_length) {
+        failed_length = window.length();
+        give_up_start(window);
+      }
     }
   }
 
-  // A window that fails its tests becomes part of the warm-up, and the next is twice as long.
-  Window settle() {
-    Window window = measure_until_precise(0ns);
-    const auto cost_of = [&](Duration length) {
-      return static_cast<double>(effort()) * to_seconds(length) / to_seconds(machine_.now() - started_at_);
-    };
-    if (const Duration timer = timing_.pace.timer; timer > 0ns) {
-      if (cost_of((kTimerPeriods + 2) * timer) > static_cast<double>(budget(kSlowProcessBudget)))
-        return window;
-      pass(std::max(0ns, started_at_ + 2 * timer - machine_.now()));
-      return measure_for(timer * std::max<std::int64_t>(kTimerPeriods, window.length / timer / 2 * 2));
-    }
-    const auto retry_budget = [&] {
-      return static_cast<double>(budget(has_outrun_device_ ? kSlowProcessBudget : kRetryBudget));
-    };
-    while (!window.doubt.empty() && cost_of(2 * window.length) < retry_budget())
-      window = measure_until_precise(2 * window.length);
-    return window;
+  static bool is_precise(const Window& window) {
+    return Batches(window.transactions()).margin() <= kPrecision;
   }
 
-  void pass_reporting(Duration duration) {
-    if (!timing_.progress_every) return pass(duration);
-    const Duration start = machine_.now();
-    for (Duration due = *timing_.progress_every; due <= duration; due += *timing_.progress_every) {
-      const Duration since = machine_.now();
-      const std::uint64_t before = trial_.transactions();
-      const LatencySums sums_before = trial_.latency_sums();
-      pass(start + due - since);
-      const auto count = static_cast<double>(trial_.transactions() - before);
-      const LatencySums sums = trial_.latency_sums();
-      const double mean = count > 0 ? (sums.ms - sums_before.ms) / count : 0;
-      const double variance =
-          count > 0 ? (sums.squared_ms - sums_before.squared_ms) / count - mean * mean : 0;
-      fmt::print(stderr, "progress: {:.{}f} s, {:.1f} tps, lat {:.3f} ms stddev {:.3f}\n", to_seconds(due),
-                 *timing_.progress_every % 100ms == 0ns ? 1 : 3, count / to_seconds(machine_.now() - since),
-                 mean, std::sqrt(std::max(0.0, variance)));
-    }
-    pass(start + duration - machine_.now());
+  bool can_be_shared(const std::vector<Slice>& parts) const {
+    return parts.size() == 1 || std::ranges::all_of(parts, [&](const Slice& part) {
+             return part.totals.transactions >= std::max(kMinTransactions, kMinTurnsInPart * timing_.clients);
+           });
   }
 
-  Run describe(const TrialTotals& totals, Duration window) const {
-    const Histogram& latency = totals.latency;
-    if (totals.transactions == 0)
-      throw Finding("no transaction ended inside the measured window; raise --duration");
-    const auto transactions = static_cast<double>(totals.transactions);
-    // Timing from one transaction's end to another's avoids the rounding error of counting a few
-    // long transactions. The window may change by at most one median latency, so that a stall at
-    // its edge still counts.
-    const Duration slack = std::min(window / 2, latency.quantile(0.5));
-    const Duration span = totals.last_end_before == 0ns ? window : totals.last_end - totals.last_end_before;
-    Run run{.tps = transactions / to_seconds(std::clamp(span, window - slack, window + slack)),
-            .seconds = to_seconds(window),
-            .transactions = totals.transactions};
-    if (latency.count() > 0)
-      run.details.latency_ms = {
-          {"mean", milliseconds(latency.mean())},          {"p50", milliseconds(latency.quantile(0.5))},
-          {"p90", milliseconds(latency.quantile(0.9))},    {"p99", milliseconds(latency.quantile(0.99))},
-          {"p999", milliseconds(latency.quantile(0.999))}, {"max", milliseconds(latency.longest())}};
-    for (std::size_t i = 0; totals.counts && i < kCountNames.size(); ++i) {
-      run.details.per_transaction[kCountNames[i]] =
-          static_cast<double>(totals.counts->values[i]) / transactions;
-    }
-    return run;
+  bool is_cheap() const { return timing_.simulation.value().start + effort() <= kCheapRunEffort; }
+
+  void give_up_start(Window& window) {
+    if (!timing_.trial_keeps_window) return window.drop_first_half();
+    window = Window(window.step());
+    open_window();
   }
 
   Machine& machine_;
@@ -256,10 +268,11 @@ class Measurement {
   const RunTiming& timing_;
   Machine::State state_ = Machine::State::running;
   bool stopping_ = false;
-  bool has_outrun_device_ = false;
   std::uint64_t round_trips_ = 0;
   Duration started_at_{};
-  Duration opened_at_{};
+  Duration opened_at_{};  // these two count from started_at_
+  Duration sliced_at_{};
+  std::optional<ProgressLines> progress_;
   std::uint64_t transactions_before_ = 0;
   std::map<std::string, std::uint64_t> events_before_;
   Duration last_progress_{};
@@ -268,11 +281,11 @@ class Measurement {
 
 }  // namespace
 
-Run measure(Machine& machine, Trial& trial, const RunTiming& timing) {
+std::vector<Run> measure(Machine& machine, Trial& trial, const RunTiming& timing) {
   try {
     return Measurement(machine, trial, timing).run();
   } catch (const Finding& finding) {
-    return {.failure = finding.what()};
+    return {Run{.failure = finding.what()}};
   }
 }
 

@@ -10,24 +10,35 @@
 
 namespace contend {
 
-// What a simulation costs the host, counted in simulated accesses so that it is the same on every host.
+// What a simulated run of no stated duration may cost the host. Effort is counted in simulated accesses, so
+// that it is the same on every host.
+struct Budget {
+  std::uint64_t warm_up;
+  std::uint64_t least;      // A window goes on until it has cost this, even if its throughput is known.
+  std::uint64_t steady;     // A steady window ends here, even if its throughput is not yet known closely.
+  std::uint64_t unsettled;  // One that is not steady ends here.
+};
+
 struct SimulationCost {
   std::function<std::uint64_t()> effort;  // so far
-  std::uint64_t max_effort = 0;           // the unit of the budgets of a run that has no stated duration
+  Budget budget;
+  std::uint64_t start = 0;  // what it costs to build the trial and to audit it
 };
 
 struct RunTiming {
   int clients = 1;
   std::optional<Duration> warmup;  // empty: until every client has had a few turns
-  // A native run must have one. A simulated run without one lasts until its throughput is steady, or until it
-  // has cost a multiple of `max_effort`.
+  // A native run must have one. A simulated run without one lasts until its throughput is steady and known
+  // closely, or until it has spent its budget.
   std::optional<Duration> duration;
+  int repeats = 1;  // how many may share this start, if there is no duration; at most Batches::kMinCount
   Duration stall_timeout = 10s;
   std::optional<Duration> progress_every;  // pgbench-style lines on standard error
 
   std::optional<SimulationCost> simulation;  // empty on the native machine
   Duration first_step{};                     // see Subject::first_step
   Pace pace;
+  bool trial_keeps_window = false;  // It has statistics of its own, so a window can be given up only whole.
 
   // Called at the two ends of the measured window.
   std::function<void()> on_start;
@@ -39,8 +50,11 @@ struct RunTiming {
   std::function<void(const Trial&)> before_end;
 };
 
-// A stall, a broken invariant or a failed audit gives a run with no throughput, and the reason. The machine's
-// event counts become the run's counters. The machine has halted when this returns or throws.
-Run measure(Machine& machine, Trial& trial, const RunTiming& timing);
+// Gives one run if another start would be cheap. Otherwise it gives a run for each of the repeats, which are
+// the consecutive parts of one window.
+//
+// A stall, a broken invariant or a failed audit gives one run with no throughput, and the reason. The
+// machine's event counts become the counters. The machine has halted when this returns or throws.
+std::vector<Run> measure(Machine& machine, Trial& trial, const RunTiming& timing);
 
 }  // namespace contend

@@ -27,13 +27,10 @@ namespace {
 // The published effects need about this many hardware threads.
 constexpr int kThreadsToShowContention = 32;
 
-// The counts are closest together around the numbers of cores and threads, and continue until the
-// run queues are long.
+// The counts cross the numbers of cores and threads, and continue until the run queues are long.
 std::vector<int> default_clients(int cores, int threads, bool simulated) {
   std::set<int> counts{1, 2, std::max(1, cores / 2), cores, threads, 2 * threads, 4 * threads};
-  if (simulated)
-    counts.insert(
-        {std::max(1, cores / 8), std::max(1, cores / 4), threads * 3 / 2, 3 * threads, threads * 11 / 2});
+  if (simulated) counts.insert(std::max(1, cores / 4));
   return {counts.begin(), counts.end()};
 }
 
@@ -105,6 +102,20 @@ const Experiment& find_experiment(const std::string& name) {
   std::vector<std::string> names = names_of(experiments());
   for (const subjects::BuiltInSubjects& file : subjects::built_in_subjects()) names.push_back(file.name);
   return experiments().at(choose_name("experiment", name, names));
+}
+
+const Discussion& find_discussion(const std::string& name) {
+  if (subjects::names_subjects(name) || !find_experiment(name).discussion)
+    reject_published_machine(abbreviate(name));
+  return *find_experiment(name).discussion;
+}
+
+void follow_discussion(const Discussion& discussion, Plan& plan) {
+  plan.clients = discussion.clients;
+  plan.notes.push_back(
+      fmt::format("The published table is {0}; `contend reproduce {0}` compares it with the simulation.",
+                  discussion.table));
+  if (!discussion.advice.empty()) plan.notes.push_back(discussion.advice);
 }
 
 void choose_engine_columns(const Request& request, Plan& plan, RunOptions& options) {
@@ -184,11 +195,15 @@ Plan draft_plan(const Request& request, RunOptions& options) {
             .origin = simulated ? "simulated" : "native",
             .machine = "native",
             .repeats = 0};
+  const Discussion* discussion =
+      request.machine == kPublishedMachine ? &find_discussion(request.experiment) : nullptr;
   int threads = usable_cpus();
   int cores = 0;
   if (simulated) {
-    const MachineProfile& profile = options.profile.emplace(load_profile(request.machine));
+    const MachineProfile& profile =
+        options.profile.emplace(load_profile(discussion != nullptr ? discussion->machine : request.machine));
     plan.machine = profile.name;
+    plan.stat = "mean";  // Repeats may be the parts of one window, and a simulation has no outliers.
     plan.provenance.machine_profile = embed_json(to_json(profile));
     threads = profile.parameters.total_threads();
     cores = profile.parameters.total_cores();
@@ -202,6 +217,7 @@ Plan draft_plan(const Request& request, RunOptions& options) {
     plan.clients = default_clients(cores, threads, simulated);
     choose_engine_columns(request, plan, options);
   }
+  if (discussion != nullptr) follow_discussion(*discussion, plan);
   return plan;
 }
 
@@ -230,7 +246,7 @@ void finish_plan(Plan& plan, const RunOptions& options) {
   for (Column& column : plan.columns) column.settings = options.columns.at(column.name).stated_settings();
   note_unsafe_variants(plan);
   if (options.profile) {
-    if (plan.repeats == 0) plan.repeats = 3;
+    if (plan.repeats == 0) plan.repeats = plan.duration ? 3 : kSharedRepeats;
     std::vector<MachineProfile> profiles;
     for (const Column& column : plan.columns) profiles.push_back(*options.columns.at(column.name).profile);
     record_model(plan, profiles, plan.columns.front().variants.contains(kSubjectKey));

@@ -1,10 +1,11 @@
 // The tests by which a simulated run decides that it has reached its steady state.
 #pragma once
 
+#include <optional>
+#include <span>
 #include <string>
-#include <vector>
 
-#include "engine/common/trial.hpp"
+#include "measure/window.hpp"
 
 namespace contend {
 
@@ -16,54 +17,48 @@ struct Pace {
   bool clients_pause = false;  // between transactions, so that Little's law says nothing of their number
 };
 
-// A steady window spans at least this many periods of the timer.
-inline constexpr int kTimerPeriods = 4;
+// A steady window holds at least this many.
+inline constexpr std::uint64_t kMinTransactions = 40;
 
-// The count of transactions at equal steps of time.
+// Counts in equal steps of time, joined into 8 to 15 batches.
 class Batches {
  public:
-  static constexpr int kCount = 8;
+  static constexpr std::size_t kMinCount = 8;
 
-  Batches(std::uint64_t start, Duration first_step) : step_(first_step), marks_{start} {}
-
-  Duration step() const { return step_; }
-
-  // Returns whether the batches agree closely enough to know their mean within 1%.
-  bool add(std::uint64_t transactions);
-
-  bool has_halves() const { return marks_.size() % 2 == 1; }
+  // There must be at least kMinCount steps. The first few are left out if they do not fill a batch.
+  explicit Batches(std::span<const std::uint64_t> steps);
 
   // How much faster the second half was than the first, as a share of their mean.
-  double drift() const;
+  double drift() const { return drift_; }
 
   // Whether the halves differ by more than the tolerance, and by more than the batches' scatter explains.
   bool drifts() const;
 
-  // Half of the 95% interval of the batches' mean, as a share of it. It is 0 until there are enough batches.
+  // Half of the 95% interval of the batches' mean, as a share of it.
   double margin() const { return margin_; }
   bool swings() const;
 
  private:
-  void summarize(std::size_t steps_in_batch);
-
-  Duration step_;
-  std::vector<std::uint64_t> marks_;
-  double margin_ = 0;
-  double scatter_ = 0;  // the standard deviation of a batch, without any slow trend, as a share of the mean
+  double drift_ = 0;
+  double drift_by_chance_ = 0;
+  double rounding_ = 0;
+  double margin_ = 1;
 };
 
-struct MeasuredWindow {
-  TrialTotals totals;
-  Duration warm_up;
-  Duration length;
-  const Batches* batches;  // null if it was not divided into any
-  int clients;
+// Why a window does not show a steady state.
+struct Doubt {
+  enum class Kind {
+    too_short,     // It holds too few transactions to be judged.
+    uncertain,     // A longer window would be better.
+    changing,      // Its start belongs to the warm-up.
+    slow_process,  // The same, and the warm-up has to be far longer than usual.
+  };
+
+  Kind kind;
+  std::string reason;  // a clause
 };
 
-// Whether more was logged than the device can write, which lasts only until the WAL buffers are full.
-bool outruns_device(const MeasuredWindow& window, const Pace& pace);
-
-// Why the window does not show a steady state, as a clause. It is empty if the window passes every test.
-std::string doubt_about(const MeasuredWindow& window, const Pace& pace);
+// The first test that the window fails. `trial` is the one that it measured.
+std::optional<Doubt> doubt_about(const Window& window, const Trial& trial, int clients, const Pace& pace);
 
 }  // namespace contend

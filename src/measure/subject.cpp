@@ -9,6 +9,9 @@
 namespace contend {
 namespace {
 
+// Filling a simulated buffer and auditing it cost the host as much as this many accesses.
+constexpr std::uint64_t kStartEffortOfBuffer = 4;
+
 Pace pace_of(const EngineConfig& engine, bool writes) {
   Pace pace{.clients_pause = engine[kRate] > 0 || engine[kThink] > 0ns};
   if (!writes) return pace;
@@ -31,7 +34,8 @@ class EngineSubject final : public Subject {
             .memory = 2 * log + engine.buffers * per_buffer + clients * per_client + (32 << 20),
             .threads = clients * (engine.handoff == Handoff::wake ? 2 : 1) + 2,
             .pace = pace_of(engine, needs.writes),
-            .preparation = 500ns * engine.buffers};
+            .preparation = 500ns * engine.buffers,
+            .start_effort = kStartEffortOfBuffer * engine.buffers};
   }
 
   void expect(const RunConfig& column, int clients) override {
@@ -56,6 +60,7 @@ class EngineSubject final : public Subject {
   // capacity costs nothing there.
   EngineConfig config_of(const RunConfig& column, int clients) const {
     EngineConfig engine = column.engine(clients);
+    engine.counts_branches = column.profile.has_value();
     if (!column.profile) engine.max_connections = max_connections_;
     return engine;
   }

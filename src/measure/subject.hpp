@@ -18,7 +18,8 @@ class Subject {
     std::uint64_t memory;  // an upper estimate of the bytes that a run touches
     int threads;
     Pace pace{};
-    Duration preparation{};  // roughly how long it takes to build and audit it natively
+    Duration preparation{};          // roughly how long it takes to build and audit it natively
+    std::uint64_t start_effort = 0;  // the same for a simulation, in accesses
   };
 
   virtual ~Subject() = default;

@@ -31,11 +31,13 @@ std::uint64_t seed_of_run(std::uint64_t plan_seed, int clients, int repeat) {
   return Random(plan_seed, stream).next() >> 11;
 }
 
-// Gives simulated columns with the same variants different seeds. Otherwise their runs would be identical
-// wherever a setting has no effect, and their ratio would seem free of noise.
+// The columns of a ratio draw the same random numbers, which cancels some of their noise. Only the copies of
+// a simulated column get other seeds, because they are there to show that noise.
 std::uint64_t seed_of_column(const Plan& plan, std::size_t column, std::uint64_t seed) {
-  const auto twins = std::ranges::count(std::span(plan.columns).first(column), plan.columns[column].variants,
-                                        &Column::variants);
+  const Column& own = plan.columns[column];
+  const auto twins = std::ranges::count_if(std::span(plan.columns).first(column), [&](const Column& other) {
+    return other.variants == own.variants && other.settings == own.settings;
+  });
   return twins == 0 || plan.origin != "simulated" ? seed : Random(seed, twins).next() >> 11;
 }
 
@@ -44,12 +46,12 @@ PlannedRun planned_run(const Plan& plan, std::size_t column, int clients, int re
           seed_of_column(plan, column, seed_of_run(plan.seed, clients, repeat))};
 }
 
-std::vector<PlannedRun> runs_in_order(const Plan& plan, const Execution& execution) {
+std::vector<PlannedRun> runs_in_order(const Plan& plan, const Ledger& ledger, const Execution& execution) {
   std::vector<PlannedRun> planned_runs;
   std::vector<std::size_t> order(plan.columns.size());
   for (int repeat = 0; repeat < plan.repeats; ++repeat) {
     for (std::size_t row = 0; row < plan.clients.size(); ++row) {
-      if (shard_of(row, repeat, plan.repeats, execution.shards) != execution.shard) continue;
+      if (ledger.shard_of(row, repeat, execution.shards) != execution.shard) continue;
       const std::uint64_t seed = seed_of_run(plan.seed, plan.clients[row], repeat);
       std::iota(order.begin(), order.end(), 0);
       Random(seed, /*stream=*/~0ULL).shuffle(order);
@@ -98,7 +100,7 @@ class SweepInProgress {
       defer_interrupts();
       checkpoint_.emplace(execution, ledger_);
     }
-    const std::vector<PlannedRun> all = runs_in_order(plan, execution);
+    const std::vector<PlannedRun> all = runs_in_order(plan, ledger_, execution);
     std::vector<PlannedRun> wanted;
     for (const PlannedRun& planned : all) {
       if (!ledger_.has(planned.column.name, planned.clients, planned.repeat)) wanted.push_back(planned);

@@ -75,10 +75,6 @@ std::optional<std::string> plan_difference(const Result& result, const Result& e
   return std::nullopt;
 }
 
-int shard_of(std::size_t row, int repeat, int repeats, int shards) {
-  return static_cast<int>((static_cast<std::int64_t>(row) * repeats + repeat) % shards) + 1;
-}
-
 Ledger::Ledger(Result outline)
     : result_(std::move(outline)),
       repeats_(result_.plan.value().repeats),
@@ -132,12 +128,17 @@ void Ledger::keep_notes_of(const Result& other) {
   }
 }
 
+int Ledger::shard_of(std::size_t row, int repeat, int shards) const {
+  const bool shares_starts = result_.origin == "simulated" && !result_.plan.value().duration;
+  return static_cast<int>((shares_starts ? row : row * repeats_ + repeat) % shards) + 1;
+}
+
 std::vector<Ledger::Gap> Ledger::gaps(int shard, int shards) const {
   std::vector<Gap> missing;
   for (std::size_t position = 0; position < result_.points.size(); ++position) {
     const Point& point = result_.points[position];
     for (int repeat = 0; repeat < repeats_; ++repeat) {
-      const bool ours = shard_of(position / result_.columns.size(), repeat, repeats_, shards) == shard;
+      const bool ours = shard_of(position / result_.columns.size(), repeat, shards) == shard;
       if (ours && !has_repeat(point, repeat)) missing.push_back({&point, repeat});
     }
   }

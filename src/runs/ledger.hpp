@@ -27,10 +27,6 @@ void require_plan(const Result& result, const std::string& source);
 // The first difference between two recorded plans, such as "seed is 2, not 1". Builds are not compared.
 std::optional<std::string> plan_difference(const Result& result, const Result& expected);
 
-// The shard, from 1, that makes the runs of one repeat at the plan's `row`th client count. They stay together
-// so that each pair is measured on one host.
-int shard_of(std::size_t row, int repeat, int repeats, int shards);
-
 class Ledger {
  public:
   struct Gap {
@@ -55,6 +51,11 @@ class Ledger {
   void keep_notes_of(const Result& other);
 
   std::size_t size() const { return size_; }
+
+  // The shard, from 1, that makes the runs of one repeat at the plan's `row`th client count. They stay
+  // together so that each pair is measured on one host. So do all the repeats of a row, if one simulation may
+  // make them.
+  int shard_of(std::size_t row, int repeat, int shards) const;
 
   // The runs that one shard still lacks.
   std::vector<Gap> gaps(int shard, int shards) const;

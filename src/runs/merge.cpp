@@ -58,14 +58,15 @@ std::string listed(std::vector<std::string> items, std::string_view separator) {
   return fmt::format("{}", fmt::join(items, separator));
 }
 
-std::string describe_gaps(const std::vector<Ledger::Gap>& gaps, const Result& result, int shards) {
+std::string describe_gaps(const Ledger& ledger, const Result& result, int shards) {
+  const std::vector<Ledger::Gap> gaps = ledger.gaps(1, 1);
   if (gaps.empty()) return "";
   const int repeats = result.plan->repeats;
   std::set<int> lacking;
   std::map<const Point*, std::size_t> missing;
   for (const Ledger::Gap& gap : gaps) {
     const auto row = static_cast<std::size_t>(gap.point - result.points.data()) / result.columns.size();
-    lacking.insert(shard_of(row, gap.repeat, repeats, shards));
+    lacking.insert(ledger.shard_of(row, gap.repeat, shards));
     ++missing[gap.point];
   }
   std::vector<std::string> names;
@@ -105,7 +106,7 @@ Merged merge_shards(const std::vector<NamedResult>& shards) {
     }
   }
   const Result& result = ledger.result(1, 1);
-  merged.gaps = describe_gaps(ledger.gaps(1, 1), result, number_of_shards(shards));
+  merged.gaps = describe_gaps(ledger, result, number_of_shards(shards));
   merged.result = result;
   return merged;
 }

@@ -125,13 +125,16 @@ std::optional<std::string> describe_unsteady(const Result& result) {
   const auto first = std::ranges::find_if(result.points, is_unsteady);
   if (first == result.points.end()) return std::nullopt;
   const Run& run = *first->first_unsteady();
-  const double milliseconds = std::ceil(run.seconds * 1e3);
+  // The runs of a point may be the parts of one window, and only a longer one than that would help.
+  double seconds = 0;
+  for (const Run& part : first->runs) seconds += part.steady == false ? part.seconds : 0;
+  const double milliseconds = std::ceil(seconds * 1e3);
   return fmt::format(
       "{} marks {} that did not settle, such as {} with {}: {}. Longer runs may help: try --warmup {}ms "
       "--duration {}ms.",
       kUnsteadyMark, counted(std::ranges::count_if(result.points, is_unsteady), "point"),
-      abbreviate(first->column), counted(first->clients, "client"), run.unsteady_because, 4 * milliseconds,
-      10 * milliseconds);
+      abbreviate(first->column), counted(first->clients, "client"), run.unsteady_because, 2 * milliseconds,
+      5 * milliseconds);
 }
 
 std::string describe_fit(const Result& result) {

@@ -5,12 +5,7 @@
 namespace contend {
 namespace {
 
-Batches batches_of(const std::array<std::uint64_t, 8>& counts) {
-  Batches batches(0, 1ms);
-  std::uint64_t transactions = 0;
-  for (const std::uint64_t count : counts) batches.add(transactions += count);
-  return batches;
-}
+Batches batches_of(const std::vector<std::uint64_t>& counts) { return Batches(counts); }
 
 TEST(Batches, ATrendOrAStepIsDrift) {
   EXPECT_TRUE(batches_of({1000, 1015, 1030, 1045, 1060, 1075, 1090, 1105}).drifts());
@@ -26,6 +21,15 @@ TEST(Batches, TheSameDifferenceAmidScatterIsNotDrift) {
 
 TEST(Batches, MuchScatterLeavesTheMeanUnknown) {
   EXPECT_TRUE(batches_of({1200, 800, 1200, 800, 1200, 800, 1200, 800}).swings());
+}
+
+TEST(Batches, TheLastStepCountsWhateverTheirNumber) {
+  for (std::size_t steps = Batches::kMinCount; steps < 48; ++steps) {
+    std::vector<std::uint64_t> counts(steps, 100);
+    EXPECT_EQ(Batches(counts).margin(), 0) << steps;
+    counts.back() = 1000;
+    EXPECT_TRUE(Batches(counts).swings()) << steps;
+  }
 }
 
 }  // namespace

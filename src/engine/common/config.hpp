@@ -79,6 +79,7 @@ struct EngineConfig {
   int idle = 0;
   int max_connections = 0;  // the proc array's capacity, if more than clients and idle connections need
   int sockets = 1;
+  bool counts_branches = false;  // see BranchCounts
 
   std::uint32_t scale = 1;
   std::uint32_t children = 500;

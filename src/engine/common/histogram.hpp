@@ -28,6 +28,7 @@ class Histogram {
 
   std::uint64_t count() const { return count_; }
   Duration longest() const { return longest_; }
+  double total_seconds() const { return total_ * 1e-9; }
   Duration mean() const {
     return Duration(count_ == 0 ? 0 : static_cast<std::int64_t>(total_ / static_cast<double>(count_)));
   }

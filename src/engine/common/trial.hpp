@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "engine/common/axis.hpp"
 #include "engine/common/counts.hpp"
@@ -23,6 +24,9 @@ struct TrialTotals {
   std::optional<Counts> counts;  // only the engine has them
   Duration last_end_before{};    // of any transaction, on the machine's clock
   Duration last_end{};
+
+  // How often each branch of the workload was taken, such as a kind of transaction. Only a simulation counts.
+  std::vector<std::uint64_t> draws;
 };
 
 // Sums over all transactions so far.
@@ -49,6 +53,9 @@ class Trial {
   // Call these after the machine has halted, or while a simulated machine is paused.
   virtual TrialTotals totals() const = 0;
   virtual std::string describe_waits() const = 0;
+
+  // Names an element of TrialTotals::draws, in words that can start a clause.
+  virtual std::string branch_name(std::size_t /*number*/) const { return ""; }
 
   // Why the measured transactions are not steady by the subject's own tests, as a clause, or an empty text.
   virtual std::string doubt() const { return ""; }

@@ -77,6 +77,7 @@ struct TransactionDescription {
   std::uint32_t weight = 1;
   std::optional<Duration> client_work{};  // for each round trip
   std::vector<Statement> statements{};
+  std::string name{};
 };
 
 struct WorkloadDescription {

@@ -7,6 +7,7 @@
 
 #include "engine/described/described_table.hpp"
 #include "support/distributions.hpp"
+#include "support/text.hpp"
 
 namespace contend::ON_MACHINE {
 namespace {
@@ -102,19 +103,21 @@ class DescribedWorkload final : public Workload {
  public:
   DescribedWorkload(WorkloadSetup& setup, const std::string& name,
                     std::shared_ptr<const WorkloadDescription> description)
-      : description_(std::move(description)), clients_(setup.config.clients) {
+      : description_(std::move(description)), clients_(setup.config.clients), branches_(setup.branches) {
     for (const TableDescription& table : description_->tables)
       tables_.emplace_back(setup.schema, table.name + " of " + name, table, description_->implicit_locks);
     for (const TransactionDescription& transaction : description_->transactions) {
       key_plans_.emplace_back(transaction);
       weights_so_far_.push_back((weights_so_far_.empty() ? 0 : weights_so_far_.back()) + transaction.weight);
       raise_needs(transaction, setup.needs);
+      add_branches(transaction, name, setup.branches);
     }
   }
 
   void run_transaction(Session& session) const override {
     const std::size_t chosen = choose_transaction(machine::random());
     const TransactionDescription& transaction = description_->transactions[chosen];
+    branches_.take(transaction_branches_[chosen]);
     Keys keys;  // only those that are drawn are read
     key_plans_[chosen].draw(tables_, machine::random(), session.me.number, keys);
     session.me.query_id += chosen << 16;
@@ -162,6 +165,29 @@ class DescribedWorkload final : public Workload {
   }
 
  private:
+  // A step that is done less than once on average is a branch too.
+  void add_branches(const TransactionDescription& transaction, const std::string& file,
+                    BranchCounts& branches) {
+    const std::string name =
+        "the transaction " +
+        (transaction.name.empty() ? std::to_string(key_plans_.size()) : abbreviate(transaction.name)) +
+        " of " + file;
+    transaction_branches_.push_back(branches.add("the branch to " + name));
+    for (std::size_t i = 0; i < transaction.statements.size(); ++i) {
+      for (const Step& step : transaction.statements[i].steps) {
+        if (step.times > 0 && step.times < 1)
+          step_branches_[&step] =
+              branches.add("an occasional step in statement " + std::to_string(i + 1) + " of " + name);
+      }
+    }
+  }
+
+  std::uint32_t draw_times(const Step& step, Random& random) const {
+    const std::uint32_t times = round_randomly(step.times, random);
+    if (times > 0 && step.times < 1) branches_.take(step_branches_.at(&step));
+    return times;
+  }
+
   void raise_needs(const TransactionDescription& transaction, Needs& needs) const {
     std::map<std::pair<std::size_t, std::size_t>, double> locks;  // by table and mode
     std::uint32_t savepoints = 0;
@@ -190,7 +216,7 @@ class DescribedWorkload final : public Workload {
   template <class Visit>
   void repeat(const Step& step, std::span<const std::uint32_t> keys, Random& random, int client,
               Visit visit) const {
-    for (std::uint32_t i = 0, times = round_randomly(step.times, random); i < times; ++i)
+    for (std::uint32_t i = 0, times = draw_times(step, random); i < times; ++i)
       visit(i < keys.size() ? keys[i] : tables_[step.table].draw_key(step, random, client));
   }
 
@@ -212,8 +238,7 @@ class DescribedWorkload final : public Workload {
         const Step& step = statement.steps[i];
         if (step.action == Action::work) session.work(step.work);
         if (step.action == Action::log) {
-          for (std::uint32_t left = round_randomly(step.times, random); left > 0; --left)
-            session.write_wal(step.wal);
+          for (std::uint32_t left = draw_times(step, random); left > 0; --left) session.write_wal(step.wal);
         }
         if (!step.has_table() || step.action == Action::lock) continue;
         repeat(step, keys_of(i), random, session.me.number, [&](std::uint32_t key) {
@@ -227,6 +252,9 @@ class DescribedWorkload final : public Workload {
 
   std::shared_ptr<const WorkloadDescription> description_;
   int clients_;
+  const BranchCounts& branches_;
+  std::vector<std::size_t> transaction_branches_;
+  std::map<const Step*, std::size_t> step_branches_;
   std::vector<DescribedTable> tables_;
   std::vector<KeyPlan> key_plans_;  // one for each transaction
   std::vector<std::uint64_t> weights_so_far_;

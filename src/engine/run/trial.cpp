@@ -55,10 +55,11 @@ class EngineTrial final : public Trial {
 
   void discard_measured() override {
     for (Client& client : clients_) client.tally.discard_measured();
+    mix_.branches().clear();
   }
 
   TrialTotals totals() const override {
-    TrialTotals totals{.counts = Counts()};
+    TrialTotals totals{.counts = Counts(), .draws = mix_.branches().counts()};
     for (const Client& client : clients_) {
       totals.last_end_before = std::max(totals.last_end_before, client.tally.last_end_before);
       if (client.tally.latency->count() == 0) continue;
@@ -71,6 +72,8 @@ class EngineTrial final : public Trial {
   }
 
   std::string describe_waits() const override { return ON_MACHINE::describe_waits(engine_.core); }
+
+  std::string branch_name(std::size_t number) const override { return mix_.branches().name(number); }
 
   void audit() override {
     engine_.audit();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/audit.hpp"
+#include "engine/run/branch_counts.hpp"
 #include "engine/run/session.hpp"
 
 namespace contend::ON_MACHINE {
@@ -11,6 +12,7 @@ struct WorkloadSetup {
   const EngineConfig& config;
   Schema schema{};
   Needs needs{};
+  BranchCounts branches{config.counts_branches};
 
   // pgbench's largest table.
   const Table& accounts() { return schema.table("pgbench_accounts", config.scale * 100000, true); }

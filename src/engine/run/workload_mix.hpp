@@ -14,18 +14,21 @@ class WorkloadMix {
       parts_.push_back({share.file ? make_described_workload(setup_, share.name, share.file)
                                    : Registry<Workload>::make({share.name}, setup_),
                         total_weight_});
+      if (config.workloads.size() > 1)
+        parts_.back().branch = setup_.branches.add("the branch to the workload " + share.name);
     }
   }
 
   const Schema& schema() const { return setup_.schema; }
   const Needs& needs() const { return setup_.needs; }
+  const BranchCounts& branches() const { return setup_.branches; }
 
   const Workload& draw(Random& random) const {
     if (parts_.size() == 1) return *parts_.front().workload;
     const std::uint64_t ticket = random.below(total_weight_);
-    return *std::find_if(parts_.begin(), parts_.end(), [&](const Part& part) {
-              return ticket < part.below;
-            })->workload;
+    const Part& part = *std::ranges::upper_bound(parts_, ticket, {}, &Part::below);
+    setup_.branches.take(part.branch);
+    return *part.workload;
   }
 
   // A transaction's statements have consecutive query ids from this one. Each workload has its own range.
@@ -43,6 +46,7 @@ class WorkloadMix {
   struct Part {
     std::unique_ptr<Workload> workload;
     std::uint64_t below;
+    std::size_t branch = 0;
   };
 
   WorkloadSetup setup_;

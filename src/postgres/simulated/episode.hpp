@@ -43,8 +43,9 @@ class Episode final : public Trial {
   std::uint64_t transactions_of(std::size_t /*client*/) const override { return 0; }
   std::uint64_t round_trips() const override { return tally_.work.round_trips + tally_.work.transactions; }
   LatencySums latency_sums() const override { return {}; }
-  void discard_measured() override {}
+  void discard_measured() override { tally_.discard_totals(); }
   TrialTotals totals() const override { return tally_.totals(); }
+  std::string branch_name(std::size_t number) const override { return tally_.branch_name(number); }
   std::string doubt() const override { return tally_.doubt(); }
   std::string describe_waits() const override { return tally_.describe_waits(board_); }
   void audit() override {}

@@ -5,15 +5,13 @@
 #include <cmath>
 #include <functional>
 #include <numeric>
+#include <ranges>
 
 #include "measure/steadiness.hpp"
 #include "support/text.hpp"
 
 namespace contend::postgres {
 namespace {
-
-// A window must hold a branch this often. One that is rarer may cost any share of the time.
-constexpr std::uint64_t kMinTimesTaken = 30;
 
 // How many transactions stand for the workload as it was on the loaded data.
 constexpr std::uint64_t kMinFirstTransactions = 100;
@@ -84,11 +82,15 @@ std::uint64_t Tally::missing_transactions(std::uint64_t each) const {
 
 void Tally::open_window(Duration now) {
   is_open_ = true;
-  totals_ = {.last_end_before = last_end_};
   marks_ = {work};
-  taken_.assign(branches_.size(), 0);
+  discard_totals();
   waited_.assign(guest::Board::kMaxWaitEvents, 0ns);
   for (auto& [backend, wait] : waits_) wait.since = now;
+}
+
+void Tally::discard_totals() {
+  totals_ = {.last_end_before = last_end_};
+  taken_.assign(branches_.size(), 0);
 }
 
 void Tally::close_window(Duration now) {
@@ -99,7 +101,11 @@ void Tally::close_window(Duration now) {
 TrialTotals Tally::totals() const {
   TrialTotals totals = totals_;
   totals.counts.emplace()[Count::wal_bytes] =
-      marks_.back().usage[guest::wal_bytes] - marks_.front().usage[guest::wal_bytes];
+      marks_.back().usage[guest::wal_bytes] -
+      marks_[marks_.size() - 1 - totals_.transactions].usage[guest::wal_bytes];
+  for (std::size_t number = 0; number < branches_.size(); ++number) {
+    if (branches_[number].can_be_missed) totals.draws.push_back(taken_[number]);
+  }
   return totals;
 }
 
@@ -115,14 +121,9 @@ Metrics Tally::per_transaction() const {
           {"client_instructions", each(&Work::client_instructions)}};
 }
 
-std::string Tally::doubt() const {
-  for (std::size_t number = 0; number < branches_.size(); ++number) {
-    if (taken_[number] >= kMinTimesTaken || !branches_[number].can_be_missed) continue;
-    return fmt::format("{} was {} in {}", branches_[number].name,
-                       taken_[number] == 0 ? "never taken" : "taken only " + counted(taken_[number], "time"),
-                       counted(totals_.transactions, "transaction"));
-  }
-  return doubt_about_work();
+const std::string& Tally::branch_name(std::size_t number) const {
+  auto missable = branches_ | std::views::filter(&Branch::can_be_missed);
+  return std::next(missable.begin(), static_cast<std::ptrdiff_t>(number))->name;
 }
 
 // A script that has used up its rows is steady enough, but no longer does what it was written for.
@@ -141,13 +142,15 @@ std::string Tally::doubt_about_rows(const Work& since) const {
       at_first, records);
 }
 
-std::string Tally::doubt_about_work() const {
-  const std::size_t batch = (marks_.size() - 1) / Batches::kCount;
+std::string Tally::doubt() const {
+  const std::size_t batch = (marks_.size() - 1) / Batches::kMinCount;
   for (const WorkMeasure& measure : kWorkMeasures) {
     if (batch == 0 || each_transaction(marks_.front(), marks_.back(), measure.of) <= measure.negligible)
       continue;
-    Batches batches(measure.of(marks_.front()), 0ns);
-    for (std::size_t i = 1; i <= Batches::kCount; ++i) batches.add(measure.of(marks_[i * batch]));
+    std::array<std::uint64_t, Batches::kMinCount> counts{};
+    for (std::size_t i = 0; i < counts.size(); ++i)
+      counts[i] = measure.of(marks_[(i + 1) * batch]) - measure.of(marks_[i * batch]);
+    const Batches batches(counts);
     if (batches.drifts() && std::abs(batches.drift()) > kWorkTolerance) {
       return fmt::format("a transaction had {:.0f}% {} {} in its second half than in its first",
                          100 * std::abs(batches.drift()), batches.drift() > 0 ? "more" : "fewer",

@@ -39,8 +39,12 @@ class Tally {
   void open_window(Duration now);
   void close_window(Duration now);
 
-  // These describe the last window, which may still be open.
+  // The totals cover the window since they were last discarded.
   TrialTotals totals() const;
+  void discard_totals();
+  const std::string& branch_name(std::size_t number) const;
+
+  // These describe the last window, which may still be open.
   Metrics per_transaction() const;
   std::string doubt() const;
 
@@ -66,8 +70,6 @@ class Tally {
     std::uint32_t event;
     Duration since;
   };
-
-  std::string doubt_about_work() const;
 
   std::size_t client_count_;
   std::vector<Branch> branches_;

@@ -27,7 +27,8 @@ constexpr std::uint64_t kMaxOvertaken = 200;
 constexpr double kNegligibleMissRate = 0.02;
 
 // Host time in the units of Episode::effort, of which a second has about 20 million.
-constexpr std::uint64_t kWindowEffort = 16'000'000;
+constexpr Budget kRunBudget{
+    .warm_up = 32'000'000, .least = 1'000'000, .steady = 16'000'000, .unsettled = 80'000'000};
 constexpr std::uint64_t kPoolEffort = 100'000'000;
 constexpr std::uint64_t kStarvationEffort = 200'000'000;
 constexpr std::uint64_t kLookAheadEffort = 25'000'000;
@@ -220,18 +221,21 @@ Run VirtualServer::measure(std::uint64_t seed, double slowdown, std::optional<Du
   settings.models_memory = true;
   settings.parameters.speed /= slowdown;
   std::optional<Episode> episode(std::in_place, kernel_, tally_, settings);
-  Run run = contend::measure(
-      episode->machine(), *episode,
-      {.clients = clients_,
-       .warmup = warmup,
-       .duration = duration,
-       .stall_timeout = config_.stall_timeout,
-       .simulation = SimulationCost{[&] { return episode->effort(); }, kWindowEffort},
-       .first_step = kFirstStep,
-       .pace = {.log_bytes_per_second = is_on(config_, "fsync") ? static_cast<std::uint64_t>(
-                                                                      settings.parameters.wal_mb_per_s * 1e6)
-                                                                : 0,
-                .clients_pause = config_.rate > 0}});
+  Run run =
+      contend::measure(episode->machine(), *episode,
+                       {.clients = clients_,
+                        .warmup = warmup,
+                        .duration = duration,
+                        .stall_timeout = config_.stall_timeout,
+                        .simulation = SimulationCost{[&] { return episode->effort(); }, kRunBudget},
+                        .first_step = kFirstStep,
+                        .pace = {.log_bytes_per_second =
+                                     is_on(config_, "fsync")
+                                         ? static_cast<std::uint64_t>(settings.parameters.wal_mb_per_s * 1e6)
+                                         : 0,
+                                 .clients_pause = config_.rate > 0},
+                        .trial_keeps_window = true})
+          .front();
   if (!run.tps) explain(*episode, run.failure);
   episode.reset();
   run.details.per_transaction = tally_.per_transaction();
