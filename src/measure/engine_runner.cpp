@@ -13,16 +13,17 @@
 namespace contend {
 namespace {
 
-// The budget of a simulation that may serve several repeats. A single one gets twice its share, because no
-// other repeat averages out its noise.
-Budget budget_for(int repeats, const RunOptions& options) {
+// A simulation's part of its point's budget, if it may serve so many of the planned repeats. A point has the
+// effort of one repeat more than it plans, because few repeats average out little noise.
+Budget budget_for(int served, int planned, const RunOptions& options) {
   constexpr std::uint64_t kWarmUpEffort = 12'000'000;
   constexpr std::uint64_t kLeastEffortOfRepeat = 300'000;
   constexpr std::uint64_t kUnsettledEffort = 60'000'000;
+  planned = std::clamp(planned, served, kSharedRepeats);
   return {.warm_up = kWarmUpEffort,
-          .least = kLeastEffortOfRepeat * repeats,
-          .steady = options.effort_of_repeat * (repeats + 1),
-          .unsettled = kUnsettledEffort};
+          .least = kLeastEffortOfRepeat * served,
+          .steady = options.effort_of_repeat * (planned + 1) * served / planned,
+          .unsettled = kUnsettledEffort * (served + 1) / (planned + 1)};
 }
 
 }  // namespace
@@ -64,8 +65,10 @@ std::vector<Run> EngineRunner::run_repeats(std::span<const PlannedRun> repeats) 
   std::vector<Run> runs;
   while (runs.size() < repeats.size()) {
     const PlannedRun& next = repeats[runs.size()];
+    const RunConfig& column = options_.columns.at(next.column.name);
     const int left = std::min(plan_.repeats - next.repeat, kSharedRepeats);
-    std::ranges::move(simulate(next, left, nullptr), std::back_inserter(runs));
+    const int served = options_.subject->demands(column, next.clients).forgets_start ? left : 1;
+    std::ranges::move(simulate(next, served, nullptr), std::back_inserter(runs));
   }
   runs.resize(repeats.size());
   return runs;
@@ -76,7 +79,7 @@ std::vector<Run> EngineRunner::simulate(const PlannedRun& planned, int repeats, 
   const Subject::Demands demands = options_.subject->demands(column, planned.clients);
   simulated::SimulatedMachine machine(column.profile->parameters, demands.arena_bytes, planned.seed,
                                       options_.affinity, options_.exact);
-  const SimulationCost cost{[&] { return machine.effort(); }, budget_for(repeats, options_),
+  const SimulationCost cost{[&] { return machine.effort(); }, budget_for(repeats, plan_.repeats, options_),
                             demands.start_effort};
   std::vector<Run> runs = run_on(machine, planned, {.repeats = repeats, .simulation = cost}, probe);
   for (Run& run : runs) {

@@ -35,7 +35,8 @@ class EngineSubject final : public Subject {
             .threads = clients * (engine.handoff == Handoff::wake ? 2 : 1) + 2,
             .pace = pace_of(engine, needs.writes),
             .preparation = 500ns * engine.buffers,
-            .start_effort = kStartEffortOfBuffer * engine.buffers};
+            .start_effort = kStartEffortOfBuffer * engine.buffers,
+            .forgets_start = engine.handoff == Handoff::wake};
   }
 
   void expect(const RunConfig& column, int clients) override {

@@ -20,6 +20,10 @@ class Subject {
     Pace pace{};
     Duration preparation{};          // roughly how long it takes to build and audit it natively
     std::uint64_t start_effort = 0;  // the same for a simulation, in accesses
+
+    // Clients that never sleep keep their CPUs, and may keep their order in a lock's queue for good. Only
+    // separate starts then show how much the throughput depends on chance.
+    bool forgets_start = false;
   };
 
   virtual ~Subject() = default;
