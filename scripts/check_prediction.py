@@ -16,8 +16,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 EXPERIMENTS = ["retag", "clock", "freelist", "wal", "snapshot", "lwlock", "pin"]
-TARGETS = {"20us": 0.15, "0": 0.30}  # the median error, by `work`
-HANDOFFS = {"20us": "yield", "0": "none"}  # the native defaults
+TARGETS = {"26us": 0.15, "0": 0.30}  # the median error, by `work`
+HANDOFFS = {"26us": "yield", "0": "none"}  # the native defaults
 SMALLER = {"clock": ["scale=100", "shared_buffers=512MB"]}
 LONG_TRANSACTIONS = {"freelist", "wal"}
 IDLE = 2000

@@ -15,8 +15,8 @@ const Setting kIndexes("child_indexes", Integer{0, 16}, 0,
 const Setting kDdlInterval("ddl_interval", Integer{1, 1000000000}, 1000,
                            "in partition-ddl, one in this many transactions locks a partition exclusively");
 
-// A child takes PostgreSQL 7,300 instructions and a system call. A cached plan locks them all before it starts
-// on any.
+// A child takes PostgreSQL 7,300 instructions and a system call. A cached plan locks them all before it
+// starts on any.
 constexpr Duration kLockWork = 200ns;
 constexpr Duration kScanWork = 1500ns;
 

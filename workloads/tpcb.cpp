@@ -15,12 +15,6 @@ constexpr std::uint32_t kBranchRecord = 72;
 constexpr std::uint32_t kHistoryRecord = 79;
 constexpr std::uint32_t kHistoryRowsPerPage = 157;
 
-// From the instructions that PostgreSQL 15 and pgbench run. A reply without rows is less work for the client.
-constexpr RoundTrip kBegin{7500ns, 6us};
-constexpr RoundTrip kUpdate{22us, 6us};
-constexpr RoundTrip kInsert{19us, 6us};
-constexpr RoundTrip kCommit{12us, 6us};
-
 enum class Script { tpcb, simple_update };
 
 template <Script script>
@@ -40,10 +34,10 @@ class Tpcb final : public Workload {
     const std::int64_t delta = std::int64_t{Session::random_below(10001)} - 5000;
     const auto update = [&](const Table& table, std::uint32_t key, std::uint32_t record_size) {
       session.statement([&] { session.lock(table, LockMode::row_exclusive); },
-                        [&] { session.update(table, key, delta, record_size); }, kUpdate);
+                        [&] { session.update(table, key, delta, record_size); });
     };
 
-    session.begin(kBegin);
+    session.begin();
     update(accounts_, account, kAccountRecord);
     session.statement([&] { session.lock(accounts_, LockMode::access_share); },
                       [&] { session.select(accounts_, account); });
@@ -52,8 +46,8 @@ class Tpcb final : public Workload {
       update(branches_, Session::random_below(branches_.rows), kBranchRecord);
     }
     session.statement([&] { session.lock(history_.heap, LockMode::row_exclusive); },
-                      [&] { session.insert(history_, delta, kHistoryRecord); }, kInsert);
-    session.commit(kCommit);
+                      [&] { session.insert(history_, delta, kHistoryRecord); });
+    session.commit();
   }
 
   void sample_pages(Random& random, std::vector<PageId>& pages) const override {

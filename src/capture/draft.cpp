@@ -27,7 +27,7 @@ constexpr std::array kAssumptions{
     "value of that one.",
     "The tables keep the sizes that they had on this server. Change \"rows\", \"pages\" and \"index_pages\" "
     "together for larger ones.",
-    "CPU times are those of the capturing host with one client. The setting `work` scales them; at 20us they "
+    "CPU times are those of the capturing host with one client. The setting `work` scales them; at 26us they "
     "are as written.",
     "The plans stay as they were with one client, without parallel workers.",
     "Locks on the catalogs and advisory locks are left out.",

@@ -119,8 +119,10 @@ class TableSteps {
         index_left_(use.index.accesses),
         scans_left_(use.index.scans) {
     if (use.heap.inserted > 0) add_insert(uses_sequence);
-    if (use.heap.updated > 0)
+    if (use.heap.updated > 0) {
       add_change("update", use.heap.updated, use.heap.kept_entries / use.heap.updated);
+      heap_left_ -= use.heap.updated;  // Every server that can be captured reads the row a second time.
+    }
     if (use.locked_rows > 0) add_change("lock_row", use.locked_rows, 1);
   }
 

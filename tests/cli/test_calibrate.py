@@ -139,7 +139,7 @@ def test_one_cpu_takes_what_it_cannot_show_from_the_base(binary):
 
 
 def test_the_prediction_script_compares_both_machines(binary):
-    options = "--profile graviton3 --experiments retag --clients 1 --work 20us --repeats 1".split()
+    options = "--profile graviton3 --experiments retag --clients 1 --work 26us --repeats 1".split()
     done = subprocess.run([sys.executable, ROOT / "scripts/check_prediction.py", "--binary", binary,
                            *options], capture_output=True, text=True, check=False, timeout=120)
     assert "| `retag` | " in done.stdout and "| `cached` | " in done.stdout, done.stderr

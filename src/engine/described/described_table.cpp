@@ -152,7 +152,8 @@ void DescribedTable::change_rows(Session& session, const Step& step, std::uint32
   const std::uint32_t rows = inserts ? step.rows : rows_of(step);
   // The audit finds a lost change by the sum of these values.
   const std::int64_t value = step.action == Action::lock_row ? 0 : 1 + Session::random_below(1000);
-  if (!inserts) session.update_rows(*partition.table, first_row(step, key), rows, value, size);
+  const auto change = step.action == Action::lock_row ? Session::Change::row_lock : Session::Change::update;
+  if (!inserts) session.update_rows(*partition.table, first_row(step, key), rows, value, size, change);
   for (std::uint32_t row = 0; row < rows; ++row) {
     if (inserts) session.insert(*partition.inserted, value, size);
     const std::uint32_t entries = inserts || round_randomly(step.hot, random) == 0 ? description_.indexes : 0;

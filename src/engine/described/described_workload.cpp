@@ -123,8 +123,11 @@ class DescribedWorkload final : public Workload {
     session.me.query_id += chosen << 16;
     for (std::size_t i = 0; i < transaction.statements.size(); ++i) {
       const Statement& statement = transaction.statements[i];
-      const RoundTrip trip{statement.time.value_or(RoundTrip().server),
-                           transaction.client_work.value_or(RoundTrip().client)};
+      const RoundTrip usual = statement.kind == Statement::Kind::begin    ? kBeginTrip
+                              : statement.kind == Statement::Kind::commit ? kCommitTrip
+                                                                          : RoundTrip();
+      const RoundTrip trip{statement.time.value_or(usual.server),
+                           transaction.client_work.value_or(usual.client)};
       switch (statement.kind) {
         case Statement::Kind::begin:
           session.begin(trip);

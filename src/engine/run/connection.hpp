@@ -13,6 +13,10 @@ struct RoundTrip {
   Duration client = kRoundTripWork / 3;
 };
 
+// BEGIN and COMMIT run no plan.
+inline constexpr RoundTrip kBeginTrip{.server = 7500ns};
+inline constexpr RoundTrip kCommitTrip{.server = 12us};
+
 class Connection {
  public:
   explicit Connection(const EngineConfig& config);

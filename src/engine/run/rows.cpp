@@ -124,24 +124,21 @@ void Session::wait_for_writer(Xid writer) {
 }
 
 void Session::update(const Table& table, std::uint32_t key, std::int64_t delta, std::uint32_t record_size) {
-  const PageId heap_page = find_heap_page(table, key);
-  expect(heap_page == table.heap_page(key, 0), "the index led to the wrong page");
-  const Scope scope("heap_update");
-  const PinnedPage found(me, engine_.pool, heap_page);
-  prune_on_fetch(table, found, Fetch::to_update);
-  if (refetches_rows_) read_visible(table, {me, engine_.pool, heap_page}, key);
-  update_row(table, found, heap_page, key, delta, record_size);
+  expect(find_heap_page(table, key) == table.heap_page(key, 0), "the index led to the wrong page");
+  update_rows(table, key, 1, delta, record_size);
 }
 
 // As in PostgreSQL, the scan pins each page once, and the update pins it again for each row.
 void Session::update_rows(const Table& table, std::uint32_t first_key, std::uint32_t count,
-                          std::int64_t delta, std::uint32_t record_size) {
+                          std::int64_t delta, std::uint32_t record_size, Change change) {
   const Scope scope("heap_update");
   for (std::uint32_t key = first_key, end = first_key + count; key < end;) {
     const PageId heap_page = table.heap_page(key, 0);
     const PinnedPage found(me, engine_.pool, heap_page);
     prune_on_fetch(table, found, Fetch::to_update);
     do {
+      if (refetches_rows_ && change == Change::update)
+        read_visible(table, {me, engine_.pool, heap_page}, key);
       update_row(table, found, heap_page, key++, delta, record_size);
     } while (key < end && slot_of(table, key) != 0);
   }

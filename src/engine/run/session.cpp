@@ -5,7 +5,7 @@ namespace contend::ON_MACHINE {
 namespace {
 
 const Setting kUpdateRefetch("update_refetch", OnOff{}, false,
-                             "whether a built-in workload reads a row a second time before it updates it");
+                             "whether an update reads its row a second time, to copy the other columns");
 
 // Only the sizes of the transaction records matter.
 constexpr std::array<std::byte, 32 + sizeof(Xid) * kMaxSavepoints> kBlankRecord{};

@@ -23,8 +23,8 @@ class Session {
 
   // ---- Round trips. Outside begin() and commit(), a statement is a transaction.
 
-  void begin(RoundTrip trip = {});
-  void commit(RoundTrip trip = {});
+  void begin(RoundTrip trip = kBeginTrip);
+  void commit(RoundTrip trip = kCommitTrip);
 
   // SAVEPOINT and RELEASE SAVEPOINT, between begin() and commit(). Savepoints do not nest: a new one ends the
   // one before. A workload that writes inside them must raise needs.savepoints_per_transaction.
@@ -77,9 +77,10 @@ class Session {
   // Table::index_page and Table::heap_page.
   void read_index(const Table& table, std::uint32_t key, std::uint32_t pages);
   void read_heap(const Table& table, std::uint32_t key, std::uint32_t pages);
+  enum class Change { update, row_lock };
   // Updates adjacent rows, in ascending order, without reading the index.
   void update_rows(const Table& table, std::uint32_t first_key, std::uint32_t count, std::int64_t delta,
-                   std::uint32_t record_size);
+                   std::uint32_t record_size, Change change = Change::update);
   // Locks, dirties and logs the key's leaf as an insertion does. The leaf's entries stay as they are.
   void insert_into_index(const Table& table, std::uint32_t key, std::uint32_t record_size);
   // Logs this many bytes, in as few records as can hold them, without changing a page.
