@@ -105,7 +105,7 @@ def _draw(painter: Painter, title: str, quantity: Quantity, bar_text: Callable[[
     if any(sample.band for sample in samples):
         shapes = ("Whiskers" if painter.bars else "Bands" if len(series) <= MAX_BANDS
                   else "Whiskers, for each curve's last point,")
-        notes.append(f"{shapes} are the model's range, in which a real machine should lie four times in five."
+        notes.append(f"{shapes} are the model's range, in which a real machine should lie."
                      if modelled else f"{shapes} are 95% confidence intervals.")
     if not published and any(sample.within_noise for sample in samples):
         within = "are not called a difference" if modelled else "are within the noise"

@@ -7,79 +7,41 @@ are, build again, and run scripts/generate_docs.py. docs/accuracy.md explains th
 import argparse
 import hashlib
 import json
-import math
 import os
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from model import machines, scores, surrogate, tables
-from model.machines import SPREADS, UNKNOWNS, Vector, processor_of, row_of
+from model.machines import SPREADS, Vector, processor_of
 from model.simulation import Simulator
 from model.surrogate import Surrogate
 
 ROOT = Path(__file__).resolve().parents[1]
 ALTERNATIVES = 5
-# Slopes cannot see across a collapse, so each family is also tried with this rule nearly off.
-FEWER_BROADCASTS = np.tile([-math.log(8) * (unknown.name == "broadcast_ns") for unknown in UNKNOWNS],
-                           (len(SPREADS), 1))
+DAMPING = 1.0
 
 
-def equal_weights(model: Surrogate) -> dict[str, float]:
-    return {cell.table: 1 for cell in model.cells}
-
-
-def report(stage: str, model: Surrogate) -> None:
-    print(f"{stage}: the median error is {np.median(np.abs(model.errors)):.1%}", file=sys.stderr)
-
-
-def descend(simulator: Simulator, model: Surrogate, steps: int) -> Surrogate:
-    """Steps along the slopes. A step that does harm is halved, or dropped."""
-    weights = equal_weights(model)
+def descend(simulator: Simulator, model: Surrogate, steps: int, name: str) -> Surrogate:
+    """Steps along the slopes. A step that real simulations do not confirm is dropped, and the next is shorter."""
+    damping = DAMPING
     for _ in range(steps):
-        step = model.solve(weights) - model.around
-        trials = (surrogate.moved_to(simulator, model, model.around + share * step) for share in (1, 0.5))
-        model = next((trial for trial in trials if trial.cost(weights) < model.cost(weights)), model)
-        report("after a step", model)
-    return model
-
-
-def try_by_family(simulator: Simulator, model: Surrogate, step: Vector) -> Surrogate:
-    """Each family keeps its own row of the step if that helps. The common values stay."""
-    weights = equal_weights(model)
-    moved = model.around.copy()
-    moved[1:] += step[1:]
-    trial = surrogate.moved_to(simulator, model, moved)
-    rows = np.array([row_of(cell.machine) for cell in model.cells])
-    for row in sorted(set(rows)):
-        fit = model.around.copy()
-        fit[row] = moved[row]
-        changed = replace(model, around=fit, errors=np.where(rows == row, trial.errors, model.errors))
-        model = min(model, changed, key=lambda each: each.cost(weights))
-    report("after a step for each family", model)
-    return model
-
-
-def fit_model(simulator: Simulator, rounds: int) -> Surrogate:
-    """The coherence rules are fitted to the primitives first. Those tables stay in when PostgreSQL's join."""
-    cells = tables.fitted_cells()
-    primitives = [cell for cell in cells if cell.group == "primitive"]
-    model = descend(simulator, surrogate.measure(simulator, primitives, 0 * SPREADS), 2)
-    for _ in range(rounds):
-        model = descend(simulator, surrogate.measure(simulator, cells, model.around), 2)
-        model = try_by_family(simulator, model, FEWER_BROADCASTS)
-        for share in (1, 0.5, 0.5):
-            step = model.solve(equal_weights(model)) - model.around
-            model = try_by_family(simulator, model, share * step)
+        trial = surrogate.moved_to(simulator, model, model.solve(damping))
+        if trial.cost() < model.cost():
+            model = trial
+        else:
+            damping *= 2.5
+        print(f"{name}: the cost is {model.cost():.0f}, and the median error {np.median(np.abs(model.errors)):.1%}",
+              file=sys.stderr)
     return model
 
 
 def alternative_fits(model: Surrogate) -> list[Vector]:
     """Each weighs the tables at random, and starts from random values within the unknowns' spreads."""
     random = np.random.default_rng(1)
-    return [model.solve({table: random.exponential() ** 0.5 for table in equal_weights(model)},
+    names = dict.fromkeys(cell.table for cell in model.cells)
+    return [model.solve(DAMPING, {table: random.exponential() ** 0.5 for table in names},
                         random.standard_normal(SPREADS.shape) * SPREADS) for _ in range(ALTERNATIVES)]
 
 
@@ -89,13 +51,14 @@ def spread_of_ratios(model: Surrogate, fits: list[Vector]) -> float:
     return float(np.median(np.std(errors[:, above] - errors[:, below], axis=0)))
 
 
-def predict_left_out(simulator: Simulator, model: Surrogate) -> scores.Predictions:
+def predict_left_out(simulator: Simulator, start: Surrogate, steps: int) -> scores.Predictions:
+    """Each refit begins at the start values, and never sees a cell of its processor."""
     predictions: scores.Predictions = {}
     cells = tables.scored_cells()
     for processor in dict.fromkeys(processor_of(cell.machine) for cell in cells):
-        fit = model.solve({cell.table: processor_of(cell.machine) != processor for cell in model.cells})
-        its_cells = [cell for cell in cells if processor_of(cell.machine) == processor]
-        predictions |= simulator.predict(its_cells, fit)
+        others = start.only({cell.table for cell in start.cells if processor_of(cell.machine) != processor})
+        fit = descend(simulator, others, steps, f"without {processor}").solve(DAMPING)
+        predictions |= simulator.predict([cell for cell in cells if processor_of(cell.machine) == processor], fit)
     return predictions
 
 
@@ -125,8 +88,9 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, default=ROOT / "build" / "fit-cache",
                         help="where finished simulations are kept, so that a fit can be resumed")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
-    parser.add_argument("--rounds", type=int, default=1,
-                        help="how often the slopes are measured on all tables")
+    parser.add_argument("--steps", type=int, default=4, help="how many steps of the fit are simulated")
+    parser.add_argument("--left-out-steps", type=int, default=0,
+                        help="the same for each refit, which ends with one more step that is not")
     arguments = parser.parse_args()
     if not arguments.binary.is_file():
         parser.error(f"{arguments.binary} does not exist; build contend first, or give --binary")
@@ -134,11 +98,14 @@ def main() -> None:
     simulator = Simulator(arguments.binary, arguments.cache, arguments.jobs,
                           hashlib.sha256(arguments.binary.read_bytes()).hexdigest())
 
-    model = fit_model(simulator, arguments.rounds)
+    start = surrogate.measure(simulator, tables.fitted_cells())
+    model = descend(simulator, start, arguments.steps, "all tables")
     alternatives = alternative_fits(model)
     write_profiles(model, alternatives)
-    write_scores(*scores.accuracy(simulator.predict(tables.scored_cells(), model.around),
-                                  predict_left_out(simulator, model), spread_of_ratios(model, alternatives)))
+    found, ranges = scores.accuracy(simulator.predict(tables.scored_cells(), model.around),
+                                    predict_left_out(simulator, start, arguments.left_out_steps),
+                                    spread_of_ratios(model, alternatives))
+    write_scores({"fitted_values": machines.listed_values(model.around), **found}, ranges)
 
 
 if __name__ == "__main__":

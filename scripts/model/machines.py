@@ -26,49 +26,41 @@ class Unknown:
     start: float
     spread: float  # how far its logarithm may lie from the start, before any data
     family_spread: float = 0  # the same, for a family from the common value
-    coherence: bool = False  # The primitive tables come first for these.
-    limit: float = math.inf
+    limit: float = math.inf  # what the hardware allows
 
     def value(self, shift: float) -> float:
-        """A slowdown moves in what it adds to 1, and a chance in its odds."""
-        factor = math.exp(shift)
-        if self.name.endswith("slowdown"):
-            return 1 + (self.start - 1) * factor
-        if self.name.endswith("chance"):
-            return self.start * factor / (self.start * factor + 1 - self.start)
-        return min(self.start * factor, self.limit)
+        """It moves in the odds of its share of the limit, and so never reaches that."""
+        grown = self.start * math.exp(shift)
+        return grown if self.limit == math.inf else self.limit * grown / (grown + self.limit - self.start)
 
 
-# The four shares give the occupancies from a machine's latencies. The way to another die adds far_share of
-# what it adds to the latency.
 UNKNOWNS = [
-    Unknown("near_share", 0.95, 0.25, 0.25, True),
-    Unknown("far_share", 0.3, 0.5, 0.3, True),
-    Unknown("remote_share", 1.15, 0.2, 0.2, True),
-    Unknown("read_share", 0.25, 0.5, 0.3, True),
-    Unknown("keep_share", 0.15, 0.8, 0.7, True),
-    Unknown("near_first", 1.5, 0.7, 0.5, True),
-    Unknown("retry_ns", 2, 0.7, 0.3, True),
-    Unknown("store_commit_ns", 25, 0.7, 0.3, True),
-    Unknown("store_buffer", 56, 0.5, 0.5, True),
-    Unknown("interconnect_ns", 0.6, 0.5, 0.3, True),
-    Unknown("socket_call_ns", 200, 0.7, 0.3, True),
-    Unknown("semaphore_call_ns", 1000, 0.5, 0.3, True),
-    Unknown("wake_up_ns", 1500, 0.5, 0.7, True),
-    # If waking takes longer than shallow_idle_us, a client and its backend keep each other's CPUs in the deep
-    # state. Throughput then jumps between two levels, and no `work` matches a row that lies between them.
-    Unknown("deep_wake_up_ns", 8000, 0.4, 0.4, True, limit=18000),
-    Unknown("broadcast_ns", 600, 0.5, 0.8),
-    Unknown("scan_entry_ns", 0.6, 0.4),
-    Unknown("sibling_slowdown", 1.6, 0.3, 0.25),
-    Unknown("interrupt_ns", 640, 0.4),
-    Unknown("context_switch_ns", 700, 0.4),
-    Unknown("wake_lines", 16, 0.7),
+    # These give the occupancies from a machine's latencies, and a transfer cannot keep a cache line busy for
+    # longer than it takes. The way to another die adds far_share of what it adds to the latency.
+    Unknown("near_share", 0.75, 0.8, 0.6, limit=1),
+    Unknown("far_share", 0.3, 0.8, 0.5, limit=1),
+    Unknown("remote_share", 0.75, 0.8, 0.6, limit=1),
+    Unknown("read_share", 0.25, 0.7, limit=1),
+    # On the Xeon 8176, a load and then a swap take 2.15 times a swap's latency in a socket, and 2.98 times
+    # across sockets (Paul McKenney, Is Parallel Programming Hard).
+    Unknown("near_invalidation_share", 0.15, 1, 0.8, limit=3),
+    Unknown("remote_invalidation_share", 0.98, 0.5, 0.4, limit=3),
+    Unknown("keep_share", 0.2, 0.8, 0.7, limit=2),
+    Unknown("near_first", 1.5, 0.7),
+    Unknown("store_commit_ns", 25, 0.7),
+    Unknown("store_buffer", 56, 0.5),
+    Unknown("interconnect_ns", 0.6, 0.5),
+    Unknown("broadcast_ns", 500, 0.4, 0.3),
+    # The share of the published slowdown that code with many calls of the kernel suffers.
+    Unknown("sibling_share", 0.65, 0.7, 0.7, limit=1),
+    Unknown("semaphore_call_ns", 1000, 0.5),
+    Unknown("wake_up_ns", 1800, 0.5, 0.7),
+    Unknown("vm_exit_ns", 1500, 0.7),
+    Unknown("context_switch_ns", 700, 0.5),
     Unknown("move_ns", 3000, 0.7),
     Unknown("cache_refill_ns", 4000, 0.8),
     Unknown("task_footprint_kb", 250, 0.7),
-    Unknown("wake_preemption_chance", 0.05, 1),
-    Unknown("wake_affine_chance", 0.6, 1),
+    Unknown("wake_affine_chance", 0.6, 1, limit=1),
 ]
 
 # A fit is a matrix of shifts in the logarithm. It has a column for each unknown, a first row for the common
@@ -88,7 +80,8 @@ def processor_of(machine: str) -> str:
 
 def known_figures(machine: str) -> Json:
     facts = HARDWARE["machines"][machine]
-    return {**HARDWARE["all"], **HARDWARE["families"][facts["family"]], **facts["figures"]}
+    bare_metal = {} if facts.get("is_guest") else {"vm_exit_ns": {"value": 0, "origin": "published"}}
+    return {**HARDWARE["all"], **HARDWARE["families"][facts["family"]], **bare_metal, **facts["figures"]}
 
 
 def fitted_values(machine: str, fit: Vector) -> dict[str, float]:
@@ -101,7 +94,17 @@ def fitted_values(machine: str, fit: Vector) -> dict[str, float]:
     further = known["far_latency_ns"]["value"] - near
     values["far_occupancy_ns"] = values["near_occupancy_ns"] + values.pop("far_share") * further
     values["remote_occupancy_ns"] = values.pop("remote_share") * known["remote_latency_ns"]["value"]
+    gain = HARDWARE["sibling_gains"]["by_family"][HARDWARE["machines"][machine]["family"]]
+    values["sibling_slowdown"] = 1 + values.pop("sibling_share") * (2 / gain - 1)
     return {name: float(f"{value:.3g}") for name, value in values.items() if name not in known}
+
+
+def listed_values(fit: Vector) -> list[Json]:
+    """The common values, and those of the families that deviate."""
+    return [{"unknown": unknown.name, "family": family, "value": float(f"{unknown.value(shift):.3g}")}
+            for column, unknown in enumerate(UNKNOWNS) for row, family in enumerate([None, *FAMILIES])
+            if row == 0 or fit[row, column] != 0
+            for shift in [fit[0, column] + (fit[row, column] if row else 0)]]
 
 
 def profile(machine: str, fit: Vector, alternatives: list[Vector], fitted_machines: set[str]) -> Json:

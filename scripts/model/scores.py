@@ -13,15 +13,20 @@ COVERAGE = 0.8
 CLEAR_GAIN = 1.2
 NO_GAIN = 1.05
 NEAR_TIE = 0.1  # in the logarithm of a ratio
+RIGHT_DIRECTION = 0.95
+NOTABLE_GAIN = 1.15
+LEAST_DIFFERENCE = 0.02  # Repeats on one real machine differ by as much.
+KNOWN_ERROR = 0.25  # A sweep names a table of its machine and workload that is further off.
 
 Predictions = dict[Cell, float]
+Ratios = list[tuple[Cell, float, float]]  # as simulated, and as published
 
 
 def select(predictions: Predictions, table: str) -> Predictions:
     return {cell: tps for cell, tps in predictions.items() if cell.table == table}
 
 
-def ratios_of(predictions: Predictions) -> list[tuple[Cell, float, float]]:
+def ratios_of(predictions: Predictions) -> Ratios:
     """Each cell over its anchor column: as simulated, and as published."""
     cells = list(predictions)
     return [(cells[above], predictions[cells[above]] / predictions[cells[below]],
@@ -89,7 +94,7 @@ def quantile(values: Vector, weights: Vector, share: float) -> float:
     return float(values[order][np.searchsorted(np.cumsum(weights[order]), share * weights.sum())])
 
 
-def ratio_range(ratios: list[tuple[Cell, float, float]], spread_of_fits: float) -> Json:
+def ratio_range(ratios: Ratios, spread_of_fits: float) -> Json:
     """The error of a ratio's logarithm is a floor, taken from near ties, and a share of that logarithm.
 
     A difference may be overstated by one share and understated by another. Every column counts alike.
@@ -106,7 +111,39 @@ def ratio_range(ratios: list[tuple[Cell, float, float]], spread_of_fits: float) 
             "ratio_understated": round(abs(under), 3)}
 
 
-def ratios_between_subjects(predictions: Predictions) -> list[tuple[Cell, float, float]]:
+def has_right_direction(ours: float, theirs: float) -> bool:
+    return (ours - 1) * (theirs - 1) > 0
+
+
+def direction_floor(ratios: Ratios) -> float:
+    """The least logarithm of a ratio beyond which its direction is nearly always right."""
+    def is_enough(floor: float) -> bool:
+        beyond = [has_right_direction(ours, theirs) for _, ours, theirs in ratios if abs(math.log(ours)) > floor]
+        return sum(beyond) >= RIGHT_DIRECTION * len(beyond)
+
+    sizes = sorted(max(LEAST_DIFFERENCE, abs(math.log(ours))) for _, ours, _ in ratios)
+    return math.ceil(1000 * next(filter(is_enough, sizes))) / 1000
+
+
+def test_of_ratios(ratios: Ratios, spread_of_fits: float, widest: float) -> Json:
+    """Each processor's ratios are judged by a floor and a range that were made without them."""
+    called, found, inside = [], [], []
+    for processor in dict.fromkeys(processor_of(cell.machine) for cell, _, _ in ratios):
+        others = [ratio for ratio in ratios if processor_of(ratio[0].machine) != processor]
+        floor, shares = direction_floor(others), ratio_range(others, spread_of_fits)
+        for _, ours, theirs in (ratio for ratio in ratios if processor_of(ratio[0].machine) == processor):
+            is_called, is_right = abs(math.log(ours)) > floor, has_right_direction(ours, theirs)
+            called += [is_right] if is_called else []
+            found += [is_called and is_right] if max(theirs, 1 / theirs) > NOTABLE_GAIN else []
+            further = min(max(ours ** shares["ratio_understated"], 1 / widest), widest) * ours
+            low, high = sorted([ours ** (1 - shares["ratio_overstated"]), further])
+            margin = math.exp(shares["ratio_floor"])
+            inside.append(low / margin <= theirs <= high * margin and (is_right or not is_called))
+    return {name: round(sum(values) / len(values), 4) for name, values in
+            (("ratio_coverage", inside), ("direction_right", called), ("gains_found", found))}
+
+
+def ratios_between_subjects(predictions: Predictions) -> Ratios:
     """The tables of primitives have no anchors, so every two columns are compared."""
     return [(one, predictions[one] / predictions[other], one.published / other.published)
             for one in predictions for other in predictions
@@ -122,14 +159,21 @@ def accuracy(fitted: Predictions, left_out: Predictions, spread_of_fits: float) 
                "in_fit": table not in NOT_FITTED, "fitted": score_table(select(fitted, table)),
                "left_out": score_table(select(left_out, table))}
               for table, cell in firsts.items()]
-    scores = {"tables": tables, "coverage": {"engine": coverage(engine), "subjects": coverage(subjects)},
+    scores = {"tables": tables,
               "cells": [[cell.table, cell.column, cell.row, cell.published, round(tps), round(left_out[cell])]
                         for cell, tps in fitted.items()]}
 
-    def ranges_of(cells: Predictions, ratios: list[tuple[Cell, float, float]]) -> Json:
+    def ranges_of(cells: Predictions, ratios: Ratios) -> Json:
         low, high = throughput_range(cells)
-        return {"low": low, "high": high, **ratio_range(ratios, spread_of_fits)}
+        return {"low": low, "high": high, "coverage": coverage(cells), **ratio_range(ratios, spread_of_fits),
+                "direction_floor": direction_floor(ratios), **test_of_ratios(ratios, spread_of_fits, high / low)}
 
-    return scores, {"fitted_tables": sorted(firsts.keys() - NOT_FITTED),
+    def summary(table: Json) -> Json:
+        worst = max(table["fitted"]["error"], table["fitted"]["ratio_error"] or 0)
+        return {"table": table["table"], "machine": table["machine"], "in_fit": table["in_fit"],
+                "workload": dict(firsts[table["table"]].settings).get("workload", "subjects"),
+                **({"known_error": worst} if worst > KNOWN_ERROR else {})}
+
+    return scores, {"tables": [summary(table) for table in tables],
                     "engine": ranges_of(engine, ratios_of(engine)),
                     "subjects": ranges_of(subjects, ratios_between_subjects(subjects))}

@@ -12,7 +12,7 @@ from .tables import Cell
 
 MAX_SECONDS = 900
 MB_PER_SCALE = 16
-READING_SCALE = 100
+READING_SCALE = 30
 # The number of branches decides how often writers meet on a row, so the scores use a table's own scale.
 WRITING_SCALE = 1000
 STATUS_CACHE_KB = 1024  # of pg_xact, with a large pool, up to PostgreSQL 16

@@ -1,8 +1,8 @@
 """Least squares on a linear stand-in for the simulator.
 
-A simulation is noisy and takes a good part of a second, so the optimizer does not call it. Each cell's error
-is measured once, and its slope in each unknown by a large step. The optimizer then works on those lines. It
-needs no further simulation to fit again without a machine, or with the tables weighted differently.
+A simulation is noisy and takes a good part of a second, so the optimizer does not call it. The cells are
+simulated at a few dozen points around the start values, and a regression gives each one's slope in each unknown.
+No published throughput of a loaded row enters those slopes, so they also serve a fit that leaves out a processor.
 """
 import math
 from collections import Counter
@@ -10,27 +10,31 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import least_squares
 
 from .machines import SPREADS, UNKNOWNS, Vector, row_of
 from .simulation import Simulator
 from .tables import Cell
 
-STEP = 0.5  # in the logarithm of an unknown
-NOISE = 4  # times the median change of a cell
-ERRATIC = 0.02  # Cells that are noisier than this share the mean of their slopes within a table.
-TRUSTED = 0.6  # how far the lines are followed for a family; the common values move half as far
+SPARE_POINTS = 7  # beyond one for each slope; what they leave unexplained tells the noise
+REACH = 0.7  # of the points, as a share of each unknown's spread
+WORK_SPREAD = 0.15
 OUTLIER = 0.15  # A larger error counts less and less.
 # How much a table counts against the spreads of the unknowns, and a ratio between columns against a cell.
 TABLE_WEIGHT = {"corpus": 22.0, "mail": 17.0, "primitive": 14.0}
-RATIO_WEIGHT = 1.5
-FREE = SPREADS > 0
+RATIO_WEIGHT = 2.0
+# A family deviates only by at least so many standard errors.
+DEMANDED = 1.5
+MAX_VALUES = 60
+
+Weights = dict[str, float]  # by table
 
 
 @dataclass(frozen=True)
 class Surrogate:
     cells: list[Cell]
-    around: Vector  # the fit at which it was measured
+    around: Vector  # the fit at which the errors were measured
     errors: Vector  # the logarithm of simulated over published, by cell
     slopes: Vector  # by cell and unknown
 
@@ -38,42 +42,61 @@ class Surrogate:
     def pairs(self) -> tuple[list[int], list[int]]:
         return ratio_pairs(self.cells)
 
+    @cached_property
+    def rows(self) -> list[int]:
+        return [row_of(cell.machine) for cell in self.cells]
+
+    @cached_property
+    def importance(self) -> Vector:
+        sizes = Counter(cell.table for cell in self.cells)
+        return np.array([TABLE_WEIGHT[cell.group] / math.sqrt(sizes[cell.table]) for cell in self.cells])
+
+    def only(self, tables: set[str]) -> "Surrogate":
+        kept = [place for place, cell in enumerate(self.cells) if cell.table in tables]
+        return Surrogate([self.cells[place] for place in kept], self.around, self.errors[kept], self.slopes[kept])
+
     def errors_at(self, fit: Vector) -> Vector:
         moved = fit - self.around
-        shifts = moved[0] + moved[[row_of(cell.machine) for cell in self.cells]]
-        return np.asarray(self.errors + (self.slopes * shifts).sum(axis=1))
+        return np.asarray(self.errors + (self.slopes * (moved[0] + moved[self.rows])).sum(axis=1))
 
-    def residuals(self, fit: Vector, weights: dict[str, float], centre: Vector | None = None) -> Vector:
-        """`weights` is by table. `centre` moves the start values, which hold unknowns that no cell fixes."""
+    def residuals(self, fit: Vector, scale: Vector, centre: Vector) -> Vector:
+        """`scale` is by cell. `centre` moves the start values, which hold unknowns that no cell fixes."""
         def softened(errors: Vector) -> Vector:
             return np.asarray(errors / (1 + (errors / OUTLIER) ** 2) ** 0.25)
 
-        sizes = Counter(cell.table for cell in self.cells)
-        scale = np.array([weights[cell.table] * TABLE_WEIGHT[cell.group] / math.sqrt(sizes[cell.table])
-                          for cell in self.cells])
         above, below = self.pairs
         errors = self.errors_at(fit)
         return np.concatenate([scale * softened(errors),
                                RATIO_WEIGHT * scale[above] * softened(errors[above] - errors[below]),
-                               (fit if centre is None else fit - centre)[FREE] / SPREADS[FREE]])
+                               in_spreads(fit - centre)])
 
-    def cost(self, weights: dict[str, float]) -> float:
-        return float(np.sum(self.residuals(self.around, weights) ** 2))
+    def cost(self) -> float:
+        return float(np.sum(self.residuals(self.around, self.importance, 0 * SPREADS) ** 2))
 
-    def solve(self, weights: dict[str, float], centre: Vector | None = None) -> Vector:
-        def as_fit(values: Vector) -> Vector:
-            fit = np.zeros_like(SPREADS)
-            fit[FREE] = values
-            return fit
+    def solve(self, damping: float, weights: Weights | None = None, centre: Vector = 0 * SPREADS) -> Vector:
+        """`damping` holds the step back. The deviations that the data does not demand are dropped."""
+        scale = self.importance * [weights[cell.table] if weights else 1 for cell in self.cells]
 
-        # A family without data must be free to fall back on the common values, however far they are.
-        has_data = {0} | {row_of(cell.machine) for cell in self.cells if weights[cell.table] > 0}
-        reach = np.full_like(SPREADS, np.inf)
-        reach[list(has_data)] = TRUSTED
-        reach[0] /= 2
-        start = self.around[FREE]
-        return as_fit(least_squares(lambda values: self.residuals(as_fit(values), weights, centre), start,
-                                    bounds=(start - reach[FREE], start + reach[FREE])).x)
+        def solve_for(free: NDArray[np.bool_]) -> tuple[Vector, Vector]:
+            """Returns the fit, and how many standard errors each of its values is from 0."""
+            def as_fit(values: Vector) -> Vector:
+                fit = np.zeros_like(SPREADS)
+                fit[free] = values
+                return fit
+
+            found = least_squares(lambda values: np.concatenate([
+                self.residuals(as_fit(values), scale, centre), damping * in_spreads(as_fit(values) - self.around)
+            ]), self.around[free])
+            errors = np.sqrt(np.diag(np.linalg.inv(found.jac.T @ found.jac)))
+            return as_fit(found.x), as_fit(np.abs(found.x) / errors)
+
+        _, demand = solve_for(SPREADS > 0)
+        demand[0] = math.inf
+        return solve_for(demand >= max(DEMANDED, np.sort(demand, axis=None)[-MAX_VALUES]))[0]
+
+
+def in_spreads(shifts: Vector) -> Vector:
+    return np.asarray(shifts[SPREADS > 0] / SPREADS[SPREADS > 0])
 
 
 def ratio_pairs(cells: list[Cell]) -> tuple[list[int], list[int]]:
@@ -90,44 +113,42 @@ def errors_of(simulator: Simulator, cells: list[Cell], fit: Vector) -> Vector:
     return np.log([predicted[cell] / cell.published for cell in cells])
 
 
-def without_noise(changes: Vector, cells: list[Cell]) -> Vector:
-    """Most unknowns do nothing to a given cell, so its typical change is noise."""
-    def typical(values: Vector) -> Vector:
-        return np.asarray(np.nanmedian(np.abs(values), axis=1, keepdims=True))
-
-    changes = changes - np.nanmedian(changes, axis=1, keepdims=True)
-    erratic = (typical(changes)[:, 0] > ERRATIC) & np.array([cell.group != "primitive" for cell in cells])
-    tables = np.array([cell.table for cell in cells])
-    for table in set(tables[erratic]):
-        alike = erratic & (tables == table)
-        changes[alike] = changes[alike].mean(axis=0)
-    return np.asarray(np.nan_to_num(changes ** 5 / (changes ** 4 + (NOISE * typical(changes)) ** 4 + 1e-20)))
+def design(factors: int) -> Vector:
+    """Points whose coordinates have a mean of 0 and a variance of 1, and are not correlated."""
+    points = factors + 1 + SPARE_POINTS
+    signs = np.random.default_rng(1).choice([-1.0, 1.0], (points, factors))
+    left, _, right = np.linalg.svd(signs - signs.mean(axis=0), full_matrices=False)
+    return np.asarray(left @ right * math.sqrt(points))
 
 
-def measure(simulator: Simulator, cells: list[Cell], fit: Vector) -> Surrogate:
-    """A cell belongs to one family, so one step in all families at once gives every cell's slope."""
-    works = simulator.works(cells, fit)
-    anchors = list(works)
-    runs = cells + anchors
-    base = np.log(simulator.glance(runs, fit, works))
-    changes = np.full((len(runs), len(UNKNOWNS)), np.nan)
-    for number, unknown in enumerate(UNKNOWNS):
-        moved = fit.copy()
-        moved[0, number] += STEP
-        places = [place for place, cell in enumerate(runs) if unknown.coherence or cell.group != "primitive"]
-        after = np.log(simulator.glance([runs[place] for place in places], moved, works))
-        changes[places, number] = after - base[places]
+def regress(points: Vector, values: Vector) -> Vector:
+    """The slopes of each column of `values`. One that the noise could explain is shrunk towards 0."""
+    values = values - values.mean(axis=0)
+    slopes = points.T @ values / len(points)
+    variance = ((values - points @ slopes) ** 2).sum(axis=0) / SPARE_POINTS / len(points)
+    return np.asarray((slopes ** 3 / (slopes ** 2 + 2 * variance + 1e-20)).T)
 
-    slopes = without_noise(changes, runs) / STEP
 
+def measure(simulator: Simulator, cells: list[Cell]) -> Surrogate:
+    """A cell belongs to one family, so moving the common values gives its slopes in the family's too."""
+    start = 0 * SPREADS
+    works = simulator.works(cells, start)
+    runs = cells + list(works)
+    points = design(len(UNKNOWNS) + 1)
+    sizes = np.append(REACH * SPREADS[0], WORK_SPREAD)
+
+    def simulate(shifts: Vector) -> list[float]:
+        fit = start.copy()
+        fit[0] = shifts[:-1]
+        return simulator.glance(runs, fit, {cell: scaled(work, math.exp(shifts[-1])) for cell, work in works.items()})
+
+    slopes = regress(points, np.log([simulate(point * sizes) for point in points])) / sizes
     # Whatever an unknown does to an anchor is taken back by solving `work` again.
-    more_work = {anchor: scaled(work, math.exp(STEP)) for anchor, work in works.items()}
-    by_work = (np.log(simulator.glance(runs, fit, more_work)) - base) / STEP
     for place, cell in enumerate(cells):
         if cell.anchor:
-            anchor = runs.index(cell.anchor, len(cells))
-            slopes[place] -= by_work[place] * slopes[anchor] / by_work[anchor]
-    return Surrogate(cells, fit, errors_of(simulator, cells, fit), slopes[:len(cells)])
+            anchor = slopes[runs.index(cell.anchor, len(cells))]
+            slopes[place] -= slopes[place, -1] * anchor / anchor[-1]
+    return Surrogate(cells, start, errors_of(simulator, cells, start), slopes[:len(cells), :-1])
 
 
 def moved_to(simulator: Simulator, surrogate: Surrogate, fit: Vector) -> Surrogate:

@@ -46,7 +46,7 @@ def make_cell(document: Json, column: str, row: list[float], anchor: Cell | None
                  "--clients", str(run.get("clients", count)), "--affinity", run.get("affinity", "none")]
     if "row_macro" in run:
         arguments.append(f"--cxxflags=-D{run['row_macro']}={count}")
-    group = {"postgres": "corpus", "primitive": "primitive"}.get(document.get("kind", ""), "mail")
+    group = "primitive" if "subjects" in run else "corpus" if "runs_as" in document else "mail"
     return Cell(document["id"], group, document.get("profile") or document["machine"], column, count,
                 row[document["columns"].index(column)], tuple(arguments),
                 tuple((name, str(value)) for name, value in settings.items()), anchor)
@@ -83,7 +83,7 @@ def cells_of(document: Json) -> list[Cell]:
 def loaded_cells() -> list[Cell]:
     documents = [json.loads(path.read_text()) for path in sorted(FOLDER.glob("*.json"))]
     return [cell for document in documents
-            if not document.get("machine_is_a_guess") and len(document["rows"]) > 3
+            if not document.get("machine_is_a_guess") and ("runs_as" in document or len(document["rows"]) > 3)
             for cell in cells_of(document)]
 
 
@@ -110,4 +110,4 @@ def fitted_cells() -> list[Cell]:
         return cell.row <= 2000 and int(dict(cell.settings).get("children", 0)) < 1000
 
     cells = [cell for cell in loaded_cells() if cell.table not in NOT_FITTED and is_cheap(cell)]
-    return spread_over(cells, 4)
+    return spread_over(cells, 3)

@@ -228,11 +228,10 @@ void record_host(Provenance& provenance) {
 }
 
 void record_model(Plan& plan, const std::vector<MachineProfile>& profiles, bool of_subjects) {
-  ModelError& error = plan.provenance.model_error.emplace(model_error_for(of_subjects));
+  record_model_error(plan, profiles, of_subjects);
   std::set<Topology> topologies;
   for (const MachineProfile& profile : profiles) {
     const MachineParameters& parameters = profile.parameters;
-    error.fitted = error.fitted && profile.is_fitted;
     for (const std::string& note : profile.notes) {
       if (std::ranges::count(plan.notes, note) == 0) plan.notes.push_back(note);
     }

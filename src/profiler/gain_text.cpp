@@ -15,7 +15,7 @@ namespace {
 
 constexpr const char* kGainNote =
     "A gain is a ratio of throughputs. Its interval is over the repeats, and its model range is where it "
-    "would lie on the real machine. ~ marks a gain for which either includes 1.";
+    "would lie on the real machine. ~ marks a gain for which either reaches across 1.";
 
 bool helps(const Gain& gain) { return gain.is_significant && gain.ratio > 1; }
 

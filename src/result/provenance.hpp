@@ -49,13 +49,18 @@ struct Topology {
 
 // How far the simulator was off on machines that were left out of its fit.
 struct ModelError {
-  bool fitted = false;  // whether measurements of this very machine went into the fit
+  bool fitted = false;  // whether measurements of this machine, with this workload, went into the fit
   double low = 1;       // The real throughput is between these multiples of the simulated one.
   double high = 1;
   // A ratio's logarithm may be off by the floor, and by a share of itself towards 0 or away from it.
   double ratio_floor = 0;
   double ratio_overstated = 0;
   double ratio_understated = 0;
+
+  // Results of release 0.1 lack these. The first is the share of left-out throughputs that lay in the range. A
+  // ratio whose logarithm exceeds the second was nearly always right in its direction.
+  std::optional<double> coverage{};
+  std::optional<double> direction_floor{};
 };
 
 // An installation of PostgreSQL. Its flags are missing if it has no pg_config.

@@ -89,11 +89,12 @@ void append_ratios(TextTable& table, const RatioColumn& column, const Result& re
 }
 
 std::string describe_model(const ModelError& error) {
-  return fmt::format(
-      "Model range: four times in five, the real throughput is {:.2f} to {:.2f} times the simulated one. {}",
-      error.low, error.high,
-      error.fitted ? "The simulator was fitted to this machine."
-                   : "This machine is extrapolated from others.");
+  const std::string coverage =
+      error.coverage ? fmt::format(", as {:.0f}% were on machines that the fit left out", 100 * *error.coverage) : "";
+  return fmt::format("Model range: the real throughput should be {:.2f} to {:.2f} times the simulated one{}. {}", error.low,
+                     error.high, coverage,
+                     error.fitted ? "The simulator was fitted to this machine with this workload."
+                                  : "The simulator was not fitted to this machine with this workload.");
 }
 
 // These columns come last, so that the columns that older versions of contend wrote keep their positions.

@@ -66,7 +66,7 @@ std::string describe_column(const ComparedColumn& column) {
   const auto any = [&](const auto& test) { return std::ranges::any_of(column.ratios, test); };
   std::vector<RatioAt> differences = column.ratios;
   std::erase_if(differences, [](const RatioAt& at) {
-    if (const auto& range = at.ratio.model_range; range && range->low <= 1 && 1 <= range->high) return true;
+    if (at.ratio.is_within_model_error()) return true;
     return has_interval(at) ? !at.ratio.is_significant() : std::abs(at.ratio.value - 1) < 0.005;
   });
   if (differences.empty()) {

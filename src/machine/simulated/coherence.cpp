@@ -22,7 +22,8 @@ void join_halfway(Cpu& leader, Cpu& cpu) {
   const bool is_clean_read = !cpu.takes_whole && !line.dirty && distance == near;
   cpu.occupancy = is_clean_read ? timing_.read_occupancy : timing_.occupancy[distance];
   const int haste = cpu.running->haste;
-  const Ticks transit = (crosses(distance) ? interconnect.stretch(cpu.occupancy) : cpu.occupancy) >> haste;
+  const Ticks busy = with_invalidation(cpu.occupancy, line, distance, cpu.wants_to_write());
+  const Ticks transit = (crosses(distance) ? interconnect.stretch(busy) : busy) >> haste;
   const Ticks latency = fetch(line, distance, cpu.wants_to_write()) >> haste;
   Ticks arrival = std::max(cpu.asked_at + latency, std::max(line.leaves_at, time) + transit);
   if (needs_broadcast(line, cpu, cpu.wanted_for)) arrival = std::max(arrival, interconnect.broadcast(time));
@@ -61,8 +62,9 @@ Ticks Coherence::request(Cpu& cpu, Ticks time) {
     return time;
   }
   // Whoever asks later is served later, so a fast simulation hands a cache line that has lain unused for a
-  // while over at once.
-  const bool is_unused = !exact_ && time - line.leaves_at > timing_.latency[remote];
+  // while over at once. That would be too early for one that first has to wait for its invalidations.
+  const bool is_unused = !exact_ && time - line.leaves_at > timing_.latency[remote] &&
+                         !needs_broadcast(line, cpu, cpu.wanted_for);
   const Ticks arrival = send(line, cpu, time);
   if (is_unused) {
     receive(line, cpu, arrival);

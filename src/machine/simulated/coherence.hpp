@@ -44,14 +44,21 @@ class Coherence {
   Interconnect interconnect;
 
  private:
+  // A writer must wait until every core that shares the line has given up its copy.
+  Ticks with_invalidation(Ticks ticks, const Line& line, Distance distance, bool writes) const {
+    if (!writes || line.sharers < 2) return ticks;
+    return (distance == remote ? timing_.remote_invalidation : timing_.near_invalidation) * ticks;
+  }
+
   // Counts the transfer and returns its latency.
   Ticks fetch(const Line& line, Distance distance, bool writes) {
     scheduler_.counts.local_transfers += distance <= far ? 1 : 0;
     if (distance == near && !writes && line.owner == 0) return timing_.shared_read;
-    if (!crosses(distance)) return timing_.latency[distance];
+    const Ticks latency = with_invalidation(timing_.latency[distance], line, distance, writes);
+    if (!crosses(distance)) return latency;
     scheduler_.counts.remote_transfers += distance == remote ? 1 : 0;
     interconnect.carry(1, scheduler_.settled());
-    return interconnect.stretch(timing_.latency[distance]);
+    return interconnect.stretch(latency);
   }
 
   // Some processors expect the reader of a freshly written line to write it next, and give it the only copy.

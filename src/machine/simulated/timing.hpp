@@ -74,6 +74,8 @@ struct Timing {
                                     ns(parameters.remote_occupancy_ns)};
   Ticks shared_read = ns(parameters.shared_read_share * parameters.near_latency_ns);
   Ticks read_occupancy = ns(parameters.read_occupancy_ns);
+  Factor near_invalidation{1 + parameters.near_invalidation_share};
+  Factor remote_invalidation{1 + parameters.remote_invalidation_share};
   Factor keep{parameters.keep_share};
   Factor near_first{parameters.near_first / (1 + parameters.near_first)};
   int store_buffer = static_cast<int>(parameters.store_buffer);
@@ -85,10 +87,10 @@ struct Timing {
 
   Ticks semaphore_call = ns(parameters.semaphore_call_ns);
   Ticks socket_call = ns(parameters.socket_call_ns);
-  Ticks wake_up = ns(parameters.wake_up_ns);
+  Ticks wake_up = ns(parameters.wake_up_ns + parameters.vm_exit_ns);
   Ticks deep_wake_up = ns(parameters.deep_wake_up_ns);
   Ticks shallow_idle = ns(parameters.shallow_idle_us * 1000);
-  Ticks interrupt = ns(parameters.interrupt_ns);
+  Ticks interrupt = ns(parameters.interrupt_ns + parameters.vm_exit_ns);
   Ticks context_switch = ns(parameters.context_switch_ns);
   Factor wake_lines{parameters.wake_lines};
   Ticks move = ns(parameters.move_ns);
