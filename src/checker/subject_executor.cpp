@@ -47,7 +47,8 @@ class OneAtATime final : public Chooser {
 SubjectExecutor::SubjectExecutor(const instrument::CompiledFile& file, const std::string& name)
     : image_(file), definition_(image_.definition(name)) {
   try {
-    object_ = image_.construct(definition_);
+    object_ = image_.place(definition_);
+    if (!image_.construct(definition_, object_)) throw Finding("the subject starts a thread");
   } catch (const Finding& finding) {
     failure_to_build_ = finding.what();
   }

@@ -75,8 +75,12 @@ class SubjectMachine final : public instrument::Runtime {
   bool compare_exchange(const Access& access, Word& expected, Word desired, std::memory_order success,
                         std::memory_order failure, bool weak) override;
   void fence(std::memory_order order, CodeAddress code) override;
-  Woken futex_wait(const Access& word, std::uint32_t expected, std::optional<Duration> timeout) override;
-  int futex_wake(const Access& word, int max) override;
+  Woken futex_wait(const Access& word, std::uint32_t expected, std::optional<Duration> timeout,
+                   std::uint32_t bits) override;
+  int futex_wake(const Access& word, int max, std::uint32_t bits) override;
+  void start_task(void (* /*body*/)(void*), void* /*argument*/, CodeAddress code) override {
+    fail("the subject starts a thread", code);
+  }
   void work(Duration duration, CodeAddress code) override;
   void pause(CodeAddress code) override;
   void yield(CodeAddress code) override;

@@ -128,7 +128,7 @@ Duration SubjectMachine::now() {
 
 // The kernel reads the word after a full barrier. It can still miss a store that no barrier has followed.
 SubjectMachine::Woken SubjectMachine::futex_wait(const Access& word, std::uint32_t expected,
-                                                 std::optional<Duration> timeout) {
+                                                 std::optional<Duration> timeout, std::uint32_t /*bits*/) {
   Task& me = *running_;
   me.attempt.spins_left = 0;
   Sighting& sighting = approach(word);
@@ -196,7 +196,7 @@ void SubjectMachine::wake(TaskId sleeper) {
 }
 
 // It does not access the word, which may be gone by now. Usually the first to fall asleep is woken first.
-int SubjectMachine::futex_wake(const Access& word, int max) {
+int SubjectMachine::futex_wake(const Access& word, int max, std::uint32_t /*bits*/) {
   step(word.code);
   memory_.kernel_barrier(running_->id);
   memory_.advance(running_->id);

@@ -79,7 +79,8 @@ bool is_harmless(std::string_view name) {
                                                             "std::chrono::",
                                                             "std::condition_variable::",
                                                             "std::__atomic_futex_unsigned_base::",
-                                                            "std::thread::hardware_concurrency",
+                                                            "std::thread::",
+                                                            "pthread_attr_",
                                                             "std::_Hash_bytes",
                                                             "std::_Sp_make_shared_tag",
                                                             "std::exception::",
@@ -154,10 +155,7 @@ std::vector<std::string> find_blind_spots(const std::string& source, std::string
     const std::string symbol = line.substr(line.rfind(' ') + 1);
     const std::string name = boost::core::demangle(symbol.c_str());
     if (symbol.empty() || std::ranges::count(redirected_names(), symbol) > 0 || is_harmless(name)) continue;
-    if (starts_with_any(name, {"pthread_create", "std::thread::_M_start_thread", "thrd_create"}) ||
-        name == "fork")
-      refuse(source, "it starts threads of its own",
-             "Let one of the clients do that work, chosen by me.index()");
+    if (name == "fork" || name == "vfork") refuse(source, "it starts processes", "Use threads instead");
     if (starts_with_any(name, {"pthread_", "sem_", "mtx_", "cnd_", "__atomic_", "__sync_", "omp_", "GOMP_"}))
       refuse(source, fmt::format("it calls {}, which synchronizes inside a library", name),
              "Use the mutexes, condition variables and lock-free atomics of C++ instead");

@@ -115,6 +115,9 @@ class Compilation {
     const std::string object = scratch_ / "code.o";
     const std::string linked = scratch_ / "code.so";
     fmt::print(stderr, "{}", compile(flags + Words{"-S", path_, "-o", assembly}));
+    if (file_.instrumented && contents_of(assembly).find("\nmain:") != std::string::npos)
+      std::ofstream(assembly, std::ios::app) << fmt::format(
+          "\t.section .data.rel.ro, \"aw\"\n\t.balign 8\n\t.globl {0}\n{0}:\n\t.quad main\n", kMainSymbol);
     compile({"-c", assembly, "-o", object});
     if (file_.instrumented) {
       // Another command may be compiling the same file, so this is written in our own folder first.

@@ -21,6 +21,9 @@ inline constexpr bool kRewritesAssembly = false;
 // A rewritten file exports a pointer to its count of instructions under this name.
 inline constexpr const char* kCounterSymbol = "contend_instruction_counter";
 
+// An instrumented file that has a main function exports a pointer to it under this name.
+inline constexpr const char* kMainSymbol = "contend_main";
+
 struct CompiledFile {
   std::string source;      // as the user named it
   std::string hash;        // SHA-256 of the file

@@ -16,7 +16,6 @@ std::size_t space_for(std::size_t size) { return std::max<std::size_t>(32, round
 
 void* Heap::allocate(int task, std::size_t size, std::size_t alignment, CodeAddress code) {
   if (size >= kCapacity || alignment >= kCapacity) return nullptr;
-  if (memory_.data() == nullptr) memory_ = Mapping(kCapacity, Mapping::Pages::small);
   alignment = std::max<std::size_t>(alignment, 16);
   for (const int owner : {task, kShared}) {
     const auto found = state_.free.find({owner, space_for(size)});
@@ -27,6 +26,12 @@ void* Heap::allocate(int task, std::size_t size, std::size_t alignment, CodeAddr
     block = {block.address, size, code, true};
     return block.address;
   }
+  return allocate_zeroed(size, alignment, code);
+}
+
+void* Heap::allocate_zeroed(std::size_t size, std::size_t alignment, CodeAddress code) {
+  if (size >= kCapacity) return nullptr;
+  if (memory_.data() == nullptr) memory_ = Mapping(kCapacity, Mapping::Pages::small);
   const auto base = reinterpret_cast<std::uintptr_t>(memory_.data());
   const std::size_t offset = round_up(base + state_.used, alignment) - base;
   if (offset + space_for(size) > kCapacity) return nullptr;

@@ -25,6 +25,8 @@ class Heap {
 
   // Returns null if the heap is full. `task` is -1 outside any task.
   void* allocate(int task, std::size_t size, std::size_t alignment, CodeAddress code);
+  // The same, from memory that has never been used.
+  void* allocate_zeroed(std::size_t size, std::size_t alignment, CodeAddress code);
   void free(int task, const Block& block);
 
   // The block that holds this address, live or freed, or null.

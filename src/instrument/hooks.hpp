@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "instrument/image.hpp"
 #include "instrument/runtime.hpp"
 
 // Where the hook that uses this was called from.
@@ -46,5 +47,46 @@ inline std::optional<Duration> time_until(const timespec* deadline) {
   if (deadline == nullptr) return std::nullopt;
   return std::max(0ns, duration_of(*deadline) - kClockOffset - runtime().now());
 }
+
+// The image's heap, as malloc and free use it.
+void* allocate(std::size_t size, std::size_t alignment, CodeAddress code);
+void release(void* address, CodeAddress code);
+
+inline Image::TaskState& own_state() { return Image::current()->state_of(runtime().task()); }
+
+// The running task's errno.
+int& own_errno();
+
+// One 32-bit word of a lock, or of anything else that the hooks synchronize through.
+class Futex {
+ public:
+  // Passing this as the deadline turns a lock operation into its trylock form.
+  static constexpr timespec kNoWaiting{};
+
+  Futex(volatile void* lock, CodeAddress code, int index = 0)
+      : word_{static_cast<std::uint32_t*>(const_cast<void*>(lock)) + index, 4, code} {}
+
+  std::uint32_t load(std::memory_order order) const {
+    return static_cast<std::uint32_t>(runtime().load(word_, order));
+  }
+  void store(std::uint32_t value) const { runtime().store(word_, value, std::memory_order_release); }
+  std::uint32_t modify(Operation operation, std::uint32_t operand, std::memory_order order) const {
+    return static_cast<std::uint32_t>(runtime().modify(word_, operation, operand, order));
+  }
+  bool change(Word from, std::uint32_t to) const {
+    return runtime().compare_exchange(word_, from, to, std::memory_order_acquire, std::memory_order_acquire,
+                                      false);
+  }
+
+  // Returns false if the deadline has passed.
+  bool wait(std::uint32_t expected, const timespec* deadline) const {
+    return deadline != &kNoWaiting && runtime().futex_wait(word_, expected, time_until(deadline),
+                                                           kAllFutexBits) != Runtime::Woken::timed_out;
+  }
+  void wake(int max) const { runtime().futex_wake(word_, max, kAllFutexBits); }
+
+ private:
+  Access word_;
+};
 
 }  // namespace contend::instrument

@@ -8,11 +8,14 @@
 #include <sys/sendfile.h>
 
 #include <algorithm>
+#include <climits>
 #include <csetjmp>
 #include <cstring>
 #include <functional>
 #include <utility>
 
+#include "instrument/debug_info.hpp"
+#include "instrument/hooks.hpp"
 #include "machine/crashes.hpp"
 #include "support/descriptor.hpp"
 #include "support/errors.hpp"
@@ -40,6 +43,15 @@ void run_guarded(const char* when, const std::function<void()>& code) {
   if (failed) throw Finding(fmt::format("{}: {}", when, message.data()));
 }
 
+// A call may add to the list.
+void run_in_reverse(std::vector<Image::Call>& calls) {
+  while (!calls.empty()) {
+    const Image::Call last = calls.back();
+    calls.pop_back();
+    last.run(last.argument);
+  }
+}
+
 std::string path_of(int file) { return fmt::format("/proc/self/fd/{}", file); }
 
 }  // namespace
@@ -63,6 +75,7 @@ Image::Image(const CompiledFile& file, int cpu_count) : cpus(cpu_count), instrum
   }
   find_segments();
   if (void* counter = dlsym(handle_, kCounterSymbol)) instructions_ = *static_cast<std::uint64_t**>(counter);
+  if (definitions_.empty()) find_main();
   if (definitions_.empty())
     throw InputError(
         fmt::format("{} defines no subject; end it with CONTEND_SUBJECT(Type, \"name\"), or give a variant "
@@ -113,6 +126,36 @@ void Image::find_segments() {
   dl_iterate_phdr(visit, this);
 }
 
+void Image::find_main() {
+  static constexpr abi::Definition kProgram{
+      .name = "main",
+      .size = 1,
+      .alignment = 1,
+      .construct = [](void* /*memory*/) {},
+      .run =
+          [](void* /*object*/, Client& /*me*/, std::uint64_t /*operations*/) {
+            std::array<char, 5> name{"main"};
+            std::array<char*, 2> arguments{name.data(), nullptr};
+            current()->exit(current()->main_(1, arguments.data(), &arguments[1]), nullptr);
+          },
+      .audit = [](void* /*object*/) {},
+      .destroy = [](void* /*object*/) {}};
+  const void* pointer = dlsym(handle_, kMainSymbol);
+  if (pointer == nullptr) return;
+  main_ = *static_cast<const decltype(main_)*>(pointer);
+  define(&kProgram);
+}
+
+void Image::exit(int status, CodeAddress code) {
+  if (!is_program()) runtime().fail("the subject called exit", code);
+  if (status != 0)
+    runtime().fail(lasting_text(fmt::format("the program ended with status {}", status)), code);
+  run_in_reverse(state_of(runtime().task()).destructors);
+  run_in_reverse(process.exit_handlers);
+  runtime().finish(code);
+  __builtin_unreachable();
+}
+
 std::vector<std::string> Image::names() const {
   std::vector<std::string> names;
   for (const abi::Definition* definition : definitions_) names.emplace_back(definition->name);
@@ -123,15 +166,34 @@ const abi::Definition& Image::definition(const std::string& name) const {
   return *definitions_[choose_name("subject", name, names())];
 }
 
-void* Image::construct(const abi::Definition& definition) {
-  current_image = this;
+void* Image::place(const abi::Definition& definition) {
   void* object = heap_.allocate(-1, round_up(definition.size, 2 * kLineSize),
                                 std::max(definition.alignment, 2 * kLineSize), nullptr);
   if (object == nullptr)
     throw InputError(fmt::format("the subject {} is larger than the limit of 4 GB", definition.name));
-  is_in_order_ = false;
-  run_guarded("while the subject was built", [&] { definition.construct(object); });
   return object;
+}
+
+bool Image::construct(const abi::Definition& definition, void* object) {
+  current_image = this;
+  is_in_order_ = has_started_thread_ = false;
+  try {
+    run_guarded("while the subject was built", [&] { definition.construct(object); });
+  } catch (const Finding&) {
+    if (!has_started_thread_) throw;
+  }
+  return !has_started_thread_;
+}
+
+void Image::start_outside_tasks(Call body) {
+  if (handle_ == nullptr) return process.postponed.push_back(body);
+  has_started_thread_ = true;
+  report_crash("the audit or the destructor starts a thread; do that in the constructor or in an operation");
+}
+
+void Image::start_postponed_threads() {
+  for (const Call& body : std::exchange(process.postponed, {}))
+    runtime().start_task(body.run, body.argument, nullptr);
 }
 
 void Image::audit(const abi::Definition& definition, void* object) {
@@ -146,19 +208,19 @@ void Image::destroy(const abi::Definition& definition, void* object) {
 void Image::save() {
   heap_.save();
   saved_globals_.assign(globals_.begin(), globals_.end());
-  saved_keys_ = key_destructors.size();
+  saved_process_ = process;
 }
 
 void Image::restore() {
   current_image = this;
   heap_.restore();
   std::ranges::copy(saved_globals_, globals_.begin());
-  key_destructors.resize(saved_keys_);
+  process = saved_process_;
   tasks_.clear();
 }
 
 Image::TaskState& Image::state_of(int task) {
-  if (task + 1 >= std::ssize(tasks_)) tasks_.resize(task + 2);
+  while (task + 1 >= std::ssize(tasks_)) tasks_.push_back({.id = static_cast<int>(tasks_.size()) + 1});
   return tasks_[task + 1];
 }
 
@@ -177,18 +239,19 @@ void* Image::thread_local_address(int task, std::size_t module, std::size_t offs
   return variables + offset;
 }
 
+// A client's variables stay readable, since the audit may reach them. A destructor of a key may set it again.
 void Image::end_task(int task) {
   TaskState& state = state_of(task);
-  while (!state.destructors.empty()) {
-    const Destructor last = state.destructors.back();
-    state.destructors.pop_back();
-    last.run(last.object);
+  run_in_reverse(state.destructors);
+  for (int round = 0; round < PTHREAD_DESTRUCTOR_ITERATIONS; ++round) {
+    for (std::size_t key = 0; key < state.specific.size(); ++key) {
+      if (void* value = std::exchange(state.specific[key], nullptr);
+          value != nullptr && process.key_destructors[key] != nullptr)
+        process.key_destructors[key](value);
+    }
   }
-  for (std::size_t key = 0; key < state.specific.size(); ++key) {
-    if (void* value = std::exchange(state.specific[key], nullptr);
-        value != nullptr && key_destructors[key] != nullptr)
-      key_destructors[key](value);
-  }
+  if (state.thread != nullptr && state.variables != nullptr) release(state.variables, nullptr);
+  state = {.id = task + 2};
 }
 
 }  // namespace contend::instrument

@@ -23,13 +23,26 @@ class Image {
   Image& operator=(const Image&) = delete;
   ~Image();
 
+  // A file with a main function and no subject is a program. Its one definition is named "main", and has
+  // nothing to construct or audit. Its `run` is the whole program, and ends in Runtime::finish or fail.
+  bool is_program() const { return main_ != nullptr; }
+
   // In the order of the file.
   std::vector<std::string> names() const;
   // Throws InputError for an unknown name.
   const abi::Definition& definition(const std::string& name) const;
 
-  // Builds the subject on cache lines of its own, outside any task. Throws a Finding if that fails.
-  void* construct(const abi::Definition& definition);
+  // Returns cache lines of its own for the subject.
+  void* place(const abi::Definition& definition);
+  // Builds it there, outside any task. Throws a Finding if that fails. Returns false, in mid-construction, if
+  // the constructor starts a thread. The image must then be restored, and a task must call the definition's
+  // `construct`, and at the end its `audit` and `destroy`.
+  bool construct(const abi::Definition& definition, void* object);
+
+  // The threads that the constructors of global variables have started wait for a task to call this.
+  bool has_postponed_threads() const { return !process.postponed.empty(); }
+  void start_postponed_threads();
+
   // Runs its audit, outside any task. Throws a Finding.
   static void audit(const abi::Definition& definition, void* object);
 
@@ -40,7 +53,8 @@ class Image {
   void save();
   void restore();
 
-  // Runs the destructors of the task's thread_local variables. A task calls it as it ends.
+  // Runs the destructors of the task's thread_local variables, and makes them new. A task calls it as it
+  // ends.
   void end_task(int task);
 
   const std::byte* base() const { return base_; }  // what the addresses of the debug information count from
@@ -53,25 +67,41 @@ class Image {
   void add_instructions(int count) { *instructions_ += instructions_ != &uncounted_ ? count : 0; }
 
   // ---- For the hooks. Outside a task, `task` is -1.
-  struct Destructor {
+  struct Call {
     void (*run)(void*);
-    void* object;
+    void* argument;
   };
   struct TaskState {
     std::byte* variables = nullptr;  // its thread_local ones, on the heap
-    std::vector<Destructor> destructors;
-    std::vector<void*> specific;  // by key of pthread_key_create
+    void* thread = nullptr;          // its pthread_t, if the subject has started it
+    int id = 0;                      // what gettid returns
+    int error = 0;                   // its errno
+    std::vector<Call> destructors{};
+    std::vector<void*> specific{};  // by key of pthread_key_create
+  };
+  // What the C library would keep for the whole process.
+  struct ProcessState {
+    std::vector<void (*)(void*)> key_destructors;
+    std::vector<Call> exit_handlers;
+    std::vector<Call> postponed;  // the bodies of threads
+    int threads_started = 0;
+    int threads_running = 0;
   };
 
   void define(const abi::Definition* definition) { definitions_.push_back(definition); }
   TaskState& state_of(int task);
   // Null if the module is another library's.
   void* thread_local_address(int task, std::size_t module, std::size_t offset);
-  std::vector<void (*)(void*)> key_destructors;
+  void start_outside_tasks(Call body);
+  // Runs the destructors of a program, and ends the run.
+  [[noreturn]] void exit(int status, CodeAddress code);
+
+  ProcessState process;
   const int cpus;  // what std::thread::hardware_concurrency returns
 
  private:
   void find_segments();
+  void find_main();
 
   Heap heap_;
   int file_ = -1;
@@ -79,12 +109,14 @@ class Image {
   bool instrumented_;
   std::uint64_t uncounted_ = 0;
   std::uint64_t* instructions_ = &uncounted_;
-  bool is_in_order_ = true;  // unless a subject has been built and not destroyed
+  bool is_in_order_ = true;          // unless a subject has been built and not destroyed
+  bool has_started_thread_ = false;  // outside any task
   std::vector<const abi::Definition*> definitions_;
+  int (*main_)(int, char**, char**) = nullptr;
   const std::byte* base_ = nullptr;
   std::span<std::byte> globals_;
   std::vector<std::byte> saved_globals_;
-  std::size_t saved_keys_ = 0;
+  ProcessState saved_process_;
   std::size_t module_ = 0;
   std::span<const std::byte> initial_variables_;
   std::size_t variables_size_ = 0;

@@ -2,6 +2,7 @@
 // lock's own memory, as glibc's are, so that every machine treats them as it treats a user's lock.
 #include <pthread.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <climits>
 
@@ -14,36 +15,7 @@ constexpr auto kRelaxed = std::memory_order_relaxed;
 constexpr auto kAcquire = std::memory_order_acquire;
 constexpr auto kRelease = std::memory_order_release;
 
-// Passing this as the deadline turns a lock operation into its trylock form.
-constexpr timespec kNoWaiting{};
-
-// One 32-bit word of a lock.
-class Futex {
- public:
-  Futex(volatile void* lock, CodeAddress code, int index = 0)
-      : word_{static_cast<std::uint32_t*>(const_cast<void*>(lock)) + index, 4, code} {}
-
-  std::uint32_t load(std::memory_order order) const {
-    return static_cast<std::uint32_t>(runtime().load(word_, order));
-  }
-  void store(std::uint32_t value) const { runtime().store(word_, value, kRelease); }
-  std::uint32_t modify(Operation operation, std::uint32_t operand, std::memory_order order) const {
-    return static_cast<std::uint32_t>(runtime().modify(word_, operation, operand, order));
-  }
-  bool change(Word from, std::uint32_t to) const {
-    return runtime().compare_exchange(word_, from, to, kAcquire, kAcquire, false);
-  }
-
-  // Returns false if the deadline has passed.
-  bool wait(std::uint32_t expected, const timespec* deadline) const {
-    return deadline != &kNoWaiting &&
-           runtime().futex_wait(word_, expected, time_until(deadline)) != Runtime::Woken::timed_out;
-  }
-  void wake(int max) const { runtime().futex_wake(word_, max); }
-
- private:
-  Access word_;
-};
+constexpr const timespec& kNoWaiting = Futex::kNoWaiting;
 
 int refusal(const timespec* deadline) { return deadline == &kNoWaiting ? EBUSY : ETIMEDOUT; }
 
@@ -62,32 +34,64 @@ void unlock_word(const Futex& word) {
   if (word.modify(Operation::exchange, 0, kRelease) == 2) word.wake(1);
 }
 
-int own_id() { return runtime().task() + 2; }
+int own_id() { return own_state().id; }
+
+int kind_of(const pthread_mutex_t* mutex) { return mutex->__data.__kind & 3; }
+
+// An adaptive mutex spins before it sleeps, for about twice as long as that has lately taken.
+bool spin_for(pthread_mutex_t* mutex, CodeAddress code) {
+  constexpr int kMaxSpins = 100;
+  const Futex word(mutex, code);
+  const int limit = std::min(kMaxSpins, 2 * mutex->__data.__spins + 10);
+  if (word.change(0, 1)) return true;
+  int spins = 1;
+  for (; spins < limit; ++spins) {
+    runtime().pause(code);
+    if (word.load(kRelaxed) == 0 && word.change(0, 1)) break;
+  }
+  mutex->__data.__spins = static_cast<short>(mutex->__data.__spins + (spins - mutex->__data.__spins) / 8);
+  return spins < limit;
+}
 
 int lock_mutex(pthread_mutex_t* mutex, const timespec* deadline, CodeAddress code) {
-  const bool is_recursive = (mutex->__data.__kind & 3) == PTHREAD_MUTEX_RECURSIVE;
-  if (!is_recursive || mutex->__data.__owner != own_id()) {
-    if (const int error = lock_word({mutex, code}, deadline); error != 0) return error;
-  }
+  const int kind = kind_of(mutex);
+  const bool is_mine = mutex->__data.__owner == own_id();
+  const bool waits = deadline != &kNoWaiting;
+  if (is_mine && waits && kind == PTHREAD_MUTEX_ERRORCHECK) return EDEADLK;
+  const bool has_it = (is_mine && kind == PTHREAD_MUTEX_RECURSIVE) ||
+                      (waits && kind == PTHREAD_MUTEX_ADAPTIVE_NP && spin_for(mutex, code));
+  if (const int error = has_it ? 0 : lock_word({mutex, code}, deadline); error != 0) return error;
   mutex->__data.__owner = own_id();
   ++mutex->__data.__count;
   return 0;
 }
 
 int unlock_mutex(pthread_mutex_t* mutex, CodeAddress code) {
-  if (mutex->__data.__owner != own_id())
+  if (mutex->__data.__owner != own_id()) {
+    if (kind_of(mutex) == PTHREAD_MUTEX_RECURSIVE || kind_of(mutex) == PTHREAD_MUTEX_ERRORCHECK) return EPERM;
     runtime().fail("a mutex was unlocked by a thread that does not hold it", code);
+  }
   if (--mutex->__data.__count > 0) return 0;
   mutex->__data.__owner = 0;
   unlock_word({mutex, code});
   return 0;
 }
 
-// ---- Reader-writer locks. They prefer readers, as glibc's do by default.
+// ---- Reader-writer locks. As in glibc, only one kind lets a waiting writer keep new readers out.
 
 constexpr std::uint32_t kWriter = 1;
 constexpr std::uint32_t kSleepers = 2;
-constexpr std::uint32_t kReader = 4;
+constexpr std::uint32_t kWaitingWriter = 4;  // counted only in that kind
+constexpr std::uint32_t kReader = 1 << 16;
+constexpr std::uint32_t kWaitingWriters = kReader - kWaitingWriter;
+
+bool prefers_writers(const pthread_rwlock_t* lock) {
+  return lock->__data.__flags == PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP;
+}
+
+bool would_wait_for_itself(const pthread_rwlock_t* lock, const timespec* deadline) {
+  return lock->__data.__cur_writer == own_id() && deadline != &kNoWaiting;
+}
 
 bool sleep_on(const Futex& word, std::uint32_t seen, const timespec* deadline) {
   if (deadline == &kNoWaiting) return false;
@@ -96,14 +100,26 @@ bool sleep_on(const Futex& word, std::uint32_t seen, const timespec* deadline) {
 
 void leave_rwlock(const Futex& word, std::uint32_t weight) {
   const std::uint32_t left = word.modify(Operation::subtract, weight, kRelease) - weight;
-  if ((left & kSleepers) == 0 || (weight == kReader && left != kSleepers)) return;
+  if ((left & kSleepers) == 0 || (weight == kReader && left >= kReader)) return;
   word.modify(Operation::bit_and, ~kSleepers, kRelaxed);
   word.wake(INT_MAX);
+}
+
+int read_after_writers(const Futex& word, const timespec* deadline) {
+  for (std::uint32_t seen = 0;; seen = word.load(kRelaxed)) {
+    if ((seen & (kWriter | kWaitingWriters)) != 0) {
+      if (!sleep_on(word, seen, deadline)) return refusal(deadline);
+    } else if (word.change(seen, seen + kReader)) {
+      return 0;
+    }
+  }
 }
 
 // A reader stays counted while it waits, so it has the lock as soon as the writer leaves.
 int lock_to_read(pthread_rwlock_t* lock, const timespec* deadline, CodeAddress code) {
   const Futex word(lock, code);
+  if (would_wait_for_itself(lock, deadline)) return EDEADLK;
+  if (prefers_writers(lock)) return read_after_writers(word, deadline);
   for (std::uint32_t seen = word.modify(Operation::add, kReader, kAcquire) + kReader; (seen & kWriter) != 0;
        seen = word.load(kAcquire)) {
     if (sleep_on(word, seen, deadline)) continue;
@@ -115,17 +131,30 @@ int lock_to_read(pthread_rwlock_t* lock, const timespec* deadline, CodeAddress c
 
 int lock_to_write(pthread_rwlock_t* lock, const timespec* deadline, CodeAddress code) {
   const Futex word(lock, code);
+  if (would_wait_for_itself(lock, deadline)) return EDEADLK;
+  std::uint32_t counted = 0;
   for (std::uint32_t seen = 0;; seen = word.load(kRelaxed)) {
-    if ((seen & ~kSleepers) != 0) {
-      if (!sleep_on(word, seen, deadline)) return refusal(deadline);
-    } else if (word.change(seen, seen | kWriter)) {
+    if ((seen & ~(kSleepers | kWaitingWriters)) == 0) {
+      if (!word.change(seen, (seen - counted) | kWriter)) continue;
       lock->__data.__cur_writer = own_id();
       return 0;
+    }
+    if (counted == 0 && prefers_writers(lock) && deadline != &kNoWaiting) {
+      word.modify(Operation::add, counted = kWaitingWriter, kRelaxed);
+    } else if (!sleep_on(word, seen, deadline)) {
+      if (counted != 0) leave_rwlock(word, counted);
+      return refusal(deadline);
     }
   }
 }
 
 // ---- Condition variables. The first word counts signals, and the second counts waiters.
+
+constexpr std::uint32_t kBeingDestroyed = 1U << 31;
+
+void stop_waiting(const Futex& waiters) {
+  if (waiters.modify(Operation::subtract, 1, kRelease) == kBeingDestroyed + 1) waiters.wake(1);
+}
 
 int wait_for_signal(pthread_cond_t* condition, pthread_mutex_t* mutex, const timespec* deadline,
                     CodeAddress code) {
@@ -133,9 +162,10 @@ int wait_for_signal(pthread_cond_t* condition, pthread_mutex_t* mutex, const tim
   const Futex waiters(condition, code, 1);
   waiters.modify(Operation::add, 1, kRelaxed);
   const std::uint32_t seen = signals.load(kRelaxed);
-  unlock_mutex(mutex, code);
-  const bool in_time = signals.wait(seen, deadline);
-  waiters.modify(Operation::subtract, 1, kRelaxed);
+  const int error = unlock_mutex(mutex, code);
+  const bool in_time = error != 0 || signals.wait(seen, deadline);
+  stop_waiting(waiters);
+  if (error != 0) return error;
   lock_mutex(mutex, nullptr, code);
   return in_time ? 0 : ETIMEDOUT;
 }
@@ -148,13 +178,44 @@ int send_signal(pthread_cond_t* condition, int max, CodeAddress code) {
   return 0;
 }
 
-int take_from_semaphore(const Futex& value, const timespec* deadline) {
+// ---- Semaphores
+
+// glibc keeps both in one 64-bit word, so a post learns of waiters without a second access.
+struct Semaphore {
+  std::uint32_t value;
+  std::uint32_t waiters;
+};
+
+int take_from(Semaphore* semaphore, const timespec* deadline, CodeAddress code) {
+  const Futex value(semaphore, code);
   for (std::uint32_t seen = 1;; seen = value.load(kRelaxed)) {
     if (seen > 0 && value.change(seen, seen - 1)) return 0;
-    if (seen > 0 || value.wait(0, deadline)) continue;
-    errno = deadline == &kNoWaiting ? EAGAIN : ETIMEDOUT;
+    if (seen > 0) continue;
+    ++semaphore->waiters;
+    const bool in_time = value.modify(Operation::add, 0, kRelaxed) > 0 || value.wait(0, deadline);
+    --semaphore->waiters;
+    if (in_time) continue;
+    own_errno() = deadline == &kNoWaiting ? EAGAIN : ETIMEDOUT;
     return -1;
   }
+}
+
+// ---- Barriers
+
+struct Barrier {
+  std::uint32_t round;
+  std::uint32_t arrived;
+  std::uint32_t inside;  // those that may still read `round`
+  std::uint32_t count;
+};
+
+// The threads that have been woken may not have left yet, and glibc waits for them too.
+int destroy_after(const Futex& waiters) {
+  std::uint32_t seen = waiters.load(kAcquire);
+  if (seen != 0) seen = waiters.modify(Operation::bit_or, kBeingDestroyed, kAcquire);
+  for (; (seen & ~kBeingDestroyed) != 0; seen = waiters.load(kAcquire))
+    waiters.wait(seen | kBeingDestroyed, nullptr);
+  return 0;
 }
 
 }  // namespace
@@ -215,7 +276,9 @@ REDIRECT(int, pthread_cond_signal, pthread_cond_t* condition) { return send_sign
 REDIRECT(int, pthread_cond_broadcast, pthread_cond_t* condition) {
   return send_signal(condition, INT_MAX, CALLER);
 }
-REDIRECT(int, pthread_cond_destroy, void) { return 0; }
+REDIRECT(int, pthread_cond_destroy, pthread_cond_t* condition) {
+  return destroy_after({condition, CALLER, 1});
+}
 
 // std::condition_variable's are redirected too, so that they are known by the line that calls them. Its mutex
 // is the first member of the unique_lock.
@@ -230,27 +293,58 @@ REDIRECT(void, _ZNSt18condition_variable10notify_allEv, pthread_cond_t* conditio
   send_signal(condition, INT_MAX, CALLER);
 }
 
-REDIRECT(int, sem_wait, void* semaphore) { return take_from_semaphore({semaphore, CALLER}, nullptr); }
-REDIRECT(int, sem_trywait, void* semaphore) { return take_from_semaphore({semaphore, CALLER}, &kNoWaiting); }
-REDIRECT(int, sem_timedwait, void* semaphore, Deadline until) {
-  return take_from_semaphore({semaphore, CALLER}, until);
+REDIRECT(int, sem_wait, Semaphore* semaphore) { return take_from(semaphore, nullptr, CALLER); }
+REDIRECT(int, sem_trywait, Semaphore* semaphore) { return take_from(semaphore, &kNoWaiting, CALLER); }
+REDIRECT(int, sem_timedwait, Semaphore* semaphore, Deadline until) {
+  return take_from(semaphore, until, CALLER);
 }
-REDIRECT(int, sem_clockwait, void* semaphore, clockid_t /*clock*/, Deadline until) {
-  return take_from_semaphore({semaphore, CALLER}, until);
+REDIRECT(int, sem_clockwait, Semaphore* semaphore, clockid_t /*clock*/, Deadline until) {
+  return take_from(semaphore, until, CALLER);
 }
 REDIRECT(int, sem_destroy, void) { return 0; }
 
-REDIRECT(int, sem_init, std::uint32_t* semaphore, int /*shared*/, unsigned value) {
-  *semaphore = value;
+REDIRECT(int, sem_init, Semaphore* semaphore, int /*shared*/, unsigned value) {
+  runtime().touch({semaphore, sizeof *semaphore, CALLER}, true);
+  *semaphore = {value, 0};
   return 0;
 }
 
-REDIRECT(int, sem_post, void* semaphore) {
-  const Futex value(semaphore, CALLER);
-  value.modify(Operation::add, 1, kRelease);
-  value.wake(1);
+REDIRECT(int, sem_getvalue, Semaphore* semaphore, int* value) {
+  *value = static_cast<int>(Futex(semaphore, CALLER).load(kRelaxed));
   return 0;
 }
+
+REDIRECT(int, sem_post, Semaphore* semaphore) {
+  const Futex value(semaphore, CALLER);
+  value.modify(Operation::add, 1, kRelease);
+  if (semaphore->waiters > 0) value.wake(1);
+  return 0;
+}
+
+REDIRECT(int, pthread_barrier_init, Barrier* barrier, const void* /*attributes*/, unsigned count) {
+  runtime().touch({barrier, sizeof *barrier, CALLER}, true);
+  *barrier = {0, 0, 0, count};
+  return count > 0 ? 0 : EINVAL;
+}
+
+REDIRECT(int, pthread_barrier_wait, Barrier* barrier) {
+  const Futex rounds(&barrier->round, CALLER);
+  const Futex inside(&barrier->inside, CALLER);
+  inside.modify(Operation::add, 1, kRelaxed);
+  const std::uint32_t ticket =
+      Futex(&barrier->arrived, CALLER).modify(Operation::add, 1, std::memory_order_acq_rel);
+  const bool is_last = (ticket + 1) % barrier->count == 0;
+  if (is_last) {
+    rounds.modify(Operation::add, 1, kRelease);
+    rounds.wake(INT_MAX);
+  }
+  for (std::uint32_t seen = 0; !is_last && (seen = rounds.load(kAcquire)) <= ticket / barrier->count;)
+    rounds.wait(seen, nullptr);
+  stop_waiting(inside);
+  return is_last ? PTHREAD_BARRIER_SERIAL_THREAD : 0;
+}
+
+REDIRECT(int, pthread_barrier_destroy, Barrier* barrier) { return destroy_after({&barrier->inside, CALLER}); }
 
 REDIRECT(int, pthread_spin_init, int* lock) { return *lock = 0; }
 REDIRECT(int, pthread_spin_trylock, int* lock) { return Futex(lock, CALLER).change(0, 1) ? 0 : EBUSY; }
@@ -269,15 +363,28 @@ REDIRECT(int, pthread_spin_unlock, int* lock) {
 
 // ---- Initializing once
 
-// The word is 0 at first, 1 while the function runs, and 2 afterwards.
+// If the function throws, the next caller tries again.
 REDIRECT(int, pthread_once, int* once, void (*initialize)()) {
+  enum State : std::uint32_t { fresh, running, done };
+  struct Attempt {
+    const Futex& word;
+    State result = fresh;
+    ~Attempt() {
+      word.store(result);
+      word.wake(INT_MAX);
+    }
+  };
   const Futex word(once, CALLER);
-  if (word.load(kAcquire) == 0 && word.change(0, 1)) {
-    initialize();
-    word.store(2);
-    word.wake(INT_MAX);
+  for (std::uint32_t seen = fresh; (seen = word.load(kAcquire)) != done;) {
+    if (seen == running) {
+      word.wait(running, nullptr);
+    } else if (word.change(fresh, running)) {
+      Attempt attempt{word};
+      initialize();
+      attempt.result = done;
+      break;
+    }
   }
-  while (word.load(kAcquire) != 2) word.wait(1, nullptr);
   return 0;
 }
 

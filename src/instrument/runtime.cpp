@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "instrument/hooks.hpp"
+#include "instrument/image.hpp"
 #include "machine/crashes.hpp"
 
 namespace contend::instrument {
@@ -28,20 +29,23 @@ class DirectRuntime final : public Runtime {
     return true;
   }
 
-  Woken futex_wait(const Access& word, std::uint32_t expected, std::optional<Duration> timeout) override {
+  Woken futex_wait(const Access& word, std::uint32_t expected, std::optional<Duration> timeout,
+                   std::uint32_t /*bits*/) override {
     if (word.read() != expected) return Woken::value_differed;
-    if (!timeout)
-      fail("the subject's constructor or audit waits for a lock that nobody can release", word.code);
+    if (!timeout) fail("a constructor or the audit waits for something that no thread can do now", word.code);
     return Woken::timed_out;
   }
 
-  int futex_wake(const Access& /*word*/, int /*max*/) override { return 0; }
+  int futex_wake(const Access& /*word*/, int /*max*/, std::uint32_t /*bits*/) override { return 0; }
   void fence(std::memory_order /*order*/, CodeAddress /*code*/) override {}
   void work(Duration /*duration*/, CodeAddress /*code*/) override {}
   void pause(CodeAddress /*code*/) override {}
   void yield(CodeAddress /*code*/) override {}
   void sleep(Duration /*duration*/, CodeAddress /*code*/) override {}
   Duration now() override { return {}; }
+  void start_task(void (*body)(void*), void* argument, CodeAddress /*code*/) override {
+    Image::current()->start_outside_tasks({body, argument});
+  }
   int task() const override { return -1; }
   int cpu() const override { return 0; }
   [[noreturn]] void fail(const char* message, CodeAddress /*code*/) override { report_crash(message); }
@@ -81,6 +85,8 @@ Word result_of(Operation operation, Word old, Word operand) {
       return old ^ operand;
     case Operation::bit_nand:
       return ~(old & operand);
+    case Operation::negate:
+      return -old;
     case Operation::exchange:
       break;
   }

@@ -2,8 +2,8 @@
 //
 // The subject is compiled with -fsanitize=thread and linked without the sanitizer's library, so each of its
 // accesses calls a function of access_hooks.cpp. The linker redirects its calls of the C library to
-// library_hooks.cpp and lock_hooks.cpp, which build mutexes and the like from atomic operations and futexes.
-// All of them end here.
+// the other files of hooks, which build mutexes, joins and the like from atomic operations and futexes. All
+// of them end here.
 #pragma once
 
 #include <atomic>
@@ -19,7 +19,7 @@ namespace contend::instrument {
 using Word = __uint128_t;         // the value of an atomic object of 1, 2, 4, 8 or 16 bytes
 using CodeAddress = const void*;  // where a call in the subject returns to; see DebugInfo
 
-enum class Operation : std::uint8_t { exchange, add, subtract, bit_and, bit_or, bit_xor, bit_nand };
+enum class Operation : std::uint8_t { exchange, add, subtract, bit_and, bit_or, bit_xor, bit_nand, negate };
 
 struct Access {
   void* address;
@@ -32,6 +32,9 @@ struct Access {
 };
 
 Word result_of(Operation operation, Word old, Word operand);
+
+// A futex wake reaches only the sleepers with which it has a bit in common.
+inline constexpr std::uint32_t kAllFutexBits = ~0U;
 
 // Its methods are called only inside a task.
 class Runtime {
@@ -60,11 +63,14 @@ class Runtime {
   virtual bool compare_exchange(const Access& access, Word& expected, Word desired, std::memory_order success,
                                 std::memory_order failure, bool weak) = 0;
   virtual void fence(std::memory_order order, CodeAddress code) = 0;
+  // The seq_cst fence that a locked instruction of x86-64 has on each side of it. It is no step of its own.
+  virtual void implied_fence() {}
 
   enum class Woken { by_wake, value_differed, timed_out };
-  virtual Woken futex_wait(const Access& word, std::uint32_t expected, std::optional<Duration> timeout) = 0;
+  virtual Woken futex_wait(const Access& word, std::uint32_t expected, std::optional<Duration> timeout,
+                           std::uint32_t bits) = 0;
   // Returns how many tasks it woke.
-  virtual int futex_wake(const Access& word, int max) = 0;
+  virtual int futex_wake(const Access& word, int max, std::uint32_t bits) = 0;
 
   virtual void work(Duration duration, CodeAddress code) = 0;
   virtual void pause(CodeAddress code) = 0;
@@ -72,13 +78,23 @@ class Runtime {
   virtual void sleep(Duration duration, CodeAddress code) = 0;
   virtual Duration now() = 0;
 
-  // From 0. It chooses the task's thread_local variables.
+  // Starts a task that calls `body` and then ends. All that the caller has done happens before it. `body`
+  // itself calls Image::end_task, and wakes whoever joins the thread.
+  virtual void start_task(void (*body)(void*), void* argument, CodeAddress code) = 0;
+
+  // From 0. It chooses the task's thread_local variables. The number of a task that has ended may be reused.
   virtual int task() const = 0;
   virtual int cpu() const = 0;
 
   // The heap hands out this block, or takes it back. It may have been another task's before.
   virtual void allocated(const Access& /*block*/) {}
   virtual void freed(const Access& /*block*/) {}
+
+  // A program has returned 0 from main or passed it to exit, which ends the run well, whatever else runs.
+  [[noreturn]] virtual void finish(CodeAddress code) {
+    fail("the subject called exit", code);
+    __builtin_unreachable();
+  }
 
   // For a failed expectation, an assertion, an abort or an exception. `message` lasts only during the call.
   [[noreturn]] virtual void fail(const char* message, CodeAddress code) = 0;

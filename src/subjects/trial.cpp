@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "support/errors.hpp"
 #include "support/text.hpp"
 
 namespace contend::subjects {
@@ -12,10 +13,13 @@ SubjectTrial::SubjectTrial(Machine& machine, const SubjectRun& run, Duration bat
     : machine_(machine),
       image_(run.file, run.cpus),
       definition_(image_.definition(run.name)),
-      object_(image_.construct(definition_)),
+      object_(image_.place(definition_)),
       batch_time_(batch_time),
       tallies_(run.clients),
-      stragglers_(run.clients) {}
+      stragglers_(run.clients) {
+  if (!image_.construct(definition_, object_))
+    throw Finding("the subject starts a thread, which the simulator cannot run");
+}
 
 void SubjectTrial::serve(int index, std::uint64_t seed) {
   Client me(index, static_cast<int>(tallies_.size()), seed);

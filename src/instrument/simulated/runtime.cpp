@@ -328,7 +328,7 @@ void SimulatedRuntime::fence(std::memory_order order, CodeAddress code) {
 }
 
 Runtime::Woken SimulatedRuntime::futex_wait(const Access& word, std::uint32_t expected,
-                                            std::optional<Duration> timeout) {
+                                            std::optional<Duration> timeout, std::uint32_t bits) {
   catch_up(word);
   end_spin();
   const std::byte* stand_in = approach(own(), word, simulated::Access::load);
@@ -337,6 +337,7 @@ Runtime::Woken SimulatedRuntime::futex_wait(const Access& word, std::uint32_t ex
   if (word.read() != expected) return Woken::value_differed;
   futexes_[word.address].push_back(task());
   own().asleep_on = word.address;
+  own().futex_bits = bits;
   const simulated::Waiting waiting(Wait::asleep, profiled_ ? awaited_lock(word.address) : LockRef());
   if (timeout && machine_.wait_for(*timeout)) return Woken::by_wake;
   // After the time has run out, a waker may still have taken this task off the queue, and is about to post.
@@ -348,7 +349,7 @@ Runtime::Woken SimulatedRuntime::futex_wait(const Access& word, std::uint32_t ex
   return Woken::by_wake;
 }
 
-int SimulatedRuntime::futex_wake(const Access& word, int max) {
+int SimulatedRuntime::futex_wake(const Access& word, int max, std::uint32_t bits) {
   catch_up(word);
   end_spin();
   reach(word.code);
@@ -356,14 +357,20 @@ int SimulatedRuntime::futex_wake(const Access& word, int max) {
   std::deque<int>& queue = futexes_[word.address];
   int woken = 0;
   // Posting takes time, in which others may join the queue, or leave it.
-  for (const int waiting = std::min<int>(max, static_cast<int>(queue.size()));
-       woken < waiting && !queue.empty(); ++woken) {
-    const int sleeper = queue.front();
-    queue.pop_front();
+  for (const int waiting = std::min<int>(max, static_cast<int>(queue.size())); woken < waiting; ++woken) {
+    const auto next =
+        std::ranges::find_if(queue, [&](int task) { return (tasks_[task].futex_bits & bits) != 0; });
+    if (next == queue.end()) break;
+    const int sleeper = *next;
+    queue.erase(next);
     tasks_[sleeper].asleep_on = nullptr;
     machine::semaphore_post(sleeper);
   }
   return woken;
+}
+
+void SimulatedRuntime::start_task(void (* /*body*/)(void*), void* /*argument*/, CodeAddress code) {
+  fail("the subject starts a thread, which the simulator cannot run", code);
 }
 
 void SimulatedRuntime::work(Duration duration, CodeAddress code) {

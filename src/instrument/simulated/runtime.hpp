@@ -44,8 +44,10 @@ class SimulatedRuntime final : public Runtime {
   bool compare_exchange(const Access& access, Word& expected, Word desired, std::memory_order success,
                         std::memory_order failure, bool weak) override;
   void fence(std::memory_order order, CodeAddress code) override;
-  Woken futex_wait(const Access& word, std::uint32_t expected, std::optional<Duration> timeout) override;
-  int futex_wake(const Access& word, int max) override;
+  Woken futex_wait(const Access& word, std::uint32_t expected, std::optional<Duration> timeout,
+                   std::uint32_t bits) override;
+  int futex_wake(const Access& word, int max, std::uint32_t bits) override;
+  void start_task(void (*body)(void*), void* argument, CodeAddress code) override;
   void work(Duration duration, CodeAddress code) override;
   void pause(CodeAddress code) override;
   void yield(CodeAddress code) override;
@@ -66,6 +68,7 @@ class SimulatedRuntime final : public Runtime {
     std::uint64_t idle_effort = 0;  // what the machine's effort is if this operation has touched nothing
     std::uint32_t releases = 0;     // its atomic writes so far
     const void* asleep_on = nullptr;
+    std::uint32_t futex_bits = 0;
     CodeAddress code = nullptr;
     const char* scope = nullptr;  // the source line that the profiler has open
   };

@@ -1,0 +1,173 @@
+// An instrumented subject's replacements for the C library's heap, for mmap, and for the functions on memory.
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+
+#include "instrument/hooks.hpp"
+
+namespace contend::instrument {
+namespace {
+
+// The C library is not instrumented, so this is an estimate.
+constexpr int kInstructionsOfHeapCall = 40;
+constexpr std::size_t kPageSize = 4096;
+
+void* copy(void* to, const void* from, std::size_t size, CodeAddress code) {
+  if (size == 0) return to;
+  runtime().touch({const_cast<void*>(from), size, code}, false);
+  runtime().touch({to, size, code}, true);
+  return std::memmove(to, from, size);
+}
+
+char* duplicate(const char* text, std::size_t length, CodeAddress code) {
+  auto* block = static_cast<char*>(copy(allocate(length + 1, 16, code), text, length, code));
+  block[length] = '\0';
+  return block;
+}
+
+// A mapping is a block of the heap, so that it is restored with the rest. That of a file is a copy.
+void* map(void* address, std::size_t size, int flags, int file, off_t offset, CodeAddress code) {
+  Heap& heap = Image::current()->heap();
+  const bool has_file = (flags & MAP_ANONYMOUS) == 0;
+  if ((flags & MAP_FIXED) != 0) {
+    if (has_file || !heap.covers(address))
+      runtime().fail("contend cannot follow MAP_FIXED, except for anonymous memory in an earlier mapping",
+                     code);
+    return std::memset(address, 0, size);
+  }
+  void* block = heap.allocate_zeroed(round_up(size, kPageSize), kPageSize, code);
+  if (block == nullptr)
+    runtime().fail("the subject has allocated or mapped more than the limit of 4 GB", code);
+  runtime().allocated({block, size, code});
+  return has_file && pread(file, block, size, offset) < 0 ? MAP_FAILED : block;
+}
+
+}  // namespace
+
+void* allocate(std::size_t size, std::size_t alignment, CodeAddress code) {
+  void* block = Image::current()->heap().allocate(runtime().task(), size, alignment, code);
+  if (block == nullptr) runtime().fail("the subject has allocated more than the limit of 4 GB", code);
+  Image::current()->add_instructions(kInstructionsOfHeapCall);
+  runtime().allocated({block, size, code});
+  return block;
+}
+
+// A block that is not on our heap was allocated inside the C library.
+void release(void* address, CodeAddress code) {
+  Heap& heap = Image::current()->heap();
+  const Heap::Block* block = heap.block_at(address);
+  if (block == nullptr) return;
+  if (block->address != address)
+    runtime().fail("the subject freed an address that is not the start of a block", code);
+  if (!block->is_live) runtime().fail("the subject freed a block twice", code);
+  Image::current()->add_instructions(kInstructionsOfHeapCall);
+  runtime().freed({address, block->size, code});
+  heap.free(runtime().task(), *heap.block_at(address));  // Other tasks may have allocated meanwhile.
+}
+
+// ---- The heap. The operators are redirected too, so that a block is known by the line that asked for it.
+
+REDIRECT(void*, malloc, std::size_t size) { return allocate(size, 16, CALLER); }
+REDIRECT(void*, _Znwm, std::size_t size) { return allocate(size, 16, CALLER); }
+REDIRECT(void*, _Znam, std::size_t size) { return allocate(size, 16, CALLER); }
+REDIRECT(void*, _ZnwmSt11align_val_t, std::size_t size, std::size_t alignment) {
+  return allocate(size, alignment, CALLER);
+}
+REDIRECT(void*, aligned_alloc, std::size_t alignment, std::size_t size) {
+  return allocate(size, alignment, CALLER);
+}
+REDIRECT(void*, memalign, std::size_t alignment, std::size_t size) {
+  return allocate(size, alignment, CALLER);
+}
+REDIRECT(void*, calloc, std::size_t count, std::size_t size) {
+  std::size_t bytes = 0;
+  if (__builtin_mul_overflow(count, size, &bytes)) return nullptr;
+  return std::memset(allocate(bytes, 16, CALLER), 0, bytes);
+}
+REDIRECT(void, free, void* block) { release(block, CALLER); }
+REDIRECT(void, _ZdlPv, void* block) { release(block, CALLER); }
+REDIRECT(void, _ZdlPvm, void* block) { release(block, CALLER); }
+
+REDIRECT(int, posix_memalign, void** block, std::size_t alignment, std::size_t size) {
+  *block = allocate(size, alignment, CALLER);
+  return 0;
+}
+
+REDIRECT(void*, realloc, void* old, std::size_t size) {
+  const Heap::Block* before = Image::current()->heap().block_at(old);
+  if (old != nullptr && before == nullptr) return std::realloc(old, size);  // It came from the C library.
+  const std::size_t kept = before != nullptr ? std::min(size, before->size) : 0;
+  void* block = copy(allocate(size, 16, CALLER), old, kept, CALLER);
+  release(old, CALLER);
+  return block;
+}
+
+REDIRECT(char*, strdup, const char* text) { return duplicate(text, std::strlen(text), CALLER); }
+REDIRECT(char*, strndup, const char* text, std::size_t max) {
+  return duplicate(text, strnlen(text, max), CALLER);
+}
+
+// ---- Mappings
+
+REDIRECT(void*, mmap, void* address, std::size_t size, int /*protection*/, int flags, int file,
+         off_t offset) {
+  return map(address, size, flags, file, offset, CALLER);
+}
+REDIRECT(void*, mmap64, void* address, std::size_t size, int /*protection*/, int flags, int file,
+         off_t offset) {
+  return map(address, size, flags, file, offset, CALLER);
+}
+
+// A mapping that is only trimmed stays whole.
+REDIRECT(int, munmap, void* address, std::size_t size) {
+  const Heap::Block* block = Image::current()->heap().block_at(address);
+  if (block != nullptr && block->address == address && round_up(size, kPageSize) >= block->size)
+    release(address, CALLER);
+  return 0;
+}
+
+REDIRECT(int, madvise, void* address, std::size_t size, int advice) {
+  if (advice != MADV_DONTNEED) return 0;
+  runtime().touch({address, size, CALLER}, true);
+  std::memset(address, 0, size);
+  return 0;
+}
+
+REDIRECT(int, mprotect, void) { return 0; }
+REDIRECT(int, mlock, void) { return 0; }
+REDIRECT(int, munlock, void) { return 0; }
+
+// ---- The compiler leaves these to the sanitizer's library.
+
+REDIRECT(void*, memcpy, void* to, const void* from, std::size_t size) { return copy(to, from, size, CALLER); }
+REDIRECT(void*, memmove, void* to, const void* from, std::size_t size) {
+  return copy(to, from, size, CALLER);
+}
+
+REDIRECT(void*, memset, void* to, int byte, std::size_t size) {
+  if (size > 0) runtime().touch({to, size, CALLER}, true);
+  return std::memset(to, byte, size);
+}
+
+REDIRECT(int, memcmp, void* a, void* b, std::size_t size) {
+  if (size == 0) return 0;
+  for (void* side : {a, b}) runtime().touch({side, size, CALLER}, false);
+  return std::memcmp(a, b, size);
+}
+
+REDIRECT(std::size_t, strlen, char* text) {
+  runtime().touch({text, std::strlen(text) + 1, CALLER}, false);
+  return std::strlen(text);
+}
+
+REDIRECT(int, strcmp, char* a, char* b) {
+  std::size_t same = 0;
+  while (a[same] != '\0' && a[same] == b[same]) ++same;
+  for (char* side : {a, b}) runtime().touch({side, same + 1, CALLER}, false);
+  return std::strcmp(a, b);
+}
+
+}  // namespace contend::instrument
