@@ -20,7 +20,7 @@ contend_part(measure USES catalog subjects)
 contend_part(import USES result)
 contend_part(profiler USES measure view MEASURED recorder line_recorder)
 contend_part(checker USES catalog instrument subjects view
-  MEASURED *executor choosers search subject_accesses subject_scheduling subject_waiting)
+  MEASURED *executor choosers search subject_accesses subject_tasks subject_waiting)
 contend_part(postgres USES import instrument machine/simulated measure view LIBRARIES PkgConfig::LIBPQ
   EXCEPT guest MEASURED simulated/turns simulated/kernel simulated/episode* simulated/tally)
 contend_part(capture USES postgres)

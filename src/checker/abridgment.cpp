@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::size_t kMaxLines = 48;
 constexpr std::size_t kShortestTail = 2;
+constexpr std::size_t kLinesWithNotes = 24;
 constexpr std::size_t kTailOfFinished = 5;
 
 std::vector<CheckFinding::Step> with_tails(const std::vector<TraceLine>& lines, std::size_t tail) {
@@ -20,7 +21,8 @@ std::vector<CheckFinding::Step> with_tails(const std::vector<TraceLine>& lines, 
     const std::size_t kept = finishes ? std::min(tail, kTailOfFinished) : tail;
     std::size_t skipped = 0;
     for (std::size_t i = first; i < end; ++i) {
-      if (end - i > kept && lines[i].kind == TraceLine::Kind::ordinary) {
+      const bool is_old_note = lines[i].kind == TraceLine::Kind::note && end - i > kept + kLinesWithNotes;
+      if (end - i > kept && (lines[i].kind == TraceLine::Kind::ordinary || is_old_note)) {
         ++skipped;
         continue;
       }
@@ -46,8 +48,6 @@ std::vector<CheckFinding::Step> abridge(const std::vector<TraceLine>& lines, boo
     if (steps.size() <= kMaxLines || tail == kShortestTail) return steps;
   }
 }
-
-std::string task_name(std::uint64_t task) { return {static_cast<char>('A' + task)}; }
 
 std::string value_text(std::uint64_t value) {
   const auto number = static_cast<std::int64_t>(value);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "checker/check.hpp"
+#include "machine/checking/schedule.hpp"
 
 namespace contend::checking {
 
@@ -9,7 +10,7 @@ struct TraceLine {
   enum class Kind {
     ordinary,
     decisive,  // it is always shown
-    note,      // it says what the task begins to do, and is always shown
+    note,      // it says what the task begins to do, and is shown unless that was long ago
     end,       // the task finishes
   };
 
@@ -20,9 +21,6 @@ struct TraceLine {
 // From each run of consecutive steps by one task, keeps the last few and all that are not ordinary. With
 // `whole`, it keeps every step.
 std::vector<CheckFinding::Step> abridge(const std::vector<TraceLine>& lines, bool whole);
-
-// "A" for task 0.
-std::string task_name(std::uint64_t task);
 
 // Small numbers are decimal, and others hexadecimal.
 std::string value_text(std::uint64_t value);

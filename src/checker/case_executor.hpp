@@ -46,6 +46,9 @@ class CaseExecutor {
   // How many random schedules are tried with one input seed before the next is drawn.
   virtual std::uint64_t schedules_per_input() const { return 8; }
 
+  // The number of choices of who runs in a typical run, or 0 if each input must first be run to find out.
+  virtual int expected_choices() const { return 0; }
+
   // The seeds from K * Sampler::kInputSeeds on make inputs of size K, and a larger one takes longer to run. A
   // random search gives three quarters of its work to size 0, and shares the rest among the other sizes.
   virtual std::uint32_t input_sizes() const { return 1; }

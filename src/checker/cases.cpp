@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "checker/replay.hpp"
 #include "checker/search.hpp"
 #include "support/errors.hpp"
 #include "support/names.hpp"
 #include "support/text.hpp"
-#include "support/units.hpp"
 
 namespace contend::checking {
 
@@ -185,17 +185,16 @@ EngineConfig Case::config(std::uint32_t input_seed) const {
 }
 
 void weaken_line(InjectedFaults& faults, const std::string& source) {
-  const std::size_t colon = source.rfind(':');
-  if (colon == std::string::npos || colon == 0) {
-    throw InputError(fmt::format("--weaken: '{}' is not FILE:LINE; `contend check --weaken` lists the lines",
-                                 abbreviate(source)));
-  }
-  faults.weakened_file = '/' + source.substr(0, colon);
-  faults.weakened_line =
-      static_cast<std::uint32_t>(parse_integer("--weaken (LINE)", source.substr(colon + 1), 1, 1000000));
+  const auto [file, line] = parse_source_line("--weaken", source);
+  faults.weakened_file = '/' + file;
+  faults.weakened_line = line;
 }
 
 Selection select_cases(const CheckRequest& request) {
+  if (request.operations || !request.ignored_races.empty()) {
+    throw InputError(fmt::format("{} applies only to a file of your own; leave it out to check the engine",
+                                 request.operations ? "--operations" : "--ignore-race"));
+  }
   if (request.scenario) find_named("scenario", *request.scenario, scenarios());
   const auto [bug_axis, bug] = request.bug ? find_bug(*request.bug) : decltype(find_bug({}))();
   InjectedFaults faults;

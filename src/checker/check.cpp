@@ -4,8 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "checker/choosers.hpp"
-#include "checker/explanation.hpp"
+#include "checker/engine_names.hpp"
 #include "checker/replay.hpp"
 #include "checker/search.hpp"
 #include "support/errors.hpp"
@@ -72,7 +71,9 @@ void explain(CheckReport& report, const Case& checked, const Witness& witness, b
   if (!chooser.is_used_up()) report.remarks.emplace_back(kStrayedFromToken);
   if (outcome.verdict == Verdict::ok) return;
 
-  CheckFinding& finding = report.finding.emplace(explain_finding(executor, trace, outcome, whole_trace));
+  EngineNames names(executor.harness(), trace);
+  CheckFinding& finding =
+      report.finding.emplace(explain_finding(executor.machine(), trace, outcome, names, whole_trace));
   const EngineConfig& config = executor.harness().config;
   const ScenarioInfo& scenario = *checked.scenario;
   finding.variant = assignment_of(config, checked.axis);

@@ -20,6 +20,8 @@ struct CheckRequest {
   std::optional<std::string> bug;
   std::optional<std::string> weakened;  // FILE:LINE
   std::optional<std::string> replay;
+  std::optional<int> operations;           // the most that a client of a subject makes in a plot
+  std::vector<std::string> ignored_races;  // FILE:LINE
 
   // With neither `budget` nor `schedules`, a random search does a fixed amount of work.
   std::optional<Duration> budget;
@@ -72,6 +74,8 @@ struct CheckReport {
   std::string verdict = "ok";
   std::uint64_t schedules = 0;
   bool exhaustive = false;
+  int max_clients = 0;  // in the plots of an exhaustive search of subjects
+  int max_operations = 0;
   Duration cpu_time{};
   std::vector<Row> rows;
   std::vector<std::string> remarks;

@@ -45,6 +45,9 @@ Json check_report_json(const CheckReport& report, const CheckRequest& request) {
   Json document = {
       {"verdict", report.verdict}, {"schedules", report.schedules}, {"exhaustive", report.exhaustive}};
   if (request.preemptions) document.update({{"preemptions", *request.preemptions}, {"plots", request.plots}});
+  if (report.max_operations > 0)
+    document.update({{"clients", report.max_clients}, {"operations", report.max_operations}});
+  if (!request.ignored_races.empty()) document["ignored_races"] = request.ignored_races;
   if (request.bug) document["bug"] = *request.bug;
   if (report.finding) add_finding_json(document, *report.finding);
   document["remarks"] = report.remarks;
@@ -101,9 +104,13 @@ std::string extent_of_search(const CheckReport& report, const CheckRequest& requ
   if (request.replay) return "Only the replayed schedule was run.";
   if (!request.preemptions) return "The search was random, not exhaustive: other schedules may still fail.";
   const bool of_subjects = is_of_subjects(report);
-  const std::string bound =
-      fmt::format("up to {} on {} of each {}", counted(*request.preemptions, "preemption"),
-                  counted(request.plots, "plot"), of_subjects ? "subject" : "scenario");
+  std::string bound = "up to " + counted(*request.preemptions, "preemption");
+  if (!of_subjects) bound += fmt::format(" on {} of each scenario", counted(request.plots, "plot"));
+  if (report.max_operations > 0) {
+    bound += fmt::format(" on {} of each subject, with at most {} clients and {} for each",
+                         counted(request.plots, "plot"), report.max_clients,
+                         counted(report.max_operations, "operation"));
+  }
   if (report.exhaustive) return fmt::format("The search was exhaustive {}.", bound);
   return fmt::format("The search was not exhaustive {}: the time ran out. Raise --budget, or {}.", bound,
                      of_subjects ? "lower --preemptions" : "choose a --scenario");

@@ -14,7 +14,7 @@ RandomPriorities::RandomPriorities(Random& random, int length) : random_(random)
   static constexpr std::array kEighths{0U, 1U, 4U, 7U};
   std::uint64_t bits = random.next();
   const auto below = [&](std::uint64_t bound) { return std::exchange(bits, bits / bound) % bound; };
-  changes_left_ = std::min(kChanges[below(kChanges.size())], (length + 1) / 2);
+  changes_left_ = std::min(kChanges[below(kChanges.size())], length);
   drop_range_ = kDropRanges[below(kDropRanges.size())] * kHighPriority;
   between_locks_ = below(4) == 0;
   gives_up_ = below(32) == 0;

@@ -52,8 +52,11 @@ class Sampler {
   // The number of seeds of each size; see CaseExecutor::input_sizes.
   static constexpr std::uint32_t kInputSeeds = 100000;
 
-  Sampler(Random random, std::uint64_t schedules_per_input, std::uint32_t size = 0)
-      : random_(random), schedules_per_input_(schedules_per_input), size_(size) {}
+  Sampler(Random random, std::uint64_t schedules_per_input, std::uint32_t size = 0, int expected_choices = 0)
+      : random_(random),
+        schedules_per_input_(schedules_per_input),
+        size_(size),
+        expected_choices_(expected_choices) {}
 
   // Draws the next input seed and chooser, and returns the result of run(input_seed, chooser).
   template <class Run>
@@ -61,7 +64,7 @@ class Sampler {
     if (schedules_left_-- == 0) {
       schedules_left_ = schedules_per_input_ - 1;
       input_seed_ = size_ * kInputSeeds + static_cast<std::uint32_t>(random_.below(kInputSeeds));
-      length_ = 0;
+      length_ = expected_choices_;
     }
     RandomPriorities chooser(random_, length_);
     auto result = run(input_seed_, chooser);
@@ -73,6 +76,7 @@ class Sampler {
   Random random_;
   std::uint64_t schedules_per_input_;
   std::uint32_t size_;
+  int expected_choices_;
   std::uint64_t schedules_left_ = 0;
   std::uint32_t input_seed_ = 0;
   int length_ = 0;

@@ -18,7 +18,6 @@ Outcome ScenarioExecutor::play(const ScenarioInfo& scenario) {
   try {
     scenario_ = scenario.make(*harness_);
   } catch (const Finding& finding) {
-    harness_->task_count = 0;
     return {Verdict::invariant, fmt::format("while the engine was built: {}", finding.what())};
   }
   if (machine_.run_for(Duration::max()) != Machine::State::finished) return machine_.outcome();

@@ -8,6 +8,7 @@
 
 #include "support/errors.hpp"
 #include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace contend::checking {
 namespace {
@@ -110,6 +111,15 @@ Witness simplest_like(CaseExecutor& executor, const Witness& first, Deadline dea
       std::tie(best, best_rank) = std::tie(shrunk, its_rank);
   }
   return best;
+}
+
+std::pair<std::string, std::uint32_t> parse_source_line(const std::string& option, const std::string& text) {
+  const std::size_t colon = text.rfind(':');
+  if (colon == std::string::npos || colon == 0) {
+    throw InputError(fmt::format("{}: '{}' is not FILE:LINE; write the line as `contend check` prints it",
+                                 option, abbreviate(text)));
+  }
+  return {text.substr(0, colon), parse_integer(option + " (LINE)", text.substr(colon + 1), 1, 1000000)};
 }
 
 Token parse_token(const std::string& text) {

@@ -22,6 +22,9 @@ Witness simplest_like(CaseExecutor& executor, const Witness& first, Deadline dea
 inline constexpr const char* kStrayedFromToken =
     "The run strayed from the token: the code has changed since it was printed.";
 
+// Splits FILE:LINE, or throws an InputError that names the option.
+std::pair<std::string, std::uint32_t> parse_source_line(const std::string& option, const std::string& text);
+
 struct Token {
   std::string scenario;
   Witness witness;

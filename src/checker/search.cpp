@@ -53,6 +53,7 @@ class Search {
     std::size_t checked;
     std::uint64_t round;
     std::uint64_t schedules = 0;
+    std::uint64_t work = 0;
     bool completed = true;
     bool met_bug = false;
     std::vector<Site> fences{};
@@ -76,7 +77,9 @@ class Search {
         if (number >= end_) return;
         Turn turn{number, number % cases_.size(), number / cases_.size()};
         executor->select(turn.checked, effort_.collects_fences ? &turn.fences : nullptr);
+        const std::uint64_t work_before = executor->work();
         request_.preemptions ? search_exhaustively(*executor, turn) : search_at_random(*executor, turn);
+        turn.work = executor->work() - work_before;
         hand_in(std::move(turn));
       }
     } catch (...) {
@@ -98,7 +101,7 @@ class Search {
     const SearchedCase& checked = cases_[turn.checked];
     const Random random(hash_of(checked.name, request_.seed), turn.round);
     const std::uint32_t large_sizes = turn.round % 4 == 3 ? executor.input_sizes() - 1 : 0;
-    Sampler small(random, executor.schedules_per_input());
+    Sampler small(random, executor.schedules_per_input(), 0, executor.expected_choices());
     Sampler large(random, kSchedulesPerLargeInput, large_sizes == 0 ? 0 : 1 + turn.round / 4 % large_sizes);
     const auto passes = [&](std::uint32_t input_seed, Chooser& chooser) {
       return attempt(executor, turn, input_seed, chooser);
@@ -148,7 +151,7 @@ class Search {
     const std::lock_guard lock(mutex_);
     if (turn.witness) end_ = std::min(end_.load(), turn.number + 1);
     waiting_.emplace(turn.number, std::move(turn));
-    for (; !result_.hit && waiting_.contains(added_); waiting_.erase(added_++)) add(waiting_.at(added_));
+    for (; added_ < end_ && waiting_.contains(added_); waiting_.erase(added_++)) add(waiting_.at(added_));
     if (!request_.progress) return;
     const double by_time =
         request_.budget ? to_seconds(WallClock::now() - start_) / to_seconds(*request_.budget) : 0;
@@ -161,6 +164,9 @@ class Search {
     tally.met_bug = tally.met_bug || turn.met_bug;
     for (const Site& site : turn.fences) tally.fences.insert(source_of(site));
     if (turn.witness) result_.hit = {turn.checked, *turn.witness};
+    const bool has_fixed_length = !request_.budget && !request_.schedules && !request_.preemptions;
+    if (effort_.max_work && (work_ += turn.work) >= *effort_.max_work && has_fixed_length)
+      end_ = turn.number + 1;
     if (!turn.completed) cut_short_.insert(turn.checked);
     if (request_.preemptions && !cut_short_.contains(turn.checked) && (turn.round + 1) % request_.plots == 0)
       ++tally.exhausted;
@@ -178,6 +184,7 @@ class Search {
   std::mutex mutex_;  // guards all that follows
   std::map<std::uint64_t, Turn> waiting_;
   std::uint64_t added_ = 0;
+  std::uint64_t work_ = 0;
   std::set<std::size_t> cut_short_;
   SearchResult result_;
   std::exception_ptr error_;

@@ -35,6 +35,9 @@ struct Effort {
   // The length of a random search without --budget or --schedules. In a round, a variant gets about 10 ms.
   std::uint64_t rounds = 1;
   bool collects_fences = false;
+
+  // Such a search also ends after this much work, since a turn takes long if a single schedule does.
+  std::optional<std::uint64_t> max_work{};
 };
 
 // A case, as far as the search knows it.

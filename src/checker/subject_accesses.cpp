@@ -1,84 +1,65 @@
-// Passes a subject's memory accesses to the memory model, the race detector and the trace.
+// Passes a subject's memory accesses to the scheduler, and tells from them when a task is waiting.
 #include <dlfcn.h>
-
-#include <bit>
-#include <string_view>
 
 #include "checker/subject_machine.hpp"
 
 namespace contend::checking {
 namespace {
 
-// The third identical access counts as a spin. A loop whose values keep changing is recognized only by
-// its number of iterations.
-constexpr int kRepeatsOfSpin = 2;
-constexpr int kRoundsOfLoop = 16;
+// The third identical access counts as a spin. A loop whose values keep changing is recognized only by its
+// number of rounds. A thread's loops are often its whole work, so it gets more of them.
+constexpr int kRoundsOfSpin = 3;
+constexpr int kRoundsOfLoop = 8;
+constexpr int kRoundsOfThread = 32;
 
 // C++ promises that a store is seen in the end, and that a weak CAS does not keep failing.
-constexpr int kMaxStaleAccesses = 2;
+constexpr int kMaxStaleReads = 2;
 constexpr int kMaxSpuriousFailures = 2;
 
-constexpr std::uint64_t kStepsOfPlainLoop = 4096;
+constexpr std::uint64_t kEffortOfPlainLoop = 4096 * Scheduler::kEffortOfStep;
+constexpr Bits kAnyStore = ~Bits{0};
 
 }  // namespace
 
 SubjectMachine::Sighting& SubjectMachine::approach(const Access& access) {
-  Task& me = *running_;
-  Sighting& sighting = me.sightings[mix(reinterpret_cast<std::uintptr_t>(access.code)) +
+  Thread& me = own();
+  Sighting& sighting = me.sightings[reinterpret_cast<std::uintptr_t>(access.code) * 0xD6E8FEB86659FD93U +
                                     reinterpret_cast<std::uintptr_t>(access.address)];
   if (sighting.total == 0) me.attempt.spins_left_at_news = me.attempt.spins_left;
-  if (me.attempt.spins_left > 0 && sighting.total > kRepeatsOfSpin) {
-    spend(kEffortOfStep);
-    me.effort_at_step = effort_;
-  } else {
-    step(access.code);
-  }
-  check_live(access);
+  me.attempt.spins_left > 0 && sighting.total >= kRoundsOfSpin ? spend(kEffortOfStep) : step(access.code);
+  me.effort_at_step = effort_;
+  ending_.saw_access = true;
   return sighting;
 }
 
-SubjectMachine::Object& SubjectMachine::object_of(const Access& access, Word newest) {
-  return memory_.object_at(access.address, access.size, newest);
+Scheduler::View SubjectMachine::view_of(const Target& target, const Sighting& sighting,
+                                        std::memory_order order, Bits wanted) {
+  return sighting.stale < kMaxStaleReads ? memory_.view(task(), target.object, order, wanted)
+                                         : MemoryModel::final_view(target.object);
 }
 
-int SubjectMachine::choose_age(const Sighting& sighting, Bits ages) {
-  if (ages == only(0) || sighting.stale >= kMaxStaleAccesses || sighting.total > kRoundsOfLoop) return 0;
-  ++running_->moment;
-  return ask(Choice::Kind::how_old, {0, ages, only(0)});
-}
-
-// Ends an atomic access, and lets the others go first if it is part of a loop that waits.
-void SubjectMachine::complete(Sighting& sighting, const SubjectEvent& event) {
-  Task& me = *running_;
-  const Access& access = event.access;
-  const bool writes = event.kind == Kind::store || event.kind == Kind::modify;
-  check_race(event, races_.access({me.id, writes, true, access.code}, access.address, access.size));
-  memory_.advance(me.id);
-
-  const bool is_same =
-      sighting.total++ > 0 && sighting.before == event.before && sighting.after == event.after;
-  const bool is_unusual = event.is_stale || event.is_spurious;
-  sighting.repeats = is_same && sighting.changes == me.changes && !is_unusual ? sighting.repeats + 1 : 0;
-  sighting.before = event.before;
-  sighting.after = event.after;
-  sighting.changes = me.changes;
-  sighting.stale += event.is_stale ? 1 : 0;
-  if (sighting.total == 2) watchers_[reinterpret_cast<std::uintptr_t>(access.address) / 8] |= only(me.id);
-
-  const bool changes = writes && !event.is_stale && event.after != event.before;
-  if (changes || sighting.repeats <= kRepeatsOfSpin) record(event);
-  if (changes) changed(access.address);
-  if (sighting.repeats > 0 && sighting.total > kRepeatsOfSpin) {
-    wait_for_others(Kind::spin, access);
-  } else if (sighting.total > kRoundsOfLoop && mix(sighting.total + me.moment) % 2 == 0) {
-    wait_for_others(Kind::yield, access);
-  }
+// Ends an access, and lets the others go first if it is part of a loop that waits.
+void SubjectMachine::complete(Sighting& sighting, const MemoryAccess& access, Word value, bool is_unusual) {
+  const std::uint64_t values =
+      static_cast<std::uint64_t>(value) + 3 * static_cast<std::uint64_t>(value >> 64);
+  const bool is_same = std::exchange(sighting.values, values) == values;
+  const bool nothing_changed = std::exchange(sighting.changes, running_->changes) == running_->changes;
+  sighting.stale = is_unusual ? sighting.stale + 1 : 0;
+  if (++sighting.total == 1) return;
+  granule_of(access).watchers |= only(task());
+  if (!is_same && value > kRoundsOfThread) effort_at_new_data_ = effort_;
+  if (is_same && nothing_changed && !is_unusual && sighting.total >= kRoundsOfSpin)
+    return wait_for_others(access, access.code);
+  if (sighting.total <= (is_client() ? kRoundsOfLoop : kRoundsOfThread)) return;
+  if (mix(sighting.total + running_->moment) % 2 == 0) return;
+  if (!is_client() && own().attempt.spins_left == 0) begin_attempt();
+  wait_for_others({}, access.code);
 }
 
 // libstdc++ 12 skips the futex call of notify_one if it counts no waiters, and has no fence before that
 // count. The subject relies on what C++ promises of notify_one, so the count is read as if after a fence.
 bool SubjectMachine::is_waiter_count(const void* address) {
-  const std::span<const std::byte> globals = image_.globals();
+  const std::span<const std::byte> globals = subject.image->globals();
   if (reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(globals.data()) >=
       globals.size())
     return false;
@@ -88,117 +69,104 @@ bool SubjectMachine::is_waiter_count(const void* address) {
   return known->second;
 }
 
-SubjectMachine::Word SubjectMachine::load(const Access& access, std::memory_order order) {
+Word SubjectMachine::load(const Access& access, std::memory_order order) {
   Sighting& sighting = approach(access);
-  const Word newest = access.read();
-  if (order == std::memory_order_seq_cst && is_waiter_count(access.address)) memory_.kernel_barrier(task());
-  Object& object = object_of(access, newest);
-  const int age = choose_age(sighting, memory_.readable_ages(task(), object, order));
-  const Word value = object.aged(age).value;
-  memory_.load(task(), object, order, age);
-  complete(sighting, {Kind::load, access, newest, value, order, age > 0});
-  return value;
+  if (order == std::memory_order_seq_cst && is_waiter_count(access.address)) memory_.barrier(task(), true);
+  const MemoryAccess bytes = bytes_of(access);
+  const Target target = target_of(bytes);
+  const Reading reading = read(target, view_of(target, sighting, order, kAnyStore), order);
+  complete(sighting, bytes, reading.value, reading.is_stale);
+  return reading.value;
 }
 
 void SubjectMachine::store(const Access& access, Word value, std::memory_order order) {
   Sighting& sighting = approach(access);
-  const Word newest = access.read();
-  Object& object = object_of(access, newest);
-  const int age = choose_age(sighting, memory_.writable_ages(task(), object, order));
-  if (age == 0) access.write(value);
-  memory_.store(task(), object, age == 0 ? access.read() : value, order, age);
-  complete(sighting, {Kind::store, access, newest, value, order, age > 0});
+  const MemoryAccess bytes = bytes_of(access);
+  write(target_of(bytes), value, order, false);
+  complete(sighting, bytes, value, false);
 }
 
-SubjectMachine::Word SubjectMachine::modify(const Access& access, instrument::Operation operation,
-                                            Word operand, std::memory_order order) {
+Word SubjectMachine::modify(const Access& access, instrument::Operation operation, Word operand,
+                            std::memory_order order) {
   Sighting& sighting = approach(access);
-  const Word old = access.read();
-  access.write(result_of(operation, old, operand));
-  const Word value = access.read();  // cut to its size
-  memory_.modify(task(), object_of(access, old), value, order);
-  complete(sighting, {Kind::modify, access, old, value, order});
-  return old;
+  const MemoryAccess bytes = bytes_of(access);
+  const Target target = target_of(bytes);
+  const View view = view_of(target, sighting, order, target.object.stores.chain_ends());
+  const Reading reading = read(target, view, Kind::modify, order, order, [&](Word old) {
+    return result_of(operation, old, operand) & ~Word{0} >> (128 - 8 * access.size);
+  });
+  complete(sighting, bytes, reading.value, reading.is_stale);
+  return reading.value;
 }
 
 // A failed CAS is only a load, and may read an older value like any other load.
 bool SubjectMachine::compare_exchange(const Access& access, Word& expected, Word desired,
                                       std::memory_order success, std::memory_order failure, bool weak) {
   Sighting& sighting = approach(access);
-  const Word newest = access.read();
-  Object& object = object_of(access, newest);
-  Bits ages = memory_.readable_ages(task(), object, failure);
-  for (int age = 1; only(age) <= ages; ++age) {
-    if (object.aged(age).value == expected) ages &= ~only(age);
+  const MemoryAccess bytes = bytes_of(access);
+  const Target target = target_of(bytes);
+  const ModificationOrder& stores = target.object.stores;
+  View view = view_of(target, sighting, failure, kAnyStore);
+  for (Bits taken = view.readable & ~stores.chain_ends(); taken != 0; taken &= taken - 1) {
+    if (stores[std::countr_zero(taken)].value == expected) view.readable &= ~only(std::countr_zero(taken));
   }
-  const int age = choose_age(sighting, ages);
-  const Word seen = object.aged(age).value;
-  int& failures = running_->attempt.spurious_failures;
-  const bool is_spurious =
-      seen == expected && weak && failures < kMaxSpuriousFailures && takes_unusual_course();
+  int& failures = own().attempt.spurious_failures;
+  bool is_spurious = false;
+  const Reading reading = read(target, view, Kind::failed_cas, failure, success, [&](Word seen) {
+    is_spurious = seen == expected && weak && failures < kMaxSpuriousFailures && takes_unusual_course();
+    return seen == expected && !is_spurious ? std::optional(desired) : std::nullopt;
+  });
   failures += is_spurious ? 1 : 0;
-  if (seen == expected && !is_spurious) {
-    access.write(desired);
-    memory_.modify(task(), object, desired, success);
-    complete(sighting, {Kind::modify, access, newest, desired, success});
-    return true;
-  }
-  expected = seen;
-  memory_.load(task(), object, failure, age);
-  complete(sighting, {Kind::failed_cas, access, newest, seen, failure, age > 0, is_spurious});
-  return false;
+  if (is_spurious && keeps_trace() && !mutes_repetition_) trace_->events.back().mark = Event::Mark::spurious;
+  complete(sighting, bytes, reading.value, reading.is_stale || is_spurious);
+  return std::exchange(expected, reading.value) == reading.value && !is_spurious;
 }
 
-// Only the order of seq_cst fences matters to others.
+// No fence is a point of choice: whatever it does to others, it does through the task's accesses.
 void SubjectMachine::fence(std::memory_order order, CodeAddress code) {
-  const bool spins_on = running_->attempt.spins_left > 0;
-  order == std::memory_order_seq_cst && !spins_on ? step(code) : spend(kEffortOfStep);
-  memory_.fence(task(), order);
-  memory_.advance(task());
-  if (!spins_on) record({.kind = Kind::fence, .access = {.code = code}, .order = order});
+  spend(kEffortOfStep);
+  order_memory(order, code);
 }
 
 void SubjectMachine::touch(const Access& access, bool writes) {
-  Task& me = *running_;
-  me.code = access.code;
-  spend(kEffortOfPlainAccess * (1 + access.size / 64));
-  // A loop may be waiting for plain data to change. Yield, so that another task can write it
-  // and expose the race.
-  if (effort_ - me.effort_at_step > kStepsOfPlainLoop * kEffortOfStep) {
-    wait_for_others(Kind::yield, access);
-    me.effort_at_step = effort_;
+  if ((writes || races_.ignores) && stack_owner(access.address) != task()) {
+    if (writes) effort_at_new_data_ = effort_;
+    if (races_.ignores) step(access.code);
   }
-  const SubjectEvent event{writes ? Kind::write : Kind::read, access};
-  check_live(access);
-  check_race(event, races_.access({me.id, writes, false, access.code}, access.address, access.size));
-  if (writes) memory_.forget(access.address, access.size);
-  if (writes || me.attempt.spins_left == 0) record(event);
+  ending_.saw_access = true;
+  spend(kEffortOfPlainAccess * (1 + access.size / 64));
+  // A loop may be waiting for plain data to change. Another task must get to write it, which shows the race.
+  if (effort_ - own().effort_at_step > kEffortOfPlainLoop) [[unlikely]] {
+    give_way();
+    own().effort_at_step = effort_;
+  }
+  touch_plain(bytes_of(access), writes);
 }
 
-// The block has no access history to clear, because `freed` has removed it.
-void SubjectMachine::allocated(const Access& block) { record({Kind::allocate, block}); }
+// To C++ this is a plain access, but older code waits on such words, so it is a step and may be a spin.
+void SubjectMachine::touch_volatile(const Access& access, bool writes) {
+  const MemoryAccess bytes = bytes_of(access);
+  if (writes || access.size > sizeof(Word)) {
+    step(access.code);
+    ending_.saw_access = true;
+    if (writes) effort_at_change_ = effort_at_new_data_ = effort_;
+    return touch_plain(bytes, writes);
+  }
+  // The subject makes the access after this call, so a task that spins waits before it.
+  Sighting& sighting = approach(access);
+  complete(sighting, bytes, bytes.read(), false);
+  running_->just_resumed = false;
+  touch_plain(bytes, false);
+}
 
 void SubjectMachine::freed(const Access& block) {
   spend(kEffortOfPlainAccess * (1 + block.size / 64));
-  check_race({Kind::free, block}, races_.free({task(), true, false, block.code}, block.address, block.size));
-  memory_.forget(block.address, block.size);
-  record({Kind::free, block});
+  free_memory(bytes_of(block));
 }
 
-void SubjectMachine::check_live(const Access& access) {
-  const instrument::Heap::Block* block = image_.heap().block_at(access.address);
-  if (block == nullptr || block->is_live) [[likely]]
-    return;
-  record({Kind::failure, access});
-  end_run({Verdict::invariant, "use after free"});
-}
-
-void SubjectMachine::check_race(const SubjectEvent& event, const std::optional<RaceDetector::Race>& race) {
-  if (!race) [[likely]]
-    return;
-  ending_.race = race;
-  record(event);
-  end_run({.verdict = Verdict::race, .rival = race->earlier.task});
+void SubjectMachine::check_untouched(const MemoryAccess& access) {
+  const instrument::Heap::Block* block = subject.image->heap().block_at(access.address);
+  if (block != nullptr && !block->is_live) end_with_failure("use after free", access);
 }
 
 }  // namespace contend::checking

@@ -1,6 +1,5 @@
-// How the clients of a subject wait: spins, futexes and time, and what happens when all of them wait.
-#include <algorithm>
-#include <bit>
+// How the tasks of a subject wait: spins, futexes and time, and what happens when all of them wait.
+#include <fmt/format.h>
 
 #include "checker/subject_machine.hpp"
 
@@ -26,70 +25,62 @@ bool looks_for_stall(RunPurpose purpose) {
 
 }  // namespace
 
-bool SubjectMachine::spins_on(const Access& access) {
-  Attempt& attempt = running_->attempt;
+bool SubjectMachine::spins_on(CodeAddress code) {
+  Attempt& attempt = own().attempt;
   const bool learns = purpose_ == RunPurpose::find_endless_spins;
   if (attempt.spins_left > 0) {
     if (--attempt.spins_left > 0) return true;
     if (learns) endless_spins_[attempt.spin_start] = kLongestSpin - attempt.spins_left_at_news + kEndlessSpin;
-    effort_at_change_ = effort_at_progress_ = effort_;
+    effort_limit_ += kLongestSpin * kEffortOfStep;
     return false;
   }
-  if (!std::exchange(attempt.may_spin_on, false) || ++attempt.spin_offers > kMaxSpinOffers) return false;
-  const auto known = endless_spins_.find(access.code);
-  const bool is_endless = known != endless_spins_.end();
-  if (learns ? is_endless : (ready_ & ~only(running_->id)) == 0 || !takes_unusual_course()) return false;
-  attempt.spins_left = attempt.spins_left_at_news = is_endless ? known->second : kLongestSpin;
-  attempt.spin_start = access.code;
-  record({Kind::spin_on, access});
+  if (std::exchange(attempt.was_offered_spin, true) || ++attempt.spin_offers > kMaxSpinOffers) return false;
+  const auto known = endless_spins_.find(code);
+  const int rounds = known == endless_spins_.end() ? kLongestSpin : known->second;
+  if (learns ? known != endless_spins_.end() : (ready_ & ~only(task())) == 0) return false;
+  // A spin that never came to anything new is seldom worth following.
+  const Choice::Kind kind = rounds == kEndlessSpin ? Choice::Kind::give_up : Choice::Kind::unusual;
+  if (!learns && ask(kind, {0, 0b11, 0b01}) == 0) return false;
+  attempt.spins_left = attempt.spins_left_at_news = rounds;
+  attempt.spin_start = code;
+  record(Kind::other, {.code = code}, "spins on for a while, and no other task runs");
   return true;
 }
 
-void SubjectMachine::wait_for_others(Kind how, const Access& access) {
-  if (spins_on(access)) return;
-  Task& me = *running_;
+// A program has no operations, so any change counts as progress until its tasks take fair turns.
+void SubjectMachine::count_wait() {
+  const bool has_changed = effort_at_change_ > std::exchange(effort_at_wait_, effort_);
+  if (clients_ == 0 && has_changed && steps_ < fair_from_) stalls_.waits = 0;
+  ++running_->waits;
+  ending_.somebody_waited = true;
+  is_stalled_ = ++stalls_.waits >= kWaitsOfStall;
+  if (is_stalled_ && clients_ != 0) fair_from_ = 0;
+  mutes_repetition_ = stalls_.waits > 2 * kWaitsOfStall && steps_ >= fair_from_;
+}
+
+// Spins on the word, or without one yields.
+void SubjectMachine::wait_for_others(const MemoryAccess& word, CodeAddress code) {
+  if (spins_on(code)) return;
+  Attempt& attempt = own().attempt;
   // These runs execute one operation at a time. A few yields, or a few waits after a deliberate spurious
   // wake-up, must not let another operation start.
   constexpr int kYieldsOfBreak = 8;
   constexpr int kWaitsOfTest = 256;
-  if (purpose_ == RunPurpose::find_sleeps_that_end && me.attempt.was_woken_early &&
-      ++me.attempt.breaks <= kWaitsOfTest)
+  if (purpose_ == RunPurpose::find_sleeps_that_end && attempt.was_woken_early &&
+      ++attempt.breaks <= kWaitsOfTest)
     return;
-  if (how == Kind::yield && looks_for_stall(purpose_) && ++me.attempt.breaks <= kYieldsOfBreak) return;
-  me.attempt.was_woken_early = false;
-  record({how, access});
-  ++me.attempt.waits;
-  ++stalls_.waits;
-  if (how == Kind::spin) {
-    spinning_ |= only(me.id);
-    return block();
-  }
-  yielded_ |= only(me.id);
-  reschedule();
-  me.just_resumed = true;
+  if (word.size == 0 && looks_for_stall(purpose_) && ++attempt.breaks <= kYieldsOfBreak) return;
+  attempt.was_woken_early = false;
+  count_wait();
+  const int changes = running_->changes;
+  running_->code = code;
+  word.size > 0 ? spin(word) : give_way();
+  if (word.size > 0 && running_->changes != changes) attempt.was_offered_spin = false;
 }
-
-void SubjectMachine::changed(const void* word) {
-  effort_at_change_ = effort_;
-  const auto found = watchers_.find(reinterpret_cast<std::uintptr_t>(word) / 8);
-  if (found == watchers_.end()) return;
-  for (Bits left = found->second & ~only(running_->id); left != 0; left &= left - 1) {
-    Task& watcher = tasks_[std::countr_zero(left)];
-    ++watcher.changes;
-    if ((spinning_ & only(watcher.id)) == 0 || watcher.futex != nullptr) continue;
-    spinning_ &= ~only(watcher.id);
-    ready_ |= only(watcher.id);
-    watcher.attempt.may_spin_on = true;
-  }
-}
-
-// A pause does not yield, because a spin loop is recognized by its accesses.
-void SubjectMachine::pause(CodeAddress /*code*/) { spend(1); }
 
 void SubjectMachine::yield(CodeAddress code) {
-  running_->code = code;
   spend(kEffortOfStep);
-  wait_for_others(Kind::yield, {.code = code});
+  wait_for_others({}, code);
 }
 
 void SubjectMachine::sleep(Duration duration, CodeAddress code) {
@@ -98,14 +89,10 @@ void SubjectMachine::sleep(Duration duration, CodeAddress code) {
 }
 
 void SubjectMachine::work(Duration duration, CodeAddress code) {
-  Task& me = *running_;
   let_time_pass(duration);
-  if (me.attempt.spins_left > 0) return spend(kEffortOfStep);
-  me.just_resumed = false;
-  me.in_long_step = true;
-  step(code);
-  me.in_long_step = false;
-  me.just_resumed = true;
+  if (own().attempt.spins_left > 0) return spend(kEffortOfStep);
+  long_step(code);
+  running_->just_resumed = true;
 }
 
 void SubjectMachine::let_time_pass(Duration duration) {
@@ -117,141 +104,138 @@ void SubjectMachine::let_time_pass(Duration duration) {
 // the run has stalled, it runs too slowly for a long timeout to expire.
 Duration SubjectMachine::now() {
   constexpr int kReadingsOfLoop = 8;
-  Task& me = *running_;
-  const int readings = ++me.attempt.clock_readings;
+  Thread& me = own();
+  const int readings = ++me.clock_readings;
   Duration limit = me.attempt.spins_left > 0 ? 5us : 2ms;
   if (stalls_.waits > 2 * kWaitsOfStall) limit = 1min;
   let_time_pass(std::min<Duration>(50ns * (std::int64_t{1} << std::min(readings - 1, 32)), limit));
-  if (readings > kReadingsOfLoop) yield(me.code);
+  if (readings > kReadingsOfLoop) yield(running_->code);
   return clock_;
 }
 
 // The kernel reads the word after a full barrier. It can still miss a store that no barrier has followed.
 SubjectMachine::Woken SubjectMachine::futex_wait(const Access& word, std::uint32_t expected,
-                                                 std::optional<Duration> timeout, std::uint32_t /*bits*/) {
-  Task& me = *running_;
-  me.attempt.spins_left = 0;
+                                                 std::optional<Duration> timeout, std::uint32_t bits) {
+  own().attempt.spins_left = 0;
   Sighting& sighting = approach(word);
-  const Word newest = word.read();
-  memory_.kernel_barrier(me.id);
-  Object& object = object_of(word, newest);
-  Bits ages = memory_.readable_ages(me.id, object, std::memory_order_relaxed);
-  for (int age = 1; only(age) <= ages; ++age) {
-    if (newest == expected || object.aged(age).value != expected) ages &= ~only(age);
+  memory_.barrier(task(), true);
+  const MemoryAccess bytes = bytes_of(word);
+  const Target target = target_of(bytes);
+  View view = view_of(target, sighting, std::memory_order_relaxed, ~Bits{0});
+  for (int age = 1; only(age) <= view.readable; ++age) {
+    if (target.newest == expected || target.object.stores[age].value != expected) view.readable &= ~only(age);
   }
-  const int age = choose_age(sighting, ages);
-  const Word seen = age == 0 ? newest : expected;
-  memory_.load(me.id, object, std::memory_order_relaxed, age);
-  if (seen != expected) {
-    complete(sighting, {Kind::load, word, newest, seen});
+  const Reading reading = read(target, view, std::memory_order_relaxed);
+  if (reading.value != expected) {
+    complete(sighting, bytes, reading.value, false);
     return Woken::value_differed;
   }
-  memory_.advance(me.id);
-  record({.kind = Kind::sleep, .access = word, .before = newest, .after = seen, .is_stale = age > 0});
-  if (sleep_on(word, timeout)) return Woken::by_wake;
-  record({Kind::timeout, word});
+  sighting.stale = reading.is_stale ? sighting.stale + 1 : 0;
+  if (keeps_trace()) {
+    Event& event = mutes_repetition_ ? *record(Kind::sleep, bytes) : trace_->events.back();
+    std::tie(event.kind, event.text, event.seen) = std::tuple(Kind::sleep, "falls asleep on", expected);
+  }
+  if (sleep_on(word, timeout, bits)) return Woken::by_wake;
+  if (Event* event = record(Kind::other, {.code = word.code}, "times out"))
+    event->mark = Event::Mark::timeout;
   let_time_pass(*timeout);
   return Woken::timed_out;
 }
 
 // Returns false if the time has run out.
-bool SubjectMachine::sleep_on(const Access& word, std::optional<Duration> timeout) {
+bool SubjectMachine::sleep_on(const Access& word, std::optional<Duration> timeout, std::uint32_t bits) {
   constexpr int kWakesOfTest = 8;
-  Task& me = *running_;
+  Thread& me = own();
   Attempt& attempt = me.attempt;
   const bool is_short = timeout && *timeout < kLongTimeout;
-  const bool tests = purpose_ == RunPurpose::find_sleeps_that_end;
-  if (attempt.early_wakes < (tests ? kWakesOfTest : 1)) {
-    const bool times_out = is_short && takes_unusual_course();
-    if (times_out || tests || takes_unusual_course()) {
-      ++attempt.early_wakes;
-      attempt.was_woken_early = true;
-      if (!times_out) record({.kind = Kind::woken, .access = word, .is_spurious = true});
-      return !times_out;
-    }
+  const bool tests = purpose_ == RunPurpose::find_sleeps_that_end && is_client();
+  const bool may_wake_early = attempt.early_wakes < (tests ? kWakesOfTest : 1);
+  bool times_out = may_wake_early && is_short && takes_unusual_course();
+  attempt.was_woken_early = may_wake_early && (times_out || tests || takes_unusual_course());
+  if (attempt.was_woken_early) {
+    ++attempt.early_wakes;
+  } else {
+    me.futex = word.address;
+    me.futex_bits = bits;
+    sleepers_.push_back(task());
+    if (timeout) (is_short ? spinning_ : timed_) |= only(task());
+    count_wait();
+    block();
+    times_out = std::exchange(me.futex, nullptr) != nullptr;
+    if (times_out) std::erase(sleepers_, task());
   }
-  attempt.was_woken_early = false;
-  me.futex = word.address;
-  sleepers_.push_back(me.id);
-  if (timeout) (is_short ? spinning_ : timed_) |= only(me.id);
-  ++attempt.waits;
-  ++stalls_.waits;
-  block();
-  if (std::exchange(me.futex, nullptr) != nullptr) {
-    std::erase(sleepers_, me.id);
-    return false;
-  }
-  record({.kind = Kind::woken, .access = word, .is_spurious = stalls_.tests_sleepers});
+  if (times_out) return false;
+  if (Event* event = record(Kind::other, {.code = word.code}, "wakes up"))
+    event->mark =
+        attempt.was_woken_early || stalls_.tests_sleepers ? Event::Mark::spurious : Event::Mark::none;
+  if (attempt.was_woken_early) return true;
+  memory_.see_fenced(task());
   me.sightings.clear();
-  attempt.may_spin_on = true;
+  attempt.was_offered_spin = false;
   return true;
 }
 
 void SubjectMachine::wake(TaskId sleeper) {
-  tasks_[sleeper].futex = nullptr;
+  threads_[sleeper].futex = nullptr;
   std::erase(sleepers_, sleeper);
-  spinning_ &= ~only(sleeper);
   timed_ &= ~only(sleeper);
-  ready_ |= only(sleeper);
+  make_ready(sleeper);
 }
 
 // It does not access the word, which may be gone by now. Usually the first to fall asleep is woken first.
-int SubjectMachine::futex_wake(const Access& word, int max, std::uint32_t /*bits*/) {
+int SubjectMachine::futex_wake(const Access& word, int max, std::uint32_t bits) {
   step(word.code);
-  memory_.kernel_barrier(running_->id);
-  memory_.advance(running_->id);
-  Bits woken = 0;
-  while (std::popcount(woken) < max) {
+  memory_.barrier(task(), true);
+  int count = 0;
+  std::string names;
+  for (; count < max; ++count) {
     Bits waiting = 0;
     TaskId chosen = 0;
     for (auto sleeper = sleepers_.rbegin(); sleeper != sleepers_.rend(); ++sleeper) {
-      if (tasks_[*sleeper].futex == word.address) waiting |= only(chosen = *sleeper);
+      const Thread& thread = threads_[*sleeper];
+      if (thread.futex == word.address && (thread.futex_bits & bits) != 0) waiting |= only(chosen = *sleeper);
     }
     if (waiting == 0) break;
-    if (std::popcount(waiting | woken) > max) {
+    if (std::popcount(waiting) > max - count) {
       ++running_->moment;
       chosen = ask(Choice::Kind::who_runs, {chosen, waiting, waiting});
     }
-    memory_.show(running_->id, chosen);
     wake(chosen);
-    woken |= only(chosen);
+    if (keeps_trace()) names += (count == 0 ? "" : " and ") + task_name(chosen);
   }
-  record({.kind = Kind::wake, .access = word, .after = woken});
-  return std::popcount(woken);
+  if (keeps_trace())
+    record(Kind::wake, bytes_of(word), fmt::format("wakes {} on", count == 0 ? "nobody" : names));
+  return count;
 }
 
 void SubjectMachine::handle_stall() {
-  const Bits waiting = alive_ & ~idle_;
-  if (alive_ == 0) {
-    ending_.is_at_rest = true;
-    end_run({});
-  }
-  if (waiting == 0) {
+  if (alive_ == 0) end_run({});
+  const Bits waiting = alive_ & clients_ & ~idle_;
+  if (waiting == 0 && idle_ != 0) {
     stalls_.keeps_idle = false;
-    ready_ = std::exchange(idle_, 0);
+    ready_ |= std::exchange(idle_, 0);
     return;
   }
   if (idle_ != 0 && ask_for_more(waiting)) return;
   const bool all_sleep = (ready_ | spinning_) == 0;
   if (timed_ != 0 && (all_sleep || stalls_.waits % kWaitsOfLongTimeout == 0)) {
-    const TaskId expiring = next_in_turn(timed_, running_->id);
+    const TaskId expiring = next_in_turn(timed_, task());
     timed_ &= ~only(expiring);
     ready_ |= only(expiring);
   } else if (all_sleep) {
-    end_stuck(Verdict::deadlock, "every task that is left is asleep");
+    end_stuck(all_asleep());
   }
 }
 
 // Gives an extra operation to a client that has finished its own, preferably one that was never stuck.
 bool SubjectMachine::ask_for_more(Bits waiting) {
-  if (looks_for_stall(purpose_)) {
-    ending_.stalled = true;
-    end_run({});
-  }
+  ending_.stalled = true;
+  if (looks_for_stall(purpose_)) end_run({});
   bool shares_are_done = true;
   for (TaskId id = 0; id < std::ssize(plot_->operations); ++id)
-    shares_are_done &= tasks_[id].operations >= plot_->operations[id];
-  if (!shares_are_done && trace_ != nullptr && !stalls_.trace_length) stalls_.trace_length = trace_->size();
+    shares_are_done &= threads_[id].operations >= plot_->operations[id];
+  if (!shares_are_done && !stalls_.trace_length)
+    stalls_.trace_length = keeps_trace() ? trace_->events.size() : 0;
 
   // Extra operations would hide a lost wake-up. So all sleepers are first woken spuriously: if one of them
   // can then finish, its wake-up was lost.
@@ -260,7 +244,7 @@ bool SubjectMachine::ask_for_more(Bits waiting) {
       all_sleep_for_good && !plot_->sleeps_may_end && !stalls_.has_woken_all && stalls_.extra_operations == 0;
   if (stalls_.tests_sleepers) {
     stalls_.has_woken_all = true;
-    stalls_.waits = 0;
+    end_stall();
     while (!sleepers_.empty()) wake(sleepers_.front());
     return true;
   }
@@ -271,7 +255,7 @@ bool SubjectMachine::ask_for_more(Bits waiting) {
   if (stalls_.extra_operations >= kMaxExtraOperations) return false;
   ++stalls_.extra_operations;
   stalls_.stuck |= waiting;
-  stalls_.waits = 0;
+  end_stall();
   const Bits never_stuck = idle_ & ~stalls_.stuck;
   stalls_.last_asked = next_in_turn(
       never_stuck != 0 && mix(stalls_.extra_operations) % 8 != 0 ? never_stuck : idle_, stalls_.last_asked);

@@ -16,7 +16,7 @@ class CheckCommand final : public Command {
   std::vector<Option> options() override {
     std::vector<Option> all{
         {"EXPERIMENT", "",
-         "The experiment whose variants to check (default: every axis), or a C++ file of subjects",
+         "The experiment whose variants to check (default: every axis), a file of subjects, or a program",
          &request_.experiment, listed_in("experiments")},
         {"--scenario", "NAME", "Run only this scenario", &request_.scenario},
         {"--bug", "NAME", "Put a known bug into its variant; `contend list bugs` names them", &request_.bug,
@@ -35,6 +35,11 @@ class CheckCommand final : public Command {
          integer_in(&request_.preemptions, 0, 20)},
         {"--plots", "N", "How many plots of each scenario an exhaustive search covers (default 4)",
          integer_in(&plots_, 1, 100000)},
+        {"--operations", "N",
+         "The most operations that a client of a subject makes in a plot (default 2560, or 8 if exhaustive)",
+         integer_in(&request_.operations, 1, 100000)},
+        {"--ignore-race", "FILE:LINE", "Go on past the races of this line of your code. May be repeated",
+         &request_.ignored_races},
         seed_option(&request_.seed),
         {"--replay", "TOKEN", "Run only the schedule whose token a finding printed", &request_.replay,
          excludes("--exhaustive", "--preemptions", "--schedules", "--scenario")},

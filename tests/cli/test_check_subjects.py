@@ -42,7 +42,7 @@ MISTAKES = [
     (TWINS, "unlock", "race", r"twins.cpp:\d+ of Counter.count", r"rmw Counter.lock.held 1 -> 0 \(relaxed\)"),
     (TWINS, "dekker", "race", "Dekker.count", r"load Dekker.wants\[\d\] = 0 \(seq_cst\)  <- STALE"),
     (TWINS, "wake-up", "deadlock", "asleep", "falls asleep on Counter.lock.state = 2"),
-    (TWINS, "waiter-count", "deadlock", "asleep", "falls asleep on Counter.lock.held = 1  <- STALE"),
+    (TWINS, "waiter-count", "deadlock", "asleep", r"Counter.lock.(held = 1|waiters = 0 \S+)  <- STALE"),
     (TWINS, "aba", "invariant", "popped twice", r"rmw Stack.head\S* \{&Stack.nodes\[\d\]"),
     (TWINS, "mcs", "deadlock", "spins", r"store \w's stack-\d+ (0 -> 0|= 0) \(release\)"),
     (TWINS, "free", "race invariant", r"block\d", "frees block"),
@@ -100,9 +100,9 @@ def test_a_finding_does_not_depend_on_jobs(contend):
 
 def test_a_warning_limits_a_pass_and_flags_are_replayed(contend, tmp_path):
     file = tmp_path / "my subject.cpp"
-    file.write_text('#include <contend/subject.hpp>\nextern "C" int getpid();\n'
-                    "struct Calls {\n"
-                    "  void operation(contend::Client&) { contend::expect(getpid() > LOWEST, \"low\"); }\n"
+    file.write_text('#include <atomic>\n#include <contend/subject.hpp>\nextern "C" int getpid();\n'
+                    "struct Calls {\n  std::atomic<int> calls;\n"
+                    "  void operation(contend::Client&) { contend::expect(getpid() + calls > LOWEST, \"\"); }\n"
                     '};\nCONTEND_SUBJECT(Calls, "calls");\n')
     done = contend("check", file, "--cxxflags=-DLOWEST=0", "--schedules", 10)
     assert "getpid" in done.stderr and re.search(r"This pass is limited.*getpid", done.stdout, re.S)

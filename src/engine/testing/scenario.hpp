@@ -123,10 +123,13 @@ struct RegisterScenario {
 template <class... Arguments>
 void trace_note(fmt::format_string<const Arguments&...> text, const Arguments&... arguments) {
   CheckingMachine& machine = CheckingMachine::current();
-  if (machine.keeps_trace()) machine.note(fmt::vformat(text, fmt::make_format_args(arguments...)));
+  if (machine.keeps_trace())
+    machine.record(Event::Kind::note, {}, fmt::vformat(text, fmt::make_format_args(arguments...)));
 }
 
 // Marks a place where a real task would compute for a while, so that others are likely to run.
-inline void take_long_step(Site site = Site::current()) { CheckingMachine::current().take_long_step(site); }
+inline void take_long_step(Site site = Site::current()) {
+  CheckingMachine::current().long_step(code_of(site));
+}
 
 }  // namespace contend::checking

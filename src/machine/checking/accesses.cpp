@@ -1,124 +1,121 @@
-// Passes accesses to shared memory to the memory model and the trace. Outside a task they are only counted.
-#include <algorithm>
-#include <bit>
-#include <string_view>
-
-#include "machine/checking/checking_machine.hpp"
+// Passes the running task's accesses to the memory model, the race detector and the trace.
+#include "machine/checking/scheduler.hpp"
 
 namespace contend::checking {
+namespace {
 
-void CheckingMachine::record(Event event) {
-  if (trace_ == nullptr || running_ == nullptr) return;
-  const std::vector<const char*>& scopes = trace_->tasks[running_->id].scopes;
-  event.task = running_->id;
-  event.scope = scopes.empty() ? nullptr : scopes.back();
-  trace_->events.push_back(std::move(event));
+constexpr std::array kOrderNames{"relaxed", "consume", "acquire", "release", "acq_rel", "seq_cst"};
+
+std::size_t room_in_granule(std::uintptr_t address) { return Granule::kSize - address % Granule::kSize; }
+
+}  // namespace
+
+Scheduler::Target Scheduler::target_of(const MemoryAccess& access) {
+  Granule& granule = granule_of(access);
+  if (granule.plain == nullptr && granule.atomic == nullptr) check_untouched(access);
+  const Word newest = access.read();
+  return {access, granule, memory_.object_at(granule.objects, access, newest), newest};
 }
 
-// This comes before the access itself, so a wild pointer is a finding and not a crash.
-std::size_t CheckingMachine::offset_of(const void* address, Site site) {
-  const std::size_t offset =
-      reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(arena_.base());
-  if (offset >= arena_.used()) [[unlikely]]
-    fail("shared data was accessed outside the arena: an index is wild, or the data is not from Arena::make",
-         site);
-  return offset;
+int Scheduler::choose_age(Bits readable) { return ask(Choice::Kind::how_old, {0, readable, only(0)}); }
+
+Scheduler::Reading Scheduler::read(const Target& target, View view, std::memory_order order) {
+  return read(target, view, Kind::load, order, order, [](Word /*value*/) { return std::optional<Word>(); });
 }
 
-Order CheckingMachine::in_effect(Order order, Site site) {
-  if (order == Order::relaxed) return order;
-  const auto is_here = [&](const Site& other) {
-    return other.line() == site.line() && other.file_name() == site.file_name();
-  };
-  if (fences_ != nullptr && std::none_of(fences_->begin(), fences_->end(), is_here)) fences_->push_back(site);
-  const bool weakened = site.line() == faults_->weakened_line &&
-                        std::string_view(site.file_name()).ends_with(faults_->weakened_file);
-  return weakened ? Order::relaxed : order;
+void Scheduler::write(const Target& target, Word value, std::memory_order order, bool comes_last) {
+  target.access.write(value);
+  memory_.store(running_->id, target.object, value, order, comes_last);
+  conclude(target, Kind::store, order, target.newest, value, Event::Mark::none);
 }
 
-bool CheckingMachine::is_planted(const char* bug) {
-  if (faults_->bug.empty() || faults_->bug != bug) return false;
-  met_bug_ = true;
-  return true;
+void Scheduler::conclude(const Target& target, Kind kind, std::memory_order order, Word seen, Word stored,
+                         Event::Mark mark) {
+  const MemoryAccess& access = target.access;
+  const bool writes = kind == Kind::store || kind == Kind::modify;
+  const MemoryAccess part{access.address, std::min(access.size, room_in_granule(access.begin()))};
+  const bool is_ordered = races_.access(target.granule, part, {access.code, running_->id, writes, true});
+  mutes_repetition_ &= is_ordered;
+  if (Event* event = record(kind, access, trace_ != nullptr ? kOrderNames[static_cast<int>(order)] : ""))
+    std::tie(event->mark, event->newest, event->seen, event->stored) =
+        std::tie(mark, target.newest, seen, stored);
+  if (!is_ordered) end_run({Verdict::race});
+  if (stored == seen && mark == Event::Mark::none) return;
+  ++running_->changes;
+  if (access.read() != target.newest) notify_watchers(target.granule);
 }
 
-void CheckingMachine::approach(const void* word, Site site) {
-  if (running_ == nullptr) return count_plain_access(site);
-  offset_of(word, site);
-  step(site);
-  running_->last_word = word;
+void Scheduler::notify_watchers(Granule& granule) {
+  effort_at_change_ = effort_;
+  const Bits watchers = std::exchange(granule.watchers, 0);
+  for (Bits left = watchers; left != 0; left &= left - 1) ++tasks_[std::countr_zero(left)].changes;
+  ready_ |= watchers & spinning_;
+  spinning_ &= ~watchers;
 }
 
-std::uint64_t CheckingMachine::load(const void* word, std::uint64_t newest, Order order, Site site) {
-  if (running_ == nullptr) return newest;
-  const std::size_t offset = offset_of(word, site);
-  const Order actual = in_effect(order, site);
-  if (actual == Order::full) memory_.see_fenced(running_->id);
-  const Bits stale = memory_.stale_ages(running_->id, offset, newest);
-  const int age = stale == 0 ? 0 : ask(Choice::Kind::how_old, {0, stale | only(0), only(0)});
-  if (age > 0) running_->read_stale = true;
-  const std::uint64_t value = memory_.load(running_->id, offset, newest, actual, age);
-  if (trace_ != nullptr) record({Event::Kind::load, site, word, 1, newest, value, actual, actual != order});
-  return value;
+void Scheduler::order_memory(std::memory_order order, const void* code) {
+  memory_.fence(running_->id, order);
+  record(Kind::fence, {.code = code}, kOrderNames[static_cast<int>(order)]);
 }
 
-void CheckingMachine::store(const void* word, std::uint64_t before, std::uint64_t after, Order order,
-                            Site site) {
-  if (running_ == nullptr) return;
-  const Order actual = in_effect(order, site);
-  memory_.store(running_->id, offset_of(word, site), before, after, actual);
-  if (after != before) changed(word);
-  if (trace_ != nullptr) record({Event::Kind::store, site, word, 1, before, after, actual, actual != order});
+// A frame that held an object may be in use for something else by now, so stacks are left alone.
+void Scheduler::settle(AtomicObject& object, const void* code) {
+  if (object.bytes.size == 0 || object.stores.is_decided()) return;
+  const View view = MemoryModel::final_view(object);
+  const MemoryAccess access{object.bytes.address, object.bytes.size, code};
+  if (view.readable == 1 || stack_owner(access.address) || access.read() != object.stores[0].value) return;
+  const int age = choose_age(view.readable);
+  if (age == 0 || !memory_.admit(running_->id, object, view, age, std::memory_order_relaxed, false)) {
+    object.stores.constrain(0, view.seen);
+    return;
+  }
+  if (Event* event = record(Kind::other, access, "leaves")) {
+    event->mark = Event::Mark::reordered;
+    event->newest = access.read();
+    event->seen = object.stores[0].value;
+  }
+  access.write(object.stores[0].value);
+  memory_.note_reordering(running_->id);
 }
 
-void CheckingMachine::swap(const void* word, std::uint64_t before, std::uint64_t after, Site site) {
-  if (running_ == nullptr) return;
-  memory_.swap(running_->id, offset_of(word, site), before, after);
-  if (after != before) changed(word);
-  if (trace_ != nullptr) record({Event::Kind::swap, site, word, 1, before, after});
-}
-
-void CheckingMachine::changed(const void* word) {
-  last_change_ = steps_;
-  for (Bits left = spinning_; left != 0; left &= left - 1) {
-    const TaskId spinner = std::countr_zero(left);
-    if (tasks_[spinner].last_word != word) continue;
-    spinning_ &= ~only(spinner);
-    ready_ |= only(spinner);
+template <class Visit>
+void Scheduler::each_part(const MemoryAccess& access, Visit visit) {
+  for (std::size_t done = 0; done < access.size;) {
+    const std::size_t size = std::min(access.size - done, room_in_granule(access.begin() + done));
+    visit(MemoryAccess{static_cast<std::byte*>(access.address) + done, size, access.code});
+    done += size;
   }
 }
 
-void CheckingMachine::fence(Order order, Site site) {
-  if (running_ == nullptr) return;
-  count_step(site);
-  const Order actual = in_effect(order, site);
-  memory_.fence(running_->id, actual);
-  if (trace_ != nullptr)
-    record({.kind = Event::Kind::fence, .site = site, .order = actual, .weakened = actual != order});
+void Scheduler::touch_plain(const MemoryAccess& access, bool writes) {
+  const Kind kind = writes ? Kind::write : Kind::read;
+  running_->code = access.code;
+  memory_.note_plain_access(running_->id);
+  each_part(access, [&](const MemoryAccess& part) {
+    Granule& granule = granule_of(part);
+    if (granule.plain == nullptr && granule.atomic == nullptr) check_untouched(part);
+    if (!races_.access(granule, part, {access.code, running_->id, writes, false})) [[unlikely]] {
+      mutes_repetition_ = false;
+      record(kind, access);
+      end_run({Verdict::race});
+    }
+    if (writes && granule.watchers != 0) notify_watchers(granule);
+    if (writes && granule.objects != nullptr) memory_.forget(granule.objects, part);
+    for (AtomicObject* object = granule.objects; object != nullptr; object = object->next) {
+      if (object->bytes.overlaps(part)) settle(*object, access.code);
+    }
+  });
+  record(kind, access);
 }
 
-void CheckingMachine::touch(const void* address, Touch touch, Site site) {
-  count_plain_access(site);
-  if (running_ == nullptr) return;
-  running_->site = site;
-  if (trace_ != nullptr)
-    record({touch == Touch::read ? Event::Kind::read : Event::Kind::write, site, address});
-  check_race(memory_.touch(running_->id, offset_of(address, site), touch));
-}
-
-void CheckingMachine::touch_range(const void* address, std::size_t size, Touch touch, Site site) {
-  count_plain_access(site);
-  if (running_ == nullptr || size == 0) return;
-  running_->site = site;
-  if (trace_ != nullptr)
-    record({touch == Touch::read ? Event::Kind::read : Event::Kind::write, site, address, size});
-  offset_of(static_cast<const std::byte*>(address) + size - 1, site);
-  check_race(memory_.touch_range(running_->id, offset_of(address, site), size, touch));
-}
-
-void CheckingMachine::check_race(TaskId rival) {
-  if (rival != MemoryModel::kNoRival) [[unlikely]]
-    end_run({Verdict::race, "nothing orders two accesses to plain data", rival});
+void Scheduler::free_memory(const MemoryAccess& block) {
+  record(Kind::free, block, "frees");
+  each_part(block, [&](const MemoryAccess& part) {
+    Granule* granule = granules_.find(part.begin() / Granule::kSize);
+    if (granule == nullptr) return;
+    if (!races_.free(*granule, part, {block.code, running_->id, true, false})) end_run({Verdict::race});
+    memory_.forget(granule->objects, part);
+  });
 }
 
 }  // namespace contend::checking

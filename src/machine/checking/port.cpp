@@ -14,7 +14,7 @@ CheckingMachine& self() { return CheckingMachine::current(); }
 
 Duration now() { return self().now(); }
 void sleep_for(Duration /*duration*/) { self().yield(); }
-void wait_for_io(Duration /*duration*/) { self().take_long_step(Site::current()); }
+void wait_for_io(Duration /*duration*/) { self().long_step(code_of(Site::current())); }
 void yield() { self().yield(); }
 
 // A scenario says itself how many rounds a background task makes.
@@ -36,27 +36,26 @@ namespace port {
 
 void approach(const void* word, Site site) { self().approach(word, site); }
 
-std::uint64_t loaded(const void* word, std::uint64_t newest, Order order, Site site) {
-  return self().load(word, newest, order, site);
+std::uint64_t loaded(const void* word, std::size_t size, Order order, Site site) {
+  return self().load({const_cast<void*>(word), size, code_of(site)}, order);
 }
 
-void stored(const void* word, std::uint64_t before, std::uint64_t after, Order order, Site site) {
-  self().store(word, before, after, order, site);
+void stored(void* word, std::size_t size, std::uint64_t value, Order order, Site site) {
+  self().store({word, size, code_of(site)}, value, order);
 }
 
-void modified_word(const void* word, std::uint64_t before, std::uint64_t after, Site site) {
-  self().swap(word, before, after, site);
+void modified_word(void* word, std::size_t size, std::uint64_t value, Site site) {
+  self().modify({word, size, code_of(site)}, value);
 }
 
 void fenced(Order order, Site site) { self().fence(order, site); }
-void touched(const void* address, Touch touch, Site site) { self().touch(address, touch, site); }
 
-void touched_range(const void* address, std::size_t size, Touch touch, Site site) {
-  self().touch_range(address, size, touch, site);
+void touched(const void* address, std::size_t size, Touch touch, Site site) {
+  self().touch({const_cast<void*>(address), size, code_of(site)}, touch);
 }
 
 void checksummed(Site site) {
-  if (--self().checksums_until_long_step == 0) self().take_long_step(site);
+  if (--self().checksums_until_long_step == 0) self().long_step(code_of(site));
 }
 
 int paused(const void* word, int max, Site site) { return self().pause(word, max, site); }

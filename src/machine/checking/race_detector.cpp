@@ -1,66 +1,78 @@
 #include "machine/checking/race_detector.hpp"
 
-#include <algorithm>
-#include <bit>
-
 namespace contend::checking {
+namespace {
 
-// Calls visit(granule, bytes) until it returns a race.
-template <class Visit>
-std::optional<RaceDetector::Race> RaceDetector::each_granule(const void* address, std::size_t size,
-                                                             Visit visit) {
-  const auto begin = reinterpret_cast<std::uintptr_t>(address);
-  for (std::uintptr_t granule = begin / kGranule * kGranule; granule < begin + size; granule += kGranule) {
-    const auto first = static_cast<int>(std::max(begin, granule) - granule);
-    const auto end = static_cast<int>(std::min(begin + size - granule, kGranule));
-    if (const std::optional<Race> race = visit(granule, only(end) - only(first))) return race;
-  }
-  return std::nullopt;
+Bits bytes_of(const MemoryAccess& part) {
+  return (only(static_cast<int>(part.size)) - 1) << part.begin() % Granule::kSize;
 }
 
-std::optional<RaceDetector::Race> RaceDetector::race_in(const std::vector<Record>& records,
-                                                        const Accessor& accessor, std::uintptr_t granule,
-                                                        Bits bytes) const {
-  for (const auto& [earlier, time, earlier_bytes] : records) {
-    const bool conflicts = (earlier.writes || accessor.writes) && !(earlier.is_atomic && accessor.is_atomic);
-    if (!conflicts || (earlier_bytes & bytes) == 0 || time <= memory_.ordered(accessor.task)[earlier.task])
-      continue;
-    const std::uintptr_t address = granule + std::countr_zero(earlier_bytes & bytes);
-    // Once a task has seen an atomic store, it may free the object or reuse its stack frame.
-    if (earlier.is_atomic && earlier.writes && memory_.has_seen_newest(accessor.task, address)) continue;
-    return Race{earlier, reinterpret_cast<const void*>(address)};
+}  // namespace
+
+// Once a task has seen an object's last store, it may free the object or reuse its stack frame.
+bool RaceDetector::is_harmless(const Accessor& earlier, const Accessor& later, const Granule& granule,
+                               const MemoryAccess& byte) const {
+  for (const AtomicObject* object = granule.objects; object != nullptr; object = object->next) {
+    if (earlier.is_atomic && earlier.writes && object->bytes.overlaps(byte) &&
+        memory_.has_seen_last(later.task, *object))
+      return true;
   }
-  return std::nullopt;
+  return ignores && (ignores(earlier.code) || ignores(later.code));
 }
 
-std::optional<RaceDetector::Race> RaceDetector::access(const Accessor& accessor, const void* address,
-                                                       std::size_t size) {
-  return each_granule(address, size, [&](std::uintptr_t granule, Bits bytes) {
-    std::vector<Record>& records = granules_[granule];
-    const std::optional<Race> race = race_in(records, accessor, granule, bytes);
-    if (race) return race;
-    // Whatever would race with an access that this one replaces races with this one too.
-    for (Record& record : records) {
-      const Accessor& earlier = record.accessor;
-      const bool is_alike = earlier.task == accessor.task && earlier.writes == accessor.writes &&
-                            earlier.is_atomic == accessor.is_atomic;
-      if (is_alike || (accessor.writes && !accessor.is_atomic)) record.bytes &= ~bytes;
+// Tests the access against a list of earlier ones. It replaces those that happened before it and are no
+// stronger, since whatever would race with them races with it too.
+bool RaceDetector::follows(PastAccess*& list, const Granule& granule, const MemoryAccess& part,
+                           const Accessor& accessor) {
+  const VectorClock& now = memory_.clock(accessor.task);
+  const Bits bytes = bytes_of(part);
+  for (PastAccess** link = &list; *link != nullptr;) {
+    PastAccess& past = **link;
+    if ((past.bytes & bytes) == 0) {
+    } else if (past.time <= now[past.by.task]) {
+      if (!accessor.is_atomic && accessor.writes >= past.by.writes &&
+          (!ignores || past.by.code == accessor.code))
+        past.bytes &= ~bytes;
+    } else if (accessor.writes || past.by.writes) [[unlikely]] {
+      const int skipped = std::countr_zero(past.bytes & bytes) - std::countr_zero(bytes);
+      race_ = {past.by, static_cast<std::byte*>(part.address) + skipped};
+      if (!is_harmless(past.by, accessor, granule, {race_.address, 1})) return false;
     }
-    std::erase_if(records, [](const Record& record) { return record.bytes == 0; });
-    records.push_back({accessor, memory_.ordered(accessor.task)[accessor.task], bytes});
-    return race;
-  });
+    if (past.bytes != 0) {
+      link = &past.next;
+      continue;
+    }
+    *link = past.next;
+    past_.give_back(past);
+  }
+  return true;
 }
 
-std::optional<RaceDetector::Race> RaceDetector::free(const Accessor& accessor, const void* address,
-                                                     std::size_t size) {
-  return each_granule(address, size, [&](std::uintptr_t granule, Bits bytes) -> std::optional<Race> {
-    const auto found = granules_.find(granule);
-    if (found == granules_.end()) return std::nullopt;
-    const std::optional<Race> race = race_in(found->second, accessor, granule, bytes);
-    for (Record& record : found->second) record.bytes &= ~bytes;
-    return race;
-  });
+bool RaceDetector::access(Granule& granule, const MemoryAccess& part, const Accessor& accessor) {
+  if (granule.plain != nullptr && !follows(granule.plain, granule, part, accessor)) return false;
+  if (!accessor.is_atomic && granule.atomic != nullptr && !follows(granule.atomic, granule, part, accessor))
+    return false;
+  const Bits bytes = bytes_of(part);
+  PastAccess*& list = accessor.is_atomic ? granule.atomic : granule.plain;
+  PastAccess* own = accessor.is_atomic ? list : nullptr;
+  while (own != nullptr &&
+         (own->by.task != accessor.task || own->by.writes != accessor.writes || own->bytes != bytes))
+    own = own->next;
+  if (own == nullptr) {
+    own = &past_.take();
+    own->next = std::exchange(list, own);
+  }
+  // An atomic operation has already advanced its task's clock.
+  *own = {accessor, memory_.clock(accessor.task)[accessor.task] - (accessor.is_atomic ? 1 : 0), bytes,
+          own->next};
+  return true;
+}
+
+bool RaceDetector::free(Granule& granule, const MemoryAccess& part, const Accessor& accessor) {
+  if (!follows(granule.plain, granule, part, accessor) || !follows(granule.atomic, granule, part, accessor))
+    return false;
+  granule.plain = granule.atomic = nullptr;
+  return true;
 }
 
 }  // namespace contend::checking

@@ -1,55 +1,66 @@
-// Finds the data races of a subject, byte by byte: two accesses that happens-before does not order, of which
-// at least one writes and at least one is not atomic.
+// Finds data races, byte by byte: two accesses that happens-before does not order, of which at least one
+// writes and at least one is not atomic.
 #pragma once
 
-#include <optional>
-#include <unordered_map>
+#include <functional>
 
-#include "machine/checking/cpp_memory_model.hpp"
+#include "machine/checking/memory_model.hpp"
 
 namespace contend::checking {
 
+struct Accessor {
+  const void* code = nullptr;
+  TaskId task = 0;
+  bool writes = false;
+  bool is_atomic = false;
+};
+
+struct Race {
+  Accessor earlier;
+  void* address;  // of the first byte that both accesses touch
+};
+
+struct PastAccess {
+  Accessor by;
+  std::int32_t time;
+  Bits bytes;
+  PastAccess* next;
+};
+
+// What is known of 16 aligned bytes of memory.
+struct Granule {
+  static constexpr std::size_t kSize = 16;
+
+  PastAccess* plain = nullptr;
+  PastAccess* atomic = nullptr;
+  AtomicObject* objects = nullptr;
+  Bits watchers = 0;  // the tasks that may be waiting for it to change
+};
+
 class RaceDetector {
  public:
-  struct Accessor {
-    TaskId task = 0;
-    bool writes = false;
-    bool is_atomic = false;
-    const void* code = nullptr;
-  };
+  explicit RaceDetector(const MemoryModel& memory) : memory_(memory) {}
 
-  struct Race {
-    Accessor earlier;
-    const void* address;  // of the first byte that both accesses touch
-  };
+  void reset() { past_.clear(); }
 
-  explicit RaceDetector(const CppMemoryModel& memory) : memory_(memory) {}
+  // If this is set, it says whether the races of a source line are to be passed over.
+  std::function<bool(const void* code)> ignores;
 
-  void reset() { granules_.clear(); }
+  // These take the part of an access that lies in one granule. They return false if it races, and `race` then
+  // says with what. Freeing is a write that leaves the bytes without a history.
+  bool access(Granule& granule, const MemoryAccess& part, const Accessor& accessor);
+  bool free(Granule& granule, const MemoryAccess& part, const Accessor& accessor);
 
-  // Records the access, unless it races.
-  std::optional<Race> access(const Accessor& accessor, const void* address, std::size_t size);
-
-  // Like a plain write, but it is not recorded: the bytes have no history afterwards.
-  std::optional<Race> free(const Accessor& accessor, const void* address, std::size_t size);
+  const Race& race() const { return race_; }
 
  private:
-  static constexpr std::size_t kGranule = 16;
+  bool follows(PastAccess*& list, const Granule& granule, const MemoryAccess& part, const Accessor& accessor);
+  bool is_harmless(const Accessor& earlier, const Accessor& later, const Granule& granule,
+                   const MemoryAccess& byte) const;
 
-  struct Record {
-    Accessor accessor;
-    std::int32_t time;
-    Bits bytes;
-  };
-
-  template <class Visit>
-  static std::optional<Race> each_granule(const void* address, std::size_t size, Visit visit);
-
-  std::optional<Race> race_in(const std::vector<Record>& records, const Accessor& accessor,
-                              std::uintptr_t granule, Bits bytes) const;
-
-  const CppMemoryModel& memory_;
-  std::unordered_map<std::uintptr_t, std::vector<Record>> granules_;
+  const MemoryModel& memory_;
+  Pool<PastAccess> past_;
+  Race race_{};
 };
 
 }  // namespace contend::checking

@@ -27,6 +27,11 @@ constexpr TaskId next_in_turn(Bits tasks, TaskId task) {
   return std::countr_zero(later != 0 ? later : tasks);
 }
 
+// "A" for task 0.
+inline std::string task_name(TaskId task) {
+  return (task < 26 ? "" : "A") + std::string{static_cast<char>('A' + task % 26)};
+}
+
 struct Choice {
   enum class Kind : std::uint8_t {
     who_runs,  // the answer is a task
@@ -77,7 +82,6 @@ static_assert(kVerdictNames.size() == static_cast<std::size_t>(Verdict::end));
 struct Outcome {
   Verdict verdict = Verdict::ok;
   std::string message{};
-  TaskId rival = -1;
   bool at_rest = false;  // every task finished, and the final state is wrong
 };
 

@@ -1,250 +1,176 @@
 // Who runs, who waits, and how a run ends.
-#include <bit>
-#include <stdexcept>
-
-#include "machine/checking/checking_machine.hpp"
+#include "machine/checking/scheduler.hpp"
 #include "machine/port.hpp"
-#include "support/errors.hpp"
+#include "support/random.hpp"
 
 namespace contend::checking {
 namespace {
 
-constexpr std::size_t kArenaBytes = 8 << 20;
+constexpr std::size_t kMaxEvents = 400000;
 
-constexpr int kMaxPlainAccesses = 1 << 19;
+// Otherwise two polling tasks could hand over to each other for ever within an exhaustive search's bound.
+constexpr int kFreeWaits = 3;
 
-// This is more pauses than most bounded spins make, but too few for a spinlock to be reported as stuck.
-constexpr int kPausesOfGivingUp = 200;
-
-constinit thread_local CheckingMachine* this_machine = nullptr;
+constinit thread_local Scheduler* this_scheduler = nullptr;
 
 }  // namespace
 
-CheckingMachine::CheckingMachine() : arena_(kArenaBytes), memory_(arena_.capacity()), stacks_(kMaxTasks) {
+Scheduler::Scheduler() {
   stacks_.watch_on_this_thread([](const char* message) {
-    if (this_machine != nullptr && this_machine->running_ != nullptr)
-      this_machine->fail(message, this_machine->running_->site);
+    if (this_scheduler != nullptr && this_scheduler->running_ != nullptr)
+      this_scheduler->end_with_failure(message, {.code = this_scheduler->running_->code});
   });
 }
 
-CheckingMachine::~CheckingMachine() {
-  if (this_machine == this) this_machine = nullptr;
+Scheduler::~Scheduler() {
+  if (this_scheduler == this) this_scheduler = nullptr;
 }
 
-CheckingMachine& CheckingMachine::current() { return *this_machine; }
+std::optional<TaskId> Scheduler::stack_owner(const void* address) const {
+  const std::uintptr_t offset =
+      reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(stacks_[0].data());
+  if (offset >= kMaxTasks * Stacks::kSize - (Stacks::kSize - stacks_[0].size())) return std::nullopt;
+  return static_cast<TaskId>(offset / Stacks::kSize);
+}
 
-void CheckingMachine::begin(Chooser& chooser, const InjectedFaults& faults, Trace* trace) {
-  this_machine = this;
+void Scheduler::begin(Chooser& chooser, Trace* trace) {
+  this_scheduler = this;
   chooser_ = &chooser;
-  faults_ = &faults;
   trace_ = trace;
-  arena_.reset();
-  checksums_until_long_step = 0;
   memory_.reset();
-  task_count_ = steps_ = last_change_ = plain_accesses_ = 0;
-  ready_ = yielded_ = spinning_ = finished_ = 0;
-  met_bug_ = false;
-  outcome_ = {};
+  races_.reset();
+  granules_.clear();
   schedule_.clear();
+  outcome_.verdict = Verdict::ok;
+  started_ = alive_ = ready_ = yielded_ = spinning_ = 0;
+  is_stalled_ = mutes_repetition_ = false;
+  steps_ = 0;
+  fair_from_ = kFairAfter;
+  effort_ = effort_at_change_ = 0;
 }
 
-TaskId CheckingMachine::spawn(std::function<void()> body, int /*client*/, Observer* /*observer*/) {
-  if (task_count_ == kMaxEngineTasks) throw std::length_error("the checking machine runs at most 8 tasks");
-  const TaskId id = task_count_++;
-  tasks_[id] = {.id = id, .body = std::move(body), .random = Random(0, id)};
-  tasks_[id].fiber.prepare(stacks_[id], run_task);
-  ready_ |= only(id);
-  return id;
+void Scheduler::start(TaskId task) {
+  const int moment = (started_ & only(task)) != 0 ? tasks_[task].moment : 0;
+  tasks_[task] = {.id = task, .moment = moment};
+  tasks_[task].fiber.prepare(stacks_[task], enter_task);
+  memory_.start(task);
+  started_ |= only(task);
+  alive_ |= only(task);
+  ready_ |= only(task);
 }
 
-Machine::State CheckingMachine::run_for(Duration /*duration*/) {
-  if (ready_ != 0) {
-    running_ = &tasks_[0];
-    switch_to(std::has_single_bit(ready_) ? 0 : ask(Choice::Kind::who_runs, {0, ready_, ready_}));
-    driver_.switch_to(running_->fiber);
-  }
-  if (outcome_.verdict == Verdict::ok) return State::finished;
-  return outcome_.verdict == Verdict::deadlock ? State::stuck : State::failed;
+void Scheduler::run() {
+  const TaskId first = std::countr_zero(ready_);
+  running_ = &tasks_[first];
+  switch_to(ready_ == only(first) ? first
+                                  : ask(Choice::Kind::who_runs, {first, ready_, ready_, false, false, true}));
+  driver_.switch_to(running_->fiber);
 }
 
-void CheckingMachine::run_task() {
-  CheckingMachine& self = current();
-  Task& me = *self.running_;
-  // Do not switch fibers inside the catch block, because the exception would never be released.
-  try {
-    me.body();
-  } catch (const std::exception& error) {
-    self.outcome_ = {Verdict::invariant, error.what()};
-  }
-  if (self.outcome_.verdict != Verdict::ok) self.end_run(std::move(self.outcome_));
-  self.record({Event::Kind::end});
-  self.finished_ |= only(me.id);
-  self.last_change_ = self.steps_;
+void Scheduler::enter_task() {
+  Scheduler& self = *this_scheduler;
+  const TaskId task = self.running_->id;
+  self.run_task(task);
+  self.record(Kind::end, {}, "finishes");
+  self.alive_ &= ~only(task);
+  self.effort_at_change_ = self.effort_;
   self.block();
 }
 
-void CheckingMachine::end_run(Outcome outcome) {
+void Scheduler::end_run(Outcome outcome) {
   outcome_ = std::move(outcome);
   machine::port::task_observer = nullptr;
   std::exchange(running_, nullptr)->fiber.switch_to(driver_);
   __builtin_unreachable();
 }
 
-void CheckingMachine::fail(const std::string& message, Site site) {
-  if (running_ == nullptr) throw Finding(message);
-  running_->site = site;
-  record({.kind = Event::Kind::failure, .site = site, .text = message});
-  end_run({Verdict::invariant, message});
+void Scheduler::end_with_failure(std::string_view message, const MemoryAccess& access) {
+  record(Kind::failure, access, message);
+  end_run({Verdict::invariant, std::string(message)});
 }
 
-void CheckingMachine::count_step(Site site) {
-  running_->site = site;
-  if (++steps_ < kMaxSteps) return;
-  if (steps_ - last_change_ > kFairFromStep)
-    end_run({Verdict::deadlock, "every task that is left spins or sleeps, and nothing changes any more"});
-  end_run({Verdict::livelock, "the tasks keep running and do not finish, even when they take fair turns"});
+Outcome Scheduler::endless_run(std::uint64_t effort_without_change) const {
+  if (effort_ - effort_at_change_ > effort_without_change)
+    return {Verdict::deadlock, "every task that is left spins or sleeps, and nothing changes any more"};
+  return {Verdict::livelock, "the tasks keep running and do not finish, even when they take fair turns"};
 }
 
-// Limits plain accesses, so that a task or an audit that walks a cyclic list comes to an end.
-void CheckingMachine::count_plain_access(Site site) {
-  if (++plain_accesses_ != kMaxPlainAccesses) return;
-  if (running_ == nullptr) throw Finding("building or auditing the scenario does not come to an end");
-  running_->site = site;
-  end_run({Verdict::livelock, "a task keeps going over plain data and does not finish"});
-}
-
-void CheckingMachine::step(Site site) {
-  count_step(site);
-  if (std::exchange(running_->just_resumed, false)) {
-    ++running_->moment;
-  } else {
-    reschedule();
-  }
-  running_->unlocked = false;
-}
-
-void CheckingMachine::take_long_step(Site site) {
+void Scheduler::long_step(const void* code) {
   if (running_ == nullptr) return;
   running_->just_resumed = false;
   running_->in_long_step = true;
-  step(site);
+  step(code);
   running_->in_long_step = false;
 }
 
-void CheckingMachine::block() {
+void Scheduler::block() {
   ready_ &= ~only(running_->id);
   reschedule();
   running_->just_resumed = true;
 }
 
-void CheckingMachine::reschedule() {
+void Scheduler::spin(const MemoryAccess& word) {
+  record(Kind::spin, word, "spins on");
+  granule_of(word).watchers |= only(running_->id);
+  spinning_ |= only(running_->id);
+  block();
+}
+
+void Scheduler::give_way() {
+  record(Kind::yield, {.code = running_->code}, "backs off");
+  yielded_ |= only(running_->id);
+  reschedule();
+  running_->just_resumed = true;
+}
+
+void Scheduler::reschedule() {
   Task& me = *running_;
   ++me.moment;
-  if ((ready_ | spinning_) == 0) {
-    if (std::popcount(finished_) == task_count_) end_run({});
-    end_run({Verdict::deadlock, "every task that is left is asleep"});
-  }
-  switch_to(choose_task(me.id));
+  if (ready_ == only(me.id) && (yielded_ | spinning_) == 0 && !is_stalled_) return;
+  if ((ready_ | spinning_) == 0 || is_stalled_) handle_stall();
+  switch_to(choose_task());
   if (running_ != &me) me.fiber.switch_to(running_->fiber);
 }
 
-TaskId CheckingMachine::choose_task(TaskId me) {
+TaskId Scheduler::choose_task() {
+  const Task& me = *running_;
   const Bits eager = ready_ & ~yielded_;
-  if (eager == 0) return next_in_turn(ready_ | spinning_, me);
-  const bool goes_on = (eager & only(me)) != 0;
-  if (steps_ >= kFairFromStep)
-    return goes_on && mix(steps_) % 4 != 0 ? me : next_in_turn(ready_ | spinning_, me);
-  const TaskId usual = goes_on ? me : next_in_turn(eager, me);
+  if (eager == 0) return next_in_turn(ready_ | spinning_, me.id);
+  const bool goes_on = (eager & only(me.id)) != 0;
+  const TaskId usual = goes_on ? me.id : next_in_turn(eager, me.id);
+  // The turns are of uneven length, or two loops could keep each other out by running in step.
+  if (steps_ >= fair_from_) return mix(steps_) % 4 != 0 ? usual : next_in_turn(ready_ | spinning_, me.id);
   if (ready_ == only(usual)) return usual;
-  return ask(Choice::Kind::who_runs, {usual, ready_, goes_on ? only(me) : eager, (yielded_ & only(me)) != 0,
-                                      running_->in_long_step, running_->unlocked});
+  const Bits unforced = goes_on || me.waits > kFreeWaits ? only(usual) : eager;
+  return ask(Choice::Kind::who_runs,
+             {usual, ready_, unforced, (yielded_ & only(me.id)) != 0, me.in_long_step, me.unlocked});
 }
 
-int CheckingMachine::ask(Choice::Kind kind, const Answers& answers) {
-  if (steps_ >= kFairFromStep) return answers.usual;
+// Each choice other than who runs next has a moment of its own.
+int Scheduler::ask(Choice::Kind kind, const Answers& answers) {
+  if (steps_ >= fair_from_) return answers.usual;
+  if (kind != Choice::Kind::who_runs) ++running_->moment;
   const Choice choice{kind, running_->id, running_->moment};
   const int answer = chooser_->choose(choice, answers);
   if (answer != answers.usual) schedule_.push_back({choice, answer});
   return answer;
 }
 
-void CheckingMachine::switch_to(TaskId next) {
-  ready_ |= only(next);
+void Scheduler::switch_to(TaskId next) {
+  make_ready(next);
   yielded_ &= ~only(next);
-  spinning_ &= ~only(next);
   running_ = &tasks_[next];
   if (trace_ != nullptr) machine::port::task_observer = &trace_->tasks[next];
 }
 
-bool CheckingMachine::gives_up() {
-  Task& me = *running_;
-  ++me.moment;
-  if (!me.has_given_up) me.has_given_up = ask(Choice::Kind::give_up, {0, 0b11, 0b01}) == 1;
-  return me.has_given_up && me.skipped_pauses++ < kPausesOfGivingUp;
-}
-
-int CheckingMachine::pause(const void* word, int max, Site site) {
-  if (running_ == nullptr) {
-    count_plain_access(site);
-    return max;
-  }
-  count_step(site);
-  Task& me = *running_;
-  // A store does not stay unseen for ever, so the loop gets to look again.
-  if (std::exchange(me.read_stale, false)) {
-    memory_.see_all(me.id);
-    return 1;
-  }
-  if (gives_up()) return max;
-  if (me.last_word != word) {
-    yield();
-    return 1;
-  }
-  record({Event::Kind::spin, site, word});
-  spinning_ |= only(me.id);
-  block();
-  return 1;
-}
-
-void CheckingMachine::yield() {
-  if (running_ == nullptr) return;
-  count_step(running_->site);
-  record({Event::Kind::yield, running_->site});
-  yielded_ |= only(running_->id);
-  reschedule();
-  running_->just_resumed = true;
-}
-
-void CheckingMachine::wait(Channel channel, Site site) {
-  if (running_ == nullptr) throw Finding("a lock is still taken after every task has finished");
-  Semaphore& semaphore = running_->channels[static_cast<std::size_t>(channel)];
-  count_step(site);
-  if (semaphore.count == 0) {
-    record({Event::Kind::sleep, site});
-    semaphore.awaited = true;
-    block();
-  }
-  --semaphore.count;
-  memory_.acquire(running_->id, semaphore.posted);
-  record({Event::Kind::wake, site});
-}
-
-void CheckingMachine::post(Channel channel, TaskId task, Site site) {
-  if (running_ == nullptr || task < 0 || task >= task_count_)
-    fail("a task that is not running was woken", site);
-  step(site);
-  Semaphore& semaphore = tasks_[task].channels[static_cast<std::size_t>(channel)];
-  memory_.release(running_->id, semaphore.posted);
-  ++semaphore.count;
-  last_change_ = steps_;
-  if (std::exchange(semaphore.awaited, false)) ready_ |= only(task);
-  record({.kind = Event::Kind::post, .site = site, .after = static_cast<std::uint64_t>(task)});
-}
-
-int CheckingMachine::unconsumed_posts() const {
-  int posts = 0;
-  for (TaskId task = 0; task < task_count_; ++task) posts += tasks_[task].channels.front().count;
-  return posts;
+// Of a very long run, the trace keeps the end.
+Event* Scheduler::add_event(Kind kind, const MemoryAccess& access, std::string_view text) {
+  if (running_ == nullptr || (mutes_repetition_ && kind <= Kind::yield)) return nullptr;
+  std::vector<Event>& events = trace_->events;
+  if (events.size() == kMaxEvents) events.erase(events.begin(), events.begin() + kMaxEvents / 2);
+  const std::vector<const char*>& scopes = trace_->tasks[running_->id].scopes;
+  return &events.emplace_back(
+      Event{kind, access, running_->id, scopes.empty() ? nullptr : scopes.back(), std::string(text)});
 }
 
 }  // namespace contend::checking

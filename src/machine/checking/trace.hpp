@@ -1,13 +1,7 @@
 // The record of one run, for explaining a finding. A search keeps none: it runs the schedule again.
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <string>
-#include <vector>
-
-#include "machine/access.hpp"
-#include "machine/checking/schedule.hpp"
+#include "machine/checking/memory_model.hpp"
 #include "machine/observer.hpp"
 
 namespace contend::checking {
@@ -16,34 +10,48 @@ struct Event {
   enum class Kind {
     load,
     store,
-    swap,
-    fence,
+    modify,
+    failed_cas,
     read,
     write,
+    allocate,
+    fence,
     spin,
     yield,
+    free,
     sleep,
-    wake,
-    post,
-    note,
+    wake,  // the task wakes others
+    other,
+    note,  // it says what the task begins to do
     failure,
     end
   };
 
+  enum class Mark {
+    none,
+    stale,      // it read an older store than the newest
+    reordered,  // it did so, and thereby made that store the newest
+    spurious,   // a weak CAS failed, or a sleeper woke, for no reason
+    timeout,
+  };
+
   Kind kind;
-  Site site{};
-  const void* address = nullptr;
-  std::size_t size = 1;       // of a range
-  std::uint64_t before = 0;   // the newest value
-  std::uint64_t after = 0;    // what was loaded or stored; the task that was posted
-  Order order = Order::full;  // as it took effect
-  bool weakened = false;
+  MemoryAccess access{};
   TaskId task = 0;
   const char* scope = nullptr;
-  std::string text{};
+  std::string text{};  // what happened, or an atomic operation's memory order
+  Mark mark = Mark::none;
+  Word newest = 0;
+  Word seen = 0;
+  Word stored = 0;
+
+  bool is_atomic() const { return kind <= Kind::failed_cas; }
+  bool is_plain() const { return kind == Kind::read || kind == Kind::write; }
+  bool writes() const { return kind == Kind::store || kind == Kind::modify || kind == Kind::write; }
+  bool changes() const { return is_atomic() && writes() && stored != seen; }
 };
 
-// A task's open scopes, the locks that it holds, and the locks that it waits for.
+// The scopes that a task of the engine has open, the locks that it holds, and the locks that it waits for.
 class TaskTrace final : public Observer {
  public:
   void scope_entered(const char* name) override { scopes.push_back(name); }

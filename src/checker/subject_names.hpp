@@ -1,26 +1,25 @@
 // Names the addresses and values in a subject's trace, in words that do not depend on where it was loaded.
 #pragma once
 
+#include "checker/explanation.hpp"
 #include "checker/subject_executor.hpp"
-#include "instrument/debug_info.hpp"
 
 namespace contend::checking {
 
-class SubjectPlaces {
+class SubjectNames final : public TraceNames {
  public:
-  SubjectPlaces(const instrument::CompiledFile& file, SubjectExecutor& executor)
-      : executor_(executor), debug_info_(file, executor.image()) {}
+  explicit SubjectNames(SubjectExecutor& executor) : executor_(executor) {}
 
-  // Such as "my_lock.hpp:17", or empty.
-  std::string line_of(instrument::CodeAddress code) {
-    return code != nullptr ? debug_info_.line_of(code) : "";
-  }
+  std::string line_of(const void* code) override { return executor_.debug_info().line_of(code); }
 
   // Such as "Queue.head", "block2+8" or "A's stack-96". Heap blocks are numbered as they are first named.
-  std::string place(const void* address);
+  std::string place(const void* address) override {
+    return known_place(address).value_or("memory outside the subject");
+  }
 
-  // A number, or a pointer such as "&block2". The halves of 16 bytes are shown apart.
-  std::string value(instrument::Word word, std::size_t size);
+  std::optional<std::string> pointer(std::uint64_t value) override;
+  void describe(TaskId task, CheckFinding::TaskSummary& summary) override;
+  bool knows_locks() const override { return false; }
 
   // Says where the blocks that `text` names were allocated. Empty if it names none.
   std::string legend(const std::string& text);
@@ -29,7 +28,6 @@ class SubjectPlaces {
   std::optional<std::string> known_place(const void* address);
 
   SubjectExecutor& executor_;
-  instrument::DebugInfo debug_info_;
   std::vector<const instrument::Heap::Block*> blocks_;
 };
 
