@@ -3,7 +3,7 @@
 include(GNUInstallDirs)
 
 install(TARGETS contend RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
-install(FILES src/contend/subject.hpp DESTINATION include/contend)
+install(DIRECTORY src/contend DESTINATION include)
 install(DIRECTORY ${CONTEND_HEADER_FOLDERS} DESTINATION include/contend
   FILES_MATCHING PATTERN *.hpp)
 install(DIRECTORY workloads/subjects/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)

@@ -51,7 +51,9 @@ contend_embed(contend_report report_modules ../reports/*.py)
 contend_embed(contend_report report_templates ../reports/page.html)
 contend_embed(contend_accuracy published_table_files ../results/published/*.json)
 contend_embed(contend_subjects built_in_subject_files ../workloads/subjects/*.cpp)
-contend_embed(contend_instrument rewriter_source_files instrument/assembly.cpp instrument/x86_instruction.cpp)
+contend_embed(contend_instrument rewriter_source_files instrument/assembly.cpp instrument/x86_instruction.cpp
+  instrument/checked_assembly.* instrument/coverage.cpp instrument/rewriting.cpp instrument/blind_spots.cpp
+  instrument/included_c.cpp instrument/preprocessed.cpp)
 contend_guest(contend_postgres postgres/guest)
 contend_add_revision(contend_runs)
 

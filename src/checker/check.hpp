@@ -79,6 +79,7 @@ struct CheckReport {
   Duration cpu_time{};
   std::vector<Row> rows;
   std::vector<std::string> remarks;
+  std::optional<std::vector<std::string>> unrun_lines;  // after a pass of the user's code, by file
   std::optional<CheckFinding> finding;
 };
 

@@ -50,6 +50,7 @@ Json check_report_json(const CheckReport& report, const CheckRequest& request) {
   if (!request.ignored_races.empty()) document["ignored_races"] = request.ignored_races;
   if (request.bug) document["bug"] = *request.bug;
   if (report.finding) add_finding_json(document, *report.finding);
+  if (report.unrun_lines) document["unrun_lines"] = *report.unrun_lines;
   document["remarks"] = report.remarks;
   for (const CheckReport::Row& row : report.rows) {
     Json searched = {{"axis", row.axis},

@@ -7,6 +7,7 @@
 
 #include "checker/search.hpp"
 #include "checker/subject_names.hpp"
+#include "instrument/coverage.hpp"
 #include "subjects/subject_files.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
@@ -53,6 +54,8 @@ class SubjectCheck {
       report_.remarks.push_back(fmt::format("Races at {} were ignored. C++ leaves their effect undefined.",
                                             fmt::join(request_.ignored_races, ", ")));
     }
+    report_.remarks.insert(report_.remarks.end(), file_.remarks.begin(), file_.remarks.end());
+    if (!report_.finding && !request_.replay && file_.coverage != nullptr) list_unrun_lines();
     if (file_.warnings.empty()) return report_;
     report_.remarks.emplace_back(
         report_.finding
@@ -64,6 +67,14 @@ class SubjectCheck {
 
  private:
   const char* scenario() const { return is_program_ ? "program" : "clients"; }
+
+  void list_unrun_lines() {
+    report_.unrun_lines = file_.coverage->unrun_lines();
+    if (report_.unrun_lines->empty()) return;
+    report_.remarks.push_back(
+        fmt::format("No schedule ran these lines, so the pass says nothing of them:\n  {}",
+                    fmt::join(*report_.unrun_lines, "\n  ")));
+  }
 
   void replay() {
     const Token token = parse_token(*request_.replay);
@@ -163,6 +174,7 @@ class SubjectCheck {
   // Runs the witness once more, with a trace. Returns false if it passes.
   bool explain(SubjectExecutor& executor, const Witness& witness) {
     Trace trace;
+    trace.find_caller = [&](const void* code) { return executor.debug_info().users_call(code); };
     Scripted chooser(witness.schedule);
     const Outcome outcome = executor.run(witness.input_seed, chooser, &trace);
     report_.verdict = kVerdictNames[static_cast<std::size_t>(outcome.verdict)];

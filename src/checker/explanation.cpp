@@ -48,7 +48,8 @@ class Explanation {
     };
     const Accessor& earlier = scheduler_.race().earlier;
     return fmt::format("nothing orders {}'s {} at {} and {}'s {} at {} of {}", task_name(earlier.task),
-                       name(earlier.is_atomic, earlier.writes), names_.line_of(earlier.code),
+                       name(earlier.is_atomic, earlier.writes),
+                       cause_ != nullptr ? line_of(*cause_) : names_.line_of(earlier.code),
                        task_name(last.task),
                        last.kind == EventKind::free ? "freeing" : name(last.is_atomic(), last.writes()),
                        line_of(last), names_.place(scheduler_.race().address));
@@ -112,7 +113,7 @@ class Explanation {
   bool is_marked(const Event& event) const { return is_cause(event) || event.mark != Event::Mark::none; }
 
   std::string line_of(const Event& event) const {
-    return event.access.code != nullptr ? names_.line_of(event.access.code) : "";
+    return event.access.code != nullptr ? names_.line_of(event.caller) : "";
   }
 
   std::string state_of(TaskId task) const {

@@ -86,6 +86,13 @@ void SubjectMachine::store(const Access& access, Word value, std::memory_order o
   complete(sighting, bytes, value, false);
 }
 
+void SubjectMachine::store_in_order(const Access& access, Word value) {
+  Sighting& sighting = approach(access);
+  const MemoryAccess bytes = bytes_of(access);
+  write(target_of(bytes), value, std::memory_order_release, true);
+  complete(sighting, bytes, value, false);
+}
+
 Word SubjectMachine::modify(const Access& access, instrument::Operation operation, Word operand,
                             std::memory_order order) {
   Sighting& sighting = approach(access);

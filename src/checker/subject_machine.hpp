@@ -89,6 +89,8 @@ class SubjectMachine final : public instrument::Runtime, public Scheduler {
                         std::memory_order failure, bool weak) override;
   void fence(std::memory_order order, CodeAddress code) override;
   void implied_fence() override { memory_.fence(task(), std::memory_order_seq_cst); }
+  void store_in_order(const Access& access, Word value) override;
+  void see_all_stores() override { memory_.see_all(task()); }
   Woken futex_wait(const Access& word, std::uint32_t expected, std::optional<Duration> timeout,
                    std::uint32_t bits) override;
   int futex_wake(const Access& word, int max, std::uint32_t bits) override;

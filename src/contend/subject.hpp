@@ -8,27 +8,19 @@
 //   CONTEND_SUBJECT(Counter, "counter");
 #pragma once
 
-// On the simulated and checking machines these replace __builtin_memset and the like, which the compiler
-// would expand without reporting their accesses. The standard headers use them, so they come first.
-extern "C" {
-void* contend_memset(void* to, int byte, __SIZE_TYPE__ size) noexcept __asm__("memset");
-void* contend_memcpy(void* to, const void* from, __SIZE_TYPE__ size) noexcept __asm__("memcpy");
-void* contend_memmove(void* to, const void* from, __SIZE_TYPE__ size) noexcept __asm__("memmove");
-}
-
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
 #include <new>
+#include <type_traits>
+#include <utility>
 
-// It replaces __builtin_ia32_pause on the simulated and checking machines.
-extern "C" void contend_pause() noexcept;
-
-// On those machines no other client runs during a real pause, so one in inline assembly is left out.
-#if defined(__builtin_ia32_pause) && defined(__x86_64__)
-asm(".macro pause\n.endm");
-#endif
+// The harness's own memory is not part of the subject, so no machine charges for it or checks it. Other code
+// loses this attribute; see instrumented.h.
+#pragma push_macro("no_sanitize")
+#undef no_sanitize
+#define CONTEND_UNSEEN __attribute__((no_sanitize("thread")))
 
 namespace contend {
 
@@ -44,7 +36,7 @@ struct Definition {
   std::size_t alignment;
   void (*construct)(void* memory);
   void (*run)(void* object, Client& me, std::uint64_t operations);
-  void (*audit)(void* object);
+  void (*audit)(void* object);  // null if the type has one that cannot be called
   void (*destroy)(void* object);
 };
 
@@ -54,12 +46,10 @@ void contend_work(std::int64_t nanoseconds);
 [[noreturn]] void contend_fail(const char* message);
 void contend_begin_operation() noexcept;
 void contend_end_operation() noexcept;
+void contend_settle() noexcept;
 }
 
 }  // namespace abi
-
-// The harness's own memory is not part of the subject, so no machine charges for it or checks it.
-#define CONTEND_UNSEEN __attribute__((no_sanitize("thread")))
 
 // One of the threads that call `operation`.
 class Client {
@@ -98,10 +88,45 @@ class Client {
 
 namespace abi {
 
+// What `object.audit(arguments...)` returns, or NoAudit if that is not a valid call.
+struct NoAudit {
+  void audit();
+};
+template <class Type, class... Arguments>
+auto try_audit(int) -> decltype(std::declval<Type&>().audit(std::declval<Arguments>()...));
+template <class Type, class... Arguments>
+NoAudit try_audit(long);
+
+// If the type has any member of that name, even a private one, the name is ambiguous in a class with both.
+template <class Type>
+struct BesideNoAudit : Type, NoAudit {};
+template <class Type>
+auto names_audit(int) -> decltype(&BesideNoAudit<Type>::audit, std::false_type());
+template <class Type>
+std::true_type names_audit(long);
+
 template <class Type>
 struct Adapter {
+  using Result = decltype(try_audit<Type>(0));
+  using ResultWithClient = decltype(try_audit<Type, Client&>(0));
+  template <class Returned>
+  static constexpr bool kIsVerdict = std::is_void_v<Returned> || std::is_same_v<Returned, bool>;
+  static constexpr bool kAuditsClients = !kIsVerdict<Result> && kIsVerdict<ResultWithClient>;
+
+  static constexpr bool has_unusable_audit() {
+    if constexpr (kIsVerdict<Result> || kAuditsClients) {
+      return false;
+    } else if constexpr (std::is_class_v<Type> && !std::is_final_v<Type>) {
+      return decltype(names_audit<Type>(0))::value;
+    } else {
+      return !std::is_same_v<Result, NoAudit> || !std::is_same_v<ResultWithClient, NoAudit>;
+    }
+  }
+
   explicit Adapter(const char* name)
-      : definition{name, sizeof(Type), alignof(Type), construct, run, audit, destroy} {
+      : definition{name,      sizeof(Type), alignof(Type),
+                   construct, run,          has_unusable_audit() ? nullptr : audit,
+                   destroy} {
     contend_define_subject(&definition);
   }
 
@@ -109,28 +134,50 @@ struct Adapter {
     guarded([&] { new (memory) Type(); });
   }
   static void run(void* object, Client& me, std::uint64_t operations) {
+    if constexpr (kAuditsClients) count_clients(me.count());
     guarded([&] {
       for (; operations > 0; --operations) {
-#ifdef CONTEND_MARKS_OPERATIONS  // The simulator charges only for the instructions between the marks.
+#ifdef CONTEND_SIMULATING  // The simulator charges only for the instructions between the marks.
         contend_begin_operation();
         static_cast<Type*>(object)->operation(me);
         contend_end_operation();
 #else
         static_cast<Type*>(object)->operation(me);
+        settle();
 #endif
       }
     });
   }
   static void audit(void* object) {
-    guarded([&] { audit_if_any(*static_cast<Type*>(object), 0); });
+    guarded([&] {
+      if constexpr (kIsVerdict<Result>) judge(*static_cast<Type*>(object));
+      if constexpr (kAuditsClients) {
+        for (int index = 0, count = count_clients(0); index < count; ++index) {
+          Client client(index, count, static_cast<std::uint64_t>(index));
+          judge(*static_cast<Type*>(object), client);
+        }
+      }
+    });
   }
-  static void destroy(void* object) { static_cast<Type*>(object)->~Type(); }
+  static void destroy(void* object) {
+    guarded([&] { static_cast<Type*>(object)->~Type(); });
+  }
 
-  template <class Audited>
-  static auto audit_if_any(Audited& object, int /*preferred*/) -> decltype(void(object.audit())) {
-    object.audit();
+  template <class... Arguments>
+  static void judge(Type& object, Arguments&... arguments) {
+    if constexpr (std::is_void_v<decltype(object.audit(arguments...))>) {
+      object.audit(arguments...);
+    } else {
+      expect(object.audit(arguments...), "the audit returned false");
+    }
   }
-  static void audit_if_any(Type& /*object*/, long /*otherwise*/) {}
+
+  // Returns the most clients that it has been told of.
+  CONTEND_UNSEEN static int count_clients(int count) {
+    static int most = 0;
+    if (count > __atomic_load_n(&most, __ATOMIC_RELAXED)) __atomic_store_n(&most, count, __ATOMIC_RELAXED);
+    return __atomic_load_n(&most, __ATOMIC_RELAXED);
+  }
 
   // An exception cannot pass from here into contend, which has another copy of the C++ library.
   template <class Body>
@@ -139,7 +186,8 @@ struct Adapter {
     const char* message = "the subject threw an exception";
     char copy[200];
     try {
-      return body();
+      body();
+      return settle();
     } catch (const std::exception& error) {
       __builtin_snprintf(copy, sizeof copy, "%s: %s", message, error.what());
       message = copy;
@@ -148,6 +196,15 @@ struct Adapter {
     contend_fail(message);
 #else
     body();
+    settle();
+#endif
+  }
+
+  // The checker learns the value of a store in assembly only at the next call. The call also keeps the
+  // compiler from moving an access out of the loop of operations, where it would have no line.
+  static void settle() {
+#ifdef CONTEND_CHECKING
+    contend_settle();
 #endif
   }
 
@@ -158,9 +215,28 @@ struct Adapter {
 }  // namespace abi
 }  // namespace contend
 
-#define CONTEND_NUMBERED_SUBJECT(Type, name, number) \
-  static contend::abi::Adapter<Type> contend_subject_##number(name)
-#define CONTEND_EXPANDED_SUBJECT(Type, name, number) CONTEND_NUMBERED_SUBJECT(Type, name, number)
+#undef CONTEND_UNSEEN
+#pragma pop_macro("no_sanitize")
 
-// Makes `Type` a column with this name. If the type's name has a comma, give it an alias first.
-#define CONTEND_SUBJECT(Type, name) CONTEND_EXPANDED_SUBJECT(Type, name, __COUNTER__)
+// The preprocessor splits a type at each comma. These put it together again, and close it before the name.
+#define CONTEND_PARTS_1(part, name) part > (name)
+#define CONTEND_PARTS_2(part, ...) part, CONTEND_PARTS_1(__VA_ARGS__)
+#define CONTEND_PARTS_3(part, ...) part, CONTEND_PARTS_2(__VA_ARGS__)
+#define CONTEND_PARTS_4(part, ...) part, CONTEND_PARTS_3(__VA_ARGS__)
+#define CONTEND_PARTS_5(part, ...) part, CONTEND_PARTS_4(__VA_ARGS__)
+#define CONTEND_PARTS_6(part, ...) part, CONTEND_PARTS_5(__VA_ARGS__)
+#define CONTEND_PARTS_7(part, ...) part, CONTEND_PARTS_6(__VA_ARGS__)
+#define CONTEND_PARTS_8(part, ...) part, CONTEND_PARTS_7(__VA_ARGS__)
+#define CONTEND_PARTS_9(part, ...) part, CONTEND_PARTS_8(__VA_ARGS__)
+#define CONTEND_PARTS_10(part, ...) part, CONTEND_PARTS_9(__VA_ARGS__)
+#define CONTEND_PARTS_11(part, ...) part, CONTEND_PARTS_10(__VA_ARGS__)
+#define CONTEND_PARTS_12(part, ...) part, CONTEND_PARTS_11(__VA_ARGS__)
+#define CONTEND_COUNTED(a, b, c, d, e, f, g, h, i, j, k, l, name, count, ...) CONTEND_PARTS_##count
+#define CONTEND_PARTS(...) CONTEND_COUNTED(__VA_ARGS__, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)(__VA_ARGS__)
+
+#define CONTEND_JOINED(left, right) left##right
+#define CONTEND_VARIABLE(number) CONTEND_JOINED(contend_subject_, number)
+
+// CONTEND_SUBJECT(Type, "name") makes the type a column with this name. The type may have up to 11 commas.
+#define CONTEND_SUBJECT(...) \
+  static auto CONTEND_VARIABLE(__COUNTER__) = contend::abi::Adapter < CONTEND_PARTS(__VA_ARGS__)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,16 +22,23 @@ inline constexpr bool kRewritesAssembly = false;
 // A rewritten file exports a pointer to its count of instructions under this name.
 inline constexpr const char* kCounterSymbol = "contend_instruction_counter";
 
-// An instrumented file that has a main function exports a pointer to it under this name.
+// One that is compiled for checking exports pointers to its main function, if it has one, and to its marks.
 inline constexpr const char* kMainSymbol = "contend_main";
+inline constexpr const char* kMarksSymbol = "contend_first_mark";
+
+class Coverage;
 
 struct CompiledFile {
   std::string source;      // as the user named it
   std::string hash;        // SHA-256 of the file
-  std::string build_hash;  // SHA-256 of the preprocessed file, the flags and the compiler version
+  std::string build_hash;  // SHA-256 of the preprocessed sources, the libraries, the flags and the compiler
   std::string shared_object;
   bool instrumented = false;
   std::vector<std::string> warnings;  // about what the simulated and checking machines cannot see
+  std::vector<std::string> remarks;   // on how the checker has understood it
+  bool starts_threads = false;
+  bool detaches_threads = false;
+  std::shared_ptr<Coverage> coverage;  // of all its images that have ended; null unless it has marks
 };
 
 struct SourceFile {
@@ -38,7 +46,7 @@ struct SourceFile {
   std::optional<std::string_view> text{};  // of a file that is built in; otherwise `name` is its path
 };
 
-// Whether the name ends as that of a C++ file does.
+// Whether the name ends as that of a C or C++ file does.
 bool is_source_file(const std::string& argument);
 
 // The folder that holds contend/subject.hpp and the engine's headers. Throws HostError if there is none.
@@ -46,7 +54,7 @@ std::filesystem::path include_folder();
 
 // These throw InputError with the compiler's own message, or if an instrumented file does something
 // that contend cannot track. They throw HostError if there is no compiler. `cxxflags` is split into
-// words by the shell's rules.
+// words by the shell's rules, and may name more source files.
 CompiledFile compile_image(const SourceFile& source, const std::string& cxxflags, Purpose purpose);
 
 // The flags of GCC that make code call a hook for each of its accesses, for subjects and PostgreSQL alike.

@@ -4,11 +4,13 @@
 #include <elfutils/libdw.h>
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <unwind.h>
 
 #include <mutex>
 #include <set>
 #include <unordered_map>
 
+#include "instrument/preprocessed.hpp"
 #include "support/descriptor.hpp"
 
 namespace contend::instrument {
@@ -46,7 +48,16 @@ std::vector<Dwarf_Die> children_of(Dwarf_Die parent) {
   return children;
 }
 
-// Such as ".slots[3].next". Members whose names start with an underscore are the library's, and are left out.
+// Such as _M_i and __data, which say nothing to the user.
+bool is_internal(Dwarf_Die member) {
+  const std::string name = name_of(member);
+  const char* file = dwarf_decl_file(&member);
+  const bool is_reserved =
+      name.size() > 1 && name[0] == '_' && (name[1] == '_' || std::isupper(name[1]) != 0);
+  return name.empty() || (is_reserved && (file == nullptr || is_system_file(file)));
+}
+
+// Such as ".slots[3].next".
 std::string path_to(Dwarf_Die type, Dwarf_Word offset) {
   if (dwarf_tag(&type) == DW_TAG_array_type) {
     const Dwarf_Word size = size_of(type_of(type));
@@ -58,8 +69,7 @@ std::string path_to(Dwarf_Die type, Dwarf_Word offset) {
     if (!is_member && dwarf_tag(&member) != DW_TAG_inheritance) continue;
     const Dwarf_Word inside = offset - number_in(member, DW_AT_data_member_location);
     if (inside >= size_of(type_of(member))) continue;
-    const std::string name = name_of(member);
-    path = (name.empty() || name[0] == '_' ? "" : '.' + name) + path_to(*type_of(member), inside);
+    path = (is_internal(member) ? "" : '.' + name_of(member)) + path_to(*type_of(member), inside);
     if (is_member) break;  // An empty base class lies at the same place as the first member.
   }
   return path;
@@ -70,9 +80,18 @@ std::string field_in(std::optional<Dwarf_Die> type, Dwarf_Word offset) {
   return path.starts_with('.') ? path.substr(1) : path;
 }
 
-bool is_library(std::string_view file) {
-  return file.find("/c++/") != std::string_view::npos || file.find("/lib/gcc/") != std::string_view::npos ||
-         file.ends_with("contend/subject.hpp");
+bool holds(Dwarf_Die scope, Dwarf_Addr address) { return dwarf_haspc(&scope, address) > 0; }
+
+// Adds the inlined calls that lead to the address, from the outermost on. libdw's dwarf_getscopes misses
+// those in a member function of a local class, such as a lambda.
+void add_inlined_calls(Dwarf_Die scope, Dwarf_Addr address, std::vector<Dwarf_Die>& calls) {
+  for (Dwarf_Die child : children_of(scope)) {
+    const bool is_call = dwarf_tag(&child) == DW_TAG_inlined_subroutine;
+    if (is_call ? !holds(child, address) : dwarf_tag(&child) != DW_TAG_lexical_block) continue;
+    if (is_call) calls.push_back(child);
+    add_inlined_calls(child, address, calls);
+    if (is_call) return;
+  }
 }
 
 }  // namespace
@@ -85,55 +104,78 @@ const char* lasting_text(const std::string& text) {
 }
 
 struct DebugInfo::Reader {
+  struct Line {
+    const char* text = nullptr;
+    bool is_users = false;
+  };
+
   Image& image;
   Descriptor file;
   std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf{dwarf_begin(file.number(), DWARF_C_READ), dwarf_end};
-  std::unordered_map<CodeAddress, const char*> lines{};
+  std::unordered_map<CodeAddress, Line> lines{};
+  // For an address in the library and the depth of the stack there: where the user's return address lies.
+  std::map<std::pair<CodeAddress, const void*>, const CodeAddress*> return_slots{};
   std::map<Dwarf_Addr, Dwarf_Die> variables{};
+  std::map<Dwarf_Addr, Dwarf_Die> functions{};  // by the start of each of their parts
 
-  std::string find_line(Dwarf_Addr address) const {
+  Line find_line(Dwarf_Addr address) {
     Dwarf_Die unit;
     Dwarf_Line* row =
         dwarf_addrdie(dwarf.get(), address, &unit) != nullptr ? dwarf_getsrc_die(&unit, address) : nullptr;
-    if (row == nullptr) return "the C++ library";
+    if (row == nullptr) return {"the C++ library", false};
     int line = 0;
     dwarf_lineno(row, &line);
     std::string_view source = dwarf_linesrc(row, nullptr, nullptr);
 
-    Dwarf_Die* innermost = nullptr;
-    Dwarf_Die* scopes = nullptr;
-    const int count =
-        dwarf_getscopes(&unit, address, &innermost) > 0 ? dwarf_getscopes_die(innermost, &scopes) : 0;
+    std::vector<Dwarf_Die> calls;
+    read_units();
+    if (const auto after = functions.upper_bound(address); after != functions.begin())
+      add_inlined_calls(std::prev(after)->second, address, calls);
     Dwarf_Files* files = nullptr;
     dwarf_getsrcfiles(&unit, &files, nullptr);
-    for (int i = 0; i < count && is_library(source); ++i) {
-      if (dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine) continue;
-      const char* caller = dwarf_filesrc(files, number_in(scopes[i], DW_AT_call_file), nullptr, nullptr);
+    for (; !calls.empty() && is_library_file(source); calls.pop_back()) {
+      const char* caller = dwarf_filesrc(files, number_in(calls.back(), DW_AT_call_file), nullptr, nullptr);
       if (caller == nullptr) break;
       source = caller;
-      line = static_cast<int>(number_in(scopes[i], DW_AT_call_line));
+      line = static_cast<int>(number_in(calls.back(), DW_AT_call_line));
     }
-    std::free(innermost);
-    std::free(scopes);
-    return fmt::format("{}:{}", source.substr(source.rfind('/') + 1), line);
+    return {lasting_text(fmt::format("{}:{}", source.substr(source.rfind('/') + 1), line)),
+            !is_library_file(source)};
   }
 
-  void collect_variables(Dwarf_Die die) {
+  // The call lies just before the address that it returns to.
+  const Line& line_of(CodeAddress code) {
+    Line& line = lines[code];
+    if (line.text == nullptr) line = find_line(static_cast<const std::byte*>(code) - image.base() - 1);
+    return line;
+  }
+
+  void collect(Dwarf_Die die) {
     Dwarf_Attribute location;
     Dwarf_Op* steps = nullptr;
     std::size_t count = 0;
     if (dwarf_tag(&die) == DW_TAG_variable && dwarf_attr(&die, DW_AT_location, &location) != nullptr &&
         dwarf_getlocation(&location, &steps, &count) == 0 && count == 1 && steps->atom == DW_OP_addr)
       variables[steps->number] = die;
-    for (const Dwarf_Die& child : children_of(die)) collect_variables(child);
+    Dwarf_Addr base = 0;
+    Dwarf_Addr start = 0;
+    Dwarf_Addr end = 0;
+    for (std::ptrdiff_t next = 0;
+         dwarf_tag(&die) == DW_TAG_subprogram && (next = dwarf_ranges(&die, next, &base, &start, &end)) > 0;)
+      functions.try_emplace(start, die);
+    for (const Dwarf_Die& child : children_of(die)) collect(child);
   }
 
-  const std::map<Dwarf_Addr, Dwarf_Die>& all_variables() {
-    if (!variables.empty()) return variables;
+  void read_units() {
+    if (!functions.empty()) return;
     Dwarf_Die unit;
     for (Dwarf_CU* at = nullptr;
          dwarf_get_units(dwarf.get(), at, &at, nullptr, nullptr, &unit, nullptr) == 0;)
-      collect_variables(unit);
+      collect(unit);
+  }
+
+  const std::map<Dwarf_Addr, Dwarf_Die>& all_variables() {
+    read_units();
     return variables;
   }
 
@@ -153,12 +195,31 @@ DebugInfo::DebugInfo(const CompiledFile& file, Image& image)
 
 DebugInfo::~DebugInfo() = default;
 
-const char* DebugInfo::line_of(CodeAddress code) {
-  const char*& line = reader_->lines[code];
-  // The call lies just before the address that it returns to.
-  if (line == nullptr)
-    line = lasting_text(reader_->find_line(static_cast<const std::byte*>(code) - reader_->image.base() - 1));
-  return line;
+const char* DebugInfo::line_of(CodeAddress code) { return reader_->line_of(code).text; }
+
+// Unwinding takes microseconds, so a profile does it only once for each place and depth of the stack.
+CodeAddress DebugInfo::users_call(CodeAddress code) {
+  if (code == nullptr || reader_->line_of(code).is_users) return code;
+  const auto [known, is_new] = reader_->return_slots.try_emplace({code, __builtin_frame_address(0)});
+  if (!is_new && known->second == nullptr) return code;
+  if (!is_new && reader_->line_of(*known->second).is_users) return *known->second;
+  struct Search {
+    Reader& reader;
+    const CodeAddress* slot = nullptr;
+  } search{*reader_};
+  const auto visit = [](_Unwind_Context* frame, void* untyped) {
+    auto& [reader, slot] = *static_cast<Search*>(untyped);
+    const auto* call = reinterpret_cast<CodeAddress>(_Unwind_GetIP(frame));
+    if (!reader.line_of(call).is_users) return _URC_NO_REASON;
+    // The return address is the first word of the callee's frame on x86-64, and lies further in on AArch64.
+    constexpr int kMaxWords = 512;
+    const auto* word = reinterpret_cast<const CodeAddress*>(_Unwind_GetCFA(frame));
+    for (int left = kMaxWords; left > 0 && slot == nullptr; --left) slot = *--word == call ? word : nullptr;
+    return _URC_END_OF_STACK;
+  };
+  _Unwind_Backtrace(visit, &search);
+  known->second = search.slot;
+  return search.slot != nullptr ? *search.slot : code;
 }
 
 DebugInfo::Place DebugInfo::place_of(const void* address, const abi::Definition& definition,

@@ -21,6 +21,10 @@ class DebugInfo {
   // them, where they were inlined. It is a lasting_text.
   const char* line_of(CodeAddress code);
 
+  // If `code` lies in a function of the library that was not inlined, this returns the call in the user's
+  // code that has led there. Only the task that is at `code` may ask, since this reads its stack.
+  CodeAddress users_call(CodeAddress code);
+
   struct Place {
     std::string object;  // "Readers", a global variable, "heap block from queue.hpp:40", "a thread's stack"
     std::string field;   // "lock.state", "slots[3].next", "+8", or empty

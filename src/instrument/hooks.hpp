@@ -30,8 +30,16 @@ inline std::vector<std::string>& redirected_names() {
   return names;
 }
 
+// Those that it must redirect only for the checker.
+inline std::vector<std::string>& silenced_names() {
+  static std::vector<std::string> names;
+  return names;
+}
+
 struct Redirection {
-  explicit Redirection(const char* name) { redirected_names().emplace_back(name); }
+  explicit Redirection(const char* name, std::vector<std::string>& names = redirected_names()) {
+    names.emplace_back(name);
+  }
 };
 
 // Every clock shows the machine's time plus this, since some code takes a time of zero for "never".

@@ -14,6 +14,7 @@
 #include <functional>
 #include <utility>
 
+#include "instrument/coverage.hpp"
 #include "instrument/debug_info.hpp"
 #include "instrument/hooks.hpp"
 #include "machine/crashes.hpp"
@@ -59,7 +60,11 @@ std::string path_of(int file) { return fmt::format("/proc/self/fd/{}", file); }
 Image* Image::current() { return current_image; }
 
 // The dynamic linker loads a file only once, so each image is loaded from a copy.
-Image::Image(const CompiledFile& file, int cpu_count) : cpus(cpu_count), instrumented_(file.instrumented) {
+Image::Image(const CompiledFile& file, int cpu_count)
+    : cpus(cpu_count),
+      instrumented_(file.instrumented),
+      detaches_threads_(file.detaches_threads),
+      coverage_(file.coverage) {
   current_image = this;
   const Descriptor original(open(file.shared_object.c_str(), O_RDONLY | O_CLOEXEC));
   file_ = memfd_create("subject", MFD_CLOEXEC);
@@ -75,11 +80,16 @@ Image::Image(const CompiledFile& file, int cpu_count) : cpus(cpu_count), instrum
   }
   find_segments();
   if (void* counter = dlsym(handle_, kCounterSymbol)) instructions_ = *static_cast<std::uint64_t**>(counter);
+  if (void* marks = dlsym(handle_, kMarksSymbol)) {
+    marks_ = *static_cast<std::uint8_t**>(marks);
+    if (const auto* end = reinterpret_cast<const std::byte*>(marks_); end > globals_.data())
+      globals_ = globals_.first(std::min<std::size_t>(globals_.size(), end - globals_.data()));
+  }
   if (definitions_.empty()) find_main();
   if (definitions_.empty())
     throw InputError(
         fmt::format("{} defines no subject; end it with CONTEND_SUBJECT(Type, \"name\"), or give a variant "
-                    "or a workload to --load",
+                    "or a workload to --load. Only `contend check` takes a program with a main function",
                     file.source));
   const std::vector<std::string> all = names();
   for (const std::string& name : all) {
@@ -91,11 +101,13 @@ Image::Image(const CompiledFile& file, int cpu_count) : cpus(cpu_count), instrum
   }
 }
 
-// After a failed run a native image stays loaded, because its destructors might crash or hang. Its file
-// descriptor then stays open too, so that a later image does not get the same path.
+// After a failed run a native image stays loaded, because its destructors might crash or hang. So does one
+// whose detached threads may still be running. Its file descriptor then stays open too, so that a later image
+// does not get the same path.
 Image::~Image() {
   current_image = this;
-  if (instrumented_ || is_in_order_) dlclose(handle_);
+  if (marks_ != nullptr) coverage_->add_run({marks_, coverage_->marks()});
+  if (instrumented_ || (is_in_order_ && !detaches_threads_)) dlclose(handle_);
   if (dlopen(path_of(file_).c_str(), RTLD_NOW | RTLD_NOLOAD) == nullptr) close(file_);
   current_image = nullptr;
 }
@@ -163,7 +175,14 @@ std::vector<std::string> Image::names() const {
 }
 
 const abi::Definition& Image::definition(const std::string& name) const {
-  return *definitions_[choose_name("subject", name, names())];
+  const abi::Definition& found = *definitions_[choose_name("subject", name, names())];
+  if (found.audit == nullptr)
+    throw InputError(
+        fmt::format("contend cannot call the audit of {}; make it public, let it take nothing or a "
+                    "contend::Client&, and let "
+                    "it return void or bool",
+                    found.name));
+  return found;
 }
 
 void* Image::place(const abi::Definition& definition) {

@@ -29,7 +29,7 @@ class Image {
 
   // In the order of the file.
   std::vector<std::string> names() const;
-  // Throws InputError for an unknown name.
+  // Throws InputError for an unknown name, and for a subject whose audit cannot be called.
   const abi::Definition& definition(const std::string& name) const;
 
   // Returns cache lines of its own for the subject.
@@ -86,6 +86,8 @@ class Image {
     std::vector<Call> postponed;  // the bodies of threads
     int threads_started = 0;
     int threads_running = 0;
+    std::uint64_t random = 1;    // for rand
+    void* wait_slots = nullptr;  // see wait_hooks.cpp
   };
 
   void define(const abi::Definition* definition) { definitions_.push_back(definition); }
@@ -107,6 +109,9 @@ class Image {
   int file_ = -1;
   void* handle_ = nullptr;
   bool instrumented_;
+  bool detaches_threads_;
+  std::shared_ptr<Coverage> coverage_;
+  const std::uint8_t* marks_ = nullptr;
   std::uint64_t uncounted_ = 0;
   std::uint64_t* instructions_ = &uncounted_;
   bool is_in_order_ = true;          // unless a subject has been built and not destroyed

@@ -13,6 +13,7 @@
 
 #include "instrument/hooks.hpp"
 #include "instrument/image.hpp"
+#include "support/random.hpp"
 
 namespace contend::instrument {
 namespace {
@@ -23,6 +24,11 @@ constexpr int kInstructionsOfExpOrLog = 50;
 double computed(double result, int instructions) {
   Image::current()->add_instructions(instructions);
   return result;
+}
+
+timespec time_of_day() {
+  const Duration now = runtime().now() + kClockOffset;
+  return {now / 1s, (now % 1s).count()};
 }
 
 int sleep_for(Duration duration, CodeAddress code) {
@@ -69,17 +75,40 @@ REDIRECT(double, log, double x) { return computed(std::log(x), kInstructionsOfEx
 REDIRECT(double, log2, double x) { return computed(std::log2(x), kInstructionsOfExpOrLog); }
 REDIRECT(double, pow, double x, double y) { return computed(std::pow(x, y), 2 * kInstructionsOfExpOrLog); }
 
+// The C library's own state would not be restored between runs.
+REDIRECT(int, rand, void) {
+  return static_cast<int>(mix(++Image::current()->process.random) % (RAND_MAX + 1UL));
+}
+REDIRECT(long, random, void) { return __wrap_rand(); }
+REDIRECT(void, srand, unsigned seed) { Image::current()->process.random = mix(seed); }
+REDIRECT(void, srandom, unsigned seed) { __wrap_srand(seed); }
+
 // ---- Time
 
+REDIRECT(time_t, time, time_t* result) {
+  const time_t now = time_of_day().tv_sec;
+  return result != nullptr ? *result = now : now;
+}
+
+REDIRECT(int, timespec_get, timespec* time, int base) {
+  *time = time_of_day();
+  return base;
+}
+
+// Without files to watch, it is a way to sleep.
+REDIRECT(int, poll, void* /*files*/, unsigned long count, int milliseconds) {
+  if (count > 0) runtime().fail("contend cannot follow a wait for a file or a socket", CALLER);
+  return sleep_for(milliseconds < 0 ? Duration(24h) : milliseconds * 1ms, CALLER);
+}
+
 REDIRECT(int, clock_gettime, clockid_t /*clock*/, timespec* time) {
-  const Duration now = runtime().now() + kClockOffset;
-  *time = {now / 1s, (now % 1s).count()};
+  *time = time_of_day();
   return 0;
 }
 
 REDIRECT(int, gettimeofday, timeval* time) {
-  const Duration now = runtime().now() + kClockOffset;
-  *time = {now / 1s, now % 1s / 1us};
+  const timespec now = time_of_day();
+  *time = {now.tv_sec, now.tv_nsec / 1000};
   return 0;
 }
 

@@ -63,8 +63,14 @@ class Runtime {
   virtual bool compare_exchange(const Access& access, Word& expected, Word desired, std::memory_order success,
                                 std::memory_order failure, bool weak) = 0;
   virtual void fence(std::memory_order order, CodeAddress code) = 0;
-  // The seq_cst fence that a locked instruction of x86-64 has on each side of it. It is no step of its own.
+  // A seq_cst fence that is no step of its own.
   virtual void implied_fence() {}
+
+  // On x86-64 all stores take effect in one order, and after a barrier a task sees all that have done so.
+  virtual void store_in_order(const Access& access, Word value) {
+    store(access, value, std::memory_order_release);
+  }
+  virtual void see_all_stores() {}
 
   enum class Woken { by_wake, value_differed, timed_out };
   virtual Woken futex_wait(const Access& word, std::uint32_t expected, std::optional<Duration> timeout,

@@ -95,8 +95,10 @@ extern "C" int* contend_errno() { return &own_errno(); }
 
 // ---- Starting and ending. The C++ library is linked statically, so std::thread calls these too.
 
-REDIRECT(int, pthread_create, pthread_t* handle, const pthread_attr_t* attributes, void* (*function)(void*),
-         void* argument) {
+// libgcc has a __wrap_pthread_create for split stacks, so rewriting.cpp gives each file one that comes here.
+const Redirection redirection_of_pthread_create("pthread_create");
+extern "C" int contend_pthread_create(pthread_t* handle, const pthread_attr_t* attributes,
+                                      void* (*function)(void*), void* argument) {
   int state = PTHREAD_CREATE_JOINABLE;
   if (attributes != nullptr) pthread_attr_getdetachstate(attributes, &state);
   start_thread(function, argument, state == PTHREAD_CREATE_DETACHED, CALLER, handle);

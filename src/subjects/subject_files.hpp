@@ -13,7 +13,7 @@ struct BuiltInSubjects {
 
 std::vector<BuiltInSubjects> built_in_subjects();
 
-// Whether the argument is a C++ file, or the name of a built-in file of subjects.
+// Whether the argument is a C or C++ file, or the name of a built-in file of subjects.
 bool names_subjects(const std::string& argument);
 
 // Throws as instrument::compile_image does.

@@ -4,7 +4,6 @@
 
 #include <map>
 
-#include "support/errors.hpp"
 #include "support/text.hpp"
 
 namespace contend::subjects {
@@ -17,8 +16,9 @@ SubjectTrial::SubjectTrial(Machine& machine, const SubjectRun& run, Duration bat
       batch_time_(batch_time),
       tallies_(run.clients),
       stragglers_(run.clients) {
-  if (!image_.construct(definition_, object_))
-    throw Finding("the subject starts a thread, which the simulator cannot run");
+  if (run.file.instrumented && run.file.starts_threads) image_.save();
+  is_built_ = image_.construct(definition_, object_);
+  if (!is_built_) image_.restore();
 }
 
 void SubjectTrial::serve(int index, std::uint64_t seed) {
@@ -96,6 +96,7 @@ std::string SubjectTrial::describe_waits() const {
 }
 
 void SubjectTrial::audit() {
+  if (!is_built_) return;
   instrument::Image::audit(definition_, object_);
   image_.destroy(definition_, object_);
 }

@@ -53,6 +53,8 @@ class SubjectTrial : public Trial {
   instrument::Image image_;
   const abi::Definition& definition_;
   void* object_;
+  // On the simulated machine, a subject with threads of its own is built, or destroyed, by a task.
+  bool is_built_ = false;
 
  private:
   struct alignas(2 * kLineSize) Tally {

@@ -56,6 +56,7 @@ SimulatedRuntime::SimulatedRuntime(simulated::SimulatedMachine& machine, const M
       instructions_(instructions),
       instructions_of_access_(
           std::lround(parameters.access_ns * parameters.speed / parameters.instruction_ns)),
+      clients_(clients),
       profiled_(profiled),
       debug_info_(std::move(debug_info)),
       namer_(std::move(namer)),
@@ -77,8 +78,8 @@ Duration SimulatedRuntime::now() {
 void SimulatedRuntime::reach(CodeAddress code) {
   TaskState& me = own();
   me.code = code;
-  if (!profiled_ || me.is_spinning) return;
-  const char* line = debug_info_().line_of(code);
+  if (!is_profiled() || me.is_spinning) return;
+  const char* line = debug_info_().line_of(debug_info_().users_call(code));
   if (line == me.scope) return;
   if (me.scope != nullptr) machine::port::observer()->leave_scope();
   machine::port::observer()->enter_scope(me.scope = line);
@@ -87,6 +88,7 @@ void SimulatedRuntime::reach(CodeAddress code) {
 // Accounts for what the subject has done since its last call. `next` has no address if it may be a way to
 // wait, such as a pause, and no code if it belongs to the same source line as the last access.
 [[gnu::always_inline]] inline void SimulatedRuntime::catch_up(const Access& next) {
+  if (threads_must_end_ && own().exit != nullptr) std::longjmp(*own().exit, 1);
   if (modifying_.address != nullptr) finish_modify();
   if (instructions_ > instructions_of_access_) return charge_instructions(next);
   instructions_ = 0;
@@ -101,7 +103,7 @@ void SimulatedRuntime::charge_instructions(const Access& next) {
   const std::uint64_t count = std::exchange(instructions_, 0) - instructions_of_access_;
   if (count > kMaxInstructionsInATurn && next.address != nullptr && next.address != own().repeated.address) {
     end_spin();
-    if (profiled_) holds_.note_progress(nullptr);
+    if (is_profiled()) holds_.note_progress(nullptr);
   }
   if (next.code != nullptr) reach(next.code);
   machine_.add_effort(count / kInstructionsOfEffort);
@@ -112,7 +114,7 @@ void SimulatedRuntime::charge_instructions(const Access& next) {
 [[gnu::always_inline]] inline const std::byte* SimulatedRuntime::approach(TaskState& me, const Access& access,
                                                                           simulated::Access kind) {
   me.code = access.code;
-  if (profiled_) {
+  if (is_profiled()) {
     reach(access.code);
     holds_.note_progress(access.address);
   }
@@ -148,7 +150,7 @@ LockRef SimulatedRuntime::awaited_lock(const void* address) {
 }
 
 [[gnu::always_inline]] inline void SimulatedRuntime::note_atomic(const Access& access, HoldTracker::Use use) {
-  if (profiled_ && holds_.knows_locks()) holds_.note_atomic(lock_at(access.address), access.code, use);
+  if (is_profiled() && holds_.knows_locks()) holds_.note_atomic(lock_at(access.address), access.code, use);
 }
 
 // Records an access that changed nothing, and so may be part of a spin. `parkable` is its stand-in if it was
@@ -162,7 +164,7 @@ void SimulatedRuntime::note_fruitless(TaskState& me, const Access& access, const
   }
   me.others = 0;
   if (++me.turns == kTurnsToCallItASpin) {
-    if (profiled_) machine::port::observer()->wait_began(Wait::spinning, awaited_lock(access.address));
+    if (is_profiled()) machine::port::observer()->wait_began(Wait::spinning, awaited_lock(access.address));
     me.is_spinning = true;
   }
   if (parkable == nullptr || me.turns < kTurnsBeforeParking) return;
@@ -172,7 +174,7 @@ void SimulatedRuntime::note_fruitless(TaskState& me, const Access& access, const
 
 void SimulatedRuntime::end_spin() {
   TaskState& me = own();
-  if (std::exchange(me.is_spinning, false) && profiled_) machine::port::observer()->wait_ended();
+  if (std::exchange(me.is_spinning, false) && is_profiled()) machine::port::observer()->wait_ended();
   me.repeated = {};
   me.turns = 0;
   me.others = 0;
@@ -190,7 +192,7 @@ void SimulatedRuntime::end_operation(CodeAddress code) {
   end_spin();
   // An operation that touches nothing must still let the others run, and count towards the run's length.
   if (machine_.effort() == me.idle_effort) charge_plain({&me.idle_effort, 1, code}, false);
-  if (!profiled_) return;
+  if (!is_profiled()) return;
   holds_.end_operation();
   // The profiler learns of time only at an event, and a subject of one line would have no other.
   if (std::exchange(me.scope, nullptr) != nullptr) machine::port::observer()->leave_scope();
@@ -338,7 +340,7 @@ Runtime::Woken SimulatedRuntime::futex_wait(const Access& word, std::uint32_t ex
   futexes_[word.address].push_back(task());
   own().asleep_on = word.address;
   own().futex_bits = bits;
-  const simulated::Waiting waiting(Wait::asleep, profiled_ ? awaited_lock(word.address) : LockRef());
+  const simulated::Waiting waiting(Wait::asleep, is_profiled() ? awaited_lock(word.address) : LockRef());
   if (timeout && machine_.wait_for(*timeout)) return Woken::by_wake;
   // After the time has run out, a waker may still have taken this task off the queue, and is about to post.
   if (timeout && std::erase(futexes_[word.address], task()) > 0) {
@@ -369,15 +371,52 @@ int SimulatedRuntime::futex_wake(const Access& word, int max, std::uint32_t bits
   return woken;
 }
 
-void SimulatedRuntime::start_task(void (* /*body*/)(void*), void* /*argument*/, CodeAddress code) {
-  fail("the subject starts a thread, which the simulator cannot run", code);
+void SimulatedRuntime::add_spare_tasks(int count) { tasks_.resize(tasks_.size() + count); }
+
+void SimulatedRuntime::start_task(void (*body)(void*), void* argument, CodeAddress code) {
+  // An estimate for pthread_create and the kernel's clone, which take about 10 us together.
+  constexpr std::uint64_t kInstructionsOfStart = 30000;
+  catch_up(no_wait_at(code));
+  end_spin();
+  reach(code);
+  machine_.run_instructions(kInstructionsOfStart);
+  const auto spare = std::find_if(tasks_.begin() + clients_, tasks_.end(),
+                                  [](const TaskState& task) { return !task.thread; });
+  if (spare == tasks_.end())
+    fail(lasting_text(fmt::format(
+             "the subject has more than {} threads of its own at once, which is the simulator's limit here",
+             std::ssize(tasks_) - clients_)),
+         code);
+  spare->thread = {body, argument};
+  machine::send(index_of(*spare));
+}
+
+void SimulatedRuntime::carry_threads() {
+  TaskState& me = own();
+  std::jmp_buf exit;
+  me.exit = &exit;
+  if (setjmp(exit) != 0) return leave_subject();
+  for (machine::receive(); !threads_must_end_; machine::receive()) {
+    me.thread->run(me.thread->argument);
+    end_spin();
+    leave_subject();
+    me.thread.reset();
+  }
+}
+
+void SimulatedRuntime::end_threads() {
+  threads_must_end_ = true;
+  for (int spare = clients_; spare < std::ssize(tasks_); ++spare) {
+    machine::send(spare);
+    if (tasks_[spare].thread) machine::semaphore_post(spare);
+  }
 }
 
 void SimulatedRuntime::work(Duration duration, CodeAddress code) {
   catch_up(no_wait_at(code));
   end_spin();
   reach(code);
-  if (profiled_) holds_.note_progress(nullptr);
+  if (is_profiled()) holds_.note_progress(nullptr);
   machine::work(duration);
 }
 
@@ -395,15 +434,17 @@ void SimulatedRuntime::yield(CodeAddress code) {
 void SimulatedRuntime::sleep(Duration duration, CodeAddress code) {
   catch_up({});
   reach(code);
-  const bool backs_off = profiled_ && own().is_spinning;
-  if (profiled_ && !backs_off) holds_.note_progress(nullptr);
+  const bool backs_off = is_profiled() && own().is_spinning;
+  if (is_profiled() && !backs_off) holds_.note_progress(nullptr);
   const simulated::Waiting waiting(
       Wait::asleep, backs_off ? lock_at(own().repeated.address) : LockRef{"a timed sleep", this});
-  machine::sleep_for(duration);
+  if (task() < clients_) return machine::sleep_for(duration);
+  machine_.wait_for(duration);  // so that end_threads can cut it short
 }
 
 void SimulatedRuntime::fail(const char* message, CodeAddress code) {
-  machine::fail(lasting_text(fmt::format("{} (at {})", message, debug_info_().line_of(code))));
+  machine::fail(lasting_text(
+      fmt::format("{} (at {})", message, debug_info_().line_of(debug_info_().users_call(code)))));
 }
 
 std::string SimulatedRuntime::state_of(int task) const {

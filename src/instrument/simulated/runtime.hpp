@@ -9,6 +9,7 @@
 // count is parked until its cache line changes.
 #pragma once
 
+#include <csetjmp>
 #include <deque>
 #include <set>
 
@@ -32,6 +33,13 @@ class SimulatedRuntime final : public Runtime {
     modifying_ = {};
   }
   std::string state_of(int task) const;
+
+  // The machine's tasks are all spawned before it runs, so the subject's own threads run on spare ones. Those
+  // follow the clients in number, are not profiled, and call carry_threads.
+  void add_spare_tasks(int count);
+  void carry_threads();
+  // Ends the spare tasks, and abandons the threads that they still carry.
+  void end_threads();
 
   void touch(const Access& access, bool writes) override;
   void touch_volatile(const Access& access, bool writes) override;
@@ -71,10 +79,14 @@ class SimulatedRuntime final : public Runtime {
     std::uint32_t futex_bits = 0;
     CodeAddress code = nullptr;
     const char* scope = nullptr;  // the source line that the profiler has open
+
+    std::optional<Image::Call> thread{};  // that a spare task carries
+    std::jmp_buf* exit = nullptr;         // in its frame of carry_threads
   };
 
   TaskState& own() { return tasks_[task()]; }
   int index_of(const TaskState& state) const { return static_cast<int>(&state - tasks_.data()); }
+  bool is_profiled() const { return profiled_ && task() < clients_; }
   void reach(CodeAddress code);
   void catch_up(const Access& next);
   void charge_instructions(const Access& next);
@@ -98,7 +110,9 @@ class SimulatedRuntime final : public Runtime {
   // A read-modify-write in assembly runs after its hook, so its outcome is seen only in the next one.
   Access modifying_{};
   Word before_modifying_ = 0;
+  int clients_;
   bool profiled_;
+  bool threads_must_end_ = false;
   std::function<DebugInfo&()> debug_info_;
   StandIns::Namer namer_;
   StandIns stand_ins_;

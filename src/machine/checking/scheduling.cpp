@@ -169,8 +169,10 @@ Event* Scheduler::add_event(Kind kind, const MemoryAccess& access, std::string_v
   std::vector<Event>& events = trace_->events;
   if (events.size() == kMaxEvents) events.erase(events.begin(), events.begin() + kMaxEvents / 2);
   const std::vector<const char*>& scopes = trace_->tasks[running_->id].scopes;
-  return &events.emplace_back(
+  Event& event = events.emplace_back(
       Event{kind, access, running_->id, scopes.empty() ? nullptr : scopes.back(), std::string(text)});
+  event.caller = trace_->find_caller ? trace_->find_caller(access.code) : access.code;
+  return &event;
 }
 
 }  // namespace contend::checking

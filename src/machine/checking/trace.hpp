@@ -1,6 +1,8 @@
 // The record of one run, for explaining a finding. A search keeps none: it runs the schedule again.
 #pragma once
 
+#include <functional>
+
 #include "machine/checking/memory_model.hpp"
 #include "machine/observer.hpp"
 
@@ -44,6 +46,7 @@ struct Event {
   Word newest = 0;
   Word seen = 0;
   Word stored = 0;
+  const void* caller = nullptr;  // the code whose line is shown
 
   bool is_atomic() const { return kind <= Kind::failed_cas; }
   bool is_plain() const { return kind == Kind::read || kind == Kind::write; }
@@ -74,6 +77,8 @@ class TaskTrace final : public Observer {
 struct Trace {
   std::vector<Event> events;
   std::array<TaskTrace, kMaxTasks> tasks;
+  // If set, the running task asks it for the user's code that has led to an access inside a library.
+  std::function<const void*(const void* code)> find_caller;
 };
 
 }  // namespace contend::checking
