@@ -23,13 +23,12 @@ contend_part(checker USES catalog instrument subjects view
   MEASURED *executor choosers search subject_accesses subject_tasks subject_waiting)
 contend_part(postgres USES import instrument machine/simulated measure view LIBRARIES PkgConfig::LIBPQ
   EXCEPT guest MEASURED simulated/turns simulated/kernel simulated/episode* simulated/tally)
-contend_part(capture USES postgres)
 contend_part(calibrate USES import measure view MEASURED *_probes sampling)
 contend_part(accuracy USES measure view)
 contend_part(listing USES accuracy)
 contend_part(report USES accuracy profiler)
 contend_part(micro USES profiler MEASURED * LIBRARIES benchmark::benchmark absl::synchronization PkgConfig::CK)
-contend_part(cli USES calibrate capture checker listing micro report)
+contend_part(cli USES calibrate checker listing micro postgres report)
 
 contend_compile_for(contend_checker checking)
 contend_compile_for(contend_micro native)
@@ -38,9 +37,7 @@ contend_compile_for(contend_micro native)
 target_compile_options(contend_micro PRIVATE -falign-functions=64 -falign-loops=64)
 set_target_properties(contend_micro PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 # With -Og, GCC wrongly finds uninitialized values in its own <regex>.
-foreach(target IN ITEMS contend_capture contend_postgres)
-  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
-endforeach()
+target_compile_options(contend_postgres PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
 contend_embed(contend_catalog built_in_release_files catalog/releases/*.json)
 contend_embed(contend_catalog built_in_experiment_files catalog/experiments/*.json)

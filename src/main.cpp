@@ -84,6 +84,8 @@ std::string explain(const CLI::ParseError& error, const CLI::App& app, const std
   }
   for (const std::string& word : app.remaining()) {
     if (word == "--") break;
+    if (app.get_name() == "pg" && split_key_value(word).key == "--capture")
+      return "--capture has been removed; give --machine NAME in its place to simulate the script itself";
     if (word.starts_with("--")) reject_name("option", split_key_value(word).key, known);
   }
   if (kind == "ExcludesError") return message + "; give only one of them";

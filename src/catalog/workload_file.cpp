@@ -120,6 +120,7 @@ class Reader {
     const DataObject file = DataObject::parse(
         text, "workload", {"summary", "tables", "transactions", "implicit_locks", "assumptions", "captured"});
     workload_.text = text;
+    workload_.assumptions = file.texts("assumptions");
     workload_.implicit_locks = parse_switch("'implicit_locks'", file.text("implicit_locks", "on"));
     for (const char* key : {"tables", "transactions"}) {
       if (file.list(key).size() > kMaxItems)
@@ -349,8 +350,8 @@ std::shared_ptr<const WorkloadDescription> parse_workload_file(const std::string
 std::shared_ptr<const WorkloadDescription> read_workload_file(const std::string& path) {
   if (to_lower(path).ends_with(".sql")) {
     throw InputError(
-        fmt::format("{} is SQL, which the engine cannot run; make a workload file of it with `contend pg "
-                    "--script FILE.sql --capture FILE.json`",
+        fmt::format("{} is SQL, which the engine cannot run; run it on real PostgreSQL with `contend pg "
+                    "--script FILE.sql --machine NAME`",
                     abbreviate(path)));
   }
   return parse_workload_file(read_user_text(path), path);

@@ -1,8 +1,5 @@
-#include "capture/capture.hpp"
 #include "cli/postgres_kind.hpp"
-#include "cli/result_output.hpp"
 #include "cli/sweep_options.hpp"
-#include "support/user_file.hpp"
 
 namespace contend::cli {
 namespace {
@@ -11,12 +8,6 @@ class PgCommand final : public Command {
  public:
   std::vector<Option> options() override {
     std::vector<Option> all = postgres_.options(Question::sweep);
-    all.push_back(
-        {"--capture", "FILE",
-         "In place of a sweep, measure each script with one client and write a workload file for the engine",
-         &capture_,
-         excludes("--clients", "--control", "--counters", "--out", "--rate", "--report", "--resume",
-                  "--shard", "--machine", "--match", "--exact", "--affinity")});
     for (Option& option : sweep_.options()) {
       // The catalog's workloads and settings are the engine's, not a server's.
       option.rules.listed_in.clear();
@@ -42,31 +33,15 @@ class PgCommand final : public Command {
            "  contend pg --patch v3.patch --machine xeon-8354h-2s --set scale=100 --format mail\n"
            "  contend pg --setup schema.sql --script mine.sql --machine epyc-9654-1s\n"
            "  contend pg --source ~/postgres@master --define NUM_XLOGINSERT_LOCKS=8,64 --workload insert-10\n"
-           "  contend pg --setup schema.sql --script mine.sql --capture mine.json\n"
            "  contend pg --build master=/opt/master --build patched=/opt/patched --control --set scale=100\n"
            "  contend pg --build old=/opt/pg13 --build new=/opt/pg14 --clients 1 --set idle=0,1000,2000";
   }
 
-  ExitStatus run() override {
-    if (capture_) return capture();
-    return sweep_.run(postgres_.sweep(sweep_.request()), command_line);
-  }
+  ExitStatus run() override { return sweep_.run(postgres_.sweep(sweep_.request()), command_line); }
 
  private:
-  ExitStatus capture() const {
-    constexpr int kRepeats = 5;
-    Plan plan = postgres::default_plan();
-    sweep_.apply(plan, command_line);
-    require_writable(*capture_, sweep_.execution.force);
-    plan.repeats = sweep_.repeats.value_or(kRepeats);
-    print_text(postgres::capture_workload(postgres_.request(sweep_.request()), std::move(plan), *capture_,
-                                          sweep_.format));
-    return ExitStatus::done;
-  }
-
   SharedOptions shared_;
   PostgresKind postgres_{shared_};
-  std::optional<std::string> capture_;
   SweepOptions sweep_;
 };
 

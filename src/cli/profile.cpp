@@ -57,6 +57,7 @@ class ProfileCommand final : public Command {
     if (folded_) write_atomically(*folded_, profiler::folded_stacks(profiles));
     if (trace_) write_atomically(*trace_, profiler::trace_events(profiles));
     print_text(profiler::render_profiles(profiles, sweep_.format));
+    if (sweep_.format == Format::csv) print_notes_aside(profiles.sweep);
     if (sweep_.report) write_own_report(*sweep_.report, out_, "profile.json", document);
     return has_failed_runs(profiles.sweep) ? ExitStatus::finding : ExitStatus::done;
   }

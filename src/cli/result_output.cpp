@@ -29,7 +29,10 @@ std::string result_text(const Result& result, Format format, bool details) {
 
 void print_result(const Result& result, Format format, bool details) {
   print_text(result_text(result, format, details));
-  if (format != Format::csv) return;
+  if (format == Format::csv) print_notes_aside(result);
+}
+
+void print_notes_aside(const Result& result) {
   if (const std::string release = describe_release(result, "note: "); !release.empty())
     std::fprintf(stderr, "%s\n", release.c_str());
   for (const std::string& note : notes_on(result)) std::fprintf(stderr, "note: %s\n", note.c_str());

@@ -18,6 +18,9 @@ std::string result_text(const Result& result, Format format, bool details = fals
 // Prints to standard output. CSV has no place for footnotes, so they go to standard error.
 void print_result(const Result& result, Format format, bool details = false);
 
+// Prints to standard error what CSV has no place for.
+void print_notes_aside(const Result& result);
+
 // Returns the command line without the options that affect no measurement, so that the saved file is the same
 // with or without them.
 std::string command_that_repeats(const std::vector<std::string>& words);

@@ -133,7 +133,9 @@ void choose_engine_columns(const Request& request, Plan& plan, RunOptions& optio
             .first->second;
     for (const auto& [path, file] : run.workload_files) {
       if (!plan.provenance.scripts) plan.provenance.scripts.emplace();
-      (*plan.provenance.scripts)[path] = file->text;
+      if (!plan.provenance.scripts->try_emplace(path, file->text).second) continue;
+      for (const std::string& assumption : file->assumptions)
+        plan.notes.push_back(fmt::format("{} assumes: {}", path, assumption));
     }
     if (may_shrink) shrunk |= shrink_to_memory(run.settings);
   }

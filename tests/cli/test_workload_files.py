@@ -1,5 +1,6 @@
 """Workloads that are written as files."""
 import json
+from pathlib import Path
 
 import pytest
 from pytest import approx
@@ -165,5 +166,15 @@ def test_a_mistake_is_named_with_its_place(contend, tmp_path, tables, statements
     assert str(file) in message and expected in message
 
 
-def test_sql_is_referred_to_capture(contend):
-    assert "--capture" in contend("sweep", "release", "--workload", "mine.sql", status=2).stderr
+def test_sql_is_referred_to_real_postgres(contend):
+    assert "pg --script" in contend("sweep", "release", "--workload", "mine.sql", status=2).stderr
+    assert "--machine NAME" in contend("pg", "--capture", "mine.json", status=2).stderr
+
+
+@pytest.mark.parametrize("command", ["sweep", "profile"])
+@pytest.mark.parametrize("form", ["table", "mail", "markdown", "json", "csv"])
+def test_every_output_repeats_the_assumptions(contend, command, form):
+    file = Path(__file__).parents[1] / "released" / "workload-captured.json"
+    done = contend(command, "release", "--variants", "pg16,pg17", "--workload", file, "--machine",
+                   "i7-1165g7", "--clients", 1, "--duration", "1ms", "--format", form)
+    assert " ".join((done.stdout + done.stderr).split()).count("assumes: Keys are uniform") == 1

@@ -87,6 +87,7 @@ struct WorkloadDescription {
   std::vector<TransactionDescription> transactions{};
   bool implicit_locks = true;  // whether a step locks the relations that it uses
   std::string text{};          // of the file
+  std::vector<std::string> assumptions{};
 };
 
 }  // namespace contend
