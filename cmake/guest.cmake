@@ -18,7 +18,8 @@ function(contend_guest target folder)
         -fno-exceptions -fno-sanitize=all -fno-threadsafe-statics -ftls-model=initial-exec -U_FORTIFY_SOURCE)
     endforeach()
     target_compile_options(contend_guest PRIVATE -fvisibility=hidden)
-    target_link_options(contend_guest PRIVATE -fno-sanitize=all LINKER:--as-needed LINKER:-z,now LINKER:-Bsymbolic)
+    target_link_options(contend_guest PRIVATE -fno-sanitize=all -static-libgcc
+      LINKER:--as-needed LINKER:-z,now LINKER:-Bsymbolic)
     # The hooks are part of the key of every cached build of PostgreSQL, so they hold no paths.
     target_compile_options(contend_guest_hooks PRIVATE -g0 -fno-plt)
 

@@ -1,7 +1,5 @@
 #include "instrument/debug_info.hpp"
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <unwind.h>
@@ -10,43 +8,12 @@
 #include <set>
 #include <unordered_map>
 
+#include "instrument/dwarf.hpp"
 #include "instrument/preprocessed.hpp"
 #include "support/descriptor.hpp"
 
 namespace contend::instrument {
 namespace {
-
-Dwarf_Word number_in(Dwarf_Die die, unsigned attribute) {
-  Dwarf_Attribute found;
-  Dwarf_Word number = 0;
-  dwarf_formudata(dwarf_attr_integrate(&die, attribute, &found), &number);
-  return number;
-}
-
-std::string name_of(Dwarf_Die die) { return dwarf_diename(&die) != nullptr ? dwarf_diename(&die) : ""; }
-
-// Without typedefs and qualifiers.
-std::optional<Dwarf_Die> type_of(Dwarf_Die die) {
-  Dwarf_Attribute attribute;
-  Dwarf_Die type;
-  if (dwarf_formref_die(dwarf_attr_integrate(&die, DW_AT_type, &attribute), &type) == nullptr)
-    return std::nullopt;
-  dwarf_peel_type(&type, &type);
-  return type;
-}
-
-Dwarf_Word size_of(std::optional<Dwarf_Die> type) {
-  Dwarf_Word size = 0;
-  return type && dwarf_aggregate_size(&*type, &size) == 0 ? size : 0;
-}
-
-std::vector<Dwarf_Die> children_of(Dwarf_Die parent) {
-  std::vector<Dwarf_Die> children;
-  Dwarf_Die child;
-  for (int ended = dwarf_child(&parent, &child); ended == 0; ended = dwarf_siblingof(&child, &child))
-    children.push_back(child);
-  return children;
-}
 
 // Such as _M_i and __data, which say nothing to the user.
 bool is_internal(Dwarf_Die member) {

@@ -38,7 +38,8 @@ class BuildSweep final : public Sweep {
         prepared_(std::move(request)) {}
 
   Plan draft() override {
-    Plan plan = default_plan();
+    Plan plan{.experiment = "pg", .origin = "postgres", .machine = "native", .repeats = kDefaultRepeats};
+    for (int clients = 1; clients <= 2 * usable_cpus(); clients *= 2) plan.clients.push_back(clients);
     plan.columns = prepared_.draft_columns();
     for (const Column& column : plan.columns) {
       for (const auto& [name, value] : column.settings) {
@@ -80,12 +81,6 @@ void warn_of_hot_branches(const Testbed& testbed, const std::vector<ServerConfig
   print_warnings(
       {fmt::format("at scale {0}, tpcb's clients queue for the rows of pgbench_branches; try --set scale={1}",
                    scale, clients)});
-}
-
-Plan default_plan() {
-  Plan plan{.experiment = "pg", .origin = "postgres", .machine = "native", .repeats = kDefaultRepeats};
-  for (int clients = 1; clients <= 2 * usable_cpus(); clients *= 2) plan.clients.push_back(clients);
-  return plan;
 }
 
 std::unique_ptr<Sweep> sweep_of_builds(Request request) {

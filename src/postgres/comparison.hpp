@@ -9,9 +9,6 @@
 
 namespace contend::postgres {
 
-// Returns a plan with the defaults that options may override, and no columns yet.
-Plan default_plan();
-
 void warn_of_hot_branches(const Testbed& testbed, const std::vector<ServerConfig>& configs);
 
 // A sweep of real servers on this host.

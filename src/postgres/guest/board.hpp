@@ -13,6 +13,7 @@
 #include <cstdint>
 
 #include "postgres/guest/hooks.hpp"
+#include "postgres/guest/inquiry.hpp"
 
 namespace contend::guest {
 
@@ -157,6 +158,7 @@ struct Board {
   std::array<std::array<char, 96>, kMaxWaitEvents> wait_event_names;
 
   std::array<char, 1024> text;
+  Inquiry inquiry;
 };
 static_assert(sizeof(Board) <= kBoardBytes);
 

@@ -54,7 +54,10 @@ void hand_back() {
 
 void await_turn() {
   std::atomic<std::uint32_t>& has_turn = board().has_turn[me.seat];
-  while (has_turn.exchange(0) == 0) host(SYS_futex, &has_turn, FUTEX_WAIT, 0, nullptr);
+  for (;; hand_back()) {
+    while (has_turn.exchange(0) == 0) host(SYS_futex, &has_turn, FUTEX_WAIT, 0, nullptr);
+    if (!answer_inquiry()) break;
+  }
   if (board().is_over) {
     while (host(SYS_wait4, -1, nullptr, 0, nullptr) > 0 || errno == EINTR) {
     }
@@ -88,11 +91,7 @@ std::uint32_t wait_event_number() {
   if (number < board().wait_event_count) return number;
   if (number == Board::kMaxWaitEvents) refuse("a run with so many kinds of wait event");
   codes[board().wait_event_count++] = code;
-  const char* type = nullptr;
-  const char* name = nullptr;
-  contend_name_wait_event(code, &type, &name);
-  auto& text = board().wait_event_names[number];
-  std::snprintf(text.data(), text.size(), "%s:%s", type, name);
+  name_wait_event(code, board().wait_event_names[number]);
   return number;
 }
 
@@ -134,6 +133,13 @@ long call_host(long number, long a, long b, long c, long d, long e, long f) {
   if (number >= 0 || number < -4095) return number;
   errno = static_cast<int>(-number);
   return -1;
+}
+
+void name_wait_event(std::uint32_t code, std::span<char> text) {
+  const char* type = "";
+  const char* name = "";
+  if (contend_name_wait_event != nullptr) contend_name_wait_event(code, &type, &name);
+  std::snprintf(text.data(), text.size(), "%s:%s", type, name);
 }
 
 std::uint64_t lead() { return instructions() - turn_began; }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cerrno>
+#include <span>
 
 #include "postgres/guest/board.hpp"
 
@@ -40,6 +41,9 @@ template <class... Arguments>
 long host(long number, Arguments... arguments) {
   return call_host(number, (long)arguments...);
 }
+
+// Such as "LWLock:WALWrite".
+void name_wait_event(std::uint32_t code, std::span<char> text);
 
 // The instructions since this turn began.
 std::uint64_t lead();

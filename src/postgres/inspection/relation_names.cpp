@@ -1,0 +1,66 @@
+#include "postgres/inspection/relation_names.hpp"
+
+#include <fmt/format.h>
+
+namespace contend::postgres {
+namespace {
+
+// These are part of the format on disk.
+constexpr std::uint64_t kBtreeMethod = 403;
+constexpr std::uint64_t kBtreeRootFlag = 2;
+constexpr std::array<const char*, 4> kForkWords{"", "the free space map of ", "the visibility map of ",
+                                                "the initial fork of "};
+
+// Release 16 renamed these members.
+std::uint64_t file_number_in(const Variable& holder, std::string_view before_16, const Variable& since_16) {
+  return (since_16 ? since_16["relNumber"] : holder[before_16]["relNode"]).number();
+}
+
+}  // namespace
+
+const RelationNames::Relation& RelationNames::find(std::map<std::uint64_t, Relation>& known,
+                                                   std::uint64_t key, const Inspector& backend) {
+  if (known.contains(key)) return known[key];
+  const Variable cache = Variable::global(symbols_, backend, "RelationIdCache");
+  for (const std::uint64_t element : cache.hash_elements()) {
+    const Variable entry = cache.structure_at("RelIdCacheEnt", element + kHashElementHeader)["reldesc"];
+    by_oid_[entry["rd_id"].number()] = by_file_[file_number_in(entry, "rd_node", entry["rd_locator"])] = {
+        entry["rd_rel"]["relname"].text(), entry["rd_rel"]["relam"].number() == kBtreeMethod};
+  }
+  return known.try_emplace(key, Relation{fmt::format("relation {}", key)}).first->second;
+}
+
+std::string RelationNames::of_oid(std::uint64_t oid, const Inspector& backend) {
+  return find(by_oid_, oid, backend).name;
+}
+
+Variable RelationNames::tag_of(std::uint64_t buffer, const Inspector& backend) const {
+  return Variable::global(symbols_, backend, "BufferDescriptors").element(buffer)["bufferdesc"]["tag"];
+}
+
+const RelationNames::Relation& RelationNames::relation_of(const Variable& tag, const Inspector& backend) {
+  return find(by_file_, file_number_in(tag, "rnode", tag["relNumber"] ? tag : Variable()), backend);
+}
+
+std::string RelationNames::in_buffer(std::uint64_t buffer, const Inspector& backend) {
+  return relation_of(tag_of(buffer, backend), backend).name;
+}
+
+std::string RelationNames::page_in_buffer(std::uint64_t buffer, const Inspector& backend) {
+  const Variable tag = tag_of(buffer, backend);
+  const Relation& relation = relation_of(tag, backend);
+  const std::uint64_t block = tag["blockNum"].number();
+  const std::uint64_t fork = tag["forkNum"].number();
+  if (relation.is_btree && fork == 0) {
+    if (block == 0) return "metapage of " + relation.name;
+    const std::uint64_t page_size = Variable::global(symbols_, backend, "ControlFile")["blcksz"].number();
+    const std::uint64_t page =
+        Variable::global(symbols_, backend, "BufferBlocks").number() + buffer * page_size;
+    const std::uint64_t special = page + tag.structure_at("PageHeaderData", page)["pd_special"].number();
+    if ((tag.structure_at("BTPageOpaqueData", special)["btpo_flags"].number() & kBtreeRootFlag) != 0)
+      return "root of " + relation.name;
+  }
+  return fmt::format("block {} of {}{}", block, kForkWords[fork % kForkWords.size()], relation.name);
+}
+
+}  // namespace contend::postgres

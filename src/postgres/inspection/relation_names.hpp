@@ -1,0 +1,36 @@
+// Names tables, indexes and their pages, from the relation cache of a backend that has used them.
+#pragma once
+
+#include "postgres/inspection/variable.hpp"
+
+namespace contend::postgres {
+
+class RelationNames {
+ public:
+  explicit RelationNames(const Symbols& symbols) : symbols_(symbols) {}
+
+  // "pgbench_accounts", or "relation 16384" if no backend that was asked has it.
+  std::string of_oid(std::uint64_t oid, const Inspector& backend);
+
+  // The relation whose page the buffer holds now.
+  std::string in_buffer(std::uint64_t buffer, const Inspector& backend);
+
+  // Such as "root of pgbench_accounts_pkey" or "block 3 of pgbench_branches".
+  std::string page_in_buffer(std::uint64_t buffer, const Inspector& backend);
+
+ private:
+  struct Relation {
+    std::string name;
+    bool is_btree = false;
+  };
+
+  const Relation& find(std::map<std::uint64_t, Relation>& known, std::uint64_t key, const Inspector& backend);
+  const Relation& relation_of(const Variable& tag, const Inspector& backend);
+  Variable tag_of(std::uint64_t buffer, const Inspector& backend) const;
+
+  const Symbols& symbols_;
+  std::map<std::uint64_t, Relation> by_oid_;
+  std::map<std::uint64_t, Relation> by_file_;
+};
+
+}  // namespace contend::postgres
