@@ -12,10 +12,14 @@ SubjectTrial::SubjectTrial(Machine& machine, const SubjectRun& run, Duration bat
     : machine_(machine),
       image_(run.file, run.cpus),
       definition_(image_.definition(run.name)),
-      object_(image_.construct(definition_)),
+      object_(image_.place(definition_)),
       batch_time_(batch_time),
       tallies_(run.clients),
-      stragglers_(run.clients) {}
+      stragglers_(run.clients) {
+  if (run.file.instrumented && run.file.starts_threads) image_.save();
+  is_built_ = image_.construct(definition_, object_);
+  if (!is_built_) image_.restore();
+}
 
 void SubjectTrial::serve(int index, std::uint64_t seed) {
   Client me(index, static_cast<int>(tallies_.size()), seed);
@@ -92,6 +96,7 @@ std::string SubjectTrial::describe_waits() const {
 }
 
 void SubjectTrial::audit() {
+  if (!is_built_) return;
   instrument::Image::audit(definition_, object_);
   image_.destroy(definition_, object_);
 }

@@ -9,6 +9,7 @@
 // count is parked until its cache line changes.
 #pragma once
 
+#include <csetjmp>
 #include <deque>
 #include <set>
 
@@ -33,6 +34,13 @@ class SimulatedRuntime final : public Runtime {
   }
   std::string state_of(int task) const;
 
+  // The machine's tasks are all spawned before it runs, so the subject's own threads run on spare ones. Those
+  // follow the clients in number, are not profiled, and call carry_threads.
+  void add_spare_tasks(int count);
+  void carry_threads();
+  // Ends the spare tasks, and abandons the threads that they still carry.
+  void end_threads();
+
   void touch(const Access& access, bool writes) override;
   void touch_volatile(const Access& access, bool writes) override;
   void take_step(const Access& access, AssemblyStep step) override;
@@ -44,8 +52,10 @@ class SimulatedRuntime final : public Runtime {
   bool compare_exchange(const Access& access, Word& expected, Word desired, std::memory_order success,
                         std::memory_order failure, bool weak) override;
   void fence(std::memory_order order, CodeAddress code) override;
-  Woken futex_wait(const Access& word, std::uint32_t expected, std::optional<Duration> timeout) override;
-  int futex_wake(const Access& word, int max) override;
+  Woken futex_wait(const Access& word, std::uint32_t expected, std::optional<Duration> timeout,
+                   std::uint32_t bits) override;
+  int futex_wake(const Access& word, int max, std::uint32_t bits) override;
+  void start_task(void (*body)(void*), void* argument, CodeAddress code) override;
   void work(Duration duration, CodeAddress code) override;
   void pause(CodeAddress code) override;
   void yield(CodeAddress code) override;
@@ -66,12 +76,17 @@ class SimulatedRuntime final : public Runtime {
     std::uint64_t idle_effort = 0;  // what the machine's effort is if this operation has touched nothing
     std::uint32_t releases = 0;     // its atomic writes so far
     const void* asleep_on = nullptr;
+    std::uint32_t futex_bits = 0;
     CodeAddress code = nullptr;
     const char* scope = nullptr;  // the source line that the profiler has open
+
+    std::optional<Image::Call> thread{};  // that a spare task carries
+    std::jmp_buf* exit = nullptr;         // in its frame of carry_threads
   };
 
   TaskState& own() { return tasks_[task()]; }
   int index_of(const TaskState& state) const { return static_cast<int>(&state - tasks_.data()); }
+  bool is_profiled() const { return profiled_ && task() < clients_; }
   void reach(CodeAddress code);
   void catch_up(const Access& next);
   void charge_instructions(const Access& next);
@@ -95,7 +110,9 @@ class SimulatedRuntime final : public Runtime {
   // A read-modify-write in assembly runs after its hook, so its outcome is seen only in the next one.
   Access modifying_{};
   Word before_modifying_ = 0;
+  int clients_;
   bool profiled_;
+  bool threads_must_end_ = false;
   std::function<DebugInfo&()> debug_info_;
   StandIns::Namer namer_;
   StandIns stand_ins_;
