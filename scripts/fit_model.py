@@ -88,7 +88,7 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, default=ROOT / "build" / "fit-cache",
                         help="where finished simulations are kept, so that a fit can be resumed")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
-    parser.add_argument("--steps", type=int, default=4, help="how many steps of the fit are simulated")
+    parser.add_argument("--steps", type=int, default=3, help="how many steps of the fit are simulated")
     parser.add_argument("--left-out-steps", type=int, default=0,
                         help="the same for each refit, which ends with one more step that is not")
     arguments = parser.parse_args()

@@ -17,7 +17,7 @@ from .machines import SPREADS, UNKNOWNS, Vector, row_of
 from .simulation import Simulator
 from .tables import Cell
 
-SPARE_POINTS = 7  # beyond one for each slope; what they leave unexplained tells the noise
+SPARE_POINTS = 5  # beyond one for each slope; what they leave unexplained tells the noise
 REACH = 0.7  # of the points, as a share of each unknown's spread
 WORK_SPREAD = 0.15
 OUTLIER = 0.15  # A larger error counts less and less.

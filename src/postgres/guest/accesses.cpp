@@ -34,7 +34,6 @@ struct Accesses {
   // The last atomic write that ended a turn.
   std::uint64_t ordered_word;
   std::uint64_t ordered_in_turn;
-  std::uint64_t kept_for;
   bool load_is_current;
   bool retries_unlisted;
 
@@ -112,14 +111,12 @@ void write_atomically(Kind kind, std::uint64_t address, int size, const void* co
   const Event event = access_event(kind, address, size, code);
   const std::uint64_t ahead = lead();
   const Pacing& pacing = board().pacing;
-  if (is_ordered_line && ahead < state.kept_for) return record(event);
   // A store to a word that is no lock matters at once only to somebody who spins on it.
   const LineSet& ordered = atomic_slot(address) == address ? board().hot : board().spun_on;
   if (!pacing.is_exact && ahead <= pacing.max_lead && !ordered.has(address)) return record(event);
   const Answer answer = request(event);
   state.ordered_word = address;
   state.ordered_in_turn = process.turns;
-  state.kept_for = answer.kept_for;
   state.load_is_current = answer.load_is_current;
 }
 

@@ -100,9 +100,8 @@ struct Reply {
   std::uint64_t signals;  // bit N - 1 stands for signal N
   std::int64_t now;
 
-  // After an atomic write: for how many instructions the core keeps the cache line, and whether the line is
-  // as it was when the guest's last load of it took place in virtual time.
-  std::uint32_t kept_for;
+  // After an atomic write: whether the cache line is as it was when the guest's last load of it took place in
+  // virtual time.
   bool load_is_current;
 };
 

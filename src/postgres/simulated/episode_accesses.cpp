@@ -82,10 +82,6 @@ void Episode::write_atomically(Guest& guest, const Event& event, Reads& reads) {
   event.kind == Kind::modify ? charge::modify(stand_in(event.address))
                              : charge::store(stand_in(event.address));
   const auto state = publish_heat(event.address);
-  // A cache line that nobody has asked for yet reaches nobody else within one latency.
-  const double kept_ns =
-      state.is_wanted ? state.kept_ns : std::max(state.kept_ns, settings_.parameters.far_latency_ns);
-  guest.reply.kept_for = settings_.exact ? 0 : instructions_in(kept_ns);
   guest.reply.load_is_current = !settings_.exact && reads.loaded_line == event.address / kLineSize &&
                                 static_cast<std::uint8_t>(reads.loaded_version + 1) == state.version;
   reads.loaded_line = 0;
