@@ -160,7 +160,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--source", type=source, action="append", default=[], metavar="RELEASE=PATH",
                         help="run this release's server again; the path is as for contend pg")
     parser.add_argument("--retag-patch", metavar="FILE", help="version 3 of Yura Sokolov's patch, for 15")
-    parser.add_argument("--cases", type=re.compile, default="", metavar="REGEX",
+    parser.add_argument("--cases", default="", metavar="REGEX",
                         help="only the cases whose name matches")
     parser.add_argument("--exact", action="store_true",
                         help="run both sides without short cuts; the server's rows are kept apart")
@@ -172,7 +172,7 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> int:
     arguments = parse_arguments()
     sources = dict(arguments.source)
-    cases = [case for case in CASES if arguments.cases.search(case.name)]
+    cases = [case for case in CASES if re.search(arguments.cases, case.name)]
     if not cases:
         raise SystemExit("--cases matches none of these:\n" + "\n".join(case.name for case in CASES))
     rows_file = SERVER_ROWS.with_stem("server-rows-exact") if arguments.exact else SERVER_ROWS

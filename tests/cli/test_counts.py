@@ -53,3 +53,20 @@ def test_misses_follow_the_pool(contend, scale, pool, misses):
 def test_a_checkpoint_brings_page_images(contend):
     found = counts(contend, "tpcb", "scale=10", "checkpoint_timeout=20ms")
     assert found["wal_bytes"] > 5000 and found["wal_image_bytes"] > 0.9 * found["wal_bytes"]
+
+
+def tpcb_counts(contend, releases, scale, clients):
+    result = sweep(contend, "release", "--variants", releases, "--machine", "i7-1165g7", "--clients", clients,
+                   "--repeats", 1, "--duration", "50ms", "--workload", "tpcb",
+                   *settings(f"scale={scale}", "wal_sink=memory"))
+    return [point["per_transaction"] for point in result["points"]]
+
+
+def test_an_update_reads_its_row_again_from_release_14(contend):
+    old, new = tpcb_counts(contend, "pg13,pg15", scale=1, clients=1)
+    assert new["buffer_accesses"] - old["buffer_accesses"] == approx(3, abs=0.05)
+
+
+def test_a_writer_that_had_to_wait_logs_a_row_lock(contend):
+    (alone,), (queued,) = (tpcb_counts(contend, "pg15", scale=1, clients=clients) for clients in (1, 8))
+    assert queued["wal_records"] > alone["wal_records"] + 0.8
