@@ -29,8 +29,8 @@ constexpr std::uint64_t kSlowProcessEffort = 600'000'000;
 
 constexpr int kMinSlices = Batches::kMinCount;
 
-// A simulated run warms up for this many transactions of each client, for this effort, and for this many
-// periods of its timer.
+// A simulated run warms up for this many transactions of each client, for this effort or a second, and
+// for this many periods of its timer.
 constexpr std::uint64_t kWarmUpTurns = 3;
 constexpr std::uint64_t kLeastWarmUpEffort = 150'000;
 constexpr int kWarmUpPeriods = 2;
@@ -139,7 +139,8 @@ class Measurement {
   bool is_warm() const {
     const std::uint64_t turns = trial_.transactions() / timing_.clients;
     if (!is_simulated()) return turns >= 1 || age() >= 5s;
-    return (turns >= kWarmUpTurns && effort() >= kLeastWarmUpEffort) || effort() >= budget().warm_up;
+    const bool has_run_a_while = effort() >= kLeastWarmUpEffort || age() >= 1s;
+    return (turns >= kWarmUpTurns && has_run_a_while) || effort() >= budget().warm_up;
   }
 
   void open_window() {
