@@ -115,7 +115,7 @@ def main() -> None:
     parser.add_argument("--coverage", action="store_true", help="check the intervals")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     arguments = parser.parse_args()
-    binary = arguments.binary
+    binary = arguments.binary.resolve()
     if not binary.is_file():
         parser.error(f"{binary} does not exist; build contend first, or give --binary")
     with ThreadPoolExecutor(arguments.jobs) as pool:

@@ -45,8 +45,8 @@ class ProfileCommand final : public Command {
            "By default, two of the experiment's columns are profiled and compared, "
            "with twice as many clients\n"
            "as the machine has CPUs. A native run lasts 1s by default. "
-           "A simulated profile is exact, and its run\n"
-           "is the first repeat of the same sweep.";
+           "A simulated profile is exact, and with\n"
+           "--duration its run is the first repeat of the same sweep.";
   }
 
   ExitStatus run() override {

@@ -27,6 +27,10 @@ constexpr std::uint64_t kMinTurnsInPart = 5;
 constexpr std::uint64_t kShortWindowEffort = 128'000'000;
 constexpr std::uint64_t kSlowProcessEffort = 600'000'000;
 
+// Clients that mostly pause cost so little that the simulated clock, which lasts three days, would run out
+// before the budget.
+constexpr Duration kMaxAge = 24h;
+
 constexpr int kMinSlices = Batches::kMinCount;
 
 // A simulated run warms up for this many transactions of each client, for this effort or a second, and
@@ -203,7 +207,7 @@ class Measurement {
   // Warms up for the timer, unless the budget is too small to measure whole periods of it after that.
   bool outlast_timer() {
     const Duration timer = timing_.pace.timer;
-    if (timer == 0ns) return false;
+    if (timer == 0ns || timer > kMaxAge / (kWarmUpPeriods + kMinSlices)) return false;
     const double effort_of_period = static_cast<double>(effort()) * to_seconds(timer) / to_seconds(age());
     if (effort_of_period * (kWarmUpPeriods + kMinSlices) > kSlowProcessEffort) return false;
     pass(std::max(0ns, kWarmUpPeriods * timer - age()));
@@ -222,7 +226,7 @@ class Measurement {
     for (Duration failed_length{};;) {
       pass(window.step());
       window.add(take_slice());
-      const std::uint64_t spent = effort() - effort_before;
+      const std::uint64_t spent = age() < kMaxAge ? effort() - effort_before : UINT64_MAX;
       // A window that was judged after every slice would too often pass by luck.
       if (window.size() < kMinSlices || (window.size() % kMinSlices != 0 && spent < next_look)) continue;
 

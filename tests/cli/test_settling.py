@@ -72,6 +72,12 @@ def test_a_default_run_waits_for_its_rare_transaction(contend, tmp_path):
     assert point["steady"] and point["runs"][0]["transactions"] > 20000
 
 
+def test_a_default_run_ends_even_if_it_costs_nothing(contend, tmp_path):
+    path = workload_file(tmp_path, [{"statements": [{"steps": []}]}])
+    point, = sweep(contend, *ONE_POINT, "--workload", path, *settings("work=0", "think=1min"))["points"]
+    assert point["tps"] == pytest.approx(4 / 60, rel=0.05)
+
+
 def test_a_few_heavy_transactions_are_not_steady(contend):
     point, = sweep(contend, "wal", "--variants", "slots:7", *NOTEBOOK, "--clients", 8, *QUICK)["points"]
     assert not point["steady"] and "it measured only" in point["runs"][0]["unsteady_because"]
