@@ -65,8 +65,8 @@ LONG_RUNS = 4
 
 def simulate(binary: Path, point: str, *options: str) -> list[dict[str, Any]]:
     experiment, columns, machine, clients, *others = point.split()
-    command = [binary, "sweep", experiment, "--variants", columns, "--machine", machine, "--clients", clients,
-               "--jobs=1", "--format=json", *others, *options]
+    command = [str(binary), "sweep", experiment, "--variants", columns, "--machine", machine,
+               "--clients", clients, "--jobs=1", "--format=json", *others, *options]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         raise SystemExit(f"{point} failed:\n{done.stdout}{done.stderr}")
@@ -74,7 +74,7 @@ def simulate(binary: Path, point: str, *options: str) -> list[dict[str, Any]]:
 
 
 def simulate_longer(binary: Path, point: str, default: dict[str, Any], repeats: int) -> list[dict[str, Any]]:
-    """Each run warms up for as long as all of the default's windows together, and measures four times that."""
+    """Each run warms up for as long as the default's windows together, and measures four times that."""
     measured_us = round(1e6 * sum(run["seconds"] for run in default["runs"]))
     return simulate(binary, point, "--seed=0", f"--repeats={repeats}", f"--warmup={measured_us}us",
                     f"--duration={4 * measured_us}us")
@@ -103,8 +103,8 @@ def coverage_of(binary: Path, pair: str) -> tuple[float, float]:
     ratios = statistics.mean(holds(sweep[1]["ratio"]["ci"], long[1]["ratio"]["value"]) for sweep in sweeps)
     bias = statistics.mean(point["tps"] / tps - 1 for point, tps in both)
     worst = max(abs(point["tps"] / tps - 1) for point, tps in both)
-    print(f"throughputs {throughputs:4.0%}  ratios {ratios:4.0%}  bias {bias:+.2%}  worst {worst:.1%}  {pair}",
-          flush=True)
+    print(f"throughputs {throughputs:4.0%}  ratios {ratios:4.0%}  bias {bias:+.2%}  worst {worst:.1%}",
+          pair, flush=True)
     return throughputs, ratios
 
 
