@@ -12,7 +12,7 @@ contend_machine(machine/simulated USES machine)
 contend_machine(machine/checking USES machine)
 contend_engine(engine USES machine/native machine/simulated machine/checking)
 contend_part(instrument USES machine/native machine/simulated
-  MEASURED *_hooks assembly x86_instruction heap image runtime simulated/*
+  MEASURED *_hooks assembly x86_instruction heap snapshot image runtime simulated/*
   LIBRARIES PkgConfig::LIBDW absl::flat_hash_map ${CMAKE_DL_LIBS})
 contend_part(catalog USES engine instrument runs)
 contend_part(subjects USES engine instrument MEASURED trial stragglers)
@@ -31,6 +31,10 @@ contend_part(micro USES profiler MEASURED * LIBRARIES benchmark::benchmark absl:
 contend_part(cli USES calibrate checker listing micro postgres report)
 
 contend_compile_for(contend_checker checking)
+# GCC would copy small structures as vectors just after their fields were stored one by one, and stall on that.
+foreach(target IN ITEMS contend_checking contend_checker)
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize>)
+endforeach()
 contend_compile_for(contend_micro native)
 # Where a loop of a few instructions happens to lie must not decide a comparison. Clang would refuse a precompiled
 # header that was made without these options.

@@ -148,13 +148,14 @@ class SubjectCheck {
       result =
           search({{name}}, make_executor, request, {.rounds = rounds, .max_work = rounds * kMaxWorkOfRound});
     // Waiting for a hang may have taken the whole budget, but it does not take long a second time.
-    if (checked.has_hung && !result.hit) result = search({{name}}, make_executor, {.schedules = 1000}, {});
+    if (Watchdog::has_seen_hang() && !result.hit)
+      result = search({{name}}, make_executor, {.schedules = 1000}, {});
     const Tally& tally = result.tallies.front();
     report_.rows.push_back({kSubjectAxis, name, scenario(), tally.schedules, tally.exhausted});
     report_.schedules += tally.schedules;
     report_.cpu_time += result.cpu_time;
     report_.exhaustive = report_.exhaustive && tally.exhausted == *request_.preemptions;
-    if (!result.hit && !checked.has_hung) return checked.saw_access;
+    if (!result.hit && !Watchdog::has_seen_hang()) return checked.saw_access;
 
     // Shrinking may mistake a long spin for an endless one. If its result passes, the original is explained.
     checked.deadline = Deadline::max();
@@ -181,7 +182,7 @@ class SubjectCheck {
     if (request_.replay && !chooser.is_used_up()) report_.remarks.emplace_back(kStrayedFromToken);
     if (outcome.verdict == Verdict::ok) return false;
 
-    SubjectNames names(executor);
+    SubjectNames names(executor, trace);
     const SubjectMachine& machine = executor.machine();
     CheckFinding& finding =
         report_.finding.emplace(explain_finding(machine, trace, outcome, names, request_.whole_trace));
@@ -189,8 +190,9 @@ class SubjectCheck {
       const Accessor& earlier = machine.race().earlier;
       const Event& later = trace.events.back();
       const bool is_earlier = later.is_atomic() || (!earlier.is_atomic && !earlier.writes);
-      finding.message += fmt::format("; if it is harmless, --ignore-race {} goes on past it",
-                                     names.line_of(is_earlier ? earlier.code : later.access.code));
+      const std::string line = names.line_of(is_earlier ? earlier.code : later.access.code);
+      if (line.find(':') != std::string::npos)
+        finding.message += fmt::format("; if it is harmless, --ignore-race {} goes on past it", line);
     }
     const std::vector<int>& operations = executor.plot().operations;
     finding.variant = machine.subject.definition->name;

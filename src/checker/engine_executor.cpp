@@ -8,10 +8,12 @@ Outcome ScenarioExecutor::run(const Case& checked, std::uint32_t input_seed, Cho
   scenario_.reset();
   machine_.begin(chooser, checked.faults, trace);
   harness_.emplace(machine_, checked.config(input_seed), input_seed);
-  Outcome outcome = play(*checked.scenario);
+  Outcome outcome = watchdog_.watch(Watchdog::usual_patience(), [&] { return play(*checked.scenario); });
   constexpr std::uint64_t kBuilding = 100;
   work_ += kBuilding + machine_.steps() + machine_.plain_accesses() / 4 + machine_.arena().used() / 512;
-  return outcome;
+  if (!watchdog_.has_fired()) return outcome;
+  work_ += Watchdog::kWorkOfHang;
+  return Watchdog::hang();
 }
 
 Outcome ScenarioExecutor::play(const ScenarioInfo& scenario) {

@@ -6,6 +6,7 @@
 
 #include "checker/cases.hpp"
 #include "checker/search.hpp"
+#include "checker/watchdog.hpp"
 
 namespace contend::checking {
 
@@ -26,6 +27,7 @@ class ScenarioExecutor {
 
   std::uint64_t work_ = 0;
   CheckingMachine machine_;
+  Watchdog watchdog_{machine_.effort()};
   std::optional<Harness> harness_;
   std::unique_ptr<Scenario> scenario_;
 };

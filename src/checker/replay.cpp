@@ -88,6 +88,7 @@ Witness shrink(CaseExecutor& executor, const Witness& found, Deadline deadline) 
 
 Witness simplest_like(CaseExecutor& executor, const Witness& first, Deadline deadline) {
   constexpr std::size_t kStepsPerDeviation = 5;
+  if (!has_time(deadline)) return first;
   const Verdict verdict = executor.replay(first).verdict;
   const auto rank = [&](const Witness& witness) {
     const Outcome outcome = executor.replay(witness);

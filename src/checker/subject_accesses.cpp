@@ -58,7 +58,7 @@ void SubjectMachine::complete(Sighting& sighting, const MemoryAccess& access, Wo
 
 // libstdc++ 12 skips the futex call of notify_one if it counts no waiters, and has no fence before that
 // count. The subject relies on what C++ promises of notify_one, so the count is read as if after a fence.
-bool SubjectMachine::is_waiter_count(const void* address) {
+[[gnu::noinline]] bool SubjectMachine::is_waiter_count(const void* address) {
   const std::span<const std::byte> globals = subject.image->globals();
   if (reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(globals.data()) >=
       globals.size())
@@ -69,7 +69,7 @@ bool SubjectMachine::is_waiter_count(const void* address) {
   return known->second;
 }
 
-Word SubjectMachine::load(const Access& access, std::memory_order order) {
+[[gnu::flatten]] Word SubjectMachine::load(const Access& access, std::memory_order order) {
   Sighting& sighting = approach(access);
   if (order == std::memory_order_seq_cst && is_waiter_count(access.address)) memory_.barrier(task(), true);
   const MemoryAccess bytes = bytes_of(access);
@@ -79,7 +79,7 @@ Word SubjectMachine::load(const Access& access, std::memory_order order) {
   return reading.value;
 }
 
-void SubjectMachine::store(const Access& access, Word value, std::memory_order order) {
+[[gnu::flatten]] void SubjectMachine::store(const Access& access, Word value, std::memory_order order) {
   Sighting& sighting = approach(access);
   const MemoryAccess bytes = bytes_of(access);
   write(target_of(bytes), value, order, false);
@@ -93,8 +93,8 @@ void SubjectMachine::store_in_order(const Access& access, Word value) {
   complete(sighting, bytes, value, false);
 }
 
-Word SubjectMachine::modify(const Access& access, instrument::Operation operation, Word operand,
-                            std::memory_order order) {
+[[gnu::flatten]] Word SubjectMachine::modify(const Access& access, instrument::Operation operation,
+                                             Word operand, std::memory_order order) {
   Sighting& sighting = approach(access);
   const MemoryAccess bytes = bytes_of(access);
   const Target target = target_of(bytes);
@@ -107,8 +107,9 @@ Word SubjectMachine::modify(const Access& access, instrument::Operation operatio
 }
 
 // A failed CAS is only a load, and may read an older value like any other load.
-bool SubjectMachine::compare_exchange(const Access& access, Word& expected, Word desired,
-                                      std::memory_order success, std::memory_order failure, bool weak) {
+[[gnu::flatten]] bool SubjectMachine::compare_exchange(const Access& access, Word& expected, Word desired,
+                                                       std::memory_order success, std::memory_order failure,
+                                                       bool weak) {
   Sighting& sighting = approach(access);
   const MemoryAccess bytes = bytes_of(access);
   const Target target = target_of(bytes);

@@ -15,11 +15,7 @@ namespace {
 constexpr int kShortPlot = 8;
 constexpr int kDefaultOperations = 2560;
 
-// How long the code may run without an access to shared data. Once it has hung, the checker waits less.
-constexpr Duration kLongestSilence = 2s;
-constexpr Duration kSilenceOfKnownHang = 200ms;
 constexpr Duration kLongestConstructor = 5s;
-constexpr std::uint64_t kWorkOfHang = 5000000;
 
 int longest_of_size(std::uint32_t size) { return size == 0 ? kShortPlot : 10 << 2 * std::min(size, 10U); }
 
@@ -121,24 +117,18 @@ bool SubjectExecutor::is_ignored(instrument::CodeAddress code) {
 }
 
 const Outcome& SubjectExecutor::run_plot(RunPurpose purpose, Chooser& chooser, Trace* trace) {
-  static const Outcome kHang{Verdict::livelock,
-                             "a task runs on without touching shared data; if it waits for a plain variable, "
-                             "the compiler has moved the read out of the loop"};
+  static const Outcome kHang = Watchdog::hang();
   constexpr std::uint64_t kWorkOfRestoring = 8;
   image_->restore();
-  const Duration patience =
-      case_.has_hung.load(std::memory_order_relaxed) ? kSilenceOfKnownHang : kLongestSilence;
-  watchdog_.watch(patience, [&] { machine_.run(plot_, purpose, chooser, trace); });
-  work_ += kWorkOfRestoring + (image_->globals().size() + image_->heap().saved_size()) / 2048 +
-           machine_.effort() / Scheduler::kEffortOfStep;
+  watchdog_.watch(Watchdog::usual_patience(), [&] { machine_.run(plot_, purpose, chooser, trace); });
+  work_ += kWorkOfRestoring + 2 * machine_.effort() / Scheduler::kEffortOfStep;
   if (machine_.ending().has_too_many_threads) {
     throw InputError(
         fmt::format("{} has more than {} threads at once, which is the checker's limit; start fewer",
                     case_.name, kMaxTasks));
   }
   if (!watchdog_.has_fired()) return machine_.outcome();
-  case_.has_hung = true;
-  work_ += kWorkOfHang;
+  work_ += Watchdog::kWorkOfHang;
   return kHang;
 }
 
@@ -192,11 +182,11 @@ bool SubjectExecutor::stalls_one_at_a_time() {
     may_wait |= machine_.ending().somebody_waited;
     return machine_.ending().stalled;
   };
-  for (TaskId first = 0; first < std::ssize(plot_.operations) && !case_.has_hung; ++first) {
+  for (TaskId first = 0; first < std::ssize(plot_.operations) && !Watchdog::has_seen_hang(); ++first) {
     if (stalls(OneAtATime(first))) return true;
   }
   Random random(plot_.seed);
-  for (int order = 0; order < (may_wait ? 24 : 2) && !case_.has_hung; ++order) {
+  for (int order = 0; order < (may_wait ? 24 : 2) && !Watchdog::has_seen_hang(); ++order) {
     if (stalls(OneAtATime(random))) return true;
   }
   return false;
@@ -219,7 +209,7 @@ int SubjectExecutor::steps() const {
 
 Outcome SubjectExecutor::run(std::uint32_t input_seed, Chooser& chooser, Trace* trace) {
   if (failure_to_build_) {
-    work_ += kWorkOfHang;
+    work_ += Watchdog::kWorkOfHang;
     return {Verdict::invariant, *failure_to_build_};
   }
   if (input_seed_ != input_seed) choose_plot(input_seed);
@@ -236,10 +226,10 @@ Outcome SubjectExecutor::run(std::uint32_t input_seed, Chooser& chooser, Trace* 
   try {
     const SubjectMachine::Subject& subject = machine_.subject;
     if (ending.needs_audit)
-      watchdog_.watch(kLongestSilence,
+      watchdog_.watch(Watchdog::usual_patience(),
                       [&] { instrument::Image::audit(*subject.definition, subject.object); });
   } catch (const Finding& finding) {
-    work_ += watchdog_.has_fired() ? 10 * kWorkOfHang : 0;
+    work_ += watchdog_.has_fired() ? Watchdog::kWorkOfHang : 0;
     return {.verdict = Verdict::invariant, .message = finding.what(), .at_rest = true};
   }
   return {};

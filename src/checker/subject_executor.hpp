@@ -14,10 +14,7 @@ struct SubjectCase {
   const CheckRequest& request;
   std::string name;
   Deadline deadline;
-
-  // What any executor has found out.
   std::atomic<bool> saw_access = false;  // in a run that came to its end
-  std::atomic<bool> has_hung = false;
 };
 
 // The number of clients and of their operations follow from the seed and from `--operations`.

@@ -75,7 +75,6 @@ class SubjectMachine final : public instrument::Runtime, public Scheduler {
 
   // Of the last run.
   const Ending& ending() const { return ending_; }
-  CodeAddress origin_of(TaskId thread) const { return threads_[thread].started_at; }
 
   // ---- The runtime
 
@@ -145,7 +144,6 @@ class SubjectMachine final : public instrument::Runtime, public Scheduler {
     const void* futex = nullptr;  // while it sleeps and has not been woken
     std::uint32_t futex_bits = 0;
     instrument::Image::Call body{};  // if the subject has started it
-    CodeAddress started_at = nullptr;
   };
 
   static MemoryAccess bytes_of(const Access& access) { return {access.address, access.size, access.code}; }
@@ -204,6 +202,7 @@ class SubjectMachine final : public instrument::Runtime, public Scheduler {
     int waits = 0;            // since the last progress
     Bits stuck = 0;           // the clients that were ever left waiting
     int extra_operations = 0;
+    int since_progress = 0;          // extra operations since a client finished one of its own
     int since_shares_were_done = 0;  // extra operations
     TaskId last_asked = 0;
     bool has_woken_all = false;

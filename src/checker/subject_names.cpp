@@ -51,16 +51,22 @@ std::optional<std::string> SubjectNames::pointer(std::uint64_t value) {
 
 void SubjectNames::describe(TaskId task, CheckFinding::TaskSummary& summary) {
   const auto clients = std::ssize(executor_.plot().operations);
-  summary.role = task < clients    ? fmt::format("client {}", task)
-                 : task == clients ? "main thread"
-                                   : "thread from " + line_of(executor_.machine().origin_of(task));
+  summary.role = task < clients ? fmt::format("client {}", task) : task == clients ? "main thread" : "thread";
+  for (const Event& event : trace_.events) {
+    if (event.text == "starts " + task_name(task) && event.caller != nullptr)
+      summary.role = "thread from " + line_of(event.caller);
+  }
 }
 
 std::string SubjectNames::legend(const std::string& text) {
   std::map<std::string, std::vector<std::string>> origins;
   for (std::size_t i = 0; i < blocks_.size(); ++i) {
     const std::string name = fmt::format("block{}", i + 1);
-    const instrument::CodeAddress code = blocks_[i]->allocated_at;
+    instrument::CodeAddress code = blocks_[i]->allocated_at;
+    for (const Event& event : trace_.events) {
+      if (event.kind == Event::Kind::allocate && event.access.address == blocks_[i]->address)
+        code = event.caller;
+    }
     if (names_block(text, name))
       origins[code != nullptr ? "allocated at " + line_of(code) : "a task's thread_local variables"]
           .push_back(name);

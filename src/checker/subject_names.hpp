@@ -8,7 +8,7 @@ namespace contend::checking {
 
 class SubjectNames final : public TraceNames {
  public:
-  explicit SubjectNames(SubjectExecutor& executor) : executor_(executor) {}
+  SubjectNames(SubjectExecutor& executor, const Trace& trace) : executor_(executor), trace_(trace) {}
 
   std::string line_of(const void* code) override { return executor_.debug_info().line_of(code); }
 
@@ -28,6 +28,7 @@ class SubjectNames final : public TraceNames {
   std::optional<std::string> known_place(const void* address);
 
   SubjectExecutor& executor_;
+  const Trace& trace_;
   std::vector<const instrument::Heap::Block*> blocks_;
 };
 

@@ -42,7 +42,7 @@ const Outcome& SubjectMachine::run(const SubjectPlot& plot, RunPurpose purpose, 
   current = this;
   Scheduler::run();
   current = nullptr;
-  if (purpose == RunPurpose::measure) usual_effort_ = effort_;
+  if (purpose == RunPurpose::measure && outcome().verdict == Verdict::ok) usual_effort_ = effort_;
   return outcome();
 }
 
@@ -68,7 +68,6 @@ void SubjectMachine::start_task(void (*body)(void*), void* argument, CodeAddress
   const TaskId thread = std::countr_zero(preferred != 0 ? preferred : free);
   add_child(thread);
   threads_[thread].body = {body, argument};
-  threads_[thread].started_at = code;
   if (keeps_trace()) record(Kind::wake, {.code = code}, "starts " + task_name(thread));
   running_->just_resumed = false;
   effort_at_change_ = effort_at_new_data_ = effort_;
@@ -114,7 +113,10 @@ void SubjectMachine::run_operation(Client& client) {
                "a wake-up was lost: every task that is left is asleep, though one of them could go on"});
   }
   ending_.a_sleep_ended |= me.attempt.was_woken_early;
-  if (me.operations++ < plot_->operations[task()]) stalls_.trace_length.reset();
+  if (me.operations++ < plot_->operations[task()]) {
+    stalls_.trace_length.reset();
+    stalls_.since_progress = 0;
+  }
   me.clock_readings = 0;
   begin_attempt();
   note_progress();

@@ -31,7 +31,7 @@ bool SubjectMachine::spins_on(CodeAddress code) {
   if (attempt.spins_left > 0) {
     if (--attempt.spins_left > 0) return true;
     if (learns) endless_spins_[attempt.spin_start] = kLongestSpin - attempt.spins_left_at_news + kEndlessSpin;
-    effort_limit_ += kLongestSpin * kEffortOfStep;
+    if (is_client()) effort_limit_ += kLongestSpin * kEffortOfStep;
     return false;
   }
   if (std::exchange(attempt.was_offered_spin, true) || ++attempt.spin_offers > kMaxSpinOffers) return false;
@@ -59,7 +59,7 @@ void SubjectMachine::count_wait() {
 }
 
 // Spins on the word, or without one yields.
-void SubjectMachine::wait_for_others(const MemoryAccess& word, CodeAddress code) {
+[[gnu::noinline]] void SubjectMachine::wait_for_others(const MemoryAccess& word, CodeAddress code) {
   if (spins_on(code)) return;
   Attempt& attempt = own().attempt;
   // These runs execute one operation at a time. A few yields, or a few waits after a deliberate spurious
@@ -252,7 +252,8 @@ bool SubjectMachine::ask_for_more(Bits waiting) {
   // In some subjects a client is left waiting whenever the others stop. That is not a bug, but the subject
   // never becomes quiescent, so the run ends without an audit.
   if (shares_are_done && ++stalls_.since_shares_were_done > kExtraOperationsToComeToRest) end_run({});
-  if (stalls_.extra_operations >= kMaxExtraOperations) return false;
+  if (stalls_.since_progress >= kMaxExtraOperations) return false;
+  ++stalls_.since_progress;
   ++stalls_.extra_operations;
   stalls_.stuck |= waiting;
   end_stall();

@@ -3,20 +3,24 @@
 #pragma once
 
 #include <atomic>
+#include <csignal>
 #include <ctime>
 
 #include "checker/replay.hpp"
 
 namespace contend::checking {
 
-// A thread can have one at a time. It counts the ticks of a timer that the thread has been running to take,
-// so a busy or suspended host does not make it fire.
+// It belongs to the thread that made it. It counts only the ticks of its timer that the thread has been
+// running to take, so a busy or suspended host does not make it fire.
 class Watchdog {
  public:
   static constexpr Duration kTick = 100ms;
 
+  // What a run that was interrupted counts as; see CaseExecutor::work.
+  static constexpr std::uint64_t kWorkOfHang = 5000000;
+
   // `progress` changes whenever the code calls the checker. After the deadline, half a second is too long.
-  Watchdog(const std::uint64_t& progress, Deadline deadline);
+  explicit Watchdog(const std::uint64_t& progress, Deadline deadline = Deadline::max());
   Watchdog(const Watchdog&) = delete;
   Watchdog& operator=(const Watchdog&) = delete;
   ~Watchdog();
@@ -28,7 +32,12 @@ class Watchdog {
     return code();
   }
 
+  // The patience for a schedule. It is short once there has been a hang, since that is then run again.
+  static Duration usual_patience() { return has_seen_hang() ? 2 * kTick : 2s; }
+
   bool has_fired() const { return has_fired_; }
+  static bool has_seen_hang() { return any_has_fired.load(std::memory_order_relaxed); }
+  static Outcome hang();
 
  private:
   struct Watch {
@@ -42,7 +51,9 @@ class Watchdog {
     Watchdog& owner;
   };
 
-  static void on_tick(int signal);
+  static void on_tick(int signal, siginfo_t* info, void* context);
+
+  static inline std::atomic<bool> any_has_fired{false};
 
   const volatile std::uint64_t& progress_;
   std::uint64_t last_progress_ = 0;

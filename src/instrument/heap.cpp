@@ -1,5 +1,8 @@
 #include "instrument/heap.hpp"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -22,6 +25,7 @@ void* Heap::allocate(int task, std::size_t size, std::size_t alignment, CodeAddr
     if (found == state_.free.end() || found->second.empty()) continue;
     Block& block = state_.blocks[found->second.back()];
     if (reinterpret_cast<std::uintptr_t>(block.address) % alignment != 0) continue;
+    note_change(found->second.back());
     found->second.pop_back();
     block = {block.address, size, code, true};
     return block.address;
@@ -41,6 +45,7 @@ void* Heap::allocate_zeroed(std::size_t size, std::size_t alignment, CodeAddress
 
 void Heap::free(int task, const Block& block) {
   const auto index = static_cast<std::size_t>(&block - state_.blocks.data());
+  note_change(index);
   state_.blocks[index].is_live = false;
   std::vector<std::size_t>& own = state_.free[{task, space_for(block.size)}];
   (own.size() < kMaxCached ? own : state_.free[{kShared, space_for(block.size)}]).push_back(index);
@@ -60,13 +65,25 @@ const Heap::Block* Heap::block_at(const void* address) const {
 
 void Heap::save() {
   saved_ = state_;
-  saved_bytes_.assign(memory_.data(), memory_.data() + state_.used);
+  changed_.clear();
+  saved_bytes_.emplace(std::span(memory_.data(), state_.used));
 }
 
 void Heap::restore() {
-  std::ranges::copy(saved_bytes_, memory_.data());
+  constexpr std::size_t kWorthUnmapping = 1 << 20;
+  saved_bytes_->restore();
+  if (state_.used == saved_.used && changed_.empty()) return;
+  if (state_.used - saved_.used > kWorthUnmapping) {
+    const std::size_t first_page = round_up(saved_.used, getpagesize());
+    madvise(memory_.data() + first_page, state_.used - first_page, MADV_DONTNEED);
+    state_.used = first_page;
+  }
   std::fill(memory_.data() + saved_.used, memory_.data() + state_.used, std::byte{});
-  state_ = saved_;
+  state_.used = saved_.used;
+  state_.blocks.resize(saved_.blocks.size());
+  for (const std::size_t block : changed_) state_.blocks[block] = saved_.blocks[block];
+  changed_.clear();
+  for (auto& [key, blocks] : state_.free) blocks = saved_.free[key];
 }
 
 }  // namespace contend::instrument

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "instrument/runtime.hpp"
-#include "machine/mapping.hpp"
+#include "instrument/snapshot.hpp"
 
 namespace contend::instrument {
 
@@ -35,7 +35,6 @@ class Heap {
 
   void save();
   void restore();
-  std::size_t saved_size() const { return saved_.used; }
 
  private:
   struct State {
@@ -45,10 +44,15 @@ class Heap {
     std::map<std::pair<int, std::size_t>, std::vector<std::size_t>> free;
   };
 
+  void note_change(std::size_t block) {
+    if (block < saved_.blocks.size()) changed_.push_back(block);
+  }
+
   Mapping memory_;
   State state_;
   State saved_;
-  std::vector<std::byte> saved_bytes_;
+  std::vector<std::size_t> changed_;  // the saved blocks that have been freed or reused
+  std::optional<Snapshot> saved_bytes_;
 };
 
 }  // namespace contend::instrument

@@ -106,6 +106,7 @@ Image::Image(const CompiledFile& file, int cpu_count)
 // does not get the same path.
 Image::~Image() {
   current_image = this;
+  saved_globals_.reset();
   if (marks_ != nullptr) coverage_->add_run({marks_, coverage_->marks()});
   if (instrumented_ || (is_in_order_ && !detaches_threads_)) dlclose(handle_);
   if (dlopen(path_of(file_).c_str(), RTLD_NOW | RTLD_NOLOAD) == nullptr) close(file_);
@@ -226,16 +227,16 @@ void Image::destroy(const abi::Definition& definition, void* object) {
 
 void Image::save() {
   heap_.save();
-  saved_globals_.assign(globals_.begin(), globals_.end());
+  saved_globals_.emplace(globals_);
   saved_process_ = process;
 }
 
 void Image::restore() {
   current_image = this;
   heap_.restore();
-  std::ranges::copy(saved_globals_, globals_.begin());
+  saved_globals_->restore();
   process = saved_process_;
-  tasks_.clear();
+  if (!tasks_.empty()) tasks_.clear();
 }
 
 Image::TaskState& Image::state_of(int task) {
@@ -260,6 +261,7 @@ void* Image::thread_local_address(int task, std::size_t module, std::size_t offs
 
 // A client's variables stay readable, since the audit may reach them. A destructor of a key may set it again.
 void Image::end_task(int task) {
+  if (task + 1 >= std::ssize(tasks_)) return;
   TaskState& state = state_of(task);
   run_in_reverse(state.destructors);
   for (int round = 0; round < PTHREAD_DESTRUCTOR_ITERATIONS; ++round) {

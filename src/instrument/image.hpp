@@ -120,7 +120,7 @@ class Image {
   int (*main_)(int, char**, char**) = nullptr;
   const std::byte* base_ = nullptr;
   std::span<std::byte> globals_;
-  std::vector<std::byte> saved_globals_;
+  std::optional<Snapshot> saved_globals_;
   ProcessState saved_process_;
   std::size_t module_ = 0;
   std::span<const std::byte> initial_variables_;

@@ -11,6 +11,7 @@ namespace contend {
 namespace {
 
 constinit thread_local CrashHandler this_handler;
+thread_local bool (*fault_handler)(void*) = nullptr;
 
 const char* describe(int signal, const void* address) {
   if (signal == SIGABRT) return "the code aborted";
@@ -24,6 +25,7 @@ const char* describe(int signal, const void* address) {
 }
 
 void on_signal(int signal, siginfo_t* fault, void* /*context*/) {
+  if (signal == SIGSEGV && fault_handler != nullptr && fault_handler(fault->si_addr)) return;
   if (this_handler.fail != nullptr) this_handler.fail(describe(signal, fault->si_addr));
   std::signal(signal, SIG_DFL);
   std::raise(signal);
@@ -49,13 +51,25 @@ struct SignalStack {
   std::unique_ptr<void, void (*)(void*)> memory{std::malloc(kSize), std::free};
 };
 
+bool catch_signals() {
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)  // They report a crash themselves.
+  return false;
+#else
+  static thread_local const SignalStack stack;
+  return true;
+#endif
+}
+
 }  // namespace
 
 CrashHandler handle_crashes(CrashHandler handler) {
-#if !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__)  // They report a crash themselves.
-  static thread_local const SignalStack stack;
-#endif
+  catch_signals();
   return std::exchange(this_handler, handler);
+}
+
+bool handle_faults(bool (*handle)(void* address)) {
+  fault_handler = handle;
+  return catch_signals();
 }
 
 void report_crash(const char* message) {

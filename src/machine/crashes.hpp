@@ -18,6 +18,10 @@ inline constexpr const char* kStackOverflow =
 // Sets this thread's handler, and returns the one before.
 CrashHandler handle_crashes(CrashHandler handler);
 
+// Lets `handle` see this thread's memory faults first. If it returns true, the access is tried again. Returns
+// false if faults cannot be caught, as under a sanitizer.
+bool handle_faults(bool (*handle)(void* address));
+
 // Calls this thread's handler as a crash would.
 [[noreturn]] void report_crash(const char* message);
 

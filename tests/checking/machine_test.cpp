@@ -254,6 +254,13 @@ TEST(Waiting, ThatNeverEndsIsADeadlockOrALivelock) {
   EXPECT_EQ(verdict([](Shared& s) { s.x.fetch_add(1); }), Verdict::livelock);
 }
 
+TEST(Waiting, ALoopOverPrivateDataIsInterrupted) {
+  const auto loop = [](Shared&) -> int {
+    for (;;) asm volatile("");
+  };
+  EXPECT_EQ(sample({loop}).outcome.verdict, Verdict::livelock);
+}
+
 TEST(Failures, AWildAccessOrAnExceptionIsAFinding) {
   const auto wild = [](Shared& s) { return (&s + (1 << 30))->data.get(); };
   EXPECT_THAT(sample({wild}).outcome.message, HasSubstr("outside the arena"));

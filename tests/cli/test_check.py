@@ -161,6 +161,7 @@ def test_weakening_notices_the_loss_of_the_header_locks_fence(contend):
     ("wal --with lwlock", "AXIS=VARIANT"),
     ("wal --with wal=slots --variants slots", "give one of them"),
     ("wal --scenario pool", "ring"),
+    ("--operations 5", "a file of your own"),
     ("--budget 10", "--budget"),
     ("--exhaustive --schedules 5", "only one of them"),
     ("--weaken=cas.cpp", "FILE:LINE"),

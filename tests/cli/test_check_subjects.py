@@ -12,6 +12,10 @@ CHECKED = TESTS / "subjects/checked"
 TWINS = CHECKED / "twins.cpp"
 WAITING = CHECKED / "waiting.cpp"
 LITMUS = CHECKED / "litmus.cpp"
+THREADS = CHECKED / "threads.cpp"
+HANGS = CHECKED / "hangs.cpp"
+PROGRAM = CHECKED / "program.cpp"
+HISTORIES = CHECKED / "histories"
 QUEUES = CHECKED / "debian_queues.cpp"
 
 
@@ -21,7 +25,7 @@ def subjects_of(file):
 
 def passes(contend, file, names, *args):
     report = check(contend, file, "--variants", ",".join(names), *args)
-    assert report["verdict"] == "ok" and not report["remarks"]
+    assert report["verdict"] == "ok" and all("No schedule ran" in remark for remark in report["remarks"])
     assert [row["variant"] for row in report["searched"] if row["schedules"] > 0] == names
     return report
 
@@ -60,6 +64,10 @@ MISTAKES = [
     (WAITING, "spurious-wake", "invariant", "no item", "wakes up"),
     (WAITING, "lock-order", "deadlock", "asleep", r"falls asleep on TwoLocks.locks\[1\]"),
     (WAITING, "forgotten-unlock", "deadlock", "spins", "spins on ForgetsToUnlock.held"),
+    (WAITING, "volatile", "race", r"PollsVolatile.serving", "RACE"),
+    (THREADS, "shutdown", "deadlock", "asleep", "destroys the subject"),
+    (THREADS, "drain", "invariant", "a job was dropped", "destroys the subject"),
+    (THREADS, "server", "race", "Server.answer", r"starts \w"),
 ]
 
 
@@ -68,11 +76,11 @@ def test_a_mistake_is_found_and_explained(contend, file, name, verdicts, message
     finding = check(contend, file, "--variants", f"broken-{name}", status=1)
     assert finding["verdict"] in verdicts.split() and re.search(message, finding["message"])
     assert re.search(steps, actions(finding)) and len(finding["steps"]) < 60
-    if file == TWINS:
+    if file != WAITING:
         assert_replays(contend, finding)
 
 
-@pytest.mark.parametrize("file", [TWINS, WAITING], ids=["twins", "waiting"])
+@pytest.mark.parametrize("file", [TWINS, WAITING, THREADS], ids=["twins", "waiting", "threads"])
 def test_sound_subjects_pass(contend, file):
     passes(contend, file, [name for name in subjects_of(file) if "broken" not in name], "--schedules", 1500)
 
@@ -88,9 +96,78 @@ def test_no_schedule_has_an_outcome_that_cpp_forbids(contend):
     passes(contend, LITMUS, forbidden, "--schedules", 4000)
 
 
+def test_consumers_of_a_long_plot_get_all_the_items_that_they_need(contend):
+    assert check(contend, WAITING, "--variants", "batches", "--replay", "clients:300001")["verdict"] == "ok"
+
+
 def test_an_exhaustive_search_gets_through_spins(contend):
     assert passes(contend, TWINS, ["unlock", "mcs"], "--preemptions", 1, "--plots", 2)["exhaustive"]
     assert check(contend, TWINS, "--variants", "broken-dekker", "--exhaustive", status=1)["verdict"] == "race"
+
+
+@pytest.mark.parametrize("name, verdict, message", [
+    ("few_operations", "race", "Test.slots"),
+    ("seq_cst_as_fence", "invariant", "a torn pair was accepted"),
+    ("stale_rmw", "invariant", "the box was empty"),
+    ("late_starter", "invariant", "B came between A's draws"),
+])
+def test_a_bug_of_a_public_history_is_found_and_its_fix_passes(contend, name, verdict, message):
+    file = HISTORIES / f"{name}.cpp"
+    finding = check(contend, file, status=1)
+    assert finding["verdict"] == verdict and message in finding["message"] and len(finding["steps"]) < 60
+    assert_replays(contend, finding)
+    if "FIXED" in file.read_text():
+        assert check(contend, file, "--cxxflags=-DFIXED", "--schedules", 4000)["verdict"] == "ok"
+
+
+def test_the_search_goes_on_past_an_ignored_race(contend):
+    file = HISTORIES / "discarded_read.cpp"
+    offer = re.search(r"--ignore-race \S+", check(contend, file, status=1)["message"])[0].split()
+    assert offer[1] == "discarded_read.cpp:19"
+    finding = check(contend, file, *offer, status=1)
+    assert finding["message"] == "a slot has two owners"
+    assert_replays(contend, finding)
+    fixed = contend("check", file, *offer, "--cxxflags=-DFIXED", "--schedules", 4000).stdout
+    assert "Races at discarded_read.cpp:19 were ignored" in fixed
+    assert check(contend, file, "--ignore-race", "other.cpp:19", status=1)["verdict"] == "race"
+
+
+def test_operations_set_the_length_of_the_plots(contend):
+    ring = HISTORIES / "few_operations.cpp"
+    assert check(contend, ring, "--operations", 64, "--schedules", 5000)["verdict"] == "ok"
+    assert_replays(contend, check(contend, ring, "--operations", 65, status=1))
+    bounds = contend("check", ring, "--preemptions", 1, "--operations", 2).stdout
+    assert re.search(r"exhaustive up to 1 preemption on 4 plots .* [234] clients and 2 operations", bounds)
+
+
+@pytest.mark.parametrize("case, status, words", [
+    ("long-loops", 0, "ok:"),
+    ("many-threads", 0, "ok:"),
+    ("guarding-timeout", 0, "ok:"),
+    ("lost-update", 1, "counter == 2"),
+    ("late-race", 1, "race: .* of guarded"),
+    ("polls-for-ever", 1, "livelock"),
+    ("too-many-threads", 2, "more than 32 threads"),
+    ("too-long", 2, "fewer rounds"),
+])
+def test_a_program_is_checked_as_it_is(contend, case, status, words):
+    lengths = {"long-loops": ["--schedules", 8], "too-long": ["--budget", "200ms"]}
+    length = lengths.get(case, ["--schedules", 500])
+    done = contend("check", PROGRAM, *length, env={"CASE": case}, status=status)
+    assert re.search(words, done.stdout + done.stderr)
+
+
+@pytest.mark.parametrize("name, words", [("operation", "livelock: a task runs on without touching shared data"),
+                                         ("constructor", "while the subject was built: the code runs on"),
+                                         ("audit", "at rest: the code runs on")])
+def test_a_hang_does_not_outlast_the_budget(contend, name, words):
+    done = contend("check", HANGS, "--variants", name, "--budget", "100ms", status=1)
+    assert words in done.stdout + done.stderr
+
+
+def test_a_check_that_saw_no_access_is_no_pass(contend):
+    done = contend("check", HANGS, "--variants", "unseen", "--schedules", 50, status=2)
+    assert "no access to memory was seen" in done.stderr
 
 
 def test_a_finding_does_not_depend_on_jobs(contend):
@@ -152,6 +229,7 @@ def test_a_loaded_variant_shows_the_store_that_lost_a_wake_up(contend, tmp_path)
     ("--bug LW-1", "only to the engine"),
     ("--load other.cpp", "leave it out"),
     ("--replay clients:1", "one subject"),
+    ("--ignore-race twins.cpp", "FILE:LINE"),
 ])
 def test_a_bad_request_names_the_remedy(contend, args, words):
     assert words in contend("check", TWINS, *args.split(), status=2).stderr

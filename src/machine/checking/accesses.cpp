@@ -10,33 +10,36 @@ std::size_t room_in_granule(std::uintptr_t address) { return Granule::kSize - ad
 
 }  // namespace
 
-Scheduler::Target Scheduler::target_of(const MemoryAccess& access) {
+[[gnu::flatten]] Scheduler::Target Scheduler::target_of(const MemoryAccess& access) {
   Granule& granule = granule_of(access);
-  if (granule.plain == nullptr && granule.atomic == nullptr) check_untouched(access);
+  if (!is_typed_ && granule.plain == nullptr && granule.atomic == nullptr) check_untouched(access);
   const Word newest = access.read();
   return {access, granule, memory_.object_at(granule.objects, access, newest), newest};
 }
 
 int Scheduler::choose_age(Bits readable) { return ask(Choice::Kind::how_old, {0, readable, only(0)}); }
 
-Scheduler::Reading Scheduler::read(const Target& target, View view, std::memory_order order) {
+[[gnu::flatten]] Scheduler::Reading Scheduler::read(const Target& target, View view,
+                                                    std::memory_order order) {
   return read(target, view, Kind::load, order, order, [](Word /*value*/) { return std::optional<Word>(); });
 }
 
-void Scheduler::write(const Target& target, Word value, std::memory_order order, bool comes_last) {
+[[gnu::flatten]] void Scheduler::write(const Target& target, Word value, std::memory_order order,
+                                       bool comes_last) {
   target.access.write(value);
   memory_.store(running_->id, target.object, value, order, comes_last);
   conclude(target, Kind::store, order, target.newest, value, Event::Mark::none);
 }
 
-void Scheduler::conclude(const Target& target, Kind kind, std::memory_order order, Word seen, Word stored,
-                         Event::Mark mark) {
+[[gnu::flatten]] void Scheduler::conclude(const Target& target, Kind kind, std::memory_order order, Word seen,
+                                          Word stored, Event::Mark mark) {
   const MemoryAccess& access = target.access;
   const bool writes = kind == Kind::store || kind == Kind::modify;
   const MemoryAccess part{access.address, std::min(access.size, room_in_granule(access.begin()))};
-  const bool is_ordered = races_.access(target.granule, part, {access.code, running_->id, writes, true});
+  const bool is_ordered =
+      is_typed_ || races_.access(target.granule, part, {access.code, running_->id, writes, true});
   mutes_repetition_ &= is_ordered;
-  if (Event* event = record(kind, access, trace_ != nullptr ? kOrderNames[static_cast<int>(order)] : ""))
+  if (Event* event = keeps_trace() ? record(kind, access, kOrderNames[static_cast<int>(order)]) : nullptr)
     std::tie(event->mark, event->newest, event->seen, event->stored) =
         std::tie(mark, target.newest, seen, stored);
   if (!is_ordered) end_run({Verdict::race});
@@ -59,7 +62,7 @@ void Scheduler::order_memory(std::memory_order order, const void* code) {
 }
 
 // A frame that held an object may be in use for something else by now, so stacks are left alone.
-void Scheduler::settle(AtomicObject& object, const void* code) {
+[[gnu::noinline]] void Scheduler::settle(AtomicObject& object, const void* code) {
   if (object.bytes.size == 0 || object.stores.is_decided()) return;
   const View view = MemoryModel::final_view(object);
   const MemoryAccess access{object.bytes.address, object.bytes.size, code};
@@ -87,25 +90,34 @@ void Scheduler::each_part(const MemoryAccess& access, Visit visit) {
   }
 }
 
-void Scheduler::touch_plain(const MemoryAccess& access, bool writes) {
-  const Kind kind = writes ? Kind::write : Kind::read;
+[[gnu::flatten]] void Scheduler::touch_plain(const MemoryAccess& access, bool writes) {
   running_->code = access.code;
   memory_.note_plain_access(running_->id);
   each_part(access, [&](const MemoryAccess& part) {
-    Granule& granule = granule_of(part);
+    Granule& granule = granules_[part.begin() / Granule::kSize];
     if (granule.plain == nullptr && granule.atomic == nullptr) check_untouched(part);
-    if (!races_.access(granule, part, {access.code, running_->id, writes, false})) [[unlikely]] {
-      mutes_repetition_ = false;
-      record(kind, access);
-      end_run({Verdict::race});
-    }
+    if (!races_.access(granule, part, {access.code, running_->id, writes, false}))
+      end_with_race(access, writes);
     if (writes && granule.watchers != 0) notify_watchers(granule);
     if (writes && granule.objects != nullptr) memory_.forget(granule.objects, part);
     for (AtomicObject* object = granule.objects; object != nullptr; object = object->next) {
       if (object->bytes.overlaps(part)) settle(*object, access.code);
     }
   });
-  record(kind, access);
+  record(writes ? Kind::write : Kind::read, access);
+}
+
+[[gnu::flatten]] void Scheduler::touch_datum(const MemoryAccess& access, bool writes) {
+  running_->code = access.code;
+  if (!races_.access(granule_of(access), access, {access.code, running_->id, writes, false}))
+    end_with_race(access, writes);
+  record(writes ? Kind::write : Kind::read, access);
+}
+
+[[gnu::noinline]] void Scheduler::end_with_race(const MemoryAccess& access, bool writes) {
+  mutes_repetition_ = false;
+  record(writes ? Kind::write : Kind::read, access);
+  end_run({Verdict::race});
 }
 
 void Scheduler::free_memory(const MemoryAccess& block) {

@@ -23,7 +23,9 @@ std::memory_order cpp_order(Order order) {
 
 }  // namespace
 
-CheckingMachine::CheckingMachine() : arena_(kArenaBytes) { effort_limit_ = kMaxSteps * kEffortOfStep; }
+CheckingMachine::CheckingMachine() : Scheduler(Memory::typed), arena_(kArenaBytes) {
+  effort_limit_ = kMaxSteps * kEffortOfStep;
+}
 
 CheckingMachine::~CheckingMachine() {
   if (this_machine == this) this_machine = nullptr;
@@ -67,8 +69,8 @@ void CheckingMachine::run_task(TaskId task) {
 
 void CheckingMachine::handle_long_run() { end_run(endless_run(kFairAfter * kEffortOfStep)); }
 
-void CheckingMachine::fail(const std::string& message, Site site) {
-  if (running_ == nullptr) throw Finding(message);
+[[gnu::noinline]] void CheckingMachine::fail(std::string_view message, Site site) {
+  if (running_ == nullptr) throw Finding(std::string(message));
   end_with_failure(message, {.code = code_of(site)});
 }
 
@@ -82,7 +84,10 @@ bool CheckingMachine::is_planted(const char* bug) {
 
 // Limits plain accesses, so that a task or an audit that walks a cyclic list comes to an end.
 void CheckingMachine::count_plain_access(const void* code) {
-  if (++plain_accesses_ != kMaxPlainAccesses) return;
+  if (++plain_accesses_ == kMaxPlainAccesses) end_plain_loop(code);
+}
+
+[[gnu::noinline]] void CheckingMachine::end_plain_loop(const void* code) {
   if (running_ == nullptr) throw Finding("building or auditing the scenario does not come to an end");
   running_->code = code;
   end_run({Verdict::livelock, "a task keeps going over plain data and does not finish"});
@@ -114,7 +119,7 @@ void CheckingMachine::name_order(Order written, Order actual) {
     trace_->events.back().text = actual != written ? "WEAKENED" : "full";
 }
 
-void CheckingMachine::approach(const void* word, Site site) {
+[[gnu::flatten]] void CheckingMachine::approach(const void* word, Site site) {
   if (running_ == nullptr) return count_plain_access(nullptr);
   check_in_arena(word, code_of(site));
   step(code_of(site));
@@ -122,7 +127,7 @@ void CheckingMachine::approach(const void* word, Site site) {
 }
 
 // An older store of the newest value would tell the engine nothing new, so it is not offered.
-std::uint64_t CheckingMachine::load(const MemoryAccess& word, Order order) {
+[[gnu::flatten]] std::uint64_t CheckingMachine::load(const MemoryAccess& word, Order order) {
   if (running_ == nullptr) return static_cast<std::uint64_t>(word.read());
   const Order actual = in_effect(order, site_of(word.code));
   if (actual == Order::full) memory_.see_fenced(running_->id);
@@ -137,7 +142,7 @@ std::uint64_t CheckingMachine::load(const MemoryAccess& word, Order order) {
   return static_cast<std::uint64_t>(reading.value);
 }
 
-void CheckingMachine::store(const MemoryAccess& word, std::uint64_t value, Order order) {
+[[gnu::flatten]] void CheckingMachine::store(const MemoryAccess& word, std::uint64_t value, Order order) {
   if (running_ == nullptr) return word.write(value);
   const Order actual = in_effect(order, site_of(word.code));
   write(target_of(word), value, cpp_order(actual), true);
@@ -145,7 +150,7 @@ void CheckingMachine::store(const MemoryAccess& word, std::uint64_t value, Order
   name_order(order, actual);
 }
 
-void CheckingMachine::modify(const MemoryAccess& word, std::uint64_t value) {
+[[gnu::flatten]] void CheckingMachine::modify(const MemoryAccess& word, std::uint64_t value) {
   if (running_ == nullptr) return word.write(value);
   constexpr auto kBoth = std::memory_order_acq_rel;
   memory_.fence(running_->id, std::memory_order_acquire);
@@ -168,10 +173,11 @@ void CheckingMachine::fence(Order order, Site site) {
   name_order(order, actual);
 }
 
-void CheckingMachine::touch(const MemoryAccess& access, Touch touch) {
+[[gnu::flatten]] void CheckingMachine::touch(const MemoryAccess& access, Touch touch) {
   count_plain_access(access.code);
   if (running_ == nullptr || access.size == 0) return;
   check_in_arena(access.address, access.code);
+  if (access.size == 1) return touch_datum(access, touch == Touch::write);
   check_in_arena(static_cast<const std::byte*>(access.address) + access.size - 1, access.code);
   touch_plain(access, touch == Touch::write);
 }

@@ -80,7 +80,7 @@ class CheckingMachine final : public Machine, public Scheduler {
   void yield();
   void wait(Channel channel, Site site);
   void post(Channel channel, TaskId task, Site site);
-  [[noreturn]] void fail(const std::string& message, Site site);
+  [[noreturn]] void fail(std::string_view message, Site site);
   bool is_planted(const char* bug);
   void note_unlocked() { tasks_[current_task()].unlocked = running_ != nullptr; }
   TaskId current_task() const { return running_ != nullptr ? running_->id : 0; }
@@ -109,6 +109,7 @@ class CheckingMachine final : public Machine, public Scheduler {
 
   EngineTask& own() { return engine_tasks_[current_task()]; }
   void count_plain_access(const void* code);
+  [[noreturn]] void end_plain_loop(const void* code);
   void check_in_arena(const void* address, const void* code);
   Order in_effect(Order order, Site site);
   void name_order(Order written, Order actual);

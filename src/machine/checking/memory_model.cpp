@@ -52,7 +52,8 @@ AtomicObject& MemoryModel::object_at(AtomicObject*& list, const MemoryAccess& ac
 // C++ gives no meaning to atomic accesses that overlap in part, but ticket locks and tagged pointers make
 // them. They are treated as accesses to one object, so that an acquire through one part synchronizes with a
 // release through another.
-AtomicObject& MemoryModel::new_object(AtomicObject*& list, const MemoryAccess& access, Word in_memory) {
+[[gnu::noinline]] AtomicObject& MemoryModel::new_object(AtomicObject*& list, const MemoryAccess& access,
+                                                        Word in_memory) {
   Store& initial = stores_.take();
   initial.value = in_memory;
   initial.serial = initial.seen_by = 0;
@@ -115,8 +116,8 @@ MemoryModel::View MemoryModel::coherent_view(TaskId task, const AtomicObject& ob
 
 // While tasks have communicated only by seq_cst operations, any other order of those operations is also the
 // order in which they run in some other schedule. It would be a waste to look for it here.
-MemoryModel::View MemoryModel::view(TaskId task, const AtomicObject& object, std::memory_order order,
-                                    Bits wanted) const {
+[[gnu::flatten]] MemoryModel::View MemoryModel::view(TaskId task, const AtomicObject& object,
+                                                     std::memory_order order, Bits wanted) const {
   const Store& newest = object.stores[0];
   if (object.is_mixed || (order == kSeqCst && !has_weak_read_ && newest.is_seq_cst)) wanted = 1;
   if (wanted == 1 && object.stores.is_decided()) return {};
@@ -133,8 +134,8 @@ void MemoryModel::rank_stores(const AtomicObject& object) {
   for (int age = 0; age < object.stores.size(); ++age) seq_cst_.set_age(object.stores[age].serial, age);
 }
 
-std::optional<int> MemoryModel::admit(TaskId task, AtomicObject& object, View view, int age,
-                                      std::memory_order order, bool writes) {
+[[gnu::noinline]] std::optional<int> MemoryModel::admit(TaskId task, AtomicObject& object, View view, int age,
+                                                        std::memory_order order, bool writes) {
   ModificationOrder& stores = object.stores;
   const ModificationOrder old = stores;
   const int new_age = stores.constrain(age, view.seen);
@@ -171,12 +172,14 @@ SeqCstOrder::Operation& MemoryModel::describe(TaskId task, std::uint32_t object,
 
 void MemoryModel::commit(TaskId task, std::uint32_t object, std::uint32_t source, bool writes,
                          bool is_seq_cst) {
-  describe(task, object, source, writes, is_seq_cst);
+  if (uses_seq_cst_) {
+    describe(task, object, source, writes, is_seq_cst);
+    reaches_back_ = kNowhere;
+    has_seq_cst_ |= is_seq_cst;
+    has_seq_cst_fence_ |= is_seq_cst && object == 0;
+    tasks_[task].last_object = object;
+  }
   seq_cst_.commit();
-  reaches_back_ = kNowhere;
-  has_seq_cst_ |= is_seq_cst;
-  has_seq_cst_fence_ |= is_seq_cst && object == 0;
-  tasks_[task].last_object = object;
   tasks_[task].now.tick(task);
 }
 
@@ -203,13 +206,14 @@ Store& MemoryModel::new_store(TaskId task, Word value, std::memory_order order) 
   return store;
 }
 
-void MemoryModel::load(TaskId task, AtomicObject& object, int age, std::memory_order order) {
+[[gnu::flatten]] void MemoryModel::load(TaskId task, AtomicObject& object, int age, std::memory_order order) {
   read(task, object.stores[age], order);
   commit(task, object.id, object.stores[age].serial, false, order == kSeqCst);
 }
 
 // A read-modify-write continues the release sequence of the store that it read.
-void MemoryModel::modify(TaskId task, AtomicObject& object, int age, Word value, std::memory_order order) {
+[[gnu::flatten]] void MemoryModel::modify(TaskId task, AtomicObject& object, int age, Word value,
+                                          std::memory_order order) {
   read(task, object.stores[age], order);
   Store& store = new_store(task, value, order);
   store.published.join(object.stores[age].published, groups_);
@@ -218,8 +222,8 @@ void MemoryModel::modify(TaskId task, AtomicObject& object, int age, Word value,
   commit(task, object.id, store.serial, true, order == kSeqCst);
 }
 
-void MemoryModel::store(TaskId task, AtomicObject& object, Word value, std::memory_order order,
-                        bool comes_last) {
+[[gnu::flatten]] void MemoryModel::store(TaskId task, AtomicObject& object, Word value,
+                                         std::memory_order order, bool comes_last) {
   const Store& newest = object.stores[0];
   Store& store = new_store(task, value, order);
   if (object.is_mixed) store.published.join(newest.published, groups_);

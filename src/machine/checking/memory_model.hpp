@@ -63,6 +63,8 @@ class MemoryModel {
     Bits readable = 1;
   };
 
+  explicit MemoryModel(bool uses_seq_cst) : uses_seq_cst_(uses_seq_cst) {}
+
   // Whatever memory holds now happened before everything that follows.
   void reset();
 
@@ -142,6 +144,7 @@ class MemoryModel {
   std::int32_t barriers_ = 0;
   std::vector<VectorClock> fenced_ = std::vector<VectorClock>(kKeptBarriers);  // what each made visible
 
+  const bool uses_seq_cst_;
   SeqCstOrder seq_cst_;
   std::uint32_t reaches_back_ = 0;  // of the pending operation
   bool has_seq_cst_ = false;

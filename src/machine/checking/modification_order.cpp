@@ -27,7 +27,7 @@ Bits ModificationOrder::whole_chains(Bits ages) const {
 
 void ModificationOrder::raise(int age, int new_age) {
   while (age-- > new_age) {
-    std::swap(stores_[age], stores_[age + 1]);
+    std::swap(stores_[slot_of(age)], stores_[slot_of(age + 1)]);
     before_ = exchange_bits(exchange_bits(before_, std::uint64_t{0xFF} << 8 * age, 8), kEachRow << age, 1);
     chained_ = static_cast<Bits>(exchange_bits(chained_, only(age), 1));
   }
@@ -61,9 +61,7 @@ Store* ModificationOrder::append(Store& store, Bits earlier) {
     earlier = whole_chains(earlier);
     earlier |= before_any(earlier);
   }
-  Store* dropped = stores_.back();
-  for (int age = kKept - 1; age > 0; --age) stores_[age] = stores_[age - 1];
-  stores_[0] = &store;
+  Store* dropped = std::exchange(stores_[--newest_ % kKept], &store);
   size_ = std::min(size_ + 1, kKept);
   before_ = (before_ & 0x7F * kEachRow) << 9 | (earlier << 1 & 0xFF);
   chained_ = chained_ << 1 & 0x7F;

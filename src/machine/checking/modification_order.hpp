@@ -29,7 +29,7 @@ class ModificationOrder {
   ModificationOrder() = default;
   explicit ModificationOrder(Store& initial) : stores_{&initial} {}
 
-  Store& operator[](int age) const { return *stores_[age]; }
+  Store& operator[](int age) const { return *stores_[slot_of(age)]; }
   int size() const { return size_; }
   Bits all() const { return only(size_) - 1; }
   bool is_decided() const { return before_ == kTotalOrder; }
@@ -53,10 +53,12 @@ class ModificationOrder {
   static constexpr std::uint64_t kEachRow = 0x0101010101010101;
   static constexpr std::uint64_t kTotalOrder = 0x0080C0E0F0F8FCFE;
 
+  unsigned slot_of(int age) const { return (newest_ + age) % kKept; }
   Bits whole_chains(Bits ages) const;
   void raise(int age, int new_age);
 
-  std::array<Store*, kKept> stores_{};
+  std::array<Store*, kKept> stores_{};  // a ring
+  unsigned newest_ = 0;
   // A byte for each age, and closed under transitivity. The ages that are not in use come before all others.
   std::uint64_t before_ = kTotalOrder;
   Bits chained_ = 0;  // these stores have read the next older one

@@ -7,11 +7,20 @@ Bits bytes_of(const MemoryAccess& part) {
   return (only(static_cast<int>(part.size)) - 1) << part.begin() % Granule::kSize;
 }
 
+// Copying the structure whole would be slower, because its fields have only just been stored.
+void remember(PastAccess& past, const Accessor& accessor, std::int32_t time) {
+  past.by.code = accessor.code;
+  past.by.task = accessor.task;
+  past.by.writes = accessor.writes;
+  past.by.is_atomic = accessor.is_atomic;
+  past.time = time;
+}
+
 }  // namespace
 
 // Once a task has seen an object's last store, it may free the object or reuse its stack frame.
-bool RaceDetector::is_harmless(const Accessor& earlier, const Accessor& later, const Granule& granule,
-                               const MemoryAccess& byte) const {
+[[gnu::noinline]] bool RaceDetector::is_harmless(const Accessor& earlier, const Accessor& later,
+                                                 const Granule& granule, const MemoryAccess& byte) const {
   for (const AtomicObject* object = granule.objects; object != nullptr; object = object->next) {
     if (earlier.is_atomic && earlier.writes && object->bytes.overlaps(byte) &&
         memory_.has_seen_last(later.task, *object))
@@ -20,8 +29,12 @@ bool RaceDetector::is_harmless(const Accessor& earlier, const Accessor& later, c
   return ignores && (ignores(earlier.code) || ignores(later.code));
 }
 
-// Tests the access against a list of earlier ones. It replaces those that happened before it and are no
-// stronger, since whatever would race with them races with it too.
+// Whatever would race with an access also races with one that happens after it and is at least as strong.
+bool RaceDetector::replaces(const Accessor& later, const Accessor& earlier) const {
+  return !later.is_atomic && later.writes >= earlier.writes && (!ignores || later.code == earlier.code);
+}
+
+// Tests the access against a list of earlier ones, and drops those that it replaces.
 bool RaceDetector::follows(PastAccess*& list, const Granule& granule, const MemoryAccess& part,
                            const Accessor& accessor) {
   const VectorClock& now = memory_.clock(accessor.task);
@@ -30,9 +43,7 @@ bool RaceDetector::follows(PastAccess*& list, const Granule& granule, const Memo
     PastAccess& past = **link;
     if ((past.bytes & bytes) == 0) {
     } else if (past.time <= now[past.by.task]) {
-      if (!accessor.is_atomic && accessor.writes >= past.by.writes &&
-          (!ignores || past.by.code == accessor.code))
-        past.bytes &= ~bytes;
+      if (replaces(accessor, past.by)) past.bytes &= ~bytes;
     } else if (accessor.writes || past.by.writes) [[unlikely]] {
       const int skipped = std::countr_zero(past.bytes & bytes) - std::countr_zero(bytes);
       race_ = {past.by, static_cast<std::byte*>(part.address) + skipped};
@@ -49,10 +60,19 @@ bool RaceDetector::follows(PastAccess*& list, const Granule& granule, const Memo
 }
 
 bool RaceDetector::access(Granule& granule, const MemoryAccess& part, const Accessor& accessor) {
-  if (granule.plain != nullptr && !follows(granule.plain, granule, part, accessor)) return false;
+  const Bits bytes = bytes_of(part);
+  const VectorClock& now = memory_.clock(accessor.task);
+  // Most often, a plain access just replaces the only one that is remembered.
+  if (PastAccess* last = granule.plain; last != nullptr) {
+    if (last->next == nullptr && granule.atomic == nullptr && last->bytes == bytes &&
+        last->time <= now[last->by.task] && replaces(accessor, last->by)) {
+      remember(*last, accessor, now[accessor.task]);
+      return true;
+    }
+    if (!follows(granule.plain, granule, part, accessor)) return false;
+  }
   if (!accessor.is_atomic && granule.atomic != nullptr && !follows(granule.atomic, granule, part, accessor))
     return false;
-  const Bits bytes = bytes_of(part);
   PastAccess*& list = accessor.is_atomic ? granule.atomic : granule.plain;
   PastAccess* own = accessor.is_atomic ? list : nullptr;
   while (own != nullptr &&
@@ -61,10 +81,10 @@ bool RaceDetector::access(Granule& granule, const MemoryAccess& part, const Acce
   if (own == nullptr) {
     own = &past_.take();
     own->next = std::exchange(list, own);
+    own->bytes = bytes;
   }
   // An atomic operation has already advanced its task's clock.
-  *own = {accessor, memory_.clock(accessor.task)[accessor.task] - (accessor.is_atomic ? 1 : 0), bytes,
-          own->next};
+  remember(*own, accessor, now[accessor.task] - (accessor.is_atomic ? 1 : 0));
   return true;
 }
 

@@ -54,6 +54,7 @@ class RaceDetector {
   const Race& race() const { return race_; }
 
  private:
+  bool replaces(const Accessor& later, const Accessor& earlier) const;
   bool follows(PastAccess*& list, const Granule& granule, const MemoryAccess& part, const Accessor& accessor);
   bool is_harmless(const Accessor& earlier, const Accessor& later, const Granule& granule,
                    const MemoryAccess& byte) const;

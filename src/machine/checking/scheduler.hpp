@@ -24,7 +24,11 @@ class Scheduler {
   // Effort measures the length of a run. A step is an atomic access, a fence or a call of the kernel.
   static constexpr std::uint64_t kEffortOfStep = 32;
 
-  Scheduler();
+  // In typed memory, an atomic word or a plain datum is only ever accessed whole and as what it is, and there
+  // is no seq_cst. Much less then has to be recorded.
+  enum class Memory { any_bytes, typed };
+
+  explicit Scheduler(Memory memory = Memory::any_bytes);
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
   virtual ~Scheduler();
@@ -39,7 +43,11 @@ class Scheduler {
   Bits unfinished() const { return alive_; }
 
   // The task whose stack holds this address.
-  std::optional<TaskId> stack_owner(const void* address) const;
+  std::optional<TaskId> stack_owner(const void* address) const {
+    const std::uintptr_t index =
+        (stacks_end_ - 1 - reinterpret_cast<std::uintptr_t>(address)) / Stacks::kSize;
+    return index < kMaxTasks ? std::optional(kMaxTasks - 1 - static_cast<TaskId>(index)) : std::nullopt;
+  }
   std::span<const std::byte> stack_of(TaskId task) const { return stacks_[task]; }
 
   // Returns the new event, or null if no trace is kept.
@@ -144,14 +152,18 @@ class Scheduler {
   void write(const Target& target, Word value, std::memory_order order, bool comes_last);
   void order_memory(std::memory_order order, const void* code);
   void touch_plain(const MemoryAccess& access, bool writes);
+  void touch_datum(const MemoryAccess& access, bool writes);  // in typed memory
   void free_memory(const MemoryAccess& block);
 
   // Decides which store is the object's last, before its bytes are read as plain data.
   void settle(AtomicObject& object, const void* code);
 
-  Granule& granule_of(const MemoryAccess& access) { return granules_[access.begin() / Granule::kSize]; }
+  Granule& granule_of(const MemoryAccess& access) {
+    return granules_[is_typed_ ? ~access.begin() : access.begin() / Granule::kSize];
+  }
 
-  MemoryModel memory_;
+  const bool is_typed_;
+  MemoryModel memory_{!is_typed_};
   RaceDetector races_{memory_};
   Trace* trace_ = nullptr;
   bool mutes_repetition_ = false;  // the trace then leaves out accesses and spins
@@ -180,12 +192,14 @@ class Scheduler {
   int choose_age(Bits readable);
   void conclude(const Target& target, Kind kind, std::memory_order order, Word seen, Word stored,
                 Event::Mark mark);
+  [[noreturn]] void end_with_race(const MemoryAccess& access, bool writes);
   void notify_watchers(Granule& granule);
   template <class Visit>
   void each_part(const MemoryAccess& access, Visit visit);
 
   RunTable<Granule> granules_;
   Stacks stacks_{kMaxTasks};
+  const std::uintptr_t stacks_end_ = reinterpret_cast<std::uintptr_t>(&stacks_[kMaxTasks - 1].back()) + 1;
   Fiber driver_;
   Chooser* chooser_ = nullptr;
   Outcome outcome_;

@@ -15,7 +15,7 @@ constinit thread_local Scheduler* this_scheduler = nullptr;
 
 }  // namespace
 
-Scheduler::Scheduler() {
+Scheduler::Scheduler(Memory memory) : is_typed_(memory == Memory::typed) {
   stacks_.watch_on_this_thread([](const char* message) {
     if (this_scheduler != nullptr && this_scheduler->running_ != nullptr)
       this_scheduler->end_with_failure(message, {.code = this_scheduler->running_->code});
@@ -24,13 +24,6 @@ Scheduler::Scheduler() {
 
 Scheduler::~Scheduler() {
   if (this_scheduler == this) this_scheduler = nullptr;
-}
-
-std::optional<TaskId> Scheduler::stack_owner(const void* address) const {
-  const std::uintptr_t offset =
-      reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(stacks_[0].data());
-  if (offset >= kMaxTasks * Stacks::kSize - (Stacks::kSize - stacks_[0].size())) return std::nullopt;
-  return static_cast<TaskId>(offset / Stacks::kSize);
 }
 
 void Scheduler::begin(Chooser& chooser, Trace* trace) {
@@ -77,7 +70,7 @@ void Scheduler::enter_task() {
   self.block();
 }
 
-void Scheduler::end_run(Outcome outcome) {
+[[gnu::noinline]] void Scheduler::end_run(Outcome outcome) {
   outcome_ = std::move(outcome);
   machine::port::task_observer = nullptr;
   std::exchange(running_, nullptr)->fiber.switch_to(driver_);
@@ -123,7 +116,7 @@ void Scheduler::give_way() {
   running_->just_resumed = true;
 }
 
-void Scheduler::reschedule() {
+[[gnu::flatten]] void Scheduler::reschedule() {
   Task& me = *running_;
   ++me.moment;
   if (ready_ == only(me.id) && (yielded_ | spinning_) == 0 && !is_stalled_) return;
@@ -164,7 +157,7 @@ void Scheduler::switch_to(TaskId next) {
 }
 
 // Of a very long run, the trace keeps the end.
-Event* Scheduler::add_event(Kind kind, const MemoryAccess& access, std::string_view text) {
+[[gnu::noinline]] Event* Scheduler::add_event(Kind kind, const MemoryAccess& access, std::string_view text) {
   if (running_ == nullptr || (mutes_repetition_ && kind <= Kind::yield)) return nullptr;
   std::vector<Event>& events = trace_->events;
   if (events.size() == kMaxEvents) events.erase(events.begin(), events.begin() + kMaxEvents / 2);

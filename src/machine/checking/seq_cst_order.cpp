@@ -46,6 +46,13 @@ bool SeqCstOrder::allows_pending() const {
   }
   if (has_one_object || std::popcount(seq_cst) < 2) return true;  // Coherence has ruled out such cycles.
 
+  // A cycle through a load that changes no order must come back to it through an earlier operation of its
+  // task, or through the store that it reads.
+  const Operation& last = at(count - 1);
+  bool can_be_reached = last.writes || last.source >= first;
+  for (std::uint32_t i = 0; i + 1 < count; ++i) can_be_reached |= at(i).task == last.task;
+  if (!can_be_reached) return true;
+
   // A store comes first, then its readers, and then the pending operation if that is chained to it.
   std::array<std::uint64_t, kKept> place;
   for (std::uint32_t i = 0; i < count; ++i) {

@@ -157,6 +157,51 @@ struct TwoPlusTwoWrites : Words {
 LITMUS("allowed-2+2w", TwoPlusTwoWrites<release>);
 LITMUS("forbidden-2+2w", TwoPlusTwoWrites<seq_cst>);
 
+// The next four are from the paper on RC11 (Lahav and others, 2017). Compilers' code for POWER shows them.
+struct IriwWithAcquire : IndependentReads<seq_cst, seq_cst> {
+  void run(int thread) {
+    if (thread < 2) return IndependentReads::run(thread);
+    (thread == 2 ? a : c) = (thread == 2 ? x : y).load(acquire);
+    (thread == 2 ? b : d) = (thread == 2 ? y : x).load(seq_cst);
+  }
+};
+LITMUS("allowed-iriw-acquire-seq-cst", IriwWithAcquire);
+
+struct ReadsOwnStore : StoreBuffering<relaxed, relaxed, seq_cst> {
+  void run(int thread) {
+    (thread == 0 ? x : y).store(1, relaxed);
+    (thread == 0 ? c : d) = (thread == 0 ? x : y).load(seq_cst);
+    (thread == 0 ? a : b) = (thread == 0 ? y : x).load(seq_cst);
+  }
+};
+LITMUS("allowed-sb-own-store", ReadsOwnStore);
+
+template <std::memory_order load>
+struct MergedWrites : Words {
+  static constexpr int kThreads = 3;
+  void run(int thread) {
+    if (thread == 0) a = x.load(load), b = y.load(seq_cst);
+    if (thread == 1) x.store(1, seq_cst), x.store(2, seq_cst);
+    if (thread == 2) y.store(1, seq_cst), c = x.load(seq_cst);
+  }
+  bool is_weak() const { return a == 2 && b == 0 && c == 0; }
+};
+LITMUS("allowed-ww-merge", MergedWrites<acquire>);
+LITMUS("forbidden-ww-merge", MergedWrites<seq_cst>);
+
+template <std::memory_order store>
+struct Z6 : Words {
+  static constexpr int kThreads = 3;
+  void run(int thread) {
+    if (thread == 0) x.store(1, seq_cst), y.store(1, store);
+    if (thread == 1) b = y.fetch_add(1, seq_cst), c = y.load(relaxed);
+    if (thread == 2) y.store(3, seq_cst), a = x.load(seq_cst);
+  }
+  bool is_weak() const { return a == 0 && b == 1 && c == 3; }
+};
+LITMUS("allowed-z6u", Z6<release>);
+LITMUS("forbidden-z6", Z6<seq_cst>);
+
 struct ReadCoherence : Words {
   static constexpr int kThreads = 4;
   void run(int thread) {

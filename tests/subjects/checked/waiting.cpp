@@ -219,6 +219,21 @@ struct ForgetsToUnlock : Flag<int> {
 };
 CONTEND_SUBJECT(ForgetsToUnlock, "broken-forgotten-unlock");
 
+// The poll is a race. It is no deadlock, because the holder never waits.
+struct PollsVolatile {
+  std::atomic<int> issued{0};
+  volatile int serving = 0;
+
+  void operation(Client&) {
+    const int ticket = issued++;
+    while (ticket > 0 && serving != ticket) {
+    }
+    issued.load();
+    serving = ticket + 1;
+  }
+};
+CONTEND_SUBJECT(PollsVolatile, "broken-volatile");
+
 struct Library {
   std::shared_mutex lock;
   long count = 0;
