@@ -72,8 +72,8 @@ class SubjectCheck {
     report_.unrun_lines = file_.coverage->unrun_lines();
     if (report_.unrun_lines->empty()) return;
     report_.remarks.push_back(
-        fmt::format("No schedule ran these lines, so the pass says nothing of them:\n  {}",
-                    fmt::join(*report_.unrun_lines, "\n  ")));
+        fmt::format("No schedule ran these lines, so the pass says nothing of them: {}.",
+                    fmt::join(*report_.unrun_lines, "; ")));
   }
 
   void replay() {

@@ -101,6 +101,7 @@ class SubjectMachine final : public instrument::Runtime, public Scheduler {
   void start_task(void (*body)(void*), void* argument, CodeAddress code) override;
   int task() const override { return running_->id; }
   int cpu() const override { return running_->id % subject.image->cpus; }
+  CodeAddress users_call(CodeAddress code) override { return caller_of(code); }
   void allocated(const Access& block) override { record(Kind::allocate, bytes_of(block), "allocates"); }
   void freed(const Access& block) override;
   [[noreturn]] void finish(CodeAddress code) override;

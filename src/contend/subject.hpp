@@ -22,6 +22,8 @@
 #undef no_sanitize
 #define CONTEND_UNSEEN __attribute__((no_sanitize("thread")))
 
+extern "C" __attribute__((visibility("hidden"))) void* __dso_handle;
+
 namespace contend {
 
 class Client;
@@ -38,6 +40,7 @@ struct Definition {
   void (*run)(void* object, Client& me, std::uint64_t operations);
   void (*audit)(void* object);  // null if the type has one that cannot be called
   void (*destroy)(void* object);
+  void* module;  // the shared object, as the C library knows it
 };
 
 extern "C" {
@@ -126,7 +129,7 @@ struct Adapter {
   explicit Adapter(const char* name)
       : definition{name,      sizeof(Type), alignof(Type),
                    construct, run,          has_unusable_audit() ? nullptr : audit,
-                   destroy} {
+                   destroy,   &__dso_handle} {
     contend_define_subject(&definition);
   }
 

@@ -52,7 +52,7 @@ bool is_string_instruction(std::string_view statement) {
 // These touch no data that the subject shares, or do so through functions that are redirected.
 bool is_harmless(std::string_view name) {
   static const std::vector<std::string> functions = split(
-      "printf fprintf vprintf vfprintf snprintf puts fputs fwrite putchar putc fputc fflush perror stderr "
+      "printf fprintf vprintf vfprintf puts fputs fwrite putchar putc fputc fflush perror stderr "
       "stdout "
       "sqrt ceil floor atoi atol strtol strtoul strtod strerror getenv getpagesize atexit mtx_init "
       "mtx_destroy "
@@ -62,12 +62,14 @@ bool is_harmless(std::string_view name) {
       "__tsan_,contend_,__cxa_,_Unwind_,__gxx_personality,__gcc_personality,__stack_chk_,_GLOBAL_OFFSET_"
       "TABLE_,"
       "__dso_handle,__dynamic_cast,__popcount,__udiv,__umod,__div,__mod,__once_proxy,operator new,"
-      "operator delete,vtable for,typeinfo for,std::__throw_,std::__once_call,std::terminate,std::nothrow,"
+      "operator delete,vtable for,typeinfo "
+      "for,std::__throw_,std::__once_call,std::terminate,std::uncaught_,std::nothrow,"
       "std::ios_base,std::chrono::,std::condition_variable::,std::__atomic_futex_unsigned_base::,"
       "std::__future_base::,std::future_,std::__exception_ptr::,std::current_exception,std::rethrow_"
       "exception,"
       "std::thread::,std::_Hash_bytes,std::_Sp_make_shared_tag,std::exception::,std::runtime_error::,"
-      "std::logic_error::,std::system_error::,std::_V2::,std::bad_,std::cout,std::cerr,std::ostream,"
+      "std::logic_error::,std::system_error::,std::_V2::,std::bad_,std::allocator<,std::cout,std::cerr,std::"
+      "ostream,"
       "std::basic_ostream<,std::ctype<,pthread_attr_,pthread_mutexattr_,pthread_condattr_,pthread_rwlockattr_"
       ","
       "pthread_barrierattr_,pthread_mutex_init,pthread_mutex_destroy,pthread_cond_init,pthread_rwlock_init,"

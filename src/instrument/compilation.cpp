@@ -45,7 +45,6 @@ Json facts_of(const CompiledFile& file) {
   return {{"warnings", file.warnings},
           {"remarks", file.remarks},
           {"starts_threads", file.starts_threads},
-          {"detaches_threads", file.detaches_threads},
           {"coverage", file.coverage != nullptr ? file.coverage->saved() : Json()}};
 }
 
@@ -53,7 +52,6 @@ void take_facts(CompiledFile& file, const Json& facts) {
   facts.at("warnings").get_to(file.warnings);
   facts.at("remarks").get_to(file.remarks);
   file.starts_threads = facts.at("starts_threads");
-  file.detaches_threads = facts.at("detaches_threads");
   if (!facts.at("coverage").is_null()) file.coverage = std::make_shared<Coverage>(facts.at("coverage"));
 }
 
@@ -116,7 +114,7 @@ CompiledFile Compilation::finish() {
 Words Compilation::flags_for(const std::string& path) const {
   const fs::path headers = include_folder();
   const Words language = is_c_file(path) ? Words{"-x", "c", "-std=gnu17"}
-                                         : Words{"-std=c++20", "-isystem", headers / "contend/c"};
+                                         : Words{"-std=c++20", "-isystem", headers / "contend/overlay"};
   return language + Words{"-O2", "-pthread", "-isystem", headers} + flags_.before +
          user_.for_language(is_c_file(path)) + Words{"-fPIC"} + flags_.after;
 }
@@ -253,7 +251,6 @@ void Compilation::build(const Words& objects, const std::string& facts) {
     if (!unit.text.empty())
       included_c.push_back({{"text", unit.text}, {"hash", hash_of_included_c(unit.preprocessed)}});
     file_.starts_threads |= mentions_any(unit.assembly, {"pthread_create", "thrd_create", "_M_start_thread"});
-    file_.detaches_threads |= mentions_any(unit.assembly, {"_detach", "thread6detach", "setdetachstate"});
   }
   // A sanitizer among the user's flags must not bring its library.
   const fs::path linked = scratch_ / "code.so";

@@ -67,6 +67,10 @@ CompiledFile compile_image(const SourceFile& source, const std::string& cxxflags
                       "-ftls-model=global-dynamic",
                       kRewritesAssembly ? "-mtls-dialect=gnu" : "-mtls-dialect=trad"} +
                 instrumenting_flags();
+  // The compiler would expand these without reporting their accesses.
+  for (const std::string name : {"strcpy", "strncpy", "stpcpy", "strcat", "strncat", "strcmp", "strncmp",
+                                 "mempcpy", "bzero", "bcopy", "bcmp", "sprintf", "snprintf"})
+    flags.after.push_back("-fno-builtin-" + name);
   // The C++ library is linked statically, so that its own calls to the C library are redirected too.
   flags.link = flags.link + Words{"-static-libstdc++", "-Wl,--exclude-libs,ALL"};
   for (const std::string& name :

@@ -37,7 +37,6 @@ struct CompiledFile {
   std::vector<std::string> warnings;  // about what the simulated and checking machines cannot see
   std::vector<std::string> remarks;   // on how the checker has understood it
   bool starts_threads = false;
-  bool detaches_threads = false;
   std::shared_ptr<Coverage> coverage;  // of all its images that have ended; null unless it has marks
 };
 

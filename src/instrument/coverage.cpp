@@ -129,6 +129,8 @@ std::string Coverage::add_marks(std::string_view assembly) {
       if (is_harness(symbol)) waiting.emplace("", 0);
     } else if (line.starts_with(".loc ") || line.starts_with(".file ")) {
       if (const auto place = source.take(line)) waiting.insert(*place);
+    } else if (line.starts_with(".set\t")) {
+      add_symbols(line, references_[line.substr(5, line.find(',') - 5)]);
     } else if (!symbol.empty() && (is_instruction || line.starts_with(".quad"))) {
       add_symbols(line, references_[symbol]);
     }

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <unwind.h>
 
+#include <algorithm>
 #include <mutex>
 #include <set>
 #include <unordered_map>
@@ -47,20 +48,6 @@ std::string field_in(std::optional<Dwarf_Die> type, Dwarf_Word offset) {
   return path.starts_with('.') ? path.substr(1) : path;
 }
 
-bool holds(Dwarf_Die scope, Dwarf_Addr address) { return dwarf_haspc(&scope, address) > 0; }
-
-// Adds the inlined calls that lead to the address, from the outermost on. libdw's dwarf_getscopes misses
-// those in a member function of a local class, such as a lambda.
-void add_inlined_calls(Dwarf_Die scope, Dwarf_Addr address, std::vector<Dwarf_Die>& calls) {
-  for (Dwarf_Die child : children_of(scope)) {
-    const bool is_call = dwarf_tag(&child) == DW_TAG_inlined_subroutine;
-    if (is_call ? !holds(child, address) : dwarf_tag(&child) != DW_TAG_lexical_block) continue;
-    if (is_call) calls.push_back(child);
-    add_inlined_calls(child, address, calls);
-    if (is_call) return;
-  }
-}
-
 }  // namespace
 
 const char* lasting_text(const std::string& text) {
@@ -86,28 +73,15 @@ struct DebugInfo::Reader {
   std::map<Dwarf_Addr, Dwarf_Die> functions{};  // by the start of each of their parts
 
   Line find_line(Dwarf_Addr address) {
-    Dwarf_Die unit;
-    Dwarf_Line* row =
-        dwarf_addrdie(dwarf.get(), address, &unit) != nullptr ? dwarf_getsrc_die(&unit, address) : nullptr;
-    if (row == nullptr) return {"the C++ library", false};
-    int line = 0;
-    dwarf_lineno(row, &line);
-    std::string_view source = dwarf_linesrc(row, nullptr, nullptr);
-
-    std::vector<Dwarf_Die> calls;
+    constexpr Line kLibrary{"the C++ library", false};
     read_units();
-    if (const auto after = functions.upper_bound(address); after != functions.begin())
-      add_inlined_calls(std::prev(after)->second, address, calls);
-    Dwarf_Files* files = nullptr;
-    dwarf_getsrcfiles(&unit, &files, nullptr);
-    for (; !calls.empty() && is_library_file(source); calls.pop_back()) {
-      const char* caller = dwarf_filesrc(files, number_in(calls.back(), DW_AT_call_file), nullptr, nullptr);
-      if (caller == nullptr) break;
-      source = caller;
-      line = static_cast<int>(number_in(calls.back(), DW_AT_call_line));
-    }
-    return {lasting_text(fmt::format("{}:{}", source.substr(source.rfind('/') + 1), line)),
-            !is_library_file(source)};
+    const auto after = functions.upper_bound(address);
+    if (after == functions.begin()) return kLibrary;
+    const std::vector<SourceFrame> frames = frames_at(dwarf.get(), address, std::prev(after)->second);
+    if (frames.empty()) return kLibrary;
+    const auto users = std::ranges::find_if_not(frames, is_library_file, &SourceFrame::path);
+    return {lasting_text((users != frames.end() ? *users : frames.back()).file_and_line()),
+            users != frames.end()};
   }
 
   // The call lies just before the address that it returns to.
@@ -118,12 +92,7 @@ struct DebugInfo::Reader {
   }
 
   void collect(Dwarf_Die die) {
-    Dwarf_Attribute location;
-    Dwarf_Op* steps = nullptr;
-    std::size_t count = 0;
-    if (dwarf_tag(&die) == DW_TAG_variable && dwarf_attr(&die, DW_AT_location, &location) != nullptr &&
-        dwarf_getlocation(&location, &steps, &count) == 0 && count == 1 && steps->atom == DW_OP_addr)
-      variables[steps->number] = die;
+    if (const std::optional<Dwarf_Addr> address = address_of_variable(die)) variables[*address] = die;
     Dwarf_Addr base = 0;
     Dwarf_Addr start = 0;
     Dwarf_Addr end = 0;

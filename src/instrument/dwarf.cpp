@@ -1,8 +1,21 @@
 #include "instrument/dwarf.hpp"
 
-#include <cstdlib>
-
 namespace contend::instrument {
+namespace {
+
+// Adds the functions and inlined calls in `scope` that lead to the address, from the outermost on.
+void add_calls(Dwarf_Die scope, Dwarf_Addr address, std::vector<Dwarf_Die>& calls) {
+  for (Dwarf_Die child : children_of(scope)) {
+    const int tag = dwarf_tag(&child);
+    const bool is_call = tag == DW_TAG_inlined_subroutine || tag == DW_TAG_subprogram;
+    if (is_call ? dwarf_haspc(&child, address) <= 0 : tag != DW_TAG_lexical_block) continue;
+    if (is_call) calls.push_back(child);
+    add_calls(child, address, calls);
+    if (is_call) return;
+  }
+}
+
+}  // namespace
 
 Dwarf_Word number_in(Dwarf_Die die, unsigned attribute) {
   Dwarf_Attribute found;
@@ -45,7 +58,7 @@ std::optional<Dwarf_Addr> address_of_variable(Dwarf_Die die) {
   return steps->number;
 }
 
-std::vector<SourceFrame> frames_at(Dwarf* dwarf, Dwarf_Addr address) {
+std::vector<SourceFrame> frames_at(Dwarf* dwarf, Dwarf_Addr address, std::optional<Dwarf_Die> function) {
   Dwarf_Die unit;
   Dwarf_Line* row =
       dwarf_addrdie(dwarf, address, &unit) != nullptr ? dwarf_getsrc_die(&unit, address) : nullptr;
@@ -53,22 +66,18 @@ std::vector<SourceFrame> frames_at(Dwarf* dwarf, Dwarf_Addr address) {
   std::vector<SourceFrame> frames{{.path = dwarf_linesrc(row, nullptr, nullptr)}};
   dwarf_lineno(row, &frames.back().line);
 
-  Dwarf_Die* innermost = nullptr;
-  Dwarf_Die* scopes = nullptr;
-  const int count =
-      dwarf_getscopes(&unit, address, &innermost) > 0 ? dwarf_getscopes_die(innermost, &scopes) : 0;
+  std::vector<Dwarf_Die> calls;
+  if (function) calls.push_back(*function);
+  add_calls(function.value_or(unit), address, calls);
   Dwarf_Files* files = nullptr;
   dwarf_getsrcfiles(&unit, &files, nullptr);
-  for (int i = 0; i < count; ++i) {
-    const int tag = dwarf_tag(&scopes[i]);
-    if (tag != DW_TAG_inlined_subroutine && tag != DW_TAG_subprogram) continue;
-    frames.back().function = name_of(scopes[i]);
-    const char* caller = dwarf_filesrc(files, number_in(scopes[i], DW_AT_call_file), nullptr, nullptr);
-    if (tag == DW_TAG_subprogram || caller == nullptr) break;
-    frames.push_back({.path = caller, .line = static_cast<int>(number_in(scopes[i], DW_AT_call_line))});
+  for (; !calls.empty(); calls.pop_back()) {
+    Dwarf_Die& call = calls.back();
+    frames.back().function = name_of(call);
+    const char* caller = dwarf_filesrc(files, number_in(call, DW_AT_call_file), nullptr, nullptr);
+    if (dwarf_tag(&call) == DW_TAG_subprogram || caller == nullptr) break;
+    frames.push_back({.path = caller, .line = static_cast<int>(number_in(call, DW_AT_call_line))});
   }
-  std::free(innermost);
-  std::free(scopes);
   return frames;
 }
 

@@ -33,6 +33,7 @@ struct SourceFrame {
 };
 
 // The innermost first, and then the functions that it was inlined into. Empty without debug information.
-std::vector<SourceFrame> frames_at(Dwarf* dwarf, Dwarf_Addr address);
+// `function` holds the address. It is needed in C++, where it may lie deep in namespaces and classes.
+std::vector<SourceFrame> frames_at(Dwarf* dwarf, Dwarf_Addr address, std::optional<Dwarf_Die> function = {});
 
 }  // namespace contend::instrument

@@ -22,6 +22,9 @@
 #include "support/errors.hpp"
 #include "support/names.hpp"
 
+// Runs the destructors of a shared object's global variables. <cxxabi.h> would clash with contend::abi.
+extern "C" void __cxa_finalize(void* module);
+
 namespace contend::instrument {
 namespace {
 
@@ -63,7 +66,7 @@ Image* Image::current() { return current_image; }
 Image::Image(const CompiledFile& file, int cpu_count)
     : cpus(cpu_count),
       instrumented_(file.instrumented),
-      detaches_threads_(file.detaches_threads),
+      starts_threads_(file.starts_threads),
       coverage_(file.coverage) {
   current_image = this;
   const Descriptor original(open(file.shared_object.c_str(), O_RDONLY | O_CLOEXEC));
@@ -101,14 +104,18 @@ Image::Image(const CompiledFile& file, int cpu_count)
   }
 }
 
-// After a failed run a native image stays loaded, because its destructors might crash or hang. So does one
-// whose detached threads may still be running. Its file descriptor then stays open too, so that a later image
-// does not get the same path.
+// After a failed run a native image stays loaded, because its destructors might crash or hang. One with
+// threads is destroyed, but its code stays for those that still run. The file descriptor then stays open too,
+// so that a later image does not get the same path.
 Image::~Image() {
   current_image = this;
   saved_globals_.reset();
   if (marks_ != nullptr) coverage_->add_run({marks_, coverage_->marks()});
-  if (instrumented_ || (is_in_order_ && !detaches_threads_)) dlclose(handle_);
+  if (instrumented_ || (is_in_order_ && !starts_threads_)) {
+    dlclose(handle_);
+  } else if (is_in_order_) {
+    __cxa_finalize(definitions_.front()->module);
+  }
   if (dlopen(path_of(file_).c_str(), RTLD_NOW | RTLD_NOLOAD) == nullptr) close(file_);
   current_image = nullptr;
 }
@@ -152,7 +159,8 @@ void Image::find_main() {
             current()->exit(current()->main_(1, arguments.data(), &arguments[1]), nullptr);
           },
       .audit = [](void* /*object*/) {},
-      .destroy = [](void* /*object*/) {}};
+      .destroy = [](void* /*object*/) {},
+      .module = nullptr};
   const void* pointer = dlsym(handle_, kMainSymbol);
   if (pointer == nullptr) return;
   main_ = *static_cast<const decltype(main_)*>(pointer);

@@ -109,7 +109,7 @@ class Image {
   int file_ = -1;
   void* handle_ = nullptr;
   bool instrumented_;
-  bool detaches_threads_;
+  bool starts_threads_;
   std::shared_ptr<Coverage> coverage_;
   const std::uint8_t* marks_ = nullptr;
   std::uint64_t uncounted_ = 0;

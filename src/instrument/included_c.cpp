@@ -86,6 +86,7 @@ class Declarations {
     for (std::size_t at = 0; at < last();) at = declare(at);
     for (std::size_t at = 0; at < last(); ++at) {
       if (text(at) == "_Atomic") wrap_atomic(at);
+      if (names_atomic_type(at)) tokens_[at].text.insert(0, "::");
       tokens_[at].text = spelled_in_cpp(text(at));
     }
   }
@@ -180,6 +181,13 @@ class Declarations {
       tokens_[at].text.clear();
     }
     tokens_[start].before += "extern ";
+  }
+
+  // Such as atomic_int, which would be ambiguous after `using namespace std`.
+  bool names_atomic_type(std::size_t at) const {
+    const std::string& next = text(at + 1);
+    return text(at).starts_with("atomic_") && (at == 0 || !starts_tag(text(at - 1))) &&
+           (next == "*" || (is_name(next) && !is_annotation(next)));
   }
 
   // The qualifier before a type, as in `_Atomic unsigned state`. After a type it changes no layout.

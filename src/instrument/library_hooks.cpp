@@ -156,6 +156,12 @@ REDIRECT(int, __cxa_atexit, void (*destructor)(void*), void* object) {
   return 0;
 }
 
+REDIRECT(void, _ZN9__gnu_cxx27__verbose_terminate_handlerEv, void) {
+  runtime().fail(
+      "std::terminate was called: an exception was not caught, or a std::thread was destroyed unjoined",
+      CALLER);
+}
+
 REDIRECT(void, abort, void) { runtime().fail("the subject aborted", CALLER); }
 REDIRECT(void, exit, int status) { Image::current()->exit(status, CALLER); }
 

@@ -1,8 +1,12 @@
 // An instrumented subject's replacements for the C library's heap, for mmap, and for the functions on memory.
+#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <climits>
+#include <cstdarg>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
@@ -20,6 +24,31 @@ void* copy(void* to, const void* from, std::size_t size, CodeAddress code) {
   runtime().touch({const_cast<void*>(from), size, code}, false);
   runtime().touch({to, size, code}, true);
   return std::memmove(to, from, size);
+}
+
+void* fill(void* to, int byte, std::size_t size, CodeAddress code) {
+  if (size > 0) runtime().touch({to, size, code}, true);
+  return std::memset(to, byte, size);
+}
+
+int compare(char* a, char* b, std::size_t max, CodeAddress code) {
+  if (max == 0) return 0;
+  std::size_t same = 0;
+  while (same + 1 < max && a[same] != '\0' && a[same] == b[same]) ++same;
+  for (char* side : {a, b}) runtime().touch({side, same + 1, code}, false);
+  return std::strncmp(a, b, max);
+}
+
+[[gnu::format(printf, 3, 0)]] int print(char* to, std::size_t size, const char* format,
+                                        std::va_list arguments, CodeAddress code) {
+  std::va_list again;
+  va_copy(again, arguments);
+  const int length = std::vsnprintf(nullptr, 0, format, again);
+  va_end(again);
+  if (length < 0 || size == 0) return length;
+  const std::size_t written = std::min(size, static_cast<std::size_t>(length) + 1);
+  runtime().touch({to, written, code}, true);
+  return std::vsnprintf(to, written, format, arguments);
 }
 
 char* duplicate(const char* text, std::size_t length, CodeAddress code) {
@@ -48,7 +77,8 @@ void* map(void* address, std::size_t size, int flags, int file, off_t offset, Co
 }  // namespace
 
 void* allocate(std::size_t size, std::size_t alignment, CodeAddress code) {
-  void* block = Image::current()->heap().allocate(runtime().task(), size, alignment, code);
+  void* block =
+      Image::current()->heap().allocate(runtime().task(), size, alignment, runtime().users_call(code));
   if (block == nullptr) runtime().fail("the subject has allocated more than the limit of 4 GB", code);
   Image::current()->add_instructions(kInstructionsOfHeapCall);
   runtime().allocated({block, size, code});
@@ -105,6 +135,18 @@ REDIRECT(void*, realloc, void* old, std::size_t size) {
   return block;
 }
 
+REDIRECT(void*, reallocarray, void* old, std::size_t count, std::size_t size) {
+  std::size_t bytes = 0;
+  return __builtin_mul_overflow(count, size, &bytes) ? nullptr : __wrap_realloc(old, bytes);
+}
+
+REDIRECT(void*, valloc, std::size_t size) { return allocate(size, kPageSize, CALLER); }
+
+REDIRECT(std::size_t, malloc_usable_size, void* address) {
+  const Heap::Block* block = Image::current()->heap().block_at(address);
+  return block != nullptr ? block->size : malloc_usable_size(address);
+}
+
 REDIRECT(char*, strdup, const char* text) { return duplicate(text, std::strlen(text), CALLER); }
 REDIRECT(char*, strndup, const char* text, std::size_t max) {
   return duplicate(text, strnlen(text, max), CALLER);
@@ -129,10 +171,19 @@ REDIRECT(int, munmap, void* address, std::size_t size) {
   return 0;
 }
 
+REDIRECT(void*, mremap, void* old, std::size_t old_size, std::size_t size, int flags) {
+  if (size <= round_up(old_size, kPageSize)) return old;
+  if ((flags & MREMAP_MAYMOVE) == 0) {
+    own_errno() = ENOMEM;
+    return MAP_FAILED;
+  }
+  void* moved = copy(map(nullptr, size, MAP_ANONYMOUS, -1, 0, CALLER), old, old_size, CALLER);
+  __wrap_munmap(old, old_size);
+  return moved;
+}
+
 REDIRECT(int, madvise, void* address, std::size_t size, int advice) {
-  if (advice != MADV_DONTNEED) return 0;
-  runtime().touch({address, size, CALLER}, true);
-  std::memset(address, 0, size);
+  if (advice == MADV_DONTNEED) fill(address, 0, size, CALLER);
   return 0;
 }
 
@@ -147,10 +198,7 @@ REDIRECT(void*, memmove, void* to, const void* from, std::size_t size) {
   return copy(to, from, size, CALLER);
 }
 
-REDIRECT(void*, memset, void* to, int byte, std::size_t size) {
-  if (size > 0) runtime().touch({to, size, CALLER}, true);
-  return std::memset(to, byte, size);
-}
+REDIRECT(void*, memset, void* to, int byte, std::size_t size) { return fill(to, byte, size, CALLER); }
 
 REDIRECT(int, memcmp, void* a, void* b, std::size_t size) {
   if (size == 0) return 0;
@@ -163,11 +211,40 @@ REDIRECT(std::size_t, strlen, char* text) {
   return std::strlen(text);
 }
 
-REDIRECT(int, strcmp, char* a, char* b) {
-  std::size_t same = 0;
-  while (a[same] != '\0' && a[same] == b[same]) ++same;
-  for (char* side : {a, b}) runtime().touch({side, same + 1, CALLER}, false);
-  return std::strcmp(a, b);
+REDIRECT(int, strcmp, char* a, char* b) { return compare(a, b, SIZE_MAX, CALLER); }
+REDIRECT(int, strncmp, char* a, char* b, std::size_t max) { return compare(a, b, max, CALLER); }
+
+REDIRECT(void*, strcpy, char* to, const char* from) { return copy(to, from, std::strlen(from) + 1, CALLER); }
+
+REDIRECT(char*, strcat, char* to, const char* from) {
+  copy(to + std::strlen(to), from, std::strlen(from) + 1, CALLER);
+  return to;
+}
+
+REDIRECT(char*, strncpy, char* to, const char* from, std::size_t size) {
+  const std::size_t length = strnlen(from, size);
+  copy(to, from, length, CALLER);
+  fill(to + length, 0, size - length, CALLER);
+  return to;
+}
+
+REDIRECT(void, bzero, void* to, std::size_t size) { fill(to, 0, size, CALLER); }
+
+// What these read is not seen.
+REDIRECT(int, snprintf, char* to, std::size_t size, const char* format, ...) {
+  std::va_list arguments;
+  va_start(arguments, format);
+  const int length = print(to, size, format, arguments, CALLER);
+  va_end(arguments);
+  return length;
+}
+
+REDIRECT(int, sprintf, char* to, const char* format, ...) {
+  std::va_list arguments;
+  va_start(arguments, format);
+  const int length = print(to, INT_MAX, format, arguments, CALLER);
+  va_end(arguments);
+  return length;
 }
 
 }  // namespace contend::instrument

@@ -22,7 +22,7 @@ std::string file_in(std::string_view marker) {
 }  // namespace
 
 bool is_library_file(std::string_view path) {
-  constexpr std::array kParts{"/include/c++/",  "/lib/gcc/", "contend/subject.hpp", "contend/c/stdatomic.h",
+  constexpr std::array kParts{"/include/c++/",  "/lib/gcc/", "contend/subject.hpp", "contend/overlay/",
                               "/boost/atomic/", "/ck_pr.h",  "/urcu/uatomic"};
   return std::ranges::any_of(kParts, [&](const char* part) { return path.find(part) != path.npos; }) ||
          (path.starts_with("/usr/include/") && path.find("/c++/") != path.npos);

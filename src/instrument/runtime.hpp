@@ -92,6 +92,9 @@ class Runtime {
   virtual int task() const = 0;
   virtual int cpu() const = 0;
 
+  // Where names matter, this is the user's call that has led to `code`; see DebugInfo::users_call.
+  virtual CodeAddress users_call(CodeAddress code) { return code; }
+
   // The heap hands out this block, or takes it back. It may have been another task's before.
   virtual void allocated(const Access& /*block*/) {}
   virtual void freed(const Access& /*block*/) {}

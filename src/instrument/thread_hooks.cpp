@@ -101,7 +101,7 @@ extern "C" int contend_pthread_create(pthread_t* handle, const pthread_attr_t* a
                                       void* (*function)(void*), void* argument) {
   int state = PTHREAD_CREATE_JOINABLE;
   if (attributes != nullptr) pthread_attr_getdetachstate(attributes, &state);
-  start_thread(function, argument, state == PTHREAD_CREATE_DETACHED, CALLER, handle);
+  start_thread(function, argument, state == PTHREAD_CREATE_DETACHED, runtime().users_call(CALLER), handle);
   return 0;
 }
 

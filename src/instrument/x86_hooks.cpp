@@ -70,6 +70,7 @@ class Aftermath final : public Runtime {
   }
   int task() const override { return settled().task(); }
   int cpu() const override { return settled().cpu(); }
+  CodeAddress users_call(CodeAddress code) override { return settled().users_call(code); }
   void allocated(const Access& block) override { settled().allocated(block); }
   void freed(const Access& block) override { settled().freed(block); }
   [[noreturn]] void finish(CodeAddress code) override {
@@ -188,7 +189,7 @@ void contend_checked_assembly(void* address, AssemblyStep step, int packed_effec
 }
 
 void contend_full_barrier() noexcept { full_barrier(); }
-void contend_settle() noexcept { settled_runtime(); }
+void contend_settle() noexcept { runtime().task(); }  // Any call will do.
 
 }  // extern "C"
 }  // namespace contend::instrument

@@ -114,9 +114,9 @@ def test_sensitivity_varies_the_time_of_an_instruction_only_for_subjects(contend
     assert "instruction_ns" not in varied("clock", "--set", "scale=1", "--set", "shared_buffers=1MB")
 
 
-def test_check_refuses_the_assembly_that_a_sweep_follows(contend):
-    message = contend("check", SPELLINGS, status=2).stderr
-    assert "synchronizes" in message and "spellings.cpp:" in message
+def test_check_follows_the_assembly_that_a_sweep_does(contend):
+    done = contend("check", SPELLINGS, "--variants", "turns-assembly,increment-assembly", "--schedules", 500)
+    assert done.stdout.startswith("ok") and "warning" not in done.stderr
 
 
 def test_check_takes_a_volatile_access_for_a_plain_one(contend, tmp_path):

@@ -129,15 +129,15 @@ def test_what_cannot_be_seen_is_refused_or_named(contend, tmp_path):
     command = [*NOTEBOOK, "--clients", 1, *SHORT]
     locked = tiny(tmp_path, 'asm("lock; incl %0" : "+m"(word));')
     assert "warning" not in contend("sweep", locked, *command).stderr
-    message = contend("check", locked, status=2).stderr
-    assert "lock" in message and "tiny subject.cpp:5" in message and "natively" in message
+    unknown = tiny(tmp_path, 'asm("lock; adcl $0, %0" : "+m"(word));')
+    assert "`lock adcl`" in contend("check", unknown, status=2).stderr
     for code in [".byte 0xf0; incl %0", "syscall", "xbegin 1f; 1:"]:
         message = contend("sweep", tiny(tmp_path, f'asm("{code}" : "+m"(word));'), *command, status=2).stderr
         assert code[:5] in message and "tiny subject.cpp:5" in message and "natively" in message
     copies = tiny(tmp_path, 'int* to = &word; asm volatile("stosl" : "+D"(to) : "a"(0) : "memory");')
     assert "is not seen" in contend("sweep", copies, *command).stderr
-    done = contend("sweep", tiny(tmp_path, "word = std::rand();", "#include <cstdlib>"), *command)
-    assert "rand" in done.stderr and "not seen" in done.stdout
+    done = contend("sweep", tiny(tmp_path, "word = getppid();", "#include <unistd.h>"), *command)
+    assert "getppid" in done.stderr and "not seen" in done.stdout
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,7 @@ void SimulatedRuntime::reach(CodeAddress code) {
   TaskState& me = own();
   me.code = code;
   if (!is_profiled() || me.is_spinning) return;
-  const char* line = debug_info_().line_of(debug_info_().users_call(code));
+  const char* line = debug_info_().line_of(users_call(code));
   if (line == me.scope) return;
   if (me.scope != nullptr) machine::port::observer()->leave_scope();
   machine::port::observer()->enter_scope(me.scope = line);

@@ -63,6 +63,9 @@ class SimulatedRuntime final : public Runtime {
   Duration now() override;
   int task() const override;
   int cpu() const override;
+  CodeAddress users_call(CodeAddress code) override {
+    return profiled_ ? debug_info_().users_call(code) : code;
+  }
   [[noreturn]] void fail(const char* message, CodeAddress code) override;
 
  private:

@@ -55,6 +55,9 @@ class Scheduler {
     return trace_ == nullptr ? nullptr : add_event(kind, access, text);
   }
   bool keeps_trace() const { return trace_ != nullptr; }
+  const void* caller_of(const void* code) const {
+    return keeps_trace() && trace_->find_caller ? trace_->find_caller(code) : code;
+  }
 
   // Stands for a stretch of computing or an I/O, during which others may well run.
   void long_step(const void* code);

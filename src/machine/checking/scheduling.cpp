@@ -164,7 +164,7 @@ void Scheduler::switch_to(TaskId next) {
   const std::vector<const char*>& scopes = trace_->tasks[running_->id].scopes;
   Event& event = events.emplace_back(
       Event{kind, access, running_->id, scopes.empty() ? nullptr : scopes.back(), std::string(text)});
-  event.caller = trace_->find_caller ? trace_->find_caller(access.code) : access.code;
+  event.caller = caller_of(access.code);
   return &event;
 }
 
