@@ -19,7 +19,7 @@ _WHOLE = "all client time"
 
 def profile_charts(heading: Heading, runs: list[ProfiledRun], palette: Palette) -> Iterator[Chart]:
     if any(share >= MIN_SHARE for run in runs[:MAX_BARS] for share in run.states.values()):
-        bars = [Bar(run.variant, run.clients, run.tps, run.states) for run in runs]
+        bars = [Bar(run.variant, run.clients, run.tps, run.wait_events or run.states) for run in runs]
         yield draw_shares("where the time goes", heading, bars, _WHOLE).finish("time")
     max_clients = max(run.clients for run in runs)
     busiest = [run for run in runs if run.clients == max_clients and run.tps is not None][:MAX_RUNS_COMPARED]

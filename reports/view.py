@@ -89,6 +89,7 @@ class ProfiledRun:
     states: dict[str, float]  # shares of all client time
     locks: dict[str, float]
     frames: list[Frame]
+    wait_events: dict[str, float]  # only for real PostgreSQL
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,8 @@ def _printable(value: Any) -> Any:
 def _section(data: dict[str, Any]) -> Section:
     heading = Heading(**data["heading"])
     profiles = [ProfiledRun(run["variant"], run["clients"], run["tps"], dict(run["states"]),
-                            dict(run["locks"]), [Frame(*frame) for frame in run["frames"]])
+                            dict(run["locks"]), [Frame(*frame) for frame in run["frames"]],
+                            dict(run["wait_events"]))
                 for run in data["profiles"]]
     loads = [LoadSeries(series["name"], series["clients"], [Load(**load) for load in series["loads"]])
              for series in data["loads"]]

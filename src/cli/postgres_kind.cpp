@@ -1,12 +1,13 @@
 #include "cli/postgres_kind.hpp"
 
 #include "cli/option_types.hpp"
+#include "postgres/profiled/server_target.hpp"
 #include "postgres/simulated/virtual_sweep.hpp"
 
 namespace contend::cli {
 
 std::vector<Option> PostgresKind::options(Question question) {
-  if (question != Question::sweep) return {};
+  if (question == Question::check) return {};
   return {
       {"--build", "NAME=DIR",
        "A PostgreSQL build's prefix or bin folder (default: the installed one). May be repeated",
@@ -48,13 +49,12 @@ postgres::Request PostgresKind::request(const SweepRequest& given) const {
 }
 
 std::unique_ptr<Sweep> PostgresKind::sweep(const SweepRequest& given) {
-  return shared_.machine == "native" ? postgres::sweep_of_builds(request(given))
-                                     : postgres::sweep_in_virtual_time(request(given));
+  if (shared_.machine == "native") return postgres::sweep_of_builds(request(given));
+  return postgres::sweep_in_virtual_time(request(given));
 }
 
-std::unique_ptr<profiler::Target> PostgresKind::profile(const SweepRequest& /*given*/) {
-  throw InputError(
-      "`profile pg` cannot profile real PostgreSQL; `contend sweep pg --details` shows its wait events");
+std::unique_ptr<profiler::Target> PostgresKind::profile(const SweepRequest& given) {
+  return postgres::server_target(request(given));
 }
 
 CheckReport PostgresKind::check(CheckRequest& /*request*/) {

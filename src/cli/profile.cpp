@@ -16,9 +16,10 @@ class ProfileCommand final : public Command {
  public:
   std::vector<Option> options() override {
     std::vector<Option> all = code_.options();
-    all.insert(all.begin(), {"EXPERIMENT", "",
-                             "An experiment that `contend list experiments` names, or a C++ file of subjects",
-                             &code_.shared.experiment, listed_in("experiments")});
+    all.insert(all.begin(),
+               {"EXPERIMENT", "",
+                "An experiment that `contend list experiments` names, a C++ file of subjects, or pg",
+                &code_.shared.experiment, listed_in("experiments")});
     const std::set<std::string> as_in_sweep{"--clients", "--workload", "--set",   "--duration", "--warmup",
                                             "--seed",    "--format",   "--force", "--report",   "--rate"};
     for (Option& option : sweep_.options()) {
@@ -41,12 +42,16 @@ class ProfileCommand final : public Command {
            "  contend profile clock --variants spinlock --machine server-4s-128t --clients 496\n"
            "  contend profile release --variants pg16 --workload tpcb --machine xeon-8354h-2s --what-if "
            "--advice\n"
-           "  contend profile wal --variants slots:8 --folded wal.folded --trace wal.trace.json\n\n"
+           "  contend profile wal --variants slots:8 --folded wal.folded --trace wal.trace.json\n"
+           "  contend profile pg --patch v3.patch --machine xeon-8354h-2s --set scale=100 --report out\n"
+           "  contend profile pg --setup schema.sql --script mine.sql --machine epyc-9654-1s --clients 64\n\n"
            "By default, two of the experiment's columns are profiled and compared, "
            "with twice as many clients\n"
            "as the machine has CPUs. A native run lasts 1s by default. "
            "A simulated profile is exact, and its run\n"
-           "is the first repeat of the same sweep.";
+           "is the first repeat of the same sweep.\n"
+           "pg is real PostgreSQL, with the columns, workloads and settings of `contend pg`. It needs "
+           "--machine.";
   }
 
   ExitStatus run() override {

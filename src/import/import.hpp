@@ -41,5 +41,6 @@ void print_readings(const Import& imported);
 
 // Reads a JSON result, or else imports the file with the default options.
 Result read_or_import(const std::string& path);
+Result parse_or_import(const std::string& path, std::string text);
 
 }  // namespace contend

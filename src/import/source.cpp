@@ -96,9 +96,11 @@ Source read_source(const ImportSource& file, const ImportOptions& options) {
 
 }  // namespace importer
 
-Result read_or_import(const std::string& path) {
+Result read_or_import(const std::string& path) { return parse_or_import(path, read_user_text(path)); }
+
+Result parse_or_import(const std::string& path, std::string text) {
   std::vector<ImportSource> files(1);
-  files[0] = {path, read_user_text(path)};  // An initializer list would copy the text.
+  files[0] = {path, std::move(text)};  // An initializer list would copy the text.
   if (const auto document = importer::document_in(files[0].text))
     return parse_result(*document, source_name(path));
   try {

@@ -43,6 +43,11 @@ class Sweep : public Runner {
 class ProbedSweep : public Sweep {
  public:
   virtual Run run_probed(const PlannedRun& planned, Probe& probe) = 0;
+
+  // For a sweep that shares its repeats. The probe is attached to each in turn.
+  virtual std::vector<Run> run_repeats_probed(std::span<const PlannedRun> repeats, Probe& probe) {
+    return {run_probed(repeats.front(), probe)};
+  }
 };
 
 // Makes the runs of a complete plan that the execution's file does not hold yet.

@@ -95,8 +95,11 @@ std::string folded_stacks(const Profiles& profiles) {
     visit_calls(run.calls, [&](const Call& call, const CallPath& path) {
       std::string stack = frame_name(label_of(run, profiles));
       for (const std::string& name : path) stack += ';' + frame_name(name);
+      if (const long long count = std::llround(call.stalled * microseconds); count > 0)
+        text += fmt::format("{};[{}] {}\n", stack, kStalledWords, count);
       for (const State state : kStates) {
-        const long long count = std::llround(call.self[state] * microseconds);
+        const double share = call.self[state] - (state == State::running ? call.stalled : 0);
+        const long long count = std::llround(share * microseconds);
         if (count == 0) continue;
         text += state == State::running ? fmt::format("{} {}\n", stack, count)
                                         : fmt::format("{};[{}] {}\n", stack, words_for(state), count);

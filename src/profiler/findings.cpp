@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <map>
 
 #include "profiler/gain_text.hpp"
+#include "profiler/server_text.hpp"
 #include "support/text.hpp"
 
 namespace contend::profiler {
@@ -41,20 +43,19 @@ std::map<std::string, double> io_by_event(const Profile& profile) {
   return shares;
 }
 
-std::pair<std::string, double> largest_of(const std::map<std::string, double>& shares) {
-  std::pair<std::string, double> largest;
-  for (const auto& [name, share] : shares) {
-    if (share > largest.second) largest = {name, share};
-  }
-  return largest;
-}
-
 std::map<std::string, double> uses_of_time(const Profile& profile) {
   std::map<std::string, double> uses;
   for (const LockStatistics& lock : profile.locks) uses["lost to " + lock.name] = lock.time.lost();
   for (const auto& [event, share] : io_by_event(profile)) uses["waiting for " + event] = share;
   for (const auto& [scope, share] : running_by_scope(profile))
-    uses[scope.empty() ? "running outside the engine" : "running in " + scope] = share;
+    uses[!scope.empty()            ? "running in " + scope
+         : profile.has_real_stacks ? "running elsewhere"
+                                   : "running outside the engine"] = share;
+  visit_calls(profile.calls, [&](const Call& call, const CallPath& path) {
+    if (call.stalled == 0 || path.empty()) return;
+    uses["stalled in " + call.name] += call.stalled;
+    uses["running in " + call.name] -= call.stalled;
+  });
   for (const State state : {State::cpu, State::client}) uses[words_for(state)] = profile.time[state];
   return uses;
 }
@@ -79,16 +80,16 @@ std::string lock_cause_name(const Profile& profile, const LockStatistics& lock) 
 }
 
 Cause lock_cause(const Profile& profile, const LockStatistics& lock) {
-  std::map<std::string, double> callers;
+  std::map<std::string, double> callers{{profile.calls.name, std::numeric_limits<double>::min()}};
   visit_calls(profile.calls, [&](const Call& call, const CallPath& path) {
     if (call.is_wait && call.name == lock.name)
       callers[path.size() > 1 ? path[path.size() - 2] : profile.calls.name] += call.self.lost();
   });
-  const auto [caller, there] = largest_of(callers);
+  const auto [caller, there] = lock.callers.empty() ? largest_parts(callers).at(0) : lock.callers.front();
   std::string sentence =
       fmt::format("Clients lose {} of their time to the lock {} ({} spinning, {} asleep), {} of that in {}.",
                   percent_text(lock.time.lost()), lock.name, percent_text(lock.time[State::spinning]),
-                  percent_text(lock.time[State::asleep]), percent_text(there / lock.time.lost()), caller);
+                  percent_text(lock.time[State::asleep]), percent_text(there), caller);
   if (lock.time[State::spinning] >= kWorthNaming * profile.time.in_engine()) {
     sentence += fmt::format(" It has {} of all spinning.",
                             percent_text(lock.time[State::spinning] / profile.time[State::spinning]));
@@ -96,7 +97,7 @@ Cause lock_cause(const Profile& profile, const LockStatistics& lock) {
   if (const SleepWhileHolding* spin = spin_that_prolongs(profile, lock)) {
     sentence += fmt::format(" Its holders spend most of their time in it spinning on {}.", spin->awaited);
   }
-  return {lock.time.lost(), sentence};
+  return {lock.time.lost(), sentence + finding_on_holders(lock) + finding_on_statements(profile, lock.name)};
 }
 
 Cause line_cause(const HotLine& line) {
@@ -104,7 +105,11 @@ Cause line_cause(const HotLine& line) {
                                             : fmt::format("{} cache lines of {}", line.lines, line.name);
   std::string sentence = fmt::format(
       "Clients stall for {} of their time on {}{}, which other cores keep taking.",
-      percent_text(line.stalled_share), place, line.fields.empty() ? "" : " (" + line.fields[0] + ")");
+      percent_text(line.stalled_share), place,
+      line.fields.empty() || line.name.ends_with('.' + line.fields[0]) ? "" : " (" + line.fields[0] + ")");
+  if (!line.sources.empty())
+    sentence +=
+        fmt::format(" {} of that is at {}.", percent_text(line.sources[0].part), line.sources[0].name);
   if (line.is_falsely_shared()) {
     sentence += fmt::format(" False sharing causes {} of the transfers; padding would avoid those.",
                             percent_text(line.false_part()));
@@ -119,14 +124,15 @@ std::vector<std::pair<std::string, Cause>> causes_of(const Profile& profile) {
     if (lock.time.lost() > 0) causes.emplace_back(lock_cause_name(profile, lock), lock_cause(profile, lock));
   }
   for (const auto& [event, share] : io_by_event(profile)) {
-    causes.emplace_back(event, Cause{share, fmt::format("Clients wait for {} during {} of their time.", event,
-                                                        percent_text(share))});
+    causes.emplace_back(
+        event, Cause{share, fmt::format("Clients wait for {} during {} of their time.{}", event,
+                                        percent_text(share), finding_on_statements(profile, event))});
   }
   for (const auto& [scope, share] : running_by_scope(profile)) {
     if (scope.empty() || share < kBottleneck / 2 * profile.time.in_engine()) continue;
     causes.emplace_back("the work in " + scope,
-                        Cause{share, fmt::format("{} takes {} of the time that clients run.", scope,
-                                                 percent_text(share / profile.time[State::running]))});
+                        Cause{share, fmt::format("Clients spend {} of their running time in {}.",
+                                                 percent_text(share / profile.time[State::running]), scope)});
   }
   std::erase_if(causes, [&](const auto& cause) {
     return cause.second.share < kWorthNaming * profile.time.in_engine();
@@ -195,6 +201,8 @@ std::vector<std::string> findings_of(const Profile& profile) {
         fmt::format("More threads want to run than there are CPUs: clients queue for one {} of the time.",
                     percent_text(profile.time[State::cpu])));
   }
+  if (!profile.unsteady_because.empty())
+    sentences.push_back(fmt::format("The run is not steady, because {}.", profile.unsteady_because));
   std::ranges::move(findings_on_gains(profile), std::back_inserter(sentences));
   return sentences;
 }

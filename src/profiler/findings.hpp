@@ -1,6 +1,7 @@
 // What a profile means, in plain words, and how two of them differ.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,17 @@ std::string leading_lock(const Profile& profile);
 
 // "61.0%", "0.03%", "<0.01%".
 std::string percent_text(double share);
+
+// The same in a table, where 0 is a dash.
+inline std::string share_cell(double share) { return share == 0 ? "-" : percent_text(share); }
+
+inline constexpr std::size_t kRowsShown = 8;
+inline constexpr std::size_t kLongTableRows = 12;
+
+template <class Item>
+std::span<const Item> first_of(const std::vector<Item>& items, std::size_t limit = kRowsShown) {
+  return {items.data(), std::min(items.size(), limit)};
+}
 
 // "38 ns", "1.25 µs", "14.0 ms".
 std::string time_text(double microseconds);

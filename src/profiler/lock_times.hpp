@@ -37,6 +37,8 @@ class alignas(2 * kLineSize) LockTimes {
     in_use_.clear(std::memory_order_release);
   }
 
+  void discard() { entries_.clear(); }
+
   // Call these only after the run.
   const Histogram& gaps() const { return gaps_; }
   const std::vector<Entry>& entries() const { return entries_; }

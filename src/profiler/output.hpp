@@ -17,14 +17,20 @@ std::vector<TextTable> profile_tables(const Profiles& profiles, Format format);
 // The contend-profile document.
 std::string profile_document(const Profiles& profiles);
 
-// What a report shows of such a document. Throws InputError or Json::exception if it is malformed.
-ReportSection profile_section(const Json& document, const std::string& file);
+// Reads such a document. Throws InputError or Json::exception if it is malformed.
+Profiles read_profiles(Json document, const std::string& file);
+
+// What a report shows of them.
+ReportSection profile_section(const Profiles& profiles, const std::string& file);
 
 // A line for each stack, with its microseconds of client time, as flame graph tools read them.
 std::string folded_stacks(const Profiles& profiles);
 
 // The timelines in the Trace Event format, which Perfetto opens.
 std::string trace_events(const Profiles& profiles);
+
+// The sentence that follows the tables.
+std::string meaning_of_shares(const Profiles& profiles);
 
 // "two-lock, 191 clients"
 std::string title_of(const Profile& profile);

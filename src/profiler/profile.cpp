@@ -40,6 +40,26 @@ void visit_calls(const Call& root, const std::function<void(const Call&, const C
   visit_from(root, path, visit);
 }
 
+void sort_calls(Call& call) {
+  for (Call& child : call.children) sort_calls(child);
+  std::sort(call.children.begin(), call.children.end(), [](const Call& a, const Call& b) {
+    return std::tuple(b.total().in_engine(), a.name) < std::tuple(a.total().in_engine(), b.name);
+  });
+}
+
+std::vector<Part> largest_parts(const std::map<std::string, double>& amounts) {
+  constexpr std::size_t kMaxParts = 8;
+  double sum = 0;
+  for (const auto& [name, amount] : amounts) sum += amount;
+  std::vector<Part> parts;
+  for (const auto& [name, amount] : amounts) {
+    if (amount > 0) parts.push_back({name, amount / sum});
+  }
+  std::ranges::stable_sort(parts, std::greater(), &Part::part);
+  parts.resize(std::min(parts.size(), kMaxParts));
+  return parts;
+}
+
 const Profile* baseline_of(const Profile& profile, const std::vector<Profile>& all) {
   const auto found = std::find_if(all.begin(), all.end(), [&](const Profile& other) {
     return other.variant == profile.baseline && other.clients == profile.clients && other.tps;

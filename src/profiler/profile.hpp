@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -41,14 +42,17 @@ using Shares = ByState<double>;
 // A state's JSON key, such as "waiting_for_cpu", and its name in tables, such as "waiting for a CPU".
 const char* key_of(State state);
 const char* words_for(State state);
+inline constexpr const char* kStalledWords = "stalled on memory";
 
-// A named scope of the engine, or, as a leaf, a lock or other event that was waited for there.
+// A named scope of the engine or a function of a real stack, or, as a leaf, a lock or other event that was
+// waited for there.
 struct Call {
   std::string name;
   bool is_wait = false;
   Shares self{};
   std::uint64_t waits = 0;
   std::uint64_t spin_delays = 0;
+  double stalled = 0;  // the part of its own running that waits for shared memory; only with real stacks
   std::vector<Call> children{};
 
   Shares total() const;
@@ -63,6 +67,25 @@ struct Percentiles {
   Duration p50{}, p90{}, p99{}, longest{};
 };
 
+// Orders the callees at each level by their time.
+void sort_calls(Call& call);
+
+struct Part {
+  std::string name;
+  double part = 0;  // of a whole that its owner states
+};
+
+// The few largest of these amounts, each as a part of their sum.
+std::vector<Part> largest_parts(const std::map<std::string, double>& amounts);
+
+// Who had a lock during a part of the time that clients waited for it.
+struct Holder {
+  std::string function;  // that took it; empty if the lock was free
+  bool is_shared = false;
+  std::string activity;  // "running", "waiting for a CPU", or what the holder itself waited for
+  double part = 0;
+};
+
 // All locks of one name.
 struct LockStatistics {
   std::string name;
@@ -72,6 +95,18 @@ struct LockStatistics {
   Shares time{};
   Percentiles hold{};
   Percentiles wait{};
+
+  // These come only with real stacks, the largest part of the time lost first.
+  std::vector<Part> callers{};
+  std::vector<Holder> holders{};
+};
+
+struct StatementWait {
+  std::string event;
+  std::string object;  // a table, an index or a lock's key; may be empty
+  std::string statement;
+  std::uint64_t waits = 0;
+  double share = 0;
 };
 
 struct SleepWhileHolding {
@@ -91,6 +126,7 @@ struct HotLine {
   std::uint64_t across_sockets = 0;
   std::uint64_t false_transfers = 0;
   double stalled_share = 0;
+  std::vector<Part> sources{};  // the lines of source, by their part of the stalls; only with real stacks
 
   double false_part() const { return static_cast<double>(false_transfers) / static_cast<double>(transfers); }
   bool is_falsely_shared() const { return false_part() >= 0.25; }
@@ -151,6 +187,11 @@ struct Profile {
   std::vector<SleepWhileHolding> nested_spins;  // the longest first
   std::vector<HotLine> lines;                   // the most stalled on first; simulated only
   std::vector<std::vector<Slice>> timelines;    // of the first clients, counted from the window's start
+
+  // The profile of a real server.
+  bool has_real_stacks = false;
+  std::vector<StatementWait> statements;  // the longest first
+  std::string unsteady_because;
 
   std::optional<std::vector<WhatIf>> what_if;  // the best first
   std::optional<Advice> advice;

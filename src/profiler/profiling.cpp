@@ -28,7 +28,7 @@ class ProfilingProbe final : public Probe {
     constexpr int kMaxSetsOfTimes = 128;
     const int clients = run.clients;
     machine_ = &machine;
-    run.parameters != nullptr ? attach_simulated(*run.parameters)
+    run.parameters != nullptr ? attach_simulated(run)
                               : recording_.sample_natively(machine, run.engine.value());
 
     const int traced = std::min(clients, kMaxTracedClients);
@@ -42,6 +42,11 @@ class ProfilingProbe final : public Probe {
   }
 
   void start() override {
+    if (recording_.window.is_open()) {
+      for (Recorder& recorder : recorders_) recorder.discard();
+      for (LockTimes& times : times_) times.discard();
+      if (lines_) lines_->discard();
+    }
     on_cpu_ = time_on_cpu();
     recording_.window.open(machine_->now());
   }
@@ -60,12 +65,15 @@ class ProfilingProbe final : public Probe {
     if (lines_) profile_.lines = lines_->hottest(client_time);
   }
 
+  simulated::LineObserver* line_observer() override { return lines_ ? &*lines_ : nullptr; }
+  Profile* profile() override { return &profile_; }
+
  private:
-  void attach_simulated(const MachineParameters& parameters) {
+  void attach_simulated(const ProbedRun& run) {
     auto& machine = static_cast<simulated::SimulatedMachine&>(*machine_);
     recording_.clock = [&machine] { return Instant{machine.now(), machine.waited_for_cpu()}; };
-    machine.observe_lines(
-        &lines_.emplace(machine.arena(), recording_.window, 1 / parameters.overlapped_misses));
+    machine.observe_lines(&lines_.emplace(machine.arena(), recording_.window,
+                                          1 / run.parameters->overlapped_misses, run.line_names));
   }
 
   Duration time_on_cpu() const {
@@ -100,6 +108,7 @@ class ProfilingRunner final : public Runner {
     profile.tps = run.tps;
     profile.failure = run.failure;
     profile.transactions = run.transactions;
+    if (profile.has_real_stacks) profile.unsteady_because = run.unsteady_because;
     return run;
   }
 

@@ -26,13 +26,13 @@ std::size_t home_slot(const char* name) {
   return reinterpret_cast<std::uintptr_t>(name) * kGoldenRatio >> (64 - std::countr_zero(kMaxLockNames));
 }
 
+}  // namespace
+
 State state_during(Wait wait) {
   if (wait == Wait::spinning) return State::spinning;
   if (wait == Wait::asleep) return State::asleep;
   return wait == Wait::io ? State::io : State::client;
 }
-
-}  // namespace
 
 void Recording::sample_natively(const Machine& machine, const EngineConfig& config) {
   clock = [&machine] { return Instant{machine.now(), native::NativeMachine::waited_after_waking()}; };
@@ -48,6 +48,13 @@ Recorder::Recorder(const Recording& recording, LockTimes& times, int client, std
       random_(0, client),
       most_slices_(most_slices) {
   slices_.reserve(most_slices);
+}
+
+void Recorder::discard() {
+  tree_ = {};
+  for (Acquisitions& slot : acquisitions_) slot.count = 0;
+  nested_count_ = 0;
+  slices_.clear();
 }
 
 // ---- Scopes
@@ -186,9 +193,8 @@ void Recorder::plan_next_gap() {
   skip_scope_events(std::max(skipped, 1U) - 1);
 }
 
-// A sleeper queues for a CPU after it is woken, so the time in a run queue is taken to end the gap.
 void Recorder::charge(const Instant& now) {
-  const Duration ready = std::max(since_.time, now.time - (now.waited_for_cpu - since_.waited_for_cpu));
+  const Duration ready = ready_at(since_, now);
   const Duration busy = recording_.window.overlap(since_.time, ready);
   const Duration queued = recording_.window.overlap(ready, now.time);
   if (busy + queued == 0ns) return;

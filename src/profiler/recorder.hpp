@@ -54,6 +54,14 @@ struct Instant {
   Duration waited_for_cpu;  // by the running task, so far
 };
 
+// A sleeper queues for a CPU after it is woken, so the time in a run queue is taken to end a gap. This is
+// when that time began.
+inline Duration ready_at(const Instant& from, const Instant& to) {
+  return std::max(from.time, to.time - std::max(0ns, to.waited_for_cpu - from.waited_for_cpu));
+}
+
+State state_during(Wait wait);
+
 // What the recorders of one run share.
 struct Recording {
   Window window;
@@ -89,6 +97,9 @@ class alignas(2 * kLineSize) Recorder final : public Observer {
   void lock_released(LockRef lock) override;
   void wait_began(Wait wait, LockRef lock) override;
   void wait_ended() override;
+
+  // Forgets what it has recorded, but not what the client holds or waits for.
+  void discard();
 
   // Call these only after the run. Unless the recording is exact, the tree's running times are only in
   // proportion to each other.

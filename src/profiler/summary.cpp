@@ -59,13 +59,6 @@ void fit_to_host(Call& root, const HostTimes& host) {
   settle_state(root, State::cpu, std::max(0.0, nanoseconds_in(host.elapsed) - on_cpu - blocked));
 }
 
-void sort_calls(Call& call) {
-  for (Call& child : call.children) sort_calls(child);
-  std::sort(call.children.begin(), call.children.end(), [](const Call& a, const Call& b) {
-    return std::tuple(b.total().in_engine(), a.name) < std::tuple(a.total().in_engine(), b.name);
-  });
-}
-
 Percentiles percentiles_of(const Histogram& histogram, Duration sample_cost) {
   const auto at = [&](double share) { return std::max(0ns, histogram.quantile(share) - sample_cost); };
   return {histogram.count(), at(0.5), at(0.9), at(0.99), at(1)};

@@ -3,11 +3,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <span>
 
 #include "profiler/findings.hpp"
 #include "profiler/gain_text.hpp"
 #include "profiler/output.hpp"
+#include "profiler/server_text.hpp"
 #include "support/text.hpp"
 #include "view/narrow_text.hpp"
 #include "view/wording.hpp"
@@ -15,17 +15,8 @@
 namespace contend::profiler {
 namespace {
 
-constexpr std::size_t kRowsShown = 8;
-
-std::string share_cell(double share) { return share == 0 ? "-" : percent_text(share); }
-
 std::string duration_cell(const Percentiles& percentiles, Duration Percentiles::*which) {
   return percentiles.samples == 0 ? "-" : time_text(to_seconds(percentiles.*which) * 1e6);
-}
-
-template <class Item>
-std::span<const Item> first_of(const std::vector<Item>& items, std::size_t limit = kRowsShown) {
-  return {items.data(), std::min(items.size(), limit)};
 }
 
 TextTable time_table(const std::vector<const Profile*>& runs) {
@@ -45,7 +36,7 @@ TextTable change_table(const Profile& before, const Profile& after) {
                            counted(after.clients, "client")),
       .headings = {"time", before.variant, "share", after.variant, "share", "change"}};
   const std::vector<Change> changes = changes_between(before, after);
-  for (const Change& change : first_of(changes)) {
+  for (const Change& change : first_of(changes, after.has_real_stacks ? kLongTableRows : kRowsShown)) {
     table.rows.push_back({change.what, time_text(change.microseconds_before), share_cell(change.share_before),
                           time_text(change.microseconds_after), share_cell(change.share_after),
                           (change.microseconds() > 0 ? "+" : "") + time_text(change.microseconds())});
@@ -75,7 +66,7 @@ TextTable nested_table(const Profile& run) {
     table.rows.push_back({sleep.awaited + (sleep.state == State::io ? " (I/O)" : ""), sleep.held,
                           std::to_string(sleep.sleeps), share_cell(sleep.share)});
   }
-  if (run.nested.empty()) table.rows.push_back({"(never)", "", "0", "-"});
+  if (run.nested.empty() && !run.has_real_stacks) table.rows.push_back({"(never)", "", "0", "-"});
   return table;
 }
 
@@ -84,7 +75,7 @@ TextTable nested_spin_table(const Profile& run) {
                   .headings = {"spinning on", "while holding", "waits", "time"}};
   for (const SleepWhileHolding& spin : first_of(run.nested_spins))
     table.rows.push_back({spin.awaited, spin.held, std::to_string(spin.sleeps), share_cell(spin.share)});
-  if (run.nested_spins.empty()) table.rows.push_back({"(never)", "", "0", "-"});
+  if (run.nested_spins.empty() && !run.has_real_stacks) table.rows.push_back({"(never)", "", "0", "-"});
   return table;
 }
 
@@ -115,17 +106,22 @@ TextTable caller_table(const Profile& run, Format format) {
   return table;
 }
 
-TextTable line_table(const Profile& run) {
+// A real server's line has its first field in its name.
+std::string fields_cell(const HotLine& line, bool is_real) {
   constexpr std::size_t kFieldsShown = 3;
-  TextTable table{
-      .title = title_of(run) + ": hottest cache lines",
-      .headings = {"place", "fields", "lines", "stalled", "transfers", "across sockets", "false sharing"}};
-  for (const HotLine& line : first_of(run.lines)) {
+  const std::span<const std::string> shown = first_of(line.fields, kFieldsShown);
+  return fmt::format("{}{}", fmt::join(shown.subspan(is_real && !shown.empty() ? 1 : 0), ", "),
+                     line.fields.size() > kFieldsShown ? ", ..." : "");
+}
+
+TextTable line_table(const Profile& run) {
+  TextTable table{.title = title_of(run) + ": hottest cache lines",
+                  .headings = {"place", run.has_real_stacks ? "other fields" : "fields", "lines", "stalled",
+                               "transfers", "across sockets", "false sharing"}};
+  for (const HotLine& line : first_of(run.lines, run.has_real_stacks ? kLongTableRows : kRowsShown)) {
     table.rows.push_back(
-        {line.name,
-         fmt::format("{}{}", fmt::join(first_of(line.fields, kFieldsShown), ", "),
-                     line.fields.size() > kFieldsShown ? ", ..." : ""),
-         std::to_string(line.lines), share_cell(line.stalled_share), std::to_string(line.transfers),
+        {line.name, fields_cell(line, run.has_real_stacks), std::to_string(line.lines),
+         share_cell(line.stalled_share), std::to_string(line.transfers),
          share_cell(static_cast<double>(line.across_sockets) / static_cast<double>(line.transfers)),
          share_cell(line.false_part()) + (line.is_falsely_shared() ? " !" : "  ")});
     if (line.is_falsely_shared())
@@ -200,6 +196,13 @@ std::string machine_of(const Profiles& profiles) {
   return sweep.origin == "simulated" ? "simulated " + abbreviate(sweep.machine) : sweep.machine;
 }
 
+std::string meaning_of_shares(const Profiles& profiles) {
+  return std::string("Percentages of time are of all the clients' time in the measured window.") +
+         (std::ranges::any_of(profiles.runs, &Profile::has_real_stacks)
+              ? " A client is a backend here, and not pgbench."
+              : "");
+}
+
 std::vector<TextTable> profile_tables(const Profiles& profiles, Format format) {
   std::vector<const Profile*> runs;
   for (const Profile& run : profiles.runs) {
@@ -208,15 +211,22 @@ std::vector<TextTable> profile_tables(const Profiles& profiles, Format format) {
   std::vector<TextTable> tables;
   for (const Profile* run : runs) std::ranges::move(gain_tables(*run), std::back_inserter(tables));
   for (const Profile* run : runs) {
-    if (const Profile* baseline = baseline_of(*run, profiles.runs))
-      tables.push_back(change_table(*baseline, *run));
+    const Profile* baseline = baseline_of(*run, profiles.runs);
+    if (baseline != nullptr) tables.push_back(change_table(*baseline, *run));
+    if (baseline != nullptr && run->has_real_stacks) tables.push_back(line_change_table(*baseline, *run));
   }
-  if (!runs.empty()) tables.push_back(time_table(runs));
+  if (!runs.empty() && !runs.front()->has_real_stacks) tables.push_back(time_table(runs));
   for (const Profile* run : runs) {
-    tables.insert(tables.end(), {lock_table(*run), nested_table(*run), nested_spin_table(*run),
-                                 caller_table(*run, format)});
-    if (!run->lines.empty()) tables.push_back(line_table(*run));
+    if (run->has_real_stacks) {
+      tables.insert(tables.end(), {wait_event_table(*run), statement_table(*run), lock_table(*run),
+                                   holder_table(*run), nested_table(*run), nested_spin_table(*run),
+                                   function_table(*run), line_table(*run), source_table(*run)});
+    } else {
+      tables.insert(tables.end(), {lock_table(*run), nested_table(*run), nested_spin_table(*run),
+                                   caller_table(*run, format), line_table(*run)});
+    }
   }
+  std::erase_if(tables, [](const TextTable& table) { return table.rows.empty(); });
   for (TextTable& table : tables) table.title += profiles.sweep.is_simulated() ? " (simulated)" : "";
   return tables;
 }
@@ -226,8 +236,7 @@ std::string render_profiles(const Profiles& profiles, Format format) {
   if (format == Format::csv) return render(csv_table(profiles), format);
   std::string text = findings_text(profiles, format);
   for (const TextTable& table : profile_tables(profiles, format)) text += '\n' + render(table, format);
-  text +=
-      '\n' + paragraph("Percentages of time are of all the clients' time in the measured window.", format);
+  text += '\n' + paragraph(meaning_of_shares(profiles), format);
   for (const std::string& note : profiles.sweep.notes) text += paragraph(note, format);
   return text + closing_command(profiles.sweep.provenance.command, format);
 }

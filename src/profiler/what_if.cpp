@@ -56,7 +56,7 @@ class HalvingProbe final : public Probe {
  public:
   explicit HalvingProbe(std::string lock) : lock_(std::move(lock)) {}
 
-  // The engine announces a release before the write that makes it. A subject's is known only afterwards.
+  // The engine announces a release before the write that makes it. In other code it is known only afterwards.
   std::vector<Observer*> attach(Machine& machine, const ProbedRun& run) override {
     const Speed on_release = run.engine ? Speed::doubled_until_atomic_write : Speed::normal;
     std::vector<Observer*> observers;
@@ -77,11 +77,18 @@ struct HalvingRunner final : Runner {
   HalvingRunner(ProbedSweep& profiled_sweep, Column first)
       : sweep(profiled_sweep), profiled(std::move(first)) {}
 
-  Run run(const PlannedRun& planned) override {
-    const PlannedRun same{profiled, planned.clients, planned.repeat, planned.seed};
-    if (!locks.contains(planned.column.name)) return sweep.run(same);
-    HalvingProbe probe(locks.at(planned.column.name));
-    return sweep.run_probed(same, probe);
+  Run run(const PlannedRun& planned) override { return run_repeats({&planned, 1}).front(); }
+
+  bool shares_repeats() const override { return sweep.shares_repeats(); }
+
+  std::vector<Run> run_repeats(std::span<const PlannedRun> repeats) override {
+    std::vector<PlannedRun> same;
+    for (const PlannedRun& planned : repeats)
+      same.push_back({profiled, planned.clients, planned.repeat, planned.seed});
+    const auto lock = locks.find(repeats.front().column.name);
+    if (lock == locks.end()) return sweep.run_repeats(same);
+    HalvingProbe probe(lock->second);
+    return sweep.run_repeats_probed(same, probe);
   }
 
   ProbedSweep& sweep;

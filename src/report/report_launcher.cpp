@@ -114,6 +114,21 @@ class Scratch {
   std::string path_;
 };
 
+auto read_other_document(const Json& document, const std::string& file, const Naming& naming,
+                         const auto& read) {
+  if (naming.is_given())
+    throw InputError(file + " is not a result, which --title and --label are for; leave them out");
+  try {
+    if (document.value("version", 1) > 1)
+      throw InputError(file + ": this contend reads only version 1 of this format; use a newer contend");
+    return read(document, file);
+  } catch (const Json::exception& error) {
+    throw InputError(
+        fmt::format("{} is damaged ({}); give a file as `contend profile` or `contend reproduce` wrote it",
+                    file, error.what()));
+  }
+}
+
 std::vector<ReportSection> read_sections(const std::string& path, const Naming& naming) {
   const std::string file = source_name(path);
   const Json document = parse_user_json(read_user_text(path), file);
@@ -123,21 +138,16 @@ std::vector<ReportSection> read_sections(const std::string& path, const Naming& 
     naming.apply(result.provenance, result.columns);
     return {result_section(file, std::move(result))};
   }
-  if (naming.is_given())
-    throw InputError(file + " is not a result, which --title and --label are for; leave them out");
-  try {
-    if (document.value("version", 1) > 1)
-      throw InputError(file + ": this contend reads only version 1 of this format; use a newer contend");
-    if (format == "contend-reproduction") return reproduction_sections(document, file);
-    return {profiler::profile_section(document, file)};
-  } catch (const Json::exception& error) {
-    throw InputError(
-        fmt::format("{} is damaged ({}); give a file as `contend profile` or `contend reproduce` wrote it",
-                    file, error.what()));
-  }
+  if (format == "contend-profile")
+    return {profiler::profile_section(read_saved_profiles(document, file, naming), file)};
+  return read_other_document(document, file, naming, reproduction_sections);
 }
 
 }  // namespace
+
+profiler::Profiles read_saved_profiles(const Json& document, const std::string& file, const Naming& naming) {
+  return read_other_document(document, file, naming, profiler::read_profiles);
+}
 
 void check_report_possible(const std::string& dir) {
   hold_broken_pipe(true);  // The report is written after the tables are printed.

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "profiler/profiling.hpp"
 #include "result/naming.hpp"
 
 namespace contend {
@@ -20,5 +21,8 @@ void write_report(const std::vector<std::string>& files, const std::string& dir,
 // under `name`.
 void write_own_report(const std::string& dir, const std::optional<std::string>& out, const std::string& name,
                       const std::string& document);
+
+// Throws InputError if the document is damaged or too new, or if `naming` is given.
+profiler::Profiles read_saved_profiles(const Json& document, const std::string& file, const Naming& naming);
 
 }  // namespace contend

@@ -157,6 +157,7 @@ Json section_json(const ReportSection& section) {
                         {"tps", or_null(run.tps)},
                         {"states", run.states},
                         {"locks", run.locks},
+                        {"wait_events", run.wait_events},
                         {"frames", std::move(frames)},
                         {"findings", run.findings}});
   }

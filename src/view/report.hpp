@@ -25,6 +25,7 @@ struct ProfileSeries {
   NamedList<double> locks;  // the most expensive first
   std::vector<FlameFrame> frames;
   std::vector<std::string> findings;
+  NamedList<double> wait_events;  // only for real PostgreSQL
 };
 
 struct ReportSection {

@@ -11,7 +11,7 @@ from servers import processes_in
     ("sweep locks --control", "--control applies only to real PostgreSQL, and not to a file of subjects"),
     ("sweep pg --with wal=slots", "--with applies only to the engine and to a file of subjects"),
     ("sweep pg -P 1", "--progress applies only to the engine"),
-    ("profile pg", "`profile pg` cannot"),
+    ("profile pg", "add --machine NAME"),
     ("check pg", "`check pg` cannot"),
 ])
 def test_what_a_kind_of_code_does_not_take_is_refused_by_name(contend, words, message):

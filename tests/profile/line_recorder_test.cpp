@@ -55,6 +55,10 @@ TEST_F(LineRecorderTest, ALockAndItsDataBelongTogether) {
   EXPECT_FALSE(hottest_after([&] { write(0, 0, 0), write(1, 0, 0), write(0, 0, 1); }).is_falsely_shared());
 }
 
+TEST_F(LineRecorderTest, ALoopThatGoesOnToTheWrittenElementNeededTheTransfer) {
+  EXPECT_EQ(hottest_after([&] { write(0, 2, 0), write(1, 0, 0), write(1, 2, 0, false); }).false_transfers, 0);
+}
+
 TEST_F(LineRecorderTest, AScanUsesEveryElement) {
   EXPECT_EQ(hottest_after([&] { write(0, 1, 1), scan(2), write(1, 2, 1), scan(2); }).false_transfers, 0);
 }

@@ -23,4 +23,16 @@ class LineObserver {
   virtual void accessed(const Access& access) = 0;
 };
 
+// Names the memory that an arena only stands for.
+class LineNames {
+ public:
+  virtual ~LineNames() = default;
+
+  // The offsets are the arena's. A region may lie inside a field of another.
+  virtual const Arena::Region* region_of(const void* address) = 0;
+
+  // The line of source with which the task has just made this access, or null.
+  virtual const char* source_of(TaskId task, const void* address) = 0;
+};
+
 }  // namespace contend::simulated

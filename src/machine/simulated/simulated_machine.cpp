@@ -102,6 +102,8 @@ void SimulatedMachine::set_speed(Speed speed) {
   task.haste_after_write = speed == Speed::doubled ? 1 : 0;
 }
 
+bool SimulatedMachine::is_at_double_speed() const { return simulation_->scheduler.task().haste != 0; }
+
 void SimulatedMachine::make_system_call() { simulation_->scheduler.compute(simulation_->timing.socket_call); }
 
 bool SimulatedMachine::wait_for(Duration limit) {

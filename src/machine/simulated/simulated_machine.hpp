@@ -49,6 +49,7 @@ class SimulatedMachine final : public Machine {
   // given time. Waiting for a CPU or a semaphore is not shortened.
   enum class Speed { normal, doubled, doubled_until_atomic_write };
   void set_speed(Speed speed);
+  bool is_at_double_speed() const;
 
   // For the running task: one turn of a spin loop, a system call that does not block, and a wait on its
   // semaphore that returns false if the time runs out.

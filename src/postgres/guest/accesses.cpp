@@ -163,8 +163,10 @@ REPLACES void contend_guest_plain(const void* pointer, std::size_t size, bool wr
     return writes ? write_atomically(Kind::store, address, bytes, code) : load(address, bytes, code);
   }
   if (writes) state.last_read = state.pauses = state.spare_pauses = 0;
-  if ((!writes && continues_spin(address, size, code)) || is_listed(address, size, writes)) return;
-  record(access_event(writes ? Kind::write : Kind::read, address, size, code));
+  if (!writes && continues_spin(address, size, code)) return;
+  if (!is_listed(address, size, writes))
+    return record(access_event(writes ? Kind::write : Kind::read, address, size, code));
+  if (board().notes.session != 0) note_touch(address, size, writes);
 }
 
 REPLACES void contend_guest_step(const void* pointer, AssemblyStep step, int size, const void* code) {

@@ -14,6 +14,7 @@
 
 #include "postgres/guest/hooks.hpp"
 #include "postgres/guest/inquiry.hpp"
+#include "postgres/guest/notes.hpp"
 
 namespace contend::guest {
 
@@ -159,6 +160,7 @@ struct Board {
 
   std::array<char, 1024> text;
   Inquiry inquiry;
+  Notes notes;
 };
 static_assert(sizeof(Board) <= kBoardBytes);
 

@@ -34,13 +34,9 @@ std::uint64_t last_event = 0;
 std::int64_t clock_at_turn = 0;
 std::int64_t latest_time = 0;
 
-std::uint64_t instructions() {
-  std::uint64_t sum = 0;
-  for (std::size_t i = 0; i < counter_count; ++i) sum += *counters[i];
-  return sum;
-}
-
 void append(Event event) {
+  if (board().notes.session != 0) [[unlikely]]
+    note_event();
   const std::uint64_t count = instructions();
   event.instructions = count - last_event;
   last_event = count;
@@ -141,6 +137,14 @@ void name_wait_event(std::uint32_t code, std::span<char> text) {
   if (contend_name_wait_event != nullptr) contend_name_wait_event(code, &type, &name);
   std::snprintf(text.data(), text.size(), "%s:%s", type, name);
 }
+
+std::uint64_t instructions() {
+  std::uint64_t sum = 0;
+  for (std::size_t i = 0; i < counter_count; ++i) sum += *counters[i];
+  return sum;
+}
+
+std::uint64_t instructions_since_event() { return instructions() - last_event; }
 
 std::uint64_t lead() { return instructions() - turn_began; }
 

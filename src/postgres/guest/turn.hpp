@@ -45,6 +45,10 @@ long host(long number, Arguments... arguments) {
 // Such as "LWLock:WALWrite".
 void name_wait_event(std::uint32_t code, std::span<char> text);
 
+// The process's running total, and the part of it that no event has listed yet.
+std::uint64_t instructions();
+std::uint64_t instructions_since_event();
+
 // The instructions since this turn began.
 std::uint64_t lead();
 

@@ -38,17 +38,18 @@ Variable RelationNames::tag_of(std::uint64_t buffer, const Inspector& backend) c
   return Variable::global(symbols_, backend, "BufferDescriptors").element(buffer)["bufferdesc"]["tag"];
 }
 
-const RelationNames::Relation& RelationNames::relation_of(const Variable& tag, const Inspector& backend) {
-  return find(by_file_, file_number_in(tag, "rnode", tag["relNumber"] ? tag : Variable()), backend);
+std::string RelationNames::of_file(std::uint64_t file_number, const Inspector& backend) {
+  return find(by_file_, file_number, backend).name;
 }
 
-std::string RelationNames::in_buffer(std::uint64_t buffer, const Inspector& backend) {
-  return relation_of(tag_of(buffer, backend), backend).name;
+std::uint64_t RelationNames::file_in_buffer(std::uint64_t buffer, const Inspector& process) const {
+  const Variable tag = tag_of(buffer, process);
+  return file_number_in(tag, "rnode", tag["relNumber"] ? tag : Variable());
 }
 
 std::string RelationNames::page_in_buffer(std::uint64_t buffer, const Inspector& backend) {
   const Variable tag = tag_of(buffer, backend);
-  const Relation& relation = relation_of(tag, backend);
+  const Relation& relation = find(by_file_, file_in_buffer(buffer, backend), backend);
   const std::uint64_t block = tag["blockNum"].number();
   const std::uint64_t fork = tag["forkNum"].number();
   if (relation.is_btree && fork == 0) {

@@ -11,9 +11,10 @@ class RelationNames {
 
   // "pgbench_accounts", or "relation 16384" if no backend that was asked has it.
   std::string of_oid(std::uint64_t oid, const Inspector& backend);
+  std::string of_file(std::uint64_t file_number, const Inspector& backend);
 
-  // The relation whose page the buffer holds now.
-  std::string in_buffer(std::uint64_t buffer, const Inspector& backend);
+  // The file whose page the buffer holds now. Any process will do.
+  std::uint64_t file_in_buffer(std::uint64_t buffer, const Inspector& process) const;
 
   // Such as "root of pgbench_accounts_pkey" or "block 3 of pgbench_branches".
   std::string page_in_buffer(std::uint64_t buffer, const Inspector& backend);
@@ -25,7 +26,6 @@ class RelationNames {
   };
 
   const Relation& find(std::map<std::uint64_t, Relation>& known, std::uint64_t key, const Inspector& backend);
-  const Relation& relation_of(const Variable& tag, const Inspector& backend);
   Variable tag_of(std::uint64_t buffer, const Inspector& backend) const;
 
   const Symbols& symbols_;

@@ -52,6 +52,7 @@ Episode::Episode(Kernel& kernel, Tally& tally, const EpisodeSettings& settings)
   board_.hot = board_.spun_on = {};
   kernel.forget_ended();
   spawn_tasks();
+  if (settings.observer != nullptr) settings.observer->attach(machine_, kernel, settings_.parameters);
 }
 
 Episode::~Episode() { kernel_.clock = now(); }
@@ -84,7 +85,9 @@ void Episode::spawn(Guest* guest, int client) {
 void Episode::serve(TaskId task) {
   for (;;) {
     if (guests_[task] != nullptr) {
-      if (!live(*guests_[task])) return;
+      const bool has_ended = live(*guests_[task]);
+      tell(&EpisodeObserver::left, *guests_[task]);
+      if (!has_ended) return;
       guests_[task] = nullptr;
       spare_tasks_.push_back(task);
     }
@@ -113,6 +116,7 @@ bool Episode::live(Guest& guest) {
       continue;
     }
     Event& event = guest.events[guest.done];
+    tell(&EpisodeObserver::before_instructions, guest);
     if (const std::uint64_t count = event.instructions; count > 0) {
       event.instructions = 0;
       instructions_ += count;
@@ -123,11 +127,13 @@ bool Episode::live(Guest& guest) {
       guest.cold_instructions -= cold;
       machine_.run_instructions(count + cold);
     }
+    tell(&EpisodeObserver::before_event, guest);
     if (event.kind < Event::Kind::system_call) {
       access(guest, event, reads);
     } else if (!call(guest, event)) {
       return false;
     }
+    tell(&EpisodeObserver::after_event, guest);
     ++guest.done;
   }
   return true;
@@ -143,6 +149,7 @@ void Episode::give_turn(Guest& guest) {
   }
   board_.reply.signals = std::exchange(guest.signals, 0);
   guest.is_poked = false;
+  tell(&EpisodeObserver::before_turn, guest);
   const Turns::Outcome outcome = kernel_.turns.give(guest.seat, guest.on_host);
   if (outcome == Turns::Outcome::died) {
     kernel_.has_crashed |= guest.role == Guest::Role::server;
@@ -155,6 +162,7 @@ void Episode::give_turn(Guest& guest) {
   }
   const bool was_serving = guest.serves_workload;
   kernel_.take_events(guest);
+  tell(&EpisodeObserver::after_turn, guest);
   if (guest.serves_workload && !was_serving) tally_.change_wait(guest.pid, 0, Duration(now()));
   if (guest.role != Guest::Role::server || guest.events.back().kind < Event::Kind::system_call) return;
   for (std::size_t i = 0; guest.serves_workload && i < guest.usage.size(); ++i)
@@ -170,7 +178,9 @@ std::uint64_t Episode::effort() const {
 
 void Episode::set_phase(Phase phase) {
   if (phase == Phase::measuring) tally_.open_window(Duration(now()));
+  if (phase == Phase::measuring && settings_.observer != nullptr) settings_.observer->window_opened();
   if (phase != Phase::stopping) return;
+  if (settings_.observer != nullptr) settings_.observer->window_closed();
   if (settings_.models_memory) tally_.close_window(Duration(now()));
   is_stopping_ = true;
   board_.pacing.lists_accesses = false;

@@ -7,7 +7,7 @@
 #include <functional>
 
 #include "machine/simulated/simulated_machine.hpp"
-#include "postgres/simulated/kernel.hpp"
+#include "postgres/simulated/episode_observer.hpp"
 #include "postgres/simulated/tally.hpp"
 
 namespace contend::postgres {
@@ -20,6 +20,7 @@ struct EpisodeSettings {
   bool models_memory = false;  // If not, it is fast-forwarded: a guest runs until it waits.
   bool clients_may_stop = false;
   int spare_tasks = 0;  // for the processes and threads that start during it
+  EpisodeObserver* observer = nullptr;
 };
 
 class Episode final : public Trial {
@@ -74,6 +75,10 @@ class Episode final : public Trial {
   bool live(Guest& guest);
   void give_turn(Guest& guest);
   void start_later(Guest& guest);
+  void tell(void (EpisodeObserver::*news)(const Guest&), const Guest& guest) const {
+    if (settings_.observer != nullptr) [[unlikely]]
+      (settings_.observer->*news)(guest);
+  }
   std::int64_t now() const { return origin_ + machine_.now().count(); }
   // At the pace of cold code, so that a guest does not run further ahead than it may.
   std::uint64_t instructions_in(double ns) const {

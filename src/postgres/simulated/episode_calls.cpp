@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "machine/machine.hpp"
 #include "postgres/simulated/episode.hpp"
@@ -71,6 +72,7 @@ bool Episode::perform(Guest& guest, Event& event) {
       kernel_.device_free_at =
           std::max(kernel_.device_free_at, now()) + std::llround(1000 * bytes / costs.wal_mb_per_s);
       event.value = kernel_.device_free_at + std::llround(1000 * costs.wal_latency_us);
+      if (machine_.is_at_double_speed()) event.value = std::midpoint(now(), event.value);
       event.kind = await_device;
       [[fallthrough]];
     }

@@ -214,10 +214,11 @@ void VirtualServer::fast_forward(const std::function<bool(Episode&)>& done, Dura
 }
 
 Run VirtualServer::measure(std::uint64_t seed, double slowdown, std::optional<Duration> warmup,
-                           std::optional<Duration> duration) {
+                           std::optional<Duration> duration, EpisodeObserver* observer) {
   EpisodeSettings settings = settings_;
   settings.seed = seed;
   settings.models_memory = true;
+  settings.observer = observer;
   settings.parameters.speed /= slowdown;
   std::optional<Episode> episode(std::in_place, kernel_, tally_, settings);
   Run run = contend::measure(
@@ -233,6 +234,7 @@ Run VirtualServer::measure(std::uint64_t seed, double slowdown, std::optional<Du
                                                                 : 0,
                 .clients_pause = config_.rate > 0}});
   if (!run.tps) explain(*episode, run.failure);
+  if (observer != nullptr) observer->finish();
   episode.reset();
   run.details.per_transaction = tally_.per_transaction();
   run.wait_samples = tally_.wait_shares(kernel_.turns.board());

@@ -46,7 +46,7 @@ class VirtualServer {
 
   // `slowdown` multiplies the time of all computing.
   Run measure(std::uint64_t seed, double slowdown, std::optional<Duration> warmup,
-              std::optional<Duration> duration);
+              std::optional<Duration> duration, EpisodeObserver* observer = nullptr);
 
   void finish();
 

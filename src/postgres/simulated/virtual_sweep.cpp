@@ -14,6 +14,7 @@
 #include "postgres/empty_cluster.hpp"
 #include "postgres/loaded_cluster.hpp"
 #include "postgres/preparation.hpp"
+#include "postgres/profiled/server_watch.hpp"
 #include "postgres/simulated/jobs.hpp"
 #include "postgres/simulated/toolchain.hpp"
 #include "postgres/simulated/virtual_server.hpp"
@@ -50,7 +51,7 @@ void refuse_native_options(const Request& request) {
     throw InputError("a simulated machine has a fixed set of counters; write --counters without a list");
 }
 
-class VirtualSweep final : public Sweep {
+class VirtualSweep final : public ProbedSweep {
  public:
   explicit VirtualSweep(Request request)
       : request_(std::move(request)),
@@ -125,15 +126,30 @@ class VirtualSweep final : public Sweep {
   Run run(const PlannedRun& planned) override { return run_repeats({&planned, 1}).front(); }
 
   std::vector<Run> run_repeats(std::span<const PlannedRun> repeats) override {
+    return run_server(repeats, nullptr);
+  }
+
+  Run run_probed(const PlannedRun& planned, Probe& probe) override {
+    return run_repeats_probed({&planned, 1}, probe).front();
+  }
+
+  std::vector<Run> run_repeats_probed(std::span<const PlannedRun> repeats, Probe& probe) override {
+    ServerWatch watch(probe, repeats.front().clients);
+    return run_server(repeats, &watch);
+  }
+
+ private:
+  std::vector<Run> run_server(std::span<const PlannedRun> repeats, EpisodeObserver* observer) {
     const PlannedRun& first = repeats.front();
     const Plan& plan = testbed_->plan;
+    const auto column = std::ranges::find(plan.columns, first.column.name, &Column::name);
     const Jobs::Job job(*jobs_);
     std::vector<Run> runs;
     try {
-      VirtualServer server(*shared_, columns_[&first.column - plan.columns.data()], first.clients, first.seed,
+      VirtualServer server(*shared_, columns_[column - plan.columns.begin()], first.clients, first.seed,
                            job.number());
       for (const PlannedRun& planned : repeats) {
-        runs.push_back(server.measure(planned.seed, slowdown_, plan.warmup, plan.duration));
+        runs.push_back(server.measure(planned.seed, slowdown_, plan.warmup, plan.duration, observer));
         if (!request_.counters) runs.back().details.counters.clear();
       }
       server.finish();
@@ -143,7 +159,6 @@ class VirtualSweep final : public Sweep {
     return runs;
   }
 
- private:
   MachineProfile profile_for(const Column& column) const {
     if (column.settings.contains("threads"))
       throw InputError(
@@ -193,7 +208,7 @@ class VirtualSweep final : public Sweep {
 
 }  // namespace
 
-std::unique_ptr<Sweep> sweep_in_virtual_time(Request request) {
+std::unique_ptr<ProbedSweep> sweep_in_virtual_time(Request request) {
   refuse_native_options(request);
   return std::make_unique<VirtualSweep>(std::move(request));
 }

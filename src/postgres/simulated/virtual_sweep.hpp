@@ -9,6 +9,6 @@
 namespace contend::postgres {
 
 // Throws InputError for an option that needs the native machine.
-std::unique_ptr<Sweep> sweep_in_virtual_time(Request request);
+std::unique_ptr<ProbedSweep> sweep_in_virtual_time(Request request);
 
 }  // namespace contend::postgres
