@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "measure/stall_watch.hpp"
 #include "support/errors.hpp"
-#include "support/interrupt.hpp"
 #include "support/units.hpp"
 
 namespace contend {
@@ -35,7 +35,7 @@ class Measurement {
 
   Run run() {
     machine_.run_for(0ns);
-    started_at_ = last_progress_ = machine_.now();
+    started_at_ = machine_.now();
     warm_up();
     // A probe records one window, so it has to wait until the run has settled.
     std::optional<Duration> duration = timing_.duration;
@@ -86,38 +86,11 @@ class Measurement {
     for (Duration slice = is_simulated() ? 2 * timing_.first_step : 100ms;
          state_ == Machine::State::running && machine_.now() < end;) {
       const std::uint64_t effort_before = effort();
-      state_ = machine_.run_for(std::min(slice, end - machine_.now()));
+      if (!stalls_.run_for(std::min(slice, end - machine_.now()), effort_before))
+        state_ = Machine::State::finished;
+      if (state_ == Machine::State::finished && !stopping_) stalls_.abandon("the clients ended early");
       if (is_simulated() && effort() - effort_before < 100000) slice *= 2;
-      throw_if_interrupted();
-      check_progress();
     }
-  }
-
-  void check_progress() {
-    // On the simulated machine a livelock burns the host's time, not virtual time.
-    constexpr std::uint64_t kMaxIdleEffort = 2'000'000'000;
-    if (state_ == Machine::State::failed) abandon(machine_.failure());
-    if (state_ == Machine::State::stuck)
-      abandon("deadlock: every task is asleep and nobody is left to wake them");
-    if (state_ == Machine::State::finished && !stopping_) abandon("the clients ended early");
-    if (const std::uint64_t round_trips = trial_.round_trips(); round_trips != round_trips_) {
-      round_trips_ = round_trips;
-      last_progress_ = machine_.now();
-      effort_at_progress_ = effort();
-    } else if (state_ == Machine::State::running &&
-               (machine_.now() - last_progress_ > timing_.stall_timeout ||
-                effort() - effort_at_progress_ > kMaxIdleEffort)) {
-      abandon(fmt::format("stalled: no client has made progress for {:.1f} s (stall_timeout is {})",
-                          to_seconds(machine_.now() - last_progress_),
-                          format_duration(timing_.stall_timeout)));
-    }
-  }
-
-  [[noreturn]] void abandon(const std::string& why) {
-    machine_.halt();
-    std::string waits = trial_.describe_waits();
-    waits.pop_back();
-    throw Finding(why + '\n' + waits);
   }
 
   // The buffer pool is warm already. This warms the CPU caches and fills the run queues and lock queues.
@@ -254,16 +227,14 @@ class Measurement {
   Machine& machine_;
   Trial& trial_;
   const RunTiming& timing_;
+  StallWatch stalls_{machine_, trial_, timing_.stall_timeout};
   Machine::State state_ = Machine::State::running;
   bool stopping_ = false;
   bool has_outrun_device_ = false;
-  std::uint64_t round_trips_ = 0;
   Duration started_at_{};
   Duration opened_at_{};
   std::uint64_t transactions_before_ = 0;
   std::map<std::string, std::uint64_t> events_before_;
-  Duration last_progress_{};
-  std::uint64_t effort_at_progress_ = 0;
 };
 
 }  // namespace

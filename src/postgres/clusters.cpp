@@ -9,6 +9,7 @@
 #include "postgres/cluster_files.hpp"
 #include "postgres/empty_cluster.hpp"
 #include "postgres/loaded_cluster.hpp"
+#include "postgres/page_size.hpp"
 #include "support/errors.hpp"
 
 namespace contend::postgres {
@@ -17,7 +18,6 @@ namespace {
 constexpr double kMegabyte = 1 << 20;
 constexpr double kGigabyte = 1 << 30;
 constexpr double kBytesPerBackend = 1.3 * kMegabyte;
-constexpr double kBytesPerPage = 8192;
 constexpr int kProcessesPerServer = 10;
 
 class ClusterMaker {
@@ -38,7 +38,7 @@ class ClusterMaker {
     for (const ServerConfig& config : configs_) {
       // Only the part of a pool that is used takes memory.
       const double data = estimated_cluster_bytes(config, testbed_.workload);
-      pools += std::min(check_settings(testbed_, config) * kBytesPerPage, data);
+      pools += std::min(check_settings(testbed_, config) * kPageBytes, data);
     }
     check_memory(pools);
     std::vector<Path> folders = copy_clusters();

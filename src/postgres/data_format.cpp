@@ -8,6 +8,7 @@
 
 #include "postgres/cluster_files.hpp"
 #include "postgres/empty_cluster.hpp"
+#include "postgres/page_size.hpp"
 #include "support/files.hpp"
 #include "support/sha256.hpp"
 #include "support/text.hpp"
@@ -21,7 +22,6 @@ constexpr int kSamplePort = 4999;
 
 // A page starts with its LSN and its checksum, which depend on when the background processes wrote to the
 // WAL. With another page size or layout, builds merely share less.
-constexpr std::size_t kUsualPageBytes = 8192;
 constexpr std::size_t kVaryingPageBytes = 10;
 
 // These hold times or addresses. The server makes the caches among them again if it cannot read them.
@@ -41,7 +41,7 @@ void add_file_hashes(const Path& cluster, std::vector<std::string>& parts) {
     std::string bytes = read_bytes(cluster / file);
     const bool is_relation = (*file.begin() == "base" || *file.begin() == "global") &&
                              std::isdigit(file.filename().c_str()[0]) != 0;
-    for (std::size_t page = 0; is_relation && page + kUsualPageBytes <= bytes.size(); page += kUsualPageBytes)
+    for (std::size_t page = 0; is_relation && page + kPageBytes <= bytes.size(); page += kPageBytes)
       std::fill_n(bytes.data() + page, kVaryingPageBytes, '\0');
     parts.insert(parts.end(), {file, sha256(bytes)});
   }

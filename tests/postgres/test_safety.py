@@ -68,6 +68,8 @@ def test_a_failed_transaction_gives_no_figure(run, tmp_path):
     ("SELECT 1;", ["--patch", FAULTS, "--set", "test.fault=syscall"],
      "a call of syscall cannot be simulated"),
     ("SELECT 1;", ["--build", "/usr"], "--build cannot be simulated"),
+    ("SELECT 1;", ["--set", "machine.access_ns=2"], "set machine.server_instruction_ns instead"),
+    ("SELECT 1;", ["--set", "machine.instruction_ns=2"], "has no effect on real PostgreSQL"),
     ("SELECT 1;", ["--set", "threads=2"], "threads cannot be simulated")])
 def test_what_cannot_run_is_refused_by_name(run, tmp_path, script, args, cause):
     (tmp_path / "mine.sql").write_text(script)

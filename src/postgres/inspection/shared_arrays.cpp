@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "postgres/page_size.hpp"
+
 namespace contend::postgres {
 namespace {
 
@@ -10,7 +12,6 @@ using instrument::name_of;
 using instrument::size_of;
 
 constexpr std::uint64_t kAllocationAlignment = 128;
-constexpr std::uint64_t kPageOfBytes = 8192;
 constexpr int kMaxPointersFollowed = 3;
 
 class ArrayFinder {
@@ -148,7 +149,7 @@ class ArrayFinder {
     const std::uint64_t length = array.end - array.start;
     if (!array.type) return length;
     const std::uint64_t size = size_of(array.type);
-    if (name_of(*array.type) == "char") return std::min(length, kPageOfBytes);
+    if (name_of(*array.type) == "char") return std::min(length, kPageBytes);
     const std::vector<Member> members = members_of(symbols_, *array.type);
     const bool is_flexible = !members.empty() && size_of(members.back().type) == 0;
     return is_flexible || length < 2 * size || (length <= kAllocationAlignment && !members.empty()) ? length

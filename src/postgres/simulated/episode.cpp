@@ -3,9 +3,7 @@
 #include <fmt/format.h>
 
 #include "machine/machine.hpp"
-#include "support/errors.hpp"
-#include "support/interrupt.hpp"
-#include "support/units.hpp"
+#include "measure/stall_watch.hpp"
 
 namespace contend::postgres {
 namespace {
@@ -190,27 +188,16 @@ void Episode::set_phase(Phase phase) {
 void Episode::run_until(const std::function<bool()>& done, Duration stall_timeout) {
   constexpr Duration kMinSlice = 100us;
   constexpr std::uint64_t kEffortOfSlice = 100000;
-  Duration progress_at = 0ns;
-  Machine::State state = Machine::State::running;
-  for (Duration slice = kMinSlice; state == Machine::State::running;) {
+  StallWatch stalls(machine_, *this, stall_timeout);
+  for (Duration slice = kMinSlice;;) {
     if (!is_stopping_ && done()) {
       set_phase(Phase::stopping);
       machine_.end_rests();
     }
     const std::uint64_t effort_before = effort();
-    const std::uint64_t round_trips_before = round_trips();
-    state = machine_.run_for(slice);
-    throw_if_interrupted();
+    if (!stalls.run_for(slice)) return;
     slice = std::max(kMinSlice, effort() - effort_before < kEffortOfSlice ? 2 * slice : slice / 2);
-    if (round_trips() != round_trips_before) progress_at = machine_.now();
-    if (state == Machine::State::stuck || machine_.now() - progress_at > stall_timeout) {
-      std::string waits = describe_waits();
-      waits.pop_back();
-      throw Finding(fmt::format("stalled: no client has made progress for {} (stall_timeout)\n{}",
-                                format_duration(stall_timeout), waits));
-    }
   }
-  if (state == Machine::State::failed) throw Finding(machine_.failure());
 }
 
 }  // namespace contend::postgres

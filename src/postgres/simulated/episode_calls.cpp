@@ -7,10 +7,11 @@
 #include "machine/machine.hpp"
 #include "postgres/simulated/episode.hpp"
 
+#include "postgres/page_size.hpp"
+
 namespace contend::postgres {
 namespace {
 
-constexpr double kFileBlock = 8192;  // file_read_ns and file_write_ns are for this many bytes
 constexpr std::uint64_t kMappedPage = 4096;
 
 // What the kernel does for these, as multiples of system_call_ns and of message_ns.
@@ -197,7 +198,7 @@ void Episode::transfer(const Event& event) {
   const MachineParameters& costs = settings_.parameters;
   const bool reads = event.kind == Event::Kind::read_file;
   const auto bytes = static_cast<double>(event.size);
-  spend_in_kernel((reads ? costs.file_read_ns : costs.file_write_ns) * bytes / kFileBlock);
+  spend_in_kernel((reads ? costs.file_read_ns : costs.file_write_ns) * bytes / kPageBytes);
   if (!reads) kernel_.unsynced[event.value] += event.size;
   if (!settings_.models_memory || !guest::is_shared(reinterpret_cast<const void*>(event.address))) {
     simulated::charge::bulk(Bulk::checksum, nullptr, event.size, 0);

@@ -8,6 +8,7 @@
 #include "host/host.hpp"
 #include "machine/native/host.hpp"
 #include "postgres/loaded_cluster.hpp"
+#include "postgres/page_size.hpp"
 
 namespace contend::postgres {
 namespace {
@@ -17,7 +18,7 @@ constexpr double kMemoryOfServer = 200 << 20;
 constexpr double kMemoryOfBackend = 3 << 20;  // with its thread of pgbench
 
 // A buffer, and what the simulator knows about its cache lines.
-constexpr double kMemoryOfBuffer = 8192 * 1.8;
+constexpr double kMemoryOfBuffer = kPageBytes * 1.8;
 
 // What a workload that writes may add to its tables and its WAL during one point.
 constexpr double kGrowth = 1 * kGigabytes;
@@ -48,7 +49,7 @@ Jobs::Jobs(int wanted, const Testbed& testbed, const std::vector<VirtualColumn>&
     const int backends = clients + column.config.idle;
     const double data = estimated_cluster_bytes(column.config, testbed.workload) + growth;
     const double memory = kMemoryOfServer + backends * kMemoryOfBackend +
-                          std::min(column.pool_pages, data / 8192) * kMemoryOfBuffer;
+                          std::min(column.pool_pages, data / kPageBytes) * kMemoryOfBuffer;
     limit_by(memory, free_memory, [&] {
       return fmt::format(
           "a simulated server with {} connections needs {:.1f} GB of memory and {:.1f} GB are free; "

@@ -5,6 +5,7 @@
 
 #include "measure/measurement.hpp"
 #include "postgres/cluster_files.hpp"
+#include "postgres/page_size.hpp"
 #include "postgres/simulated/statements.hpp"
 #include "support/files.hpp"
 #include "support/interrupt.hpp"
@@ -14,7 +15,6 @@ namespace contend::postgres {
 namespace {
 
 constexpr int kFirstJobPort = 6000;  // It only names a socket in the private folder.
-constexpr double kPageBytes = 8192;
 
 // Tasks for the background processes and the parallel workers.
 constexpr int kOtherProcesses = 200;

@@ -165,6 +165,13 @@ class VirtualSweep final : public ProbedSweep {
           "--set threads cannot be simulated, because each client has a thread of its own; leave it out");
     std::optional<MachineProfile> profile = profile_;
     for (const auto& [name, text] : column.settings) {
+      if (name == "machine.access_ns" || name == "machine.instruction_ns") {
+        throw InputError(
+            fmt::format("--set {} has no effect on real PostgreSQL, which pays for each instruction at a "
+                        "rate of its own; "
+                        "set machine.server_instruction_ns instead",
+                        name));
+      }
       if (name.starts_with(kMachinePrefix)) apply_machine_setting(profile, name, text);
     }
     profile->check();
