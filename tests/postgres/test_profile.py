@@ -61,8 +61,7 @@ def test_a_profile_is_the_first_run_of_the_sweep(profile, sweep, contend, tmp_pa
 
 
 def test_evictions_are_blamed_on_the_buffer_mapping(profile):
-    [run] = profile("--set", "shared_buffers=4MB", "--define", "NUM_BUFFER_PARTITIONS=2", "--clients", 48,
-                    "--duration", "1ms")
+    [run] = profile("--set", "shared_buffers=4MB", "--clients", 48, "--duration", "1ms")
     lock = run["locks"][0]
     assert lock["name"] == "LWLock:BufferMapping" and lock["hold_ns"]["p50"] > 0
     assert lock["callers"][0]["name"] == "BufferAlloc"

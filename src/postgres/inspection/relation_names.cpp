@@ -6,6 +6,7 @@ namespace contend::postgres {
 namespace {
 
 // These are part of the format on disk.
+constexpr std::uint64_t kPgClass = 1259;
 constexpr std::uint64_t kBtreeMethod = 403;
 constexpr std::uint64_t kBtreeRootFlag = 2;
 constexpr std::array<const char*, 4> kForkWords{"", "the free space map of ", "the visibility map of ",
@@ -18,9 +19,34 @@ std::uint64_t file_number_in(const Variable& holder, std::string_view before_16,
 
 }  // namespace
 
+// A backend that waits for a relation's lock has looked up its name, but may never have opened it.
+void RelationNames::read_catalog_caches(const Inspector& backend) {
+  constexpr int kMaxChain = 1000;
+  const Variable caches = Variable::global(symbols_, backend, "SysCache");
+  const std::uint64_t link_offset =
+      caches.structure_at("CatCTup", guest::kWindow)["cache_elem"].address() - guest::kWindow;
+  for (std::uint64_t i = 0; i < caches.size() / sizeof(void*); ++i) {
+    const Variable cache = caches.element(i);
+    const std::uint64_t buckets = cache["cc_reloid"].number() == kPgClass ? cache["cc_nbuckets"].number() : 0;
+    for (std::uint64_t bucket = 0; bucket < buckets; ++bucket) {
+      const Variable head = cache["cc_bucket"].element(bucket)["head"];
+      Variable link = head["next"].element();
+      for (int n = 0; link && link.address() != head.address() && n < kMaxChain;
+           ++n, link = link["next"].element()) {
+        const Variable header =
+            cache.structure_at("CatCTup", link.address() - link_offset)["tuple"]["t_data"].element();
+        const Variable row =
+            header.structure_at("FormData_pg_class", header.address() + header["t_hoff"].number());
+        if (row) by_oid_[row["oid"].number()].name = row["relname"].text();
+      }
+    }
+  }
+}
+
 const RelationNames::Relation& RelationNames::find(std::map<std::uint64_t, Relation>& known,
                                                    std::uint64_t key, const Inspector& backend) {
   if (known.contains(key)) return known[key];
+  read_catalog_caches(backend);
   const Variable cache = Variable::global(symbols_, backend, "RelationIdCache");
   for (const std::uint64_t element : cache.hash_elements()) {
     const Variable entry = cache.structure_at("RelIdCacheEnt", element + kHashElementHeader)["reldesc"];

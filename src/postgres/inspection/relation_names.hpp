@@ -1,4 +1,4 @@
-// Names tables, indexes and their pages, from the relation cache of a backend that has used them.
+// Names tables, indexes and their pages, from the caches of a backend that has used them.
 #pragma once
 
 #include "postgres/inspection/variable.hpp"
@@ -26,6 +26,7 @@ class RelationNames {
   };
 
   const Relation& find(std::map<std::uint64_t, Relation>& known, std::uint64_t key, const Inspector& backend);
+  void read_catalog_caches(const Inspector& backend);
   Variable tag_of(std::uint64_t buffer, const Inspector& backend) const;
 
   const Symbols& symbols_;
