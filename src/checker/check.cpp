@@ -49,9 +49,7 @@ std::string replay_command(const Case& checked, const Witness& witness) {
   std::vector<std::string> words{"contend", "check", checked.axis, "--variants",
                                  spelling_of(chosen_variant(config, checked.axis))};
   for (const auto& [axis, pick] : checked.picks) {
-    if (axis != checked.axis)
-      words.insert(words.end(),
-                   {"--with", fmt::format("{}={}", axis, spelling_of(chosen_variant(config, axis)))});
+    if (axis != checked.axis) words.insert(words.end(), {"--with", assignment_of(config, axis)});
   }
   const InjectedFaults& faults = checked.faults;
   if (!faults.bug.empty()) words.insert(words.end(), {"--bug", faults.bug});
@@ -63,17 +61,17 @@ std::string replay_command(const Case& checked, const Witness& witness) {
 
 // Runs the witness once more, with a trace.
 void explain(CheckReport& report, const Case& checked, const Witness& witness, bool whole_trace) {
-  ScenarioExecutor executor;
+  EngineExecutor executor({&checked, 1});
   Trace trace;
   Scripted chooser(witness.schedule);
-  const Outcome outcome = executor.run(checked, witness.input_seed, chooser, &trace);
+  const Outcome outcome = executor.run(witness.input_seed, chooser, &trace);
   report.verdict = kVerdictNames[static_cast<std::size_t>(outcome.verdict)];
   if (!chooser.is_used_up()) report.remarks.emplace_back(kStrayedFromToken);
   if (outcome.verdict == Verdict::ok) return;
 
   EngineNames names(executor.harness(), trace);
   CheckFinding& finding =
-      report.finding.emplace(explain_finding(executor.machine(), trace, outcome, names, whole_trace));
+      report.finding.emplace(explain_finding(executor.harness().machine, trace, outcome, names, whole_trace));
   const EngineConfig& config = executor.harness().config;
   const ScenarioInfo& scenario = *checked.scenario;
   finding.variant = assignment_of(config, checked.axis);
@@ -103,7 +101,7 @@ CheckReport report_on(const std::vector<Case>& cases, const SearchResult& result
   // When each fence is dropped in turn, only the verdicts are shown, so the findings need not be simplified.
   const bool is_shown = checked.faults.weakened_line == 0 || request.weakened;
   explain(report, checked,
-          (is_shown ? simplest_like : shrink)(executor, result.hit->witness, Deadline::max()),
+          (is_shown ? simplest_like : shrink)(executor, result.hit->witness, result.deadline_to_shrink),
           request.whole_trace);
   if (!report.finding) {
     throw Finding(

@@ -4,7 +4,8 @@
 
 namespace contend::checking {
 
-Outcome ScenarioExecutor::run(const Case& checked, std::uint32_t input_seed, Chooser& chooser, Trace* trace) {
+Outcome EngineExecutor::run(std::uint32_t input_seed, Chooser& chooser, Trace* trace) {
+  const Case& checked = cases_[checked_];
   scenario_.reset();
   machine_.begin(chooser, checked.faults, trace);
   harness_.emplace(machine_, checked.config(input_seed), input_seed);
@@ -16,7 +17,7 @@ Outcome ScenarioExecutor::run(const Case& checked, std::uint32_t input_seed, Cho
   return Watchdog::hang();
 }
 
-Outcome ScenarioExecutor::play(const ScenarioInfo& scenario) {
+Outcome EngineExecutor::play(const ScenarioInfo& scenario) {
   try {
     scenario_ = scenario.make(*harness_);
   } catch (const Finding& finding) {

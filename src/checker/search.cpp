@@ -43,6 +43,7 @@ class Search {
       take_turns();
     }
     if (error_) std::rethrow_exception(error_);
+    if (request_.budget) result_.deadline_to_shrink = start_ + *request_.budget + 500ms;
     result_.cpu_time = Duration((std::clock() - cpu_before) * (Duration(1s).count() / CLOCKS_PER_SEC));
     return std::move(result_);
   }

@@ -8,8 +8,8 @@
 #include <memory>
 #include <set>
 
-#include "checker/case_executor.hpp"
 #include "checker/check.hpp"
+#include "checker/replay.hpp"
 
 namespace contend::checking {
 
@@ -29,6 +29,7 @@ struct SearchResult {
   std::vector<Tally> tallies;  // for each case
   std::optional<Hit> hit;
   Duration cpu_time{};
+  Deadline deadline_to_shrink = Deadline::max();  // a little after the budget
 };
 
 struct Effort {

@@ -119,9 +119,13 @@ bool SubjectExecutor::is_ignored(instrument::CodeAddress code) {
 const Outcome& SubjectExecutor::run_plot(RunPurpose purpose, Chooser& chooser, Trace* trace) {
   static const Outcome kHang = Watchdog::hang();
   constexpr std::uint64_t kWorkOfRestoring = 8;
+  constexpr std::uint64_t kPagesInCache = 256;
   image_->restore();
   watchdog_.watch(Watchdog::usual_patience(), [&] { machine_.run(plot_, purpose, chooser, trace); });
-  work_ += kWorkOfRestoring + 2 * machine_.effort() / Scheduler::kEffortOfStep;
+  // Each access may have written a page that has to be restored.
+  const std::uint64_t steps = machine_.effort() / Scheduler::kEffortOfStep;
+  const std::uint64_t pages = (image_->globals().size() + image_->heap().saved_size()) / 4096;
+  work_ += kWorkOfRestoring + 2 * steps + (pages > kPagesInCache ? 4 * std::min(pages, 4 * steps) : 0);
   if (machine_.ending().has_too_many_threads) {
     throw InputError(
         fmt::format("{} has more than {} threads at once, which is the checker's limit; start fewer",

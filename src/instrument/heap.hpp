@@ -35,6 +35,7 @@ class Heap {
 
   void save();
   void restore();
+  std::size_t saved_size() const { return saved_.used; }
 
  private:
   struct State {

@@ -17,6 +17,7 @@ constexpr std::size_t kMaxParts = 4096;
 
 // After this much copying the pages are protected again, so that those that are no longer written drop out.
 constexpr std::size_t kBytesBetweenProtecting = 256 << 20;
+constexpr std::size_t kCopiesPerFault = 50;  // A fault takes as long as this many copies of its page.
 
 const auto kHostPage = static_cast<std::size_t>(getpagesize());
 
@@ -80,11 +81,12 @@ bool Snapshot::handle_fault(void* address) {
 }
 
 void Snapshot::restore() {
+  std::size_t bytes = 0;
   for (const std::span<std::byte> part : kept_) {
     std::memcpy(part.data(), copy_.data() + (part.data() - memory_.data()), part.size());
-    restored_ += part.size();
+    bytes += part.size();
   }
-  if (restored_ > kBytesBetweenProtecting) protect();
+  if ((restored_ += bytes) > std::max(kBytesBetweenProtecting, kCopiesPerFault * bytes)) protect();
 }
 
 }  // namespace contend::instrument

@@ -82,7 +82,8 @@ def test_a_mistake_is_found_and_explained(contend, file, name, verdicts, message
 
 @pytest.mark.parametrize("file", [TWINS, WAITING, THREADS], ids=["twins", "waiting", "threads"])
 def test_sound_subjects_pass(contend, file):
-    passes(contend, file, [name for name in subjects_of(file) if "broken" not in name], "--schedules", 1500)
+    sound = [name for name in subjects_of(file) if not re.search("broken|large", name)]
+    passes(contend, file, sound, "--schedules", 1500)
 
 
 @pytest.mark.parametrize("name", [name for name in subjects_of(LITMUS) if name.startswith("allowed")])
@@ -130,6 +131,17 @@ def test_the_search_goes_on_past_an_ignored_race(contend):
     fixed = contend("check", file, *offer, "--cxxflags=-DFIXED", "--schedules", 4000).stdout
     assert "Races at discarded_read.cpp:19 were ignored" in fixed
     assert check(contend, file, "--ignore-race", "other.cpp:19", status=1)["verdict"] == "race"
+
+
+def test_a_seqlock_is_judged_by_its_protocol_once_its_race_is_ignored(contend):
+    sound = (TWINS, "--variants", "broken-only-by-its-race")
+    offer = re.search(r"--ignore-race \S+", check(contend, *sound, status=1)["message"])[0].split()
+    assert check(contend, *sound, *offer, "--schedules", 5000)["verdict"] == "ok"
+    assert "torn pair" in check(contend, TWINS, "--variants", "broken-seqlock", *offer, status=1)["message"]
+
+
+def test_a_large_subject_is_restored_between_schedules(contend):
+    assert check(contend, TWINS, "--variants", "large-table", "--schedules", 100)["verdict"] == "ok"
 
 
 def test_operations_set_the_length_of_the_plots(contend):

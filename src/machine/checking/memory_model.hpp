@@ -97,6 +97,11 @@ class MemoryModel {
   void fence(TaskId task, std::memory_order order);
   void note_plain_access(TaskId task) { tasks_[task].last_object = 0; }
 
+  // A read in a race that is ignored counts as a relaxed load, so fences order it as they do in a seqlock.
+  void read_in_race(TaskId task, TaskId writer) {
+    tasks_[task].unacquired.join(tasks_[writer].at_release_fence, groups_);
+  }
+
   // Ends an `admit` that no operation follows.
   void note_reordering(TaskId task) { commit(task, 0, 0, false, false); }
 

@@ -26,7 +26,9 @@ void remember(PastAccess& past, const Accessor& accessor, std::int32_t time) {
         memory_.has_seen_last(later.task, *object))
       return true;
   }
-  return ignores && (ignores(earlier.code) || ignores(later.code));
+  if (!ignores || !(ignores(earlier.code) || ignores(later.code))) return false;
+  if (!later.writes) memory_.read_in_race(later.task, earlier.task);
+  return true;
 }
 
 // Whatever would race with an access also races with one that happens after it and is at least as strong.

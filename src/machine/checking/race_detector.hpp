@@ -39,7 +39,7 @@ struct Granule {
 
 class RaceDetector {
  public:
-  explicit RaceDetector(const MemoryModel& memory) : memory_(memory) {}
+  explicit RaceDetector(MemoryModel& memory) : memory_(memory) {}
 
   void reset() { past_.clear(); }
 
@@ -59,7 +59,7 @@ class RaceDetector {
   bool is_harmless(const Accessor& earlier, const Accessor& later, const Granule& granule,
                    const MemoryAccess& byte) const;
 
-  const MemoryModel& memory_;
+  MemoryModel& memory_;
   Pool<PastAccess> past_;
   Race race_{};
 };

@@ -8,6 +8,7 @@
 #include <contend/subject.hpp>
 #include <cstring>
 #include <stdexcept>
+#include <utility>
 
 using contend::Client;
 using contend::expect;
@@ -254,6 +255,43 @@ struct HalvedTicketLock {
   void unlock() { __atomic_store_n(halves, __atomic_load_n(halves, __ATOMIC_RELAXED) + 1, __ATOMIC_RELEASE); }
 };
 CONTEND_SUBJECT(Counter<HalvedTicketLock>, "mixed-sizes");
+
+// A seqlock over plain data. It races, so it is checked with --ignore-race.
+template <bool waits_for_writer>
+struct Seqlock {
+  std::atomic<int> version{0};
+  long first = 0, second = 0;
+
+  void operation(Client& me) {
+    const int seen = version.load(acquire);
+    if (me.index() == 0) {
+      version.store(seen + 1, relaxed);
+      std::atomic_thread_fence(release);
+      first = second = seen + 2;
+      version.store(seen + 2, release);
+    } else if (seen % 2 == 0 || !waits_for_writer) {
+      const long difference = first - second;
+      std::atomic_thread_fence(acquire);
+      expect(difference == 0 || version.load(relaxed) != seen, "a torn pair was accepted");
+    }
+  }
+};
+CONTEND_SUBJECT(Seqlock<true>, "broken-only-by-its-race");
+CONTEND_SUBJECT(Seqlock<false>, "broken-seqlock");
+
+// Every schedule writes more pages than are saved one by one, and must find them as they were.
+struct LargeTable {
+  static constexpr int kPages = 4200;
+  char* pages = new char[kPages * 4096]();
+  bool is_written = false;
+
+  void operation(Client& me) {
+    if (me.index() != 0 || std::exchange(is_written, true)) return;
+    for (int page = me.random(2) * 4190; page < kPages; ++page)
+      expect(pages[page * 4096]++ == 0, "a write has outlasted its schedule");
+  }
+};
+CONTEND_SUBJECT(LargeTable, "large-table");
 
 // Calls `fail` when two clients are inside at once.
 template <void (*fail)()>
