@@ -21,9 +21,11 @@ contend_part(import USES result)
 contend_part(profiler USES measure view MEASURED recorder line_recorder)
 contend_part(checker USES catalog instrument subjects view
   MEASURED *executor choosers search subject_accesses subject_tasks subject_waiting)
-contend_part(postgres USES import instrument machine/simulated measure profiler view LIBRARIES PkgConfig::LIBPQ
+contend_part(postgres USES checker import instrument machine/simulated measure profiler view
+  LIBRARIES PkgConfig::LIBPQ
   EXCEPT guest MEASURED simulated/turns simulated/kernel simulated/episode* simulated/tally
-  profiled/lock_tracker profiled/server_watch profiled/server_recording profiled/hold_log profiled/stack_tree)
+  profiled/lock_tracker profiled/server_watch profiled/server_recording profiled/hold_log profiled/stack_tree
+  checked/checked_kernel checked/rounds checked/stalls)
 contend_part(calibrate USES import measure view MEASURED *_probes sampling)
 contend_part(accuracy USES measure view)
 contend_part(listing USES accuracy)

@@ -43,6 +43,11 @@ struct CheckFinding {
     std::string state;  // such as "finished" or "asleep at lwlock/cas.cpp:49"
     std::vector<std::string> holds{};
     std::string awaits{};
+
+    // These are for a process of PostgreSQL.
+    std::string statement{};
+    std::vector<std::string> stack{};  // the innermost frame first
+    bool is_idle = false;
   };
 
   struct Step {
@@ -60,7 +65,11 @@ struct CheckFinding {
   std::vector<TaskSummary> tasks{};
   std::vector<Step> steps{};
   std::string replay{};
+  std::optional<bool> unpatched_fails{};  // for a patch of PostgreSQL
 };
+
+// The axis of a report on PostgreSQL.
+inline constexpr const char* kBuildAxis = "build";
 
 struct CheckReport {
   struct Row {

@@ -20,6 +20,10 @@ bool is_of_subjects(const CheckReport& report) {
   return !report.rows.empty() && report.rows.front().axis == kSubjectAxis;
 }
 
+bool is_of_postgres(const CheckReport& report) {
+  return !report.rows.empty() && report.rows.front().axis == kBuildAxis;
+}
+
 void add_finding_json(Json& document, const CheckFinding& finding) {
   document.update({{"message", finding.message},
                    {"variant", finding.variant},
@@ -34,7 +38,10 @@ void add_finding_json(Json& document, const CheckFinding& finding) {
                                  {"state", task.state},
                                  {"holds", task.holds},
                                  {"awaits", task.awaits.empty() ? Json() : Json(task.awaits)}});
+    if (!task.stack.empty())
+      document["tasks"].back().update({{"statement", task.statement}, {"stack", task.stack}});
   }
+  if (finding.unpatched_fails) document["unpatched_fails"] = *finding.unpatched_fails;
   for (const CheckFinding::Step& step : finding.steps) {
     document["steps"].push_back(
         {{"task", step.task}, {"source", step.source}, {"action", step.action}, {"scope", step.scope}});
@@ -64,10 +71,25 @@ Json check_report_json(const CheckReport& report, const CheckRequest& request) {
   return document;
 }
 
+std::string process_text(CheckFinding::TaskSummary task, bool whole_trace) {
+  constexpr std::size_t kShownFrames = 12;
+  if (!whole_trace && task.stack.size() > kShownFrames + 1) {
+    task.stack[kShownFrames] = fmt::format("and {} more", task.stack.size() - kShownFrames);
+    task.stack.resize(kShownFrames + 1);
+  }
+  std::string text;
+  if (!task.statement.empty()) text += fmt::format("      runs   {}\n", task.statement);
+  if (!task.holds.empty()) text += fmt::format("      holds  {}\n", fmt::join(task.holds, "\n             "));
+  if (!task.awaits.empty()) text += fmt::format("      awaits {}\n", task.awaits);
+  return text + fmt::format("      stack  {}\n", fmt::join(task.stack, "\n             "));
+}
+
 std::string finding_text(const CheckReport& report, const CheckRequest& request) {
   const CheckFinding& finding = *report.finding;
-  std::string text = fmt::format("{}: {}\n\n  {}   {}\n", report.verdict, finding.message,
-                                 is_of_subjects(report) ? "subject" : "variant", finding.variant);
+  std::string text =
+      fmt::format("{}: {}\n\n  {:<10}{}\n", report.verdict, finding.message,
+                  is_of_subjects(report) || is_of_postgres(report) ? report.rows.front().axis : "variant",
+                  finding.variant);
   if (!finding.beside.empty()) text += fmt::format("  beside    {}\n", fmt::join(finding.beside, " "));
   if (request.bug) {
     const Bug& bug = *checking::find_bug(*request.bug).second;
@@ -81,13 +103,20 @@ std::string finding_text(const CheckReport& report, const CheckRequest& request)
   if (!finding.tasks.empty()) text += "\nWho holds and who awaits what\n";
   for (const CheckFinding::TaskSummary& task : finding.tasks) {
     text += fmt::format("  {} ({}): {}\n", task.name, task.role, task.state);
+    if (!task.stack.empty() && (!task.is_idle || request.whole_trace))
+      text += process_text(task, request.whole_trace);
+    if (!task.stack.empty()) continue;
     if (!task.holds.empty()) text += fmt::format("      holds  {}\n", fmt::join(task.holds, ", "));
     if (!task.awaits.empty()) text += fmt::format("      awaits {}\n", task.awaits);
   }
 
-  if (!finding.steps.empty())
-    text +=
-        request.whole_trace ? "\nInterleaving\n" : "\nInterleaving, shortened (--trace prints all of it)\n";
+  if (!finding.steps.empty()) {
+    text += !is_of_postgres(report)
+                ? (request.whole_trace ? "\nInterleaving\n"
+                                       : "\nInterleaving, shortened (--trace prints all of it)\n")
+            : request.whole_trace ? "\nThe last steps on words that several processes use\n"
+                                  : "\nThe last steps on the words in question (--trace prints more)\n";
+  }
   std::size_t width = 0;
   for (const CheckFinding::Step& step : finding.steps) width = std::max(width, step.source.size());
   std::string scope;
@@ -127,7 +156,7 @@ std::string exhausted_text(const CheckReport::Row& row) {
 
 TextTable subjects_pass_table(const CheckReport& report, const CheckRequest& request) {
   TextTable table{.title = pass_title(report),
-                  .headings = {"subject", "schedules"},
+                  .headings = {report.rows.front().axis, "schedules"},
                   .footnotes = {extent_of_search(report, request)}};
   if (request.preemptions) table.headings.emplace_back("exhausted up to");
   for (const CheckReport::Row& row : report.rows) {
@@ -179,7 +208,9 @@ void print_check_report(const CheckReport& report, const CheckRequest& request, 
   if (format == Format::json) {
     print_text(json_page(check_report_json(report, request)));
   } else if (!report.finding) {
-    print_text(render((is_of_subjects(report) ? subjects_pass_table : pass_table)(report, request), format));
+    print_text(render((is_of_subjects(report) || is_of_postgres(report) ? subjects_pass_table : pass_table)(
+                          report, request),
+                      format));
   } else if (format == Format::csv) {
     const CheckFinding& finding = *report.finding;
     print_text(render({.headings = {"verdict", "variant", "scenario", "schedules", "message", "replay"},

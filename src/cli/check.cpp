@@ -16,7 +16,7 @@ class CheckCommand final : public Command {
   std::vector<Option> options() override {
     std::vector<Option> all{
         {"EXPERIMENT", "",
-         "The experiment whose variants to check (default: every axis), a file of subjects, or a program",
+         "The experiment whose variants to check (default: every axis), a file of subjects, a program, or pg",
          &request_.experiment, listed_in("experiments")},
         {"--scenario", "NAME", "Run only this scenario", &request_.scenario},
         {"--bug", "NAME", "Put a known bug into its variant; `contend list bugs` names them", &request_.bug,
@@ -59,6 +59,7 @@ class CheckCommand final : public Command {
         "  contend check --bug WAL-1           find the segment switch that waits for itself\n"
         "  contend check --variants best       check the variants of a release together\n"
         "  contend check my_lock.cpp           check your own code; see docs/subjects.md\n"
+        "  contend check pg --patch v3.patch   check real PostgreSQL; see docs/checking-postgres.md\n"
         "  contend check lwlock --variants cas --scenario lock --exhaustive\n\n"
         "A plot is one instance of a scenario: it fixes the sizes, and what each task does.\n\n"
         "Scenarios:";

@@ -94,8 +94,7 @@ std::string measure_format(const Testbed& testbed, ServerConfig config) {
 
 std::string data_format(const Testbed& testbed, const ServerConfig& config) {
   std::vector<std::string> parts = server_arguments("", config.server);
-  parts.insert(parts.end(),
-               {config.build->key, config.data_checksums ? "checksums" : "", testbed.pgbench.checksum()});
+  parts.insert(parts.end(), {config.build->key, config.initdb_choices(), testbed.pgbench.checksum()});
   return testbed.cache.text("format", key_of(parts), [&] { return measure_format(testbed, config); });
 }
 

@@ -20,9 +20,11 @@ void run_initdb(const Workspace& workspace, const ServerConfig& config, const Pa
   const char* checksums = config.data_checksums ? "--data-checksums" : "--no-data-checksums";
   if (config.data_checksums || has_option(build.bin / "initdb", checksums, workspace))
     initdb.words.emplace_back(checksums);
+  if (config.has_small_wal_segments) initdb.words.emplace_back("--wal-segsize=1");
   // On SIGTERM, initdb waits for the backend that it has started, which then frees its shared memory.
   initdb.stop_signal = SIGTERM;
-  run_or_throw(initdb, "initdb of " + build.name);
+  // A patch can make a lone backend wait for itself.
+  run_or_throw(initdb, "initdb of " + build.name, 5min);
 }
 
 // `postgres -C` reads only the cluster's configuration files, so the rest need not be copied.
@@ -62,7 +64,7 @@ std::string spelling_hint(const ServerConfig& config, const std::string& message
 }  // namespace
 
 Path empty_cluster(const Testbed& testbed, const ServerConfig& config) {
-  const std::string key = key_of({config.build->key, config.data_checksums ? "checksums" : ""});
+  const std::string key = key_of({config.build->key, config.initdb_choices()});
   return testbed.cache.get("initdb", key, [&](const Path& entry) {
     const Path folder = testbed.workspace.of_server("empty");
     run_initdb(testbed.workspace, config, folder);

@@ -80,8 +80,8 @@ std::string key_of_data(const Testbed& testbed, const ServerConfig& config) {
   if (workload.updates_accounts()) parts.push_back(update_of_each_page(0));
   if (workload.setup) {
     // What the user's SQL stores may depend on any code and any setting, such as default_toast_compression.
-    parts.insert(parts.end(), {workload.setup->text, config.build->key,
-                               config.data_checksums ? "checksums" : "", testbed.pgbench.checksum()});
+    parts.insert(parts.end(), {workload.setup->text, config.build->key, config.initdb_choices(),
+                               testbed.pgbench.checksum()});
     std::ranges::move(server_arguments("", config.server), std::back_inserter(parts));
   } else {
     // The sample is not analyzed, so it does not show this setting.

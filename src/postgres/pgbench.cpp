@@ -90,6 +90,15 @@ void Pgbench::check_scripts(const Workload& workload) const {
   }
 }
 
+Pgbench Pgbench::with_weights(const std::vector<int>& weights) const {
+  Pgbench changed = *this;
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    std::string& script = changed.script_arguments_[2 * i + 1];
+    script.replace(script.rfind('@') + 1, std::string::npos, std::to_string(weights[i]));
+  }
+  return changed;
+}
+
 std::vector<std::string> Pgbench::command(const ServerConfig& config, int clients, int threads,
                                           std::uint64_t seed, Duration limit) const {
   // pgbench 9.6 needs -M before the scripts. Without -P, a run that is cut short prints nothing.

@@ -24,6 +24,9 @@ class Pgbench {
   std::vector<std::string> command(const ServerConfig& config, int clients, int threads, std::uint64_t seed,
                                    Duration limit) const;
 
+  // The same scripts with other weights. One of 0 is never run.
+  Pgbench with_weights(const std::vector<int>& weights) const;
+
   // Reads the transaction log of the last run.
   TransactionLog read_log(Window window) const;
 

@@ -15,8 +15,9 @@
 namespace contend::postgres {
 namespace {
 
-Workload read_workload(const Request& request) {
+Workload read_workload(const Request& request, const std::vector<Script>& by_default) {
   Workload workload = parse_workload(request.workload, request.scripts);
+  if (!request.workload && request.scripts.empty() && !by_default.empty()) workload.scripts = by_default;
   if (request.setup) workload.setup = SqlFile{*request.setup, read_user_text(*request.setup)};
   if (request.reset) workload.reset = SqlFile{*request.reset, read_user_text(*request.reset)};
   return workload;
@@ -46,8 +47,8 @@ void check_output(const Plan& plan, Execution execution) {
 
 }  // namespace
 
-Preparation::Preparation(Request request)
-    : workload(read_workload(request)),
+Preparation::Preparation(Request request, const std::vector<Script>& by_default)
+    : workload(read_workload(request, by_default)),
       workspace(open_workspace(request)),
       cache(open_cache(workspace)),
       request_(std::move(request)) {}
@@ -93,6 +94,15 @@ void Preparation::record_in_plan(Plan& plan) const {
         plan.notes.push_back(fmt::format("{} runs with {}={}.", column.name, name, column.settings.at(name)));
     }
   }
+}
+
+std::string Preparation::diff(const Build& from, const Build& to) const {
+  const auto tree_of = [&](const Build& build) {
+    return std::ranges::find(sources_, build.name,
+                             [](const SourceColumn& source) { return source.build.name; })
+        ->tree;
+  };
+  return store_->git({"diff-tree", "-r", "--unified=0", "--no-prefix", tree_of(from), tree_of(to)});
 }
 
 void Preparation::make_builds_runnable() {

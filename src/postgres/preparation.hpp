@@ -15,7 +15,8 @@ namespace contend::postgres {
 class Preparation {
  public:
   // Reads the user's SQL, and opens the workspace and the cache. From here on, interrupts are deferred.
-  explicit Preparation(Request request);
+  // `by_default` is the workload if the request names none.
+  explicit Preparation(Request request, const std::vector<Script>& by_default = {});
 
   // Reads the sources and applies the patches, but compiles nothing. A request without --source gets the
   // distribution's source if it has --patch or --define, or with `needs_source`.
@@ -27,6 +28,9 @@ class Preparation {
 
   // Lets the servers' account run every build. It must come before the first cluster or server.
   void make_builds_runnable();
+
+  // What a build's source changes in another's, as a diff without context.
+  std::string diff(const Build& from, const Build& to) const;
 
   const Workload workload;
   const Workspace workspace;

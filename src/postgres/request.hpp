@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,6 +24,10 @@ struct Request {
   std::optional<std::string> match;
   std::optional<int> jobs;
   bool exact = false;
+
+  // These are for the checker.
+  std::vector<int> clients;
+  std::map<std::string, std::string> default_defines;  // unless --define or a patch gives the macro a value
 
   bool builds_from_source() const { return !sources.empty() || !patches.empty() || !defines.empty(); }
 };

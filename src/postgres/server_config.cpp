@@ -125,6 +125,11 @@ double ServerConfig::table_bytes(const Workload& workload) const {
   return workload.needs_pgbench_tables() ? scale * kBytesPerScale : 0;
 }
 
+std::string ServerConfig::initdb_choices() const {
+  return fmt::format("{}{}", data_checksums ? "checksums" : "",
+                     has_small_wal_segments ? " small segments" : "");
+}
+
 Choices default_settings(const Workload& workload) {
   // A script that was written for plain pgbench may not survive being prepared.
   Choices settings{{"workload", workload.name()},

@@ -20,12 +20,16 @@ struct ServerConfig {
   int rate = 0;     // transactions that arrive each second; 0 means as many as the clients can run
   bool reconnect = false;
   bool data_checksums = false;
+  bool has_small_wal_segments = false;
   std::string protocol;
   Duration stall_timeout = 1min;   // of virtual time
   Choices server;                  // server settings; the user's override our defaults
   bool manual_checkpoints = true;  // false if the user has configured the server's checkpoints
 
   double table_bytes(const Workload& workload) const;
+
+  // What is fixed when a cluster is made, for the keys of the cache.
+  std::string initdb_choices() const;
 };
 
 // The defaults that a result shows among its settings.

@@ -13,7 +13,7 @@ inline constexpr int kAccountsPerScale = 100000;
 inline constexpr int kAccountsPerHeapPage = 61;
 
 struct Script {
-  enum class Kind { select_only, tpcb, simple_update, insert, partition_scan, user };
+  enum class Kind { select_only, tpcb, simple_update, insert, partition_scan, self_checking, user };
 
   std::string name;
   Kind kind;

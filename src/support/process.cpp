@@ -182,8 +182,8 @@ ProcessResult run_to_end(const Launch& launch, Duration limit) {
   return {*status, std::string(trim(process.output()))};
 }
 
-void run_or_throw(const Launch& launch, const std::string& purpose) {
-  const ProcessResult result = run_to_end(launch);
+void run_or_throw(const Launch& launch, const std::string& purpose, Duration limit) {
+  const ProcessResult result = run_to_end(launch, limit);
   if (result.status == 0) return;
   throw HostError(
       fmt::format("{} failed with status {}:{}", purpose, result.status, quote_output(result.output)));

@@ -78,7 +78,7 @@ inline constexpr Duration kNoLimit = 24h * 365;
 ProcessResult run_to_end(const Launch& launch, Duration limit = kNoLimit);
 
 // Throws a HostError that quotes the program's output, unless it succeeds.
-void run_or_throw(const Launch& launch, const std::string& purpose);
+void run_or_throw(const Launch& launch, const std::string& purpose, Duration limit = kNoLimit);
 
 // The last lines of a program's output, indented for a message.
 std::string quote_output(std::string_view output);

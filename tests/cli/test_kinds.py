@@ -12,7 +12,9 @@ from servers import processes_in
     ("sweep pg --with wal=slots", "--with applies only to the engine and to a file of subjects"),
     ("sweep pg -P 1", "--progress applies only to the engine"),
     ("profile pg", "add --machine NAME"),
-    ("check pg", "`check pg` cannot"),
+    ("check pg --exhaustive", "--exhaustive does not apply to real PostgreSQL"),
+    ("check pg --variants cas", "--variants applies only to"),
+    ("check retag --patch x.patch", "--patch applies only to real PostgreSQL"),
 ])
 def test_what_a_kind_of_code_does_not_take_is_refused_by_name(contend, words, message):
     assert message in contend(*words.split(), status=2).stderr

@@ -10,7 +10,7 @@
 #include <cstring>
 #include <utility>
 
-#include "postgres/guest/turn.hpp"
+#include "postgres/guest/checked.hpp"
 
 namespace contend::guest {
 namespace {
@@ -156,6 +156,7 @@ REPLACES void contend_guest_tick() {
 
 REPLACES void contend_guest_plain(const void* pointer, std::size_t size, bool writes, const void* code) {
   tick_now_and_then();
+  if (is_checked()) return before_access(writes ? Kind::write : Kind::read, pointer, size, code);
   if (!board().pacing.lists_accesses) return;
   const auto address = reinterpret_cast<std::uint64_t>(pointer);
   if (size <= sizeof(std::uint64_t) && atomic_slot(address) == address) {
@@ -170,7 +171,10 @@ REPLACES void contend_guest_plain(const void* pointer, std::size_t size, bool wr
 }
 
 REPLACES void contend_guest_step(const void* pointer, AssemblyStep step, int size, const void* code) {
-  if (step == AssemblyStep::pause) return pause();
+  if (step == AssemblyStep::pause) return is_checked() ? before_pause() : pause();
+  if (is_checked() && pointer != nullptr)
+    before_access(std::array{Kind::load, Kind::store, Kind::modify}[static_cast<int>(step)], pointer, size,
+                  code);
   if (!board().pacing.lists_accesses) return tick_now_and_then();
   const auto address = reinterpret_cast<std::uint64_t>(pointer);
   if (step == AssemblyStep::load) return load(address, size, code);

@@ -35,6 +35,7 @@ inline constexpr const char* kBranchCommand = "contend-branch";
 // A log of pgbench with this prefix reports each transaction, and is no file.
 inline constexpr const char* kLogPrefix = "contend-transactions";
 
+inline constexpr std::size_t kMappedPage = 4096;
 inline constexpr std::int64_t kNever = INT64_MAX;
 
 struct Event {
@@ -64,7 +65,7 @@ struct Event {
     send,         // whether the socket's buffer was full, the end or 0, the bytes sent
     receive,      // -, the end or 0, the bytes received
     close,        // -, the end
-    poll,         // -, the deadline; ends early if a descriptor may have become ready
+    poll,         // the latch's flag or 0, the deadline; ends early if a descriptor may have become ready
     sleep,        // -, the deadline
     give_up_cpu,
     set_semaphore,  // the semaphore, its count
@@ -80,6 +81,12 @@ struct Event {
     branch,         // -, its number
     stop_clients,   // a thread of pgbench has no client left
     refuse,         // Board::text names what cannot be simulated
+
+    // Only under the checker; see stops.hpp.
+    stop,
+    begin_transaction,  // a thread of pgbench is about to
+    report,             // Stops::message has a message of the server
+    crash,              // -, the signal
 
     // Contend adds these itself.
     await_device,   // -, when the device has finished a sync
@@ -111,6 +118,7 @@ struct Reply {
 struct Pacing {
   bool lists_accesses;        // If not, the simulation is being fast-forwarded.
   bool is_exact;              // Every atomic access ends a turn.
+  bool is_checked;            // The checker gives the turns, and stops.hpp says where they end.
   std::uint64_t max_lead;     // before an atomic access ends it
   std::uint64_t max_turn;     // before any event ends it
   std::uint64_t pause;        // what a pause counts as

@@ -11,6 +11,7 @@
 #include <cstdarg>
 #include <cstring>
 #include <span>
+#include <utility>
 
 #include "postgres/guest/turn.hpp"
 #include "support/random.hpp"
@@ -175,6 +176,7 @@ REPLACES int accept(int listener, sockaddr* address, socklen_t* size) {
 }
 
 REPLACES ssize_t send(int descriptor, const void* buffer, std::size_t size, int flags) {
+  if (std::exchange(me.is_between_transactions, false)) request_call(Kind::begin_transaction);
   const ssize_t sent = host(SYS_sendto, descriptor, buffer, size, flags, nullptr, 0);
   record_call(Kind::send, sent != static_cast<ssize_t>(size), connection_end(descriptor),
               std::max<ssize_t>(sent, 0));

@@ -9,16 +9,14 @@
 
 #include <cstdio>
 
+#include "postgres/guest/checked.hpp"
 #include "postgres/guest/files.hpp"
-#include "postgres/guest/turn.hpp"
 
 namespace contend::guest {
 namespace {
 
-constexpr std::size_t kPage = 4096;
-
 void* place(std::int64_t key, std::size_t size) {
-  const std::int64_t address = request_call(Kind::map, 0, key, (size + kPage - 1) / kPage).value;
+  const std::int64_t address = request_call(Kind::map, 0, key, (size + kMappedPage - 1) / kMappedPage).value;
   if (address == 0) refuse(key == 0 ? "so much shared memory" : "more than 1 GB of dynamic shared memory");
   return reinterpret_cast<void*>(address);
 }
@@ -44,6 +42,7 @@ REPLACES void* mmap(void* address, std::size_t size, int access, int flags, int 
 }
 
 REPLACES int munmap(void* address, std::size_t size) noexcept {
+  complete_step();
   if (is_shared(address) && reinterpret_cast<std::uintptr_t>(address) >= kAnonymousMappings) return 0;
   return static_cast<int>(host(SYS_munmap, address, size));
 }
@@ -55,11 +54,13 @@ REPLACES int shm_unlink(const char* name) { return unlink(path_of(name).data());
 
 // The postmaster makes one tiny System V segment, which only its children use.
 REPLACES int shmget(key_t /*key*/, std::size_t size, int /*flags*/) noexcept {
-  if (size > kPage) refuse("System V shared memory");
+  if (size > kMappedPage) refuse("System V shared memory");
   return 1;
 }
 
-REPLACES void* shmat(int /*id*/, const void* /*address*/, int /*flags*/) noexcept { return place(0, kPage); }
+REPLACES void* shmat(int /*id*/, const void* /*address*/, int /*flags*/) noexcept {
+  return place(0, kMappedPage);
+}
 REPLACES int shmdt(const void* /*address*/) noexcept { return 0; }
 REPLACES int shmctl(int /*id*/, int /*command*/, shmid_ds* /*status*/) noexcept { return 0; }
 

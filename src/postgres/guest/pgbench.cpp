@@ -53,6 +53,7 @@ ssize_t take_log_line(void* /*cookie*/, const char* line, std::size_t size) {
   const std::int64_t latency = std::strtoll(field, &rest, 10);
   const bool has_failed = rest == field;
   record_call(Kind::transaction, std::strtoll(rest, nullptr, 10), has_failed ? -1 : latency);
+  me.is_between_transactions = board().pacing.is_checked;
   return static_cast<ssize_t>(size);
 }
 

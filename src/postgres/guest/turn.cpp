@@ -11,6 +11,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "postgres/guest/checked.hpp"
+
 // server_state.c defines these in the server's processes.
 extern "C" {
 [[gnu::weak]] std::uint32_t contend_wait_event();
@@ -111,6 +113,7 @@ Event call_event(Kind kind, std::uint64_t address, std::int64_t value, std::uint
   }
   host(SYS_close, kBoardDescriptor);
   process.pid = identity.pid;
+  if (is_checked()) catch_crashes();
   await_first_turn(identity);
 }
 
@@ -174,16 +177,21 @@ Answer request(Event event) {
   const std::uint64_t child_signal = std::uint64_t{1} << (SIGCHLD - 1);
   std::uint64_t mask = 0;
   if (process.has_children) host(SYS_rt_sigprocmask, SIG_BLOCK, &child_signal, &mask, sizeof mask);
-  hand_back();
-  await_turn();
+  if (is_checked()) after_turn();
+  do {
+    hand_back();
+    await_turn();
+  } while (is_checked() && obey_order());
   Answer answer{board().reply, false};
   if (process.has_children) host(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
-  answer.was_interrupted = deliver(answer.signals);
+  answer.was_interrupted =
+      deliver(answer.signals) || (is_checked() && stops().order == Stops::Order::set_latch);
   errno = error;
   return answer;
 }
 
 void record_call(Kind kind, std::uint64_t address, std::int64_t value, std::uint64_t size) {
+  if (is_checked()) before_call(kind);
   record(call_event(kind, address, value, size));
   turn_began -= board().pacing.call;
 }
@@ -214,6 +222,7 @@ void refuse(const char* what, const char* detail) {
 REPLACES void contend_guest_counter(const std::uint64_t* count) {
   if (counter_count == kMaxModules) refuse("a process that loads so many modules");
   counters[counter_count++] = count;
+  if (process.turns > 0 && is_checked()) mark_patched_code(count);
 }
 
 // A module stays loaded, because its count of instructions is still read.

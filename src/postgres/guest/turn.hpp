@@ -20,7 +20,8 @@ inline Board& board() { return *reinterpret_cast<Board*>(kBoardAddress); }
 
 struct Identity {
   std::uint32_t seat;
-  int pid;  // which is the same in every run, unlike the host's
+  int pid;                       // which is the same in every run, unlike the host's
+  bool is_between_transactions;  // set only under the checker, for a thread of pgbench
 };
 
 // Only one thread of a process runs at a time, so all state but this is the process's.

@@ -11,7 +11,7 @@
 #include <algorithm>
 #include <ctime>
 
-#include "postgres/guest/turn.hpp"
+#include "postgres/guest/checked.hpp"
 
 namespace contend::guest {
 namespace {
@@ -45,7 +45,7 @@ int wait_until_ready(std::int64_t timeout, Look look) {
   record_call(Kind::system_call);
   for (bool is_late = timeout == 0;;) {
     if (const long ready = look(); ready != 0 || is_late) return static_cast<int>(ready);
-    const Answer answer = request_call(Kind::poll, 0, deadline);
+    const Answer answer = request_call(Kind::poll, latch_flag(), deadline);
     if (answer.was_interrupted) return interrupted();
     is_late = answer.now >= deadline;
   }

@@ -139,14 +139,7 @@ bool Episode::live(Guest& guest) {
 
 void Episode::give_turn(Guest& guest) {
   ++turns_;
-  board_.reply = std::exchange(guest.reply, {});
-  board_.reply.now = now();
-  if (guest.alarm <= board_.reply.now) {
-    guest.alarm = guest::kNever;
-    guest.signals |= std::uint64_t{1} << (SIGALRM - 1);
-  }
-  board_.reply.signals = std::exchange(guest.signals, 0);
-  guest.is_poked = false;
+  board_.reply = guest.take_reply(now());
   tell(&EpisodeObserver::before_turn, guest);
   const Turns::Outcome outcome = kernel_.turns.give(guest.seat, guest.on_host);
   if (outcome == Turns::Outcome::died) {

@@ -12,8 +12,6 @@
 namespace contend::postgres {
 namespace {
 
-constexpr std::uint64_t kMappedPage = 4096;
-
 // What the kernel does for these, as multiples of system_call_ns and of message_ns.
 constexpr double kCallsOfSignal = 3;
 constexpr double kCallsOfMapping = 20;
@@ -88,7 +86,8 @@ bool Episode::perform(Guest& guest, Event& event) {
     case map:
       spend_in_kernel(kCallsOfMapping * costs.system_call_ns);
       if (event.value == 0 && settings_.models_memory) break;  // The arena has no room for more.
-      guest.reply.value = static_cast<std::int64_t>(kernel_.place(event.value, event.size * kMappedPage));
+      guest.reply.value =
+          static_cast<std::int64_t>(kernel_.place(event.value, event.size * guest::kMappedPage));
       break;
     case connect:
     case accept:
@@ -221,16 +220,10 @@ void Episode::pass_message(Guest& guest, const Event& event) {
   if (has_data && event.kind == receive)
     guest.cold_instructions = static_cast<std::uint64_t>(costs.cold_instructions);
   if (!is_data) guest.reply.value = event.value;
-  if (event.kind == accept || (event.kind == receive && !(has_data && kernel_.peer_wants_room(event.value))))
-    return;
+  if (event.kind == accept || (event.kind == receive && kernel_.hearers_of(event).empty())) return;
   if (guest.role != Guest::Role::server) ++tally_.work.round_trips;
   machine_.synchronize();
-  if (event.kind == connect) return poke(kernel_.postmaster(), true);
-  if (event.value != 0) return poke(kernel_.peer_of(event.value), true);
-  // Up to release 14, this is a message for the statistics collector.
-  for (auto& [pid, other] : kernel_.guests) {
-    if (other.parent != 0 && other.connection == 0 && !other.has_ended) poke(&other);
-  }
+  for (Guest* hearer : kernel_.hearers_of(event)) poke(hearer, event.kind == connect || event.value != 0);
 }
 
 void Episode::wake(Guest& guest, bool through_socket) {
@@ -245,31 +238,20 @@ void Episode::poke(Guest* guest, bool through_socket) {
 }
 
 void Episode::signal(Guest& guest, int number) {
-  guest.signals |= std::uint64_t{1} << (number - 1);
+  guest.add_signal(number);
   wake(guest);
 }
 
-// The process is gone from the host before anyone hears of it, so its parent always finds it.
 void Episode::exit(Guest& guest, bool is_whole_process) {
   machine_.synchronize();
-  board_.reply = {.now = now()};
-  if (is_whole_process) {
-    kernel_.turns.give_last(guest.seat, guest.on_host);
-  } else {
-    kernel_.turns.give(guest.seat, guest.on_host);
-  }
+  kernel_.let_exit(guest, is_whole_process, now());
   bury(guest, is_whole_process);
 }
 
 void Episode::bury(Guest& guest, bool is_whole_process) {
   const bool is_postmaster = &guest == kernel_.postmaster();
   if (guest.serves_workload) tally_.change_wait(guest.pid, std::nullopt, Duration(now()));
-  std::vector<Guest*> ended{&guest};
-  for (auto& [pid, other] : kernel_.guests) {
-    if (!is_whole_process || guest.role == Guest::Role::server) break;
-    if (other.process == guest.process && &other != &guest && !other.has_ended) ended.push_back(&other);
-  }
-  for (Guest* gone : ended) kernel_.mark_ended(*gone);
+  const std::vector<Guest*> ended = kernel_.end_guests(guest, is_whole_process);
   if (is_postmaster) fail("the server has shut down");
   if (is_whole_process && guest.role == Guest::Role::workload && !clients_may_stop())
     fail("pgbench has ended");

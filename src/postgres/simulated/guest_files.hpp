@@ -5,11 +5,13 @@
 
 namespace contend::postgres {
 
-// A shared library and an object file. Both are empty unless contend was built for x86-64.
+// A shared library and two object files. All are empty unless contend was built for x86-64.
 std::string_view guest_library();
 std::string_view guest_hooks();
+std::string_view checked_hooks();  // the same hooks, with frame pointers
 
 std::string_view server_state_source();
+std::string_view server_checks_source();
 
 // It changes whenever the source of instrument_assembly does.
 std::string_view assembly_rewriter_hash();

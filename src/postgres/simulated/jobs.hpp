@@ -4,7 +4,7 @@
 #include <mutex>
 #include <set>
 
-#include "postgres/simulated/virtual_server.hpp"
+#include "postgres/simulated/guest_programs.hpp"
 
 namespace contend::postgres {
 

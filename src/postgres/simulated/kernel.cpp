@@ -7,6 +7,17 @@
 
 namespace contend::postgres {
 
+guest::Reply Guest::take_reply(std::int64_t now) {
+  if (alarm <= now) {
+    alarm = guest::kNever;
+    add_signal(SIGALRM);
+  }
+  reply.now = now;
+  reply.signals = std::exchange(signals, 0);
+  is_poked = false;
+  return std::exchange(reply, {});
+}
+
 Kernel::Kernel(std::uint64_t mapping_bytes, Duration epoch, std::uint64_t seed) : turns(mapping_bytes) {
   turns.board().epoch = epoch.count();
   turns.board().seed = seed;
@@ -95,9 +106,43 @@ std::vector<std::int64_t> Kernel::ends_of(const Guest& guest) const {
   return ends;
 }
 
-void Kernel::mark_ended(Guest& guest) {
-  guest.has_ended = true;
-  free_seats_.push_back(guest.seat);
+std::vector<Guest*> Kernel::hearers_of(const guest::Event& event) {
+  using Kind = guest::Event::Kind;
+  const bool makes_room =
+      event.kind == Kind::receive && event.size > 0 && event.value != 0 && ends_[event.value ^ 1].wants_room;
+  if (event.kind == Kind::accept || (event.kind == Kind::receive && !makes_room)) return {};
+  if (event.kind == Kind::connect || event.value != 0) {
+    Guest* hearer = event.kind == Kind::connect ? postmaster() : peer_of(event.value);
+    return hearer != nullptr ? std::vector{hearer} : std::vector<Guest*>();
+  }
+  // Up to release 14, this is a message for the statistics collector.
+  std::vector<Guest*> hearers;
+  for (auto& [pid, other] : guests) {
+    if (other.parent != 0 && other.connection == 0 && !other.has_ended) hearers.push_back(&other);
+  }
+  return hearers;
+}
+
+void Kernel::let_exit(const Guest& guest, bool is_whole_process, std::int64_t now) {
+  turns.board().reply = {.now = now};
+  if (is_whole_process) {
+    turns.give_last(guest.seat, guest.on_host);
+  } else {
+    turns.give(guest.seat, guest.on_host);
+  }
+}
+
+std::vector<Guest*> Kernel::end_guests(Guest& guest, bool is_whole_process) {
+  std::vector<Guest*> ended{&guest};
+  for (auto& [pid, other] : guests) {
+    if (!is_whole_process || guest.role == Guest::Role::server) break;
+    if (other.process == guest.process && &other != &guest && !other.has_ended) ended.push_back(&other);
+  }
+  for (Guest* gone : ended) {
+    gone->has_ended = true;
+    free_seats_.push_back(gone->seat);
+  }
+  return ended;
 }
 
 void Kernel::forget_ended() {

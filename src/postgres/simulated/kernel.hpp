@@ -44,6 +44,11 @@ struct Guest {
   // These hold only on the current machine.
   TaskId task = -1;
   Awaits awaits = Awaits::nothing;
+
+  void add_signal(int number) { signals |= std::uint64_t{1} << (number - 1); }
+
+  // What it learns in a turn that begins at `now`.
+  guest::Reply take_reply(std::int64_t now);
 };
 
 class Kernel {
@@ -76,14 +81,18 @@ class Kernel {
   // The guest at the other end of a connection, if there is one yet.
   Guest* peer_of(std::int64_t end);
 
-  // Whether that guest's last send has found the connection's buffer full.
-  bool peer_wants_room(std::int64_t end) const { return end != 0 && ends_[end ^ 1].wants_room; }
+  // The guests for whom an event on a socket may make a descriptor ready.
+  std::vector<Guest*> hearers_of(const guest::Event& event);
 
   // The ends that the guest has used last.
   std::vector<std::int64_t> ends_of(const Guest& guest) const;
 
-  // The guest's seat is free from now on.
-  void mark_ended(Guest& guest);
+  // Gives a guest the turn in which it exits. A process is gone from the host before anyone hears of it, so
+  // its parent always finds it.
+  void let_exit(const Guest& guest, bool is_whole_process, std::int64_t now);
+
+  // Frees the seat of the guest, or those of all threads of its process, and returns who has ended.
+  std::vector<Guest*> end_guests(Guest& guest, bool is_whole_process);
   void forget_ended();
 
   // Where the guests map a file, or anonymous memory for a key of 0. Returns 0 if there is no room.

@@ -33,6 +33,24 @@ esac
 exec gcc -B {0} {1} "$@" -fno-var-tracking
 )";
 
+// For the checker, whose guests follow frame pointers, and whose clients need no instrumentation. The
+// optimizer must leave each access and each branch where the source has it. The allocators touch only private
+// memory, and the walk through all of it after every statement, which would take a fifth of the time, is left
+// out.
+constexpr std::string_view kCheckingWrapper = R"(#!/bin/sh
+case " $* " in
+  *" -c "*) ;;
+  *) exec gcc "$@" {0}hooks.o {2} -Wl,--wrap=MemoryContextCheck,--defsym=__wrap_MemoryContextCheck=__tsan_init ;;
+esac
+case "$PWD $* " in
+  */source/src/bin/pgbench\ * | */source/src/interfaces/libpq\ *) exec gcc "$@" -O1 -g0 ;;
+  */source/src/bin/* | */source/src/interfaces/* | */source/src/test/*) exec gcc "$@" -O0 -g0 ;;
+  */utils/mmgr*\ aset.c\ *) exec gcc "$@" -fno-omit-frame-pointer ;;
+esac
+exec gcc -B {0} {1} "$@" -O1 -fno-omit-frame-pointer -fno-var-tracking -fno-if-conversion -fno-if-conversion2 \
+  -fno-ssa-phiopt -fno-tree-sink -fno-tree-loop-im -fno-move-loop-invariants -fno-tree-dominator-opts -w
+)";
+
 // The functions of the C library that the hooks stand in for, as flags for the linker.
 std::vector<std::string> wrapping_flags(std::string_view object) {
   constexpr std::string_view kPrefix = "__wrap_";
@@ -50,23 +68,32 @@ std::string preloadable(const Path& file, std::string_view bytes) {
   return file.filename();
 }
 
+Toolchain toolchain_of(const Workspace& workspace, std::string_view wrapper, std::string_view hooks) {
+  const Path folder = workspace.own("toolchain");
+  fs::create_directory(folder);
+  fs::create_symlink(fs::read_symlink("/proc/self/exe"), folder / "as");
+  write_bytes(folder / "hooks.o", hooks);
+  const std::string flags = shell_line(instrument::instrumenting_flags());
+  write_bytes(folder / "cc", fmt::format(fmt::runtime(wrapper), shell_line({folder / ""}), flags,
+                                         shell_line(wrapping_flags(hooks))));
+  fs::permissions(folder / "cc", fs::perms::owner_all);
+  return {key_of({std::string(hooks), std::string(assembly_rewriter_hash()), std::string(wrapper), flags}),
+          folder / "cc"};
+}
+
 }  // namespace
 
 Toolchain instrumenting_toolchain(const Workspace& workspace) {
   if (guest_library().empty())
     throw HostError("real PostgreSQL can be simulated only on an x86-64 host; leave out --machine");
-  const Path folder = workspace.own("toolchain");
-  fs::create_directory(folder);
-  fs::create_symlink(fs::read_symlink("/proc/self/exe"), folder / "as");
-  write_bytes(folder / "hooks.o", guest_hooks());
-  const std::vector<std::string> flags = instrument::instrumenting_flags();
-  const std::string wrapping = shell_line(wrapping_flags(guest_hooks()));
-  write_bytes(folder / "cc",
-              fmt::format(kCompilerWrapper, shell_line({folder / ""}), shell_line(flags), wrapping));
-  fs::permissions(folder / "cc", fs::perms::owner_all);
-  return {key_of({std::string(guest_hooks()), std::string(assembly_rewriter_hash()),
-                  std::string(kCompilerWrapper), shell_line(flags)}),
-          folder / "cc"};
+  return toolchain_of(workspace, kCompilerWrapper, guest_hooks());
+}
+
+Toolchain checking_toolchain(const Workspace& workspace) {
+  if (guest_library().empty()) throw HostError("real PostgreSQL can be checked only on an x86-64 host");
+  Toolchain toolchain = toolchain_of(workspace, kCheckingWrapper, checked_hooks());
+  toolchain.configure_options = {"--enable-cassert"};
+  return toolchain;
 }
 
 void act_as_assembler_if_called_so(std::span<char*> arguments) {
@@ -87,8 +114,10 @@ std::string preload_for_clients(const Workspace& workspace) {
   return preloadable(workspace.own("guest.so"), guest_library());
 }
 
-std::string preload_for_server(const Build& build, const Workspace& workspace, Cache& cache) {
-  const std::string source(server_state_source());
+std::string preload_for_server(const Build& build, const Workspace& workspace, Cache& cache,
+                               bool is_checked) {
+  const std::string source =
+      fmt::format("{}{}", server_state_source(), is_checked ? server_checks_source() : "");
   const Path entry = cache.get("state", key_of({build.key, source}), [&](const Path& folder) {
     write_bytes(folder / "server_state.c", source);
     const ProcessResult result =

@@ -1,20 +1,14 @@
 #include "postgres/simulated/virtual_server.hpp"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
 
 #include "measure/measurement.hpp"
-#include "postgres/cluster_files.hpp"
-#include "postgres/page_size.hpp"
 #include "postgres/simulated/statements.hpp"
-#include "support/files.hpp"
 #include "support/interrupt.hpp"
 #include "support/text.hpp"
 
 namespace contend::postgres {
 namespace {
-
-constexpr int kFirstJobPort = 6000;  // It only names a socket in the private folder.
 
 // Tasks for the background processes and the parallel workers.
 constexpr int kOtherProcesses = 200;
@@ -36,23 +30,11 @@ constexpr Duration kFirstStep = 50us;
 constexpr Duration kMaxRunTime = 48h;
 constexpr Duration kMaxQuietSetup = 1h;
 
-// The clock starts at a fixed date, unless the user's rows may hold the time at which they were loaded.
-Duration epoch_for(const VirtualColumn& column, const Workload& workload) {
-  constexpr Duration kFixedDate = 2'000'000'000s;
-  struct stat loaded {};
-  if (!workload.setup || stat(column.cluster.c_str(), &loaded) != 0) return kFixedDate;
-  return std::chrono::seconds(loaded.st_mtime + 1);
-}
-
 // The server has accepted the value, and takes any clear beginning of these words.
 bool is_on(const ServerConfig& config, const std::string& setting) {
   const std::string value = to_lower(steady_state_settings(config).try_emplace(setting, "on").first->second);
   return std::ranges::none_of(std::array<std::string_view, 4>{"off", "false", "no", "0"},
                               [&](std::string_view word) { return word.starts_with(value); });
-}
-
-std::uint64_t room_for_mappings(const VirtualColumn& column) {
-  return static_cast<std::uint64_t>(1.25 * kPageBytes * column.pool_pages) + (std::uint64_t{1} << 30);
 }
 
 }  // namespace
@@ -71,22 +53,20 @@ VirtualServer::VirtualServer(const VirtualTestbed& shared, const VirtualColumn& 
     : shared_(shared),
       column_(column),
       config_(column.config),
-      workspace_(shared.testbed.workspace),
       clients_(clients),
-      job_(job),
-      data_(workspace_.of_server(fmt::format("job-{:04}", job))),
-      address_{workspace_.sockets(), kFirstJobPort + job, exemptions_for(config_.build->settings)},
+      programs_(shared, column, job),
       settings_(column.machine),
-      kernel_(room_for_mappings(column), epoch_for(column, shared.testbed.workload), seed),
+      kernel_(programs_.room_for_mappings(), programs_.epoch(), seed),
       tally_(clients, shared.branches, config_.rate > 0) {
   const Workload& workload = shared.testbed.workload;
   settings_.seed = seed;
   settings_.spare_tasks = std::stoi(config_.server.at("max_connections")) + clients + kOtherProcesses;
-  restore_for_server(workspace_, column.cluster, data_);
+  programs_.restore_data();
   start_postmaster();
   if (workload.reset) run_psql("--reset", shared.reset_file);
-  const std::string pages = run_psql(
-      "filling the buffer pool", write_sql("pool", pool_filling_sql(config_, workload, column.pool_pages)));
+  const std::string pages =
+      run_psql("filling the buffer pool",
+               programs_.write_sql("pool", pool_filling_sql(config_, workload, column.pool_pages)));
   kernel_.turns.use_huge_pages(kernel_.anonymous_bytes());
   if (config_.idle > 0) connect_idle();
   // The backend of psql exits, and the background processes catch up with what it has done.
@@ -101,41 +81,17 @@ VirtualServer::VirtualServer(const VirtualTestbed& shared, const VirtualColumn& 
   }
 }
 
-Launch VirtualServer::as_guest(Launch launch, const std::string& preload) const {
-  std::erase_if(*launch.environment,
-                [](const std::string& text) { return text.starts_with("LD_LIBRARY_PATH="); });
-  launch.environment->insert(launch.environment->end(),
-                             {"LD_PRELOAD=" + preload, "LD_LIBRARY_PATH=" + workspace_.own("").string(),
-                              "LD_BIND_NOW=1", "MALLOC_ARENA_MAX=1"});
-  return launch;
-}
-
 void VirtualServer::start_postmaster() {
-  ServerConfig steady = config_;
-  steady.server = steady_state_settings(config_);
-  // A server that was killed leaves its socket and the lock of that.
-  for (const char* suffix : {"", ".lock"})
-    std::filesystem::remove(workspace_.sockets() / fmt::format(".s.PGSQL.{}{}", address_.port, suffix));
-  const Launch launch = postmaster_launch(workspace_, steady, data_, address_.port);
-  postmaster_ = &kernel_.start(as_guest(launch, column_.server_preload), Guest::Role::server).process;
-  const auto is_ready = [&](const Episode&) {
-    return read_bytes(data_ / "postmaster.pid").find("\nready") != std::string::npos;
-  };
+  postmaster_ =
+      &kernel_.start(programs_.postmaster(steady_state_settings(config_)), Guest::Role::server).process;
   // Starting up computes with the host's inode numbers and order of files, so it must take no time.
   const double speed = std::exchange(settings_.parameters.speed, 1e9);
-  fast_forward(is_ready, kMaxQuietSetup);
+  fast_forward([&](const Episode&) { return programs_.server_is_ready(); }, kMaxQuietSetup);
   settings_.parameters.speed = speed;
 }
 
-Path VirtualServer::write_sql(const char* name, const std::string& sql) const {
-  return workspace_.write(fmt::format("job-{:04}-{}.sql", job_, name), sql);
-}
-
 std::string VirtualServer::run_psql(const std::string& purpose, const Path& file) {
-  Launch launch = workspace_.as_self({shared_.client.psql, "-XqtA", "-v", "ON_ERROR_STOP=1", "-f", file});
-  std::ranges::move(address_.exempt_arguments(), std::back_inserter(launch.words));
-  launch.folder = ".";  // where the user's \copy and \i expect their files
-  const Kernel::Program psql = kernel_.start(as_guest(launch, shared_.client_preload), Guest::Role::helper);
+  const Kernel::Program psql = kernel_.start(programs_.psql(file), Guest::Role::helper);
   fast_forward([&](const Episode&) { return kernel_.find(psql.pid) == nullptr; }, kMaxQuietSetup);
   if (psql.process.wait(kNoLimit) == 0) return psql.process.output();
   const std::string message = fmt::format("{} failed:{}", purpose, quote_output(psql.process.output()));
@@ -147,11 +103,11 @@ std::string VirtualServer::run_psql(const std::string& purpose, const Path& file
 // One thread of another pgbench holds them all, and sleeps once it has made the last.
 void VirtualServer::connect_idle() {
   constexpr std::chrono::seconds kSleep = 30min;
-  const Path script = write_sql("idle", fmt::format("\\sleep {} s\n", kSleep.count()));
-  Launch launch = workspace_.as_self(
-      {shared_.client.pgbench, "-n", "-c", std::to_string(config_.idle), "-t", "1000", "-f", script});
-  std::ranges::move(address_.exempt_arguments(), std::back_inserter(launch.words));
-  const Kernel::Program holder = kernel_.start(as_guest(launch, shared_.client_preload), Guest::Role::helper);
+  const Path script = programs_.write_sql("idle", fmt::format("\\sleep {} s\n", kSleep.count()));
+  const Kernel::Program holder =
+      kernel_.start(programs_.helper({shared_.client.pgbench, "-n", "-c", std::to_string(config_.idle), "-t",
+                                      "1000", "-f", script}),
+                    Guest::Role::helper);
   const auto sleeps_for_good = [&](const Episode&) {
     const Guest* guest = kernel_.find(holder.pid);
     if (guest == nullptr)
@@ -165,11 +121,9 @@ void VirtualServer::connect_idle() {
 
 void VirtualServer::warm_up(std::uint64_t seed, double table_pages) {
   const Workload& workload = shared_.testbed.workload;
-  std::vector<std::string> words = shared_.pgbench.command(config_, clients_, clients_, seed, kMaxRunTime);
-  words.push_back(fmt::format("--log-prefix={}", guest::kLogPrefix));
-  std::ranges::move(address_.workload_arguments(), std::back_inserter(words));
-  pgbench_.emplace(
-      kernel_.start(as_guest(workspace_.as_self(words), shared_.client_preload), Guest::Role::workload));
+  pgbench_.emplace(kernel_.start(
+      programs_.workload(shared_.pgbench.command(config_, clients_, clients_, seed, kMaxRunTime)),
+      Guest::Role::workload));
 
   const std::uint64_t each = config_.protocol == "prepared" && !config_.reconnect
                                  ? kWarmPrepared * std::min<std::uint64_t>(workload.scripts.size(), 4)
@@ -265,7 +219,8 @@ void VirtualServer::finish() {
       summarize_pgbench({*pgbench_->process.wait(kNoLimit), pgbench_->process.output()});
   if (!summary.failure.empty()) fail_with_log(summary.failure);
   const std::string audit = audit_sql(shared_.testbed.workload, tally_.work.transactions);
-  if (const std::string wrong = audit.empty() ? "" : run_psql("the audit", write_sql("audit", audit));
+  if (const std::string wrong =
+          audit.empty() ? "" : run_psql("the audit", programs_.write_sql("audit", audit));
       !wrong.empty())
     throw Finding("the audit failed:" + quote_output(wrong));
 }

@@ -9,29 +9,9 @@
 // outcome.
 #pragma once
 
-#include "postgres/column_server.hpp"
-#include "postgres/simulated/episode.hpp"
+#include "postgres/simulated/guest_programs.hpp"
 
 namespace contend::postgres {
-
-// What is the same for all servers of one column.
-struct VirtualColumn {
-  ServerConfig config;
-  EpisodeSettings machine;
-  double pool_pages = 0;
-  Path cluster{};
-  std::string server_preload{};
-};
-
-// What is the same for all columns.
-struct VirtualTestbed {
-  const Testbed& testbed;
-  const ClientPrograms& client;
-  const Pgbench& pgbench;  // with the marked scripts
-  std::vector<Branch> branches;
-  std::string client_preload;
-  Path reset_file;  // empty without --reset
-};
 
 // The settings that let a run of milliseconds see the server as it is after minutes.
 Choices steady_state_settings(const ServerConfig& config);
@@ -51,10 +31,8 @@ class VirtualServer {
   void finish();
 
  private:
-  Launch as_guest(Launch launch, const std::string& preload) const;
   void start_postmaster();
   std::string run_psql(const std::string& purpose, const Path& file);
-  Path write_sql(const char* name, const std::string& sql) const;
   void connect_idle();
   void warm_up(std::uint64_t seed, double table_pages);
   std::string look_ahead();
@@ -65,11 +43,8 @@ class VirtualServer {
   const VirtualTestbed& shared_;
   const VirtualColumn& column_;
   const ServerConfig& config_;
-  const Workspace& workspace_;
   const int clients_;
-  const int job_;
-  const Path data_;
-  const Address address_;
+  const GuestPrograms programs_;
   EpisodeSettings settings_;
 
   Kernel kernel_;

@@ -135,6 +135,7 @@ void BuildTree::configure() const {
              column_.build.name, column_.release);
   Launch launch = in_tree({"sh", "./configure", "--quiet", fmt::format("--prefix={}", kInstallPrefix)});
   launch.words.insert(launch.words.end(), kConfigureOptions.begin(), kConfigureOptions.end());
+  std::ranges::copy(toolchain_.configure_options, std::back_inserter(launch.words));
   const ProcessResult result = run_to_end(launch);
   if (result.status == 0) return;
   const std::string message = fmt::format("{}: configure of PostgreSQL {} failed:{}", column_.build.name,

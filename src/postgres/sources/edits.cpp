@@ -139,6 +139,15 @@ std::optional<std::string> file_defining(const std::string& macro, const TreeId&
   return lines.substr(0, lines.find(':'));
 }
 
+std::optional<std::string> file_defining_alike(const std::string& macro, const TreeId& tree,
+                                               const TreeId& other, SourceStore& store) {
+  const std::vector<std::string> ours = definitions_of(macro, tree, store);
+  const std::vector<std::string> theirs = definitions_of(macro, other, store);
+  const auto text_of = [](const std::string& line) { return line.substr(line.find('#')); };
+  if (ours.size() != 1 || theirs.size() != 1 || text_of(ours.front()) != text_of(theirs.front())) return {};
+  return ours.front().substr(0, ours.front().find(':'));
+}
+
 TreeId redefine(const TreeId& tree, const std::string& file, const std::string& macro,
                 const std::string& value, SourceStore& store) {
   return store.remember({"define", tree, macro, value}, [&] {

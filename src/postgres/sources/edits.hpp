@@ -18,6 +18,10 @@ TreeId apply_patches(const Source& source, const std::vector<PatchFile>& patches
 std::optional<std::string> file_defining(const std::string& macro, const TreeId& tree,
                                          const std::string& column, SourceStore& store);
 
+// The same, but nothing unless the two trees have one and the same definition.
+std::optional<std::string> file_defining_alike(const std::string& macro, const TreeId& tree,
+                                               const TreeId& other, SourceStore& store);
+
 // Edits the definition, because a compiler's -D cannot override one. No other line changes its number.
 TreeId redefine(const TreeId& tree, const std::string& file, const std::string& macro,
                 const std::string& value, SourceStore& store);

@@ -136,6 +136,18 @@ std::vector<SourceColumn> cross_with_macro(const std::vector<SourceColumn>& colu
   return crossed;
 }
 
+void define_by_default(SourceColumn& column, const Request& request, const TreeId& unpatched,
+                       SourceStore& store) {
+  const TreeId as_given = column.tree;
+  for (const auto& [macro, value] : request.default_defines) {
+    const auto file = file_defining_alike(macro, as_given,
+                                          column.build.facts.patches.empty() ? as_given : unpatched, store);
+    if (!file || column.build.facts.defines.contains(macro)) continue;
+    column.tree = redefine(column.tree, *file, macro, value, store);
+    column.build.facts.defines[macro] = value;
+  }
+}
+
 }  // namespace
 
 std::vector<SourceColumn> plan_source_columns(const Request& request, std::vector<std::string> taken,
@@ -178,6 +190,7 @@ std::vector<SourceColumn> plan_source_columns(const Request& request, std::vecto
                     name));
   }
   for (const Macro& macro : macros) columns = cross_with_macro(columns, macro, store);
+  for (SourceColumn& column : columns) define_by_default(column, request, sources.front().tree, store);
   return columns;
 }
 

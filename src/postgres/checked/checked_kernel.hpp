@@ -1,0 +1,81 @@
+// The operating system of a server under the checker. Calls take no time, and a process runs only when the
+// checker gives it a turn.
+#pragma once
+
+#include <optional>
+
+#include "checker/case_executor.hpp"
+#include "postgres/guest/stops.hpp"
+#include "postgres/simulated/kernel.hpp"
+
+namespace contend::postgres {
+
+// Thrown where the server has gone wrong. Its processes stand still, so that they can be inspected.
+struct ServerFailure {
+  checking::Verdict verdict;
+  std::string message;
+  std::vector<int> culprits{};  // process ids
+  std::string sqlstate{};
+
+  // If the culprit was woken to test its wait: how things stood before that.
+  std::optional<guest::Inspection> sleeper{};
+  std::string sleeper_event{};
+  std::optional<std::uint64_t> logged_steps{};
+};
+
+// Such as "C". Only the server's processes have one.
+std::string letter_of(const Guest& guest);
+
+class CheckedKernel final : public Kernel {
+ public:
+  CheckedKernel(std::uint64_t mapping_bytes, Duration epoch, std::uint64_t seed);
+
+  guest::Stops& stops() const { return stops_; }
+
+  // Whether the call in which it ended its last turn can return.
+  bool can_run(const Guest& guest);
+
+  // Lets it run until it stops or makes a call that may wait, and returns that event. Throws ServerFailure.
+  guest::Event give_turn(Guest& guest, guest::Stops::Order order = guest::Stops::Order::run);
+
+  // Empty if the process does not answer.
+  std::optional<guest::Inspection> inspect(Guest& guest);
+
+  // Of the call in which it waits, such as "LWLock:WALInsert". Empty if the server has named none.
+  std::string wait_event_of(const Guest& guest) const;
+
+  // What the checker keeps beside a Guest.
+  struct Notes {
+    int transactions_allowed = 0;  // to a thread of pgbench
+    int spin_delays = 0;           // how often in a row it has gone to sleep after spinning
+    int rounds_unfinished = 0;
+  };
+  std::map<int, Notes> notes;  // by process id
+
+  std::vector<std::uint64_t> commits;  // of each script
+  bool has_lost_client = false;
+  std::string tolerated_error;  // the last one that says nothing against the server, such as a deadlock
+
+  // Roughly the host's nanoseconds so far, but the same on every host.
+  std::uint64_t work() const;
+
+  // A ServerFailure is thrown after so much work in which no client has sent anything.
+  std::uint64_t livelock_work = UINT64_MAX;
+
+  // Called now and then. It may throw to end the run.
+  std::function<void()> on_turn = [] {};
+
+ private:
+  void prepare_reply(Guest& guest);
+  void perform(Guest& guest, const guest::Event& event);
+  void pass_message(Guest& guest, const guest::Event& event);
+  void judge_message(const Guest& guest);
+  void bury(Guest& guest, bool is_whole_process);
+
+  guest::Stops& stops_;
+  std::uint64_t turns_ = 0;
+  std::uint64_t instructions_ = 0;
+  std::uint64_t work_at_progress_ = 0;
+};
+
+}  // namespace contend::postgres
