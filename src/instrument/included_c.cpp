@@ -132,6 +132,13 @@ class Declarations {
     return is_name(text(at)) && ends && !is_specifier ? text(at) : "";
   }
 
+  // Those of parameters, such as `items[static 1]` and `items[count]`, are not C++.
+  void erase_array_sizes(std::size_t from, std::size_t to) {
+    for (std::size_t at = from + 1; at < to; ++at) {
+      if (text(at) == "[" && is_name(text(at - 1)) && text(from + 1) != "*") erase(at + 1, after(at) - 1);
+    }
+  }
+
   // Takes one declaration at file scope, and returns where the next begins.
   std::size_t declare(std::size_t start) {
     if (text(start) == "}") return start + 1;
@@ -154,6 +161,7 @@ class Declarations {
         words.insert(text(at));
         follows_parameters = text(at) == "(" && at > start && !is_annotation(text(at - 1));
         at = after(at);
+        if (follows_parameters) erase_array_sizes(from, at);
       }
     }
     if (is_one_of(text(start), {"_Static_assert", "static_assert", "asm", "__asm__"})) {

@@ -20,9 +20,9 @@ struct WaitArguments {
 };
 
 struct WaitResult {
-  std::uint64_t value = 0;
-  unsigned char has_value : 1 = 0;
-  unsigned char timed_out : 1 = 0;
+  std::uint64_t value;
+  unsigned char has_value : 1;
+  unsigned char timed_out : 1;
 };
 
 // Several objects may share one.

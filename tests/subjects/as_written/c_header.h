@@ -44,7 +44,7 @@ static inline void ticket_wait(ticket_t* lock, unsigned mine) {
   ++depth;
 }
 
-static inline void ticket_leave(ticket_t* lock) {
+static inline void ticket_leave(ticket_t lock[static 1]) {
   --depth;
   atomic_fetch_add_explicit(&lock->serving, 1, UNLOCK_ORDER);
 }
