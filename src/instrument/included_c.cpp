@@ -145,7 +145,8 @@ class Declarations {
     if (text(start) == "extern" && text(start + 1).starts_with('"'))
       return start + (text(start + 2) == "{" ? 3 : 2);
     std::set<std::string> words;
-    std::vector<std::string> names;
+    // A typedef's name before an attribute looks like a declarator too, so the last before each comma counts.
+    std::vector<std::string> names(1);
     std::vector<std::pair<std::size_t, std::size_t>> initializers;
     std::size_t at = start;
     for (bool follows_parameters = false; at < last() && text(at) != ";";) {
@@ -157,7 +158,8 @@ class Declarations {
         while (at < last() && !is_one_of(text(at), {",", ";"})) at = after(at);
         initializers.emplace_back(from, at);
       } else {
-        if (std::string name = declared_at(at, start); !name.empty()) names.push_back(std::move(name));
+        if (std::string name = declared_at(at, start); !name.empty()) names.back() = std::move(name);
+        if (text(at) == ",") names.emplace_back();
         words.insert(text(at));
         follows_parameters = text(at) == "(" && at > start && !is_annotation(text(at - 1));
         at = after(at);
@@ -166,7 +168,7 @@ class Declarations {
     }
     if (is_one_of(text(start), {"_Static_assert", "static_assert", "asm", "__asm__"})) {
       erase(start, at);
-    } else if (!names.empty() && !words.contains("typedef") && !is_constant(words, initializers)) {
+    } else if (!names.back().empty() && !words.contains("typedef") && !is_constant(words, initializers)) {
       for (const auto& [from, to] : initializers) erase(from, to);
       make_external(start, at, names);
     }
@@ -180,12 +182,13 @@ class Declarations {
            !initializers.empty() && text(initializers[0].first + 1) != "{";
   }
 
-  // A typedef's name before an attribute looks like a declarator, but only the last name can then be one.
   void make_external(std::size_t start, std::size_t end, const std::vector<std::string>& names) {
     for (std::size_t at = start; at < end; at = after(at)) {
       if (!is_one_of(text(at), {"static", "inline", "__inline", "__inline__", "extern", "__extension__"}))
         continue;
-      if (!is_one_of(text(at), {"extern", "__extension__"})) unexported[names.back()] |= text(at) == "static";
+      for (const std::string& name : names) {
+        if (!is_one_of(text(at), {"extern", "__extension__"})) unexported[name] |= text(at) == "static";
+      }
       tokens_[at].text.clear();
     }
     tokens_[start].before += "extern ";

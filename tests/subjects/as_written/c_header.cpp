@@ -19,6 +19,6 @@ struct Test {
     totals[0] += kStep;
     ticket_leave(lock);
   }
-  bool audit() const { return totals[0] == STEP * entries; }
+  bool audit() const { return totals[0] == STEP * entries && exits == entries; }
 };
 CONTEND_SUBJECT(Test, "c-header");

@@ -9,7 +9,7 @@
 #endif
 
 static const int kStep = STEP;
-static _Atomic long entries;
+static _Atomic long entries = 0, exits = 0;
 static _Thread_local int depth;
 
 typedef struct __attribute__((aligned(64))) ticket {
@@ -46,5 +46,6 @@ static inline void ticket_wait(ticket_t* lock, unsigned mine) {
 
 static inline void ticket_leave(ticket_t lock[static 1]) {
   --depth;
+  ++exits;
   atomic_fetch_add_explicit(&lock->serving, 1, UNLOCK_ORDER);
 }
