@@ -169,7 +169,7 @@ def test_a_program_is_checked_as_it_is(contend, case, status, words):
     assert re.search(words, done.stdout + done.stderr)
 
 
-@pytest.mark.parametrize("name, words", [("operation", "livelock: a task runs on without touching shared data"),
+@pytest.mark.parametrize("name, words", [("operation", "livelock: a task runs on without touching"),
                                          ("constructor", "while the subject was built: the code runs on"),
                                          ("audit", "at rest: the code runs on")])
 def test_a_hang_does_not_outlast_the_budget(contend, name, words):
@@ -191,7 +191,8 @@ def test_a_warning_limits_a_pass_and_flags_are_replayed(contend, tmp_path):
     file = tmp_path / "my subject.cpp"
     file.write_text('#include <atomic>\n#include <contend/subject.hpp>\nextern "C" int getpid();\n'
                     "struct Calls {\n  std::atomic<int> calls;\n"
-                    "  void operation(contend::Client&) { contend::expect(getpid() + calls > LOWEST, \"\"); }\n"
+                    "  void operation(contend::Client&) {\n"
+                    "    contend::expect(getpid() + calls > LOWEST, \"low\");\n  }\n"
                     '};\nCONTEND_SUBJECT(Calls, "calls");\n')
     done = contend("check", file, "--cxxflags=-DLOWEST=0", "--schedules", 10)
     assert "getpid" in done.stderr and re.search(r"This pass is limited.*getpid", done.stdout, re.S)

@@ -1,5 +1,7 @@
 #include "machine/checking/modification_order.hpp"
 
+#include <utility>
+
 namespace contend::checking {
 namespace {
 

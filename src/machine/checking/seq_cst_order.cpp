@@ -1,5 +1,7 @@
 #include "machine/checking/seq_cst_order.hpp"
 
+#include <utility>
+
 namespace contend::checking {
 namespace {
 
