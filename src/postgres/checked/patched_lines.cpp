@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include <memory>
+#include <span>
 
 #include "support/descriptor.hpp"
 #include "support/errors.hpp"
@@ -24,6 +25,50 @@ std::string path_in_tree(const char* folder, const char* file) {
   const std::string path = (Path(folder != nullptr ? folder : "") / file).lexically_normal();
   const std::size_t at = path.rfind(kTree);
   return at == std::string::npos ? path : path.substr(at + kTree.size());
+}
+
+struct LineRow {
+  std::uint32_t address;
+  int line;
+  const std::pair<const std::string, ChangedLines>* changed;  // its file, if the patch has changed that
+  bool is_in_header;
+  bool ends_code;
+};
+
+std::vector<LineRow> line_rows_of(Dwarf_Die unit, const std::map<std::string, ChangedLines>& changes) {
+  Dwarf_Attribute attribute;
+  const char* const folder = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
+  Dwarf_Lines* table = nullptr;
+  std::size_t count = 0;
+  if (dwarf_getsrclines(&unit, &table, &count) != 0) return {};
+  std::map<const char*, LineRow> by_file;
+  std::vector<LineRow> rows;
+  for (std::size_t i = 0; i < count; ++i) {
+    Dwarf_Line* const entry = dwarf_onesrcline(table, i);
+    const char* const source = dwarf_linesrc(entry, nullptr, nullptr);
+    if (!by_file.contains(source)) {
+      const auto found = changes.find(path_in_tree(folder, source));
+      by_file[source] = {.changed = found != changes.end() ? &*found : nullptr,
+                         .is_in_header = std::string_view(source).ends_with(".h")};
+    }
+    LineRow& row = rows.emplace_back(by_file[source]);
+    Dwarf_Addr address = 0;
+    dwarf_lineaddr(entry, &address);
+    row.address = static_cast<std::uint32_t>(address);
+    dwarf_lineno(entry, &row.line);
+    dwarf_lineendsequence(entry, &row.ends_code);
+  }
+  return rows;
+}
+
+// A line whose code lies elsewhere may still have an empty row in front of another line's code. What is
+// inlined from a header also belongs to the line that calls it.
+bool has_code(std::span<const LineRow> rows, std::size_t index) {
+  const LineRow& row = rows[index];
+  for (std::size_t later = index + 1; later < rows.size() && rows[later].address == row.address; ++later) {
+    if (row.is_in_header || !rows[later].is_in_header) return false;
+  }
+  return !row.ends_code;
 }
 
 bool is_near(const ChangedLines& changes, int line) {
@@ -96,49 +141,26 @@ void PatchedLines::read_module(const Path& file, const std::map<std::string, Cha
                                                       dwarf_end);
   const std::uint64_t module = guest::hash_of_name(file.filename().c_str());
   std::map<Dwarf_Addr, std::size_t> breakpoints;
-  std::size_t near_range = 0;
   Dwarf_Die unit;
   for (Dwarf_CU* at = nullptr;
        dwarf && dwarf_get_units(dwarf.get(), at, &at, nullptr, nullptr, &unit, nullptr) == 0;) {
-    Dwarf_Attribute attribute;
-    const char* const folder = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
-    Dwarf_Lines* rows = nullptr;
-    std::size_t count = 0;
-    if (dwarf_getsrclines(&unit, &rows, &count) != 0) continue;
-    std::map<const char*, const std::pair<const std::string, ChangedLines>*> known;
-    bool is_near_patch = false;
-    for (std::size_t i = 0; i < count; ++i) {
-      Dwarf_Line* const row = dwarf_onesrcline(rows, i);
-      const char* const source = dwarf_linesrc(row, nullptr, nullptr);
-      const auto [entry, is_new] = known.try_emplace(source, nullptr);
-      if (const auto found = is_new ? changes.find(path_in_tree(folder, source)) : changes.end();
-          found != changes.end())
-        entry->second = &*found;
-      Dwarf_Addr address = 0;
-      int line = 0;
-      bool begins_statement = false;
-      bool is_end = false;
-      dwarf_lineaddr(row, &address);
-      dwarf_lineno(row, &line);
-      dwarf_linebeginstatement(row, &begins_statement);
-      dwarf_lineendsequence(row, &is_end);
-      const auto offset = static_cast<std::uint32_t>(address);
-      if (is_near_patch) code_[near_range].end = offset;
-      const auto* const changed = entry->second;
-      if (changed != nullptr) outside_.erase(changed->first);
-      // What is inlined from a header belongs to the line that has called it.
-      const bool was_near = is_near_patch;
-      const bool is_inlined = std::string_view(source).ends_with(".h");
-      is_near_patch =
-          !is_end && ((changed != nullptr && is_near(changed->second, line)) || (was_near && is_inlined));
-      if (is_near_patch && !was_near) {
-        near_range = code_.size();
-        code_.push_back({module, offset, offset + 1});
+    const std::vector<LineRow> rows = line_rows_of(unit, changes);
+    std::optional<std::size_t> near;  // the range of code that is open
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const LineRow& row = rows[i];
+      if (near) code_[*near].end = row.address;
+      const bool is_near_change = row.changed != nullptr && is_near(row.changed->second, row.line);
+      if (row.ends_code || !(is_near_change || row.is_in_header)) near.reset();
+      if (is_near_change && !row.ends_code && !near) {
+        near = code_.size();
+        code_.push_back({module, row.address, row.address + 1});
       }
-      if (changed == nullptr || is_end || !begins_statement || !changed->second.added.contains(line))
-        continue;
-      if (breakpoints.try_emplace(address, code_.size()).second) code_.push_back({module, offset, 0});
-      starts_[changed->first][line].push_back(breakpoints[address]);
+      if (row.changed == nullptr) continue;
+      outside_.erase(row.changed->first);
+      if (!row.changed->second.added.contains(row.line) || !has_code(rows, i)) continue;
+      if (breakpoints.try_emplace(row.address, code_.size()).second)
+        code_.push_back({module, row.address, 0});
+      starts_[row.changed->first][row.line].push_back(breakpoints[row.address]);
     }
   }
 }

@@ -27,8 +27,11 @@ void test_wait(CheckedKernel& kernel, Guest& guest) {
   const std::string event = kernel.wait_event_of(guest);
   const std::optional<guest::Inspection> asleep = kernel.inspect(guest);
   const std::uint64_t logged = kernel.stops().logged;
+  // A timer that runs out meanwhile would be a reason to go on.
+  const std::int64_t alarm = std::exchange(guest.alarm, guest::kNever);
   kernel.give_turn(guest, guest::Stops::Order::set_latch);
   for (int turns = 0; turns < kTurnsOfTest && kernel.can_run(guest); ++turns) kernel.give_turn(guest);
+  guest.alarm = std::min(guest.alarm, alarm);
   if (!guest.has_ended && kernel.wait_event_of(guest) == event) return;
   throw ServerFailure{checking::Verdict::deadlock,
                       fmt::format("a lost wake-up: {} sleeps in {}, although what it waits for has happened",
