@@ -147,11 +147,14 @@ std::vector<std::pair<std::string, Cause>> causes_of(const Profile& profile) {
   return causes;
 }
 
-// A sleep under a lock of the same kind matters however short it is, since such waits form chains.
+// A sleep under a lock of the same kind matters however short it is, since such waits form chains. A real
+// server always has a few.
 const SleepWhileHolding* notable_nested_sleep(const Profile& profile) {
+  const double least_in_chain = profile.has_real_stacks ? kWorthNaming / 10 : 0;
   const auto found = std::find_if(profile.nested.begin(), profile.nested.end(), [&](const auto& sleep) {
     return sleep.state == State::asleep &&
-           (sleep.awaited == sleep.held || sleep.share >= kWorthNaming * profile.time.in_engine());
+           sleep.share >=
+               (sleep.awaited == sleep.held ? least_in_chain : kWorthNaming) * profile.time.in_engine();
   });
   return found == profile.nested.end() ? nullptr : &*found;
 }

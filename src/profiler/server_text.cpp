@@ -75,7 +75,9 @@ std::string finding_on_holders(const LockStatistics& lock) {
 std::string finding_on_statements(const Profile& profile, const std::string& event) {
   const auto first = std::ranges::find(profile.statements, event, &StatementWait::event);
   if (first == profile.statements.end() || first->statement.empty()) return "";
-  return fmt::format(" The longest waiting is{} in \"{}\".",
+  double all = 0;
+  for (const StatementWait& wait : profile.statements) all += wait.event == event ? wait.share : 0;
+  return fmt::format(" {} of the waiting is{} in \"{}\".", percent_text(all > 0 ? first->share / all : 0),
                      first->object.empty() ? "" : " for " + first->object + ',',
                      abbreviate(first->statement));
 }

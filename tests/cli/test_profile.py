@@ -178,3 +178,9 @@ def test_pages_prepared_early_end_the_queue_for_them(contend):
     late, early = [sum(lock["lost_share"] for lock in run["locks"] if lock["name"] == "WALBufMapping")
                    for run in json.loads(done.stdout)["profiles"]]
     assert late > 0.1 and early < 0.01
+
+
+@pytest.mark.parametrize("form", ["table", "mail", "csv", "json"])
+def test_show_prints_a_stored_profile_as_it_was_printed(contend, tmp_path, form):
+    printed = contend("profile", "retag", *SMALL, "--format", form, "--out", tmp_path / "saved.json").stdout
+    assert contend("show", tmp_path / "saved.json", "--format", form).stdout == printed
