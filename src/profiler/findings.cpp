@@ -43,6 +43,23 @@ std::map<std::string, double> io_by_event(const Profile& profile) {
   return shares;
 }
 
+// A server's wait event lasts until the process runs again, and its stalls are known by function.
+void refine_uses(const Profile& profile, std::map<std::string, double>& uses) {
+  const auto move = [&](double share, const std::string& from, const std::string& to) {
+    uses[from] -= share;
+    uses[to] += share;
+  };
+  visit_calls(profile.calls, [&](const Call& call, const CallPath& path) {
+    if (call.stalled > 0 && !path.empty())
+      move(call.stalled, "running in " + call.name, "stalled in " + call.name);
+    if (!call.is_wait) return;
+    move(call.self[State::cpu], words_for(State::cpu),
+         call.self[State::client] > 0 ? words_for(State::client)
+                                      : (call.self[State::io] > 0 ? "waiting for " : "lost to ") + call.name);
+  });
+  std::erase_if(uses, [](const auto& use) { return use.second < 1e-12; });
+}
+
 std::map<std::string, double> uses_of_time(const Profile& profile) {
   std::map<std::string, double> uses;
   for (const LockStatistics& lock : profile.locks) uses["lost to " + lock.name] = lock.time.lost();
@@ -51,12 +68,8 @@ std::map<std::string, double> uses_of_time(const Profile& profile) {
     uses[!scope.empty()            ? "running in " + scope
          : profile.has_real_stacks ? "running elsewhere"
                                    : "running outside the engine"] = share;
-  visit_calls(profile.calls, [&](const Call& call, const CallPath& path) {
-    if (call.stalled == 0 || path.empty()) return;
-    uses["stalled in " + call.name] += call.stalled;
-    uses["running in " + call.name] -= call.stalled;
-  });
   for (const State state : {State::cpu, State::client}) uses[words_for(state)] = profile.time[state];
+  if (profile.has_real_stacks) refine_uses(profile, uses);
   return uses;
 }
 

@@ -66,6 +66,8 @@ def test_evictions_are_blamed_on_the_buffer_mapping(profile):
     assert lock["name"] == "LWLock:BufferMapping" and lock["hold_ns"]["p50"] > 0
     assert lock["callers"][0]["name"] == "BufferAlloc"
     assert "BufferAlloc" in [holder["function"] for holder in lock["holders"]]
+    reads = [wait["object"] for wait in run["statements"] if wait["event"] == "IO:DataFileRead"]
+    assert reads[0] == "pgbench_accounts"
     root = next(line for line in run["lines"] if "root of" in line["name"])
     assert root["name"].startswith("BufferDescriptors[root of pgbench_accounts_pkey].")
     assert root["sources"] and not root["false_sharing"]
@@ -93,6 +95,8 @@ def test_what_a_patch_adds_has_its_name(profile):
     lock = patched["locks"][0]
     assert lock["name"] == "Meter.turnstile" and lock["holders"][0]["function"] == "commit_with_meter"
     assert "Meter.turnstile" in patched["comparison"]["finding"]
+    for side in ("share_before", "share_after"):
+        assert sum(change[side] for change in patched["comparison"]["changes"]) == pytest.approx(1, abs=0.002)
     assert named(patched["lines"], "Tallies[0..7]")["false_sharing"]
 
 

@@ -142,9 +142,14 @@ void ServerWatch::before_event(const Guest& guest) {
   const guest::Event& event = guest.events[guest.done];
   charge(*process, nullptr);
   process->recording.accessed = event.address;
-  if (process->locks.begins_wait(event, recording_ ? process->recording.frames.back() : nullptr) &&
-      recording_)
-    recording_->begin_wait(process->recording, *process->locks.wait, event, inspect(guest));
+  if (!process->locks.begins_wait(event, recording_ ? process->recording.frames.back() : nullptr) ||
+      !recording_)
+    return;
+  // The event that says what is read or written follows that of the system call itself.
+  const bool has_sequel =
+      event.kind == guest::Event::Kind::system_call && guest.done + 1 < guest.events.size();
+  recording_->begin_wait(process->recording, *process->locks.wait,
+                         has_sequel ? guest.events[guest.done + 1] : event, inspect(guest));
 }
 
 void ServerWatch::after_event(const Guest& guest) {
