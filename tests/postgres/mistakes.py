@@ -1,7 +1,7 @@
 """Mistakes that `contend check pg` must find in PostgreSQL 15, and the patches that make them.
 
-A mistake is a list of edits. Each names a file under src/backend, a function, a regular expression whose first
-match in that function is replaced, and the replacement.
+A mistake is a list of edits. Each names a file under src/backend, a function, a regular expression whose
+first match in that function is replaced, and the replacement.
 """
 import difflib
 import re
@@ -36,7 +36,8 @@ MISTAKES = {
                     without_call(PROCARRAY, "ProcArrayEndTransactionInternal", "Assert")],
     # A waiter says that it may be sleeping only after it has looked at its latch.
     "late-sleeper": [(LATCH, "WaitEventSetWait", r"set->latch->maybe_sleeping = true;", ""),
-                     (LATCH, "WaitEventSetWait", r"\trc = ", "\tif (set->latch) set->latch->maybe_sleeping = 1;\n\trc = ")],
+                     (LATCH, "WaitEventSetWait", r"\trc = ",
+                      "\tif (set->latch) set->latch->maybe_sleeping = 1;\n\trc = ")],
 }
 
 

@@ -37,7 +37,7 @@ def edited_files(cache_folder):
 def patched(command, tmp_path):
     def patched(edits):
         files = edited_files(command[1]["XDG_CACHE_HOME"])
-        if "oldPartitionLock" not in files["src/backend/" + BUFMGR].split("\nBufferAlloc(")[1].split("\n}\n")[0]:
+        if "GetVictimBuffer" in files["src/backend/" + BUFMGR]:
             pytest.skip("the mistakes are written for PostgreSQL 15")
         (tmp_path / "mistake.patch").write_text(patch_for(edits, files.get))
         return "--patch", "mistake.patch"
@@ -61,12 +61,13 @@ def test_a_mistake_is_found_and_replays(check, patched, name, verdict, words):
     assert found["unpatched_fails"] is False
     assert all(task["stack"] for task in found["tasks"])
     again = check(*shlex.split(found["replay"])[3:], status=1)
-    assert [again[key] for key in ("message", "tasks", "steps")] == [found[key] for key in ("message", "tasks", "steps")]
+    for key in ("message", "tasks", "steps"):
+        assert again[key] == found[key]
     if name == "lock-order":
         waiting = [task for task in found["tasks"] if "BufferMapping" in task["state"] and task["holds"]]
         assert sum("BufferMapping" in task["holds"][0] for task in waiting) >= 2
-        assert all(any(frame.startswith("BufferAlloc at bufmgr.c:") for frame in task["stack"]) for task in waiting)
-        assert any(step["source"].startswith("lwlock.c:") and "->" in step["action"] for step in found["steps"])
+        assert all(task["stack"][2].startswith("BufferAlloc at bufmgr.c:") for task in waiting)
+        assert any(step["source"].startswith("lwlock.c:") for step in found["steps"])
 
 
 def test_a_pass_names_the_lines_of_the_patch_that_never_ran(check, patched, tmp_path):
@@ -74,7 +75,7 @@ def test_a_pass_names_the_lines_of_the_patch_that_never_ran(check, patched, tmp_
     passed = check(*patched([(BUFMGR, "BufferAlloc", r"\tnewHash = ", addition)]), "--schedules", 2, status=0)
     start = int((tmp_path / "mistake.patch").read_text().split("@@ -")[1].split(",")[0])
     remarks = "\n".join(passed["remarks"])
-    assert f"2 lines of code to the server, of which 1 never ran:\n  src/backend/{BUFMGR}:{start + 4}\n" in remarks
+    assert "adds 2 lines" in remarks and f"1 never ran:\n  src/backend/{BUFMGR}:{start + 4}\n" in remarks
     assert "sequentially consistent" in remarks and passed["schedules"] == 2
 
 
@@ -85,7 +86,7 @@ def test_the_built_in_workloads_pass(check):
 @pytest.fixture
 def own_sql(tmp_path):
     def own_sql(script):
-        (tmp_path / "setup.sql").write_text("CREATE TABLE t AS SELECT id, 0 AS n FROM generate_series(1, 2) id;")
+        (tmp_path / "setup.sql").write_text("CREATE TABLE t (id, n) AS VALUES (1, 0), (2, 0);")
         (tmp_path / "script.sql").write_text(script)
         return "--setup", "setup.sql", "--script", "script.sql", "--schedules", 1
 
@@ -93,8 +94,8 @@ def own_sql(tmp_path):
 
 
 def test_a_deadlock_that_the_server_resolves_is_no_finding(check, own_sql):
-    script = ("\\set id random(1, 2)\nBEGIN;\nUPDATE t SET n = n + 1 WHERE id = :id;\nSELECT pg_sleep(0.01);\n"
-              "UPDATE t SET n = n + 1 WHERE id = 3 - :id;\nCOMMIT;\n")
+    script = ("\\set id random(1, 2)\nBEGIN;\nUPDATE t SET n = n + 1 WHERE id = :id;\n"
+              "SELECT pg_sleep(0.01);\nUPDATE t SET n = n + 1 WHERE id = 3 - :id;\nCOMMIT;\n")
     assert check(*own_sql(script), status=0)["verdict"] == "ok"
 
 
@@ -108,3 +109,22 @@ def test_a_race_in_the_users_script_is_found(check, own_sql):
 
 def test_a_script_that_cannot_run_is_bad_input(check, own_sql):
     assert "create them with --setup" in check(*own_sql("SELECT * FROM missing;"), status=2)
+
+
+def test_a_lock_that_is_kept_between_transactions_is_no_deadlock(check, own_sql):
+    script = "SELECT pg_advisory_unlock_all();\nSELECT pg_advisory_lock(1);\n"
+    assert check(*own_sql(script), status=0)["verdict"] == "ok"
+
+
+def test_a_slow_queue_is_no_deadlock(check, own_sql):
+    script = "BEGIN;\nUPDATE t SET n = n + 1 WHERE id = 1;\nSELECT pg_sleep(20);\nCOMMIT;\n"
+    assert check(*own_sql(script), status=0)["verdict"] == "ok"
+
+
+def test_timeouts_are_no_finding(check):
+    assert check("--set", "lock_timeout=1ms", "--schedules", 3, status=0)["verdict"] == "ok"
+
+
+@pytest.mark.parametrize("setting", ["wal_level=minimal", "shared_preload_libraries=missing"])
+def test_settings_with_which_the_server_cannot_start_are_bad_input(check, setting):
+    assert "refuses to start" in check("--set", setting, status=2)

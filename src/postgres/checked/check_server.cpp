@@ -3,16 +3,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <mutex>
-
 #include "checker/replay.hpp"
-#include "checker/search.hpp"
-#include "postgres/checked/life.hpp"
+#include "postgres/checked/life_search.hpp"
 #include "postgres/checked/mix.hpp"
 #include "postgres/empty_cluster.hpp"
 #include "postgres/loaded_cluster.hpp"
 #include "postgres/preparation.hpp"
-#include "postgres/simulated/jobs.hpp"
 #include "postgres/simulated/toolchain.hpp"
 #include "support/errors.hpp"
 #include "support/names.hpp"
@@ -46,46 +42,6 @@ bool tells_of_crash(std::string_view message) {
       std::array{"TRAP:", "PANIC:", "Aborted", "Segmentation fault", "terminated by signal"},
       [&](const char* sign) { return message.find(sign) != std::string_view::npos; });
 }
-
-// What the lives of one column have come to.
-struct Lives {
-  std::mutex mutex;
-  std::map<std::uint32_t, LifeResult> by_seed;
-};
-
-// A life has millions of steps and cannot be shrunk, so it draws its own choosers, one for each round, and
-// its seed alone replays it.
-class LifeExecutor final : public checking::CaseExecutor {
- public:
-  LifeExecutor(const VirtualTestbed& shared, const CheckedColumn& column, Jobs& jobs, LifeRequest request,
-               Lives& lives)
-      : shared_(shared), column_(column), job_(jobs), request_(request), lives_(lives) {
-    request_.job = job_.number();
-  }
-
-  checking::Outcome run(std::uint32_t seed, checking::Chooser& /*chooser*/) override {
-    request_.seed = seed;
-    LifeResult result = live_once(shared_, column_, request_);
-    const checking::Verdict verdict = result.verdict;
-    work_ += std::uint64_t{1} << 30;
-    const std::scoped_lock lock(lives_.mutex);
-    if (result.is_whole || result.finding) lives_.by_seed.insert_or_assign(seed, std::move(result));
-    return {.verdict = verdict};
-  }
-
-  const checking::Schedule& schedule() const override { return no_deviations_; }
-  int steps() const override { return 0; }
-  std::uint64_t work() const override { return work_; }
-
- private:
-  const VirtualTestbed& shared_;
-  const CheckedColumn& column_;
-  const Jobs::Job job_;
-  LifeRequest request_;
-  Lives& lives_;
-  const checking::Schedule no_deviations_;
-  std::uint64_t work_ = 0;
-};
 
 class ServerCheck {
  public:
@@ -167,26 +123,6 @@ class ServerCheck {
     return column;
   }
 
-  // Returns the seed of the first life that fails. `first` is tried before the search.
-  std::optional<std::uint32_t> search(const CheckedColumn& column, std::optional<std::uint32_t> first,
-                                      std::optional<std::uint64_t> count, std::optional<Duration> budget,
-                                      Lives& lives) {
-    Jobs jobs(search_.jobs, *testbed_, {column.server});
-    LifeRequest request{.whole_trace = search_.whole_trace};
-    if (first && LifeExecutor(*shared_, column, jobs, request, lives).replay({*first}).verdict !=
-                     checking::Verdict::ok)
-      return first;
-    if (count == 0) return {};
-    if (budget) request.deadline = std::chrono::steady_clock::now() + *budget;
-    CheckRequest limits{
-        .seed = search_.seed, .jobs = jobs.count(), .progress = first ? nullptr : search_.progress};
-    if (!count) limits.budget = budget;
-    const checking::SearchResult result = checking::search(
-        {{"pg"}}, [&] { return std::make_unique<LifeExecutor>(*shared_, column, jobs, request, lives); },
-        limits, {.rounds = count.value_or(0)});
-    return result.hit ? std::optional(result.hit->witness.input_seed) : std::nullopt;
-  }
-
   void check_column(std::size_t index, std::size_t columns) {
     const std::string& name = plan_.columns[index].name;
     std::optional<CheckedColumn> prepared;
@@ -197,19 +133,17 @@ class ServerCheck {
       return report_failure_to_load(name, error.what());
     }
     const CheckedColumn& column = *prepared;
-    Lives lives;
-    const std::optional<std::uint32_t> failed =
-        replayed_
-            ? search(column, replayed_->second, 0, {}, lives)
-            : search(
-                  column, {}, search_.budget ? search_.schedules : search_.schedules.value_or(kDefaultLives),
-                  search_.budget ? std::optional(*search_.budget / static_cast<int>(columns)) : std::nullopt,
-                  lives);
+    LifeSearch extent{.count =
+                          search_.budget ? search_.schedules : search_.schedules.value_or(kDefaultLives)};
+    if (search_.budget) extent.budget = *search_.budget / static_cast<int>(columns);
+    if (replayed_) extent = {.first = replayed_->second, .count = 0};
+    const Lives lives = search_lives(*shared_, column, search_, extent);
+    const std::optional<std::uint32_t>& failed = lives.failed;
     if (lives.by_seed.empty())
       throw InputError(
           "--budget ran out before the first schedule had ended; one takes a few seconds, so raise it");
-    report_.schedules += lives.by_seed.size();
-    report_.rows.push_back({kBuildAxis, name, "pg", lives.by_seed.size(), -1});
+    report_.schedules += lives.count;
+    report_.rows.push_back({kBuildAxis, name, "pg", lives.count, -1});
     if (!failed) return describe_pass(column, unpatched_of(index).has_value(), lives);
 
     const LifeResult& life = lives.by_seed.at(*failed);
@@ -236,15 +170,13 @@ class ServerCheck {
 
   void try_unpatched(std::size_t index, std::uint32_t seed) {
     fmt::print(stderr, "{} fails; trying {}\n", report_.finding->variant, plan_.columns[index].name);
-    Lives lives;
-    const std::optional<std::uint32_t> failed =
-        search(prepare(index), seed,
-               std::clamp(report_.schedules, kMinLivesOfUnpatched, kMaxLivesOfUnpatched), {}, lives);
-    report_.finding->unpatched_fails = failed.has_value();
-    report_.remarks.push_back(failed ? "The unpatched source fails too: " +
-                                           lives.by_seed.at(*failed).finding->message
-                                     : fmt::format("The unpatched source passes this plot and {}.",
-                                                   counted(lives.by_seed.size() - 1, "other")));
+    const std::uint64_t others = std::clamp(report_.schedules, kMinLivesOfUnpatched, kMaxLivesOfUnpatched);
+    const Lives lives = search_lives(*shared_, prepare(index), search_, {.first = seed, .count = others});
+    report_.finding->unpatched_fails = lives.failed.has_value();
+    report_.remarks.push_back(
+        lives.failed
+            ? "The unpatched source fails too: " + lives.by_seed.at(*lives.failed).finding->message
+            : fmt::format("The unpatched source passes this plot and {}.", counted(others, "other")));
   }
 
   void describe_pass(const CheckedColumn& column, bool is_patched, const Lives& lives) {

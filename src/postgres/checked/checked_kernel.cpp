@@ -28,8 +28,14 @@ constexpr std::array kToleratedStates{"40", "53", "55P03", "57"};
 constexpr std::array kToleratedErrors{"no unpinned buffers available"};
 
 // The server only warns of these, although each is a mistake in its code.
-constexpr std::array kWarningsOfMistakes{"leak",           "was not closed",       "still referenced",
-                                         "past chunk end", "problem in alloc set", "you don't own a lock"};
+constexpr std::array kWarningsOfMistakes{"leak",
+                                         "was not closed",
+                                         "still referenced",
+                                         "past chunk end",
+                                         "problem in alloc set",
+                                         "you don't own a lock",
+                                         "all-visible",
+                                         "all-frozen"};
 
 bool is_interrupted(const Guest& guest, std::int64_t now) { return guest.signals != 0 || guest.alarm <= now; }
 
@@ -71,7 +77,7 @@ bool CheckedKernel::can_run(const Guest& guest) {
     case CallKind::join:
       return find(static_cast<int>(call.value)) == nullptr;
     case CallKind::begin_transaction:
-      return notes[guest.pid].transactions_allowed > 0;
+      return notes[guest.pid].transactions_allowed > 0 || guest.signals != 0;
     default:
       return true;
   }
@@ -111,7 +117,7 @@ guest::Event CheckedKernel::give_turn(Guest& guest, Order order) {
     take_events(guest);
     turns.board().reply = {.now = clock};
     for (const guest::Event& event : guest.events) perform(guest, event);
-    if (work() - work_at_progress_ > livelock_work)
+    if (work_since_progress() > livelock_work)
       throw ServerFailure{
           Verdict::livelock, "the server keeps running, and finishes no statement", {guest.pid}};
   } while (guest.events.back().kind == CallKind::yield);
@@ -179,10 +185,12 @@ void CheckedKernel::perform(Guest& guest, const guest::Event& event) {
     case transaction:
       commits.resize(std::max<std::size_t>(commits.size(), event.address + 1));
       if (event.value >= 0) ++commits[event.address];
-      if (event.value < 0) tolerated_error.clear();
+      notes[guest.pid].tolerated_error.clear();
+      notes[guest.pid].rounds_unfinished = 0;
+      if (const Guest* backend = peer_of(guest.connection)) notes[backend->pid].rounds_unfinished = 0;
       break;
     case stop_clients:
-      has_lost_client = true;
+      lose_client(guest);
       break;
     case report:
       judge_message(guest);
@@ -215,10 +223,12 @@ void CheckedKernel::judge_message(const Guest& guest) {
   } else if (level != "PANIC") {
     if (std::ranges::any_of(kToleratedErrors, is_in_text) ||
         std::ranges::any_of(kToleratedStates, [&](const char* start) { return state.starts_with(start); })) {
-      if (guest.serves_workload) tolerated_error = text;
+      if (const Guest* client = peer_of(guest.connection)) notes[client->pid].tolerated_error = text;
       return;
     }
-    if (!state.starts_with("XX") && !(guest.serves_workload && level == "ERROR")) return;
+    // Class XX is for internal errors, and class 58 for files that cannot be read or written.
+    if (!state.starts_with("XX") && !state.starts_with("58") && !(guest.serves_workload && level == "ERROR"))
+      return;
   }
   throw ServerFailure{Verdict::invariant,
                       fmt::format("{} reports {}: {}", letter_of(guest), level, text),
@@ -226,9 +236,16 @@ void CheckedKernel::judge_message(const Guest& guest) {
                       state};
 }
 
+void CheckedKernel::lose_client(const Guest& client) {
+  const std::string& error = notes[client.pid].tolerated_error;
+  has_lost_client = true;
+  has_lost_client_to_fault |= error.empty();
+  if (!error.empty()) tolerated_error = error;
+}
+
 void CheckedKernel::bury(Guest& guest, bool is_whole_process) {
   const bool is_postmaster = &guest == postmaster();
-  has_lost_client |= guest.role == Guest::Role::workload;
+  if (guest.role == Guest::Role::workload) lose_client(guest);
   for (const Guest* gone : end_guests(guest, is_whole_process)) {
     for (const std::int64_t end : ends_of(*gone)) {
       if (Guest* peer = peer_of(end)) peer->is_poked = true;

@@ -49,15 +49,20 @@ class CheckedKernel final : public Kernel {
     int transactions_allowed = 0;  // to a thread of pgbench
     int spin_delays = 0;           // how often in a row it has gone to sleep after spinning
     int rounds_unfinished = 0;
+
+    // What a client's current transaction has failed with, if that says nothing against the server.
+    std::string tolerated_error;
   };
   std::map<int, Notes> notes;  // by process id
 
   std::vector<std::uint64_t> commits;  // of each script
   bool has_lost_client = false;
-  std::string tolerated_error;  // the last one that says nothing against the server, such as a deadlock
+  bool has_lost_client_to_fault = false;
+  std::string tolerated_error;  // on which a client has stopped
 
   // Roughly the host's nanoseconds so far, but the same on every host.
   std::uint64_t work() const;
+  std::uint64_t work_since_progress() const { return work() - work_at_progress_; }
 
   // A ServerFailure is thrown after so much work in which no client has sent anything.
   std::uint64_t livelock_work = UINT64_MAX;
@@ -70,6 +75,7 @@ class CheckedKernel final : public Kernel {
   void perform(Guest& guest, const guest::Event& event);
   void pass_message(Guest& guest, const guest::Event& event);
   void judge_message(const Guest& guest);
+  void lose_client(const Guest& client);
   void bury(Guest& guest, bool is_whole_process);
 
   guest::Stops& stops_;

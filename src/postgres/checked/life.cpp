@@ -46,6 +46,11 @@ SET synchronous_commit = on;
 SELECT pg_logical_emit_message(true, 'contend', '') AS unused \gset
 )";
 
+constexpr std::string_view kNoFlush = "SET synchronous_commit = off;";
+
+// An error of class 42 names something that does not exist. So early, that is the fault of the script.
+constexpr std::uint64_t kCommitsOfSoundScript = 100;
+
 struct OutOfTime {};
 
 class Life {
@@ -64,7 +69,7 @@ class Life {
   LifeResult run() {
     programs_.restore_data();
     try {
-      start_server();
+      start_first_server();
       if (workload_.has(Script::Kind::self_checking)) run_psql(programs_.write_sql("setup", mix_setup_sql()));
       if (workload_.reset) run_psql(shared_.reset_file);
       phase_ = "";
@@ -74,7 +79,10 @@ class Life {
     } catch (const ServerFailure& failure) {
       explain(failure);
     } catch (const OutOfTime&) {
-      return {};
+      if (kernel_->work_since_progress() < kWorkOfOwnLivelock) return {};
+      throw InputError(
+          "--budget ran out while a statement had been running for seconds, which may be a livelock; raise "
+          "--budget");
     }
     note_patched_lines();
     return result_;
@@ -94,6 +102,18 @@ class Life {
     postmaster_ = &kernel_->start(programs_.postmaster(plot_.config.server), Guest::Role::server).process;
     kernel_->livelock_work = kWorkOfAnyLivelock;
     rounds_->run_until([&] { return programs_.server_is_ready(); });
+  }
+
+  // A postmaster that gives up before it has a child has found fault with its settings.
+  void start_first_server() {
+    try {
+      start_server();
+    } catch (const ServerFailure& failure) {
+      const bool has_crashed = failure.message.find("crashed") != std::string::npos;
+      if (kernel_->guests.size() > 1 || has_crashed) throw;
+      throw InputError(fmt::format("the server of '{}' refuses to start: {}{}", plot_.config.column,
+                                   failure.message, quote_output(postmaster_->output())));
+    }
   }
 
   void note_patched_lines() {
@@ -122,14 +142,19 @@ class Life {
     const std::uint64_t end = kernel_->work() + kWorkOfRounds;
     for (int round = 0; (round < kMinRounds || kernel_->work() < end) && !kernel_->has_lost_client; ++round)
       rounds_->play_round();
-    rounds_->let_clients_finish();
+    const bool clients_rest = rounds_->let_clients_finish();
     kernel_->livelock_work = kWorkOfAnyLivelock;
     commits_ = kernel_->commits;
-    result_.transactions = std::accumulate(commits_.begin(), commits_.end(), std::uint64_t{0});
+    result_.transactions = std::reduce(commits_.begin(), commits_.end());
     result_.preemptions = rounds_->preemptions();
-    if (!kernel_->has_lost_client) return;
     result_.cut_short_by = kernel_->tolerated_error;
-    if (!result_.cut_short_by.empty()) return;
+    const bool has_failed = kernel_->has_lost_client_to_fault;
+    // A client may wait for a lock that another keeps between its transactions.
+    if (!clients_rest && !has_failed) {
+      kernel_->find(pgbench.pid)->add_signal(SIGKILL);
+      rounds_->run_until([&] { return kernel_->find(pgbench.pid) == nullptr; });
+    }
+    if (!has_failed) return;
     const std::string error = "a client has stopped: " + first_error_of_pgbench(pgbench.process.output());
     if (result_.transactions == 0 && workload_.has(Script::Kind::user)) throw InputError(error);
     throw ServerFailure{checking::Verdict::invariant, error};
@@ -141,8 +166,8 @@ class Life {
                                 ? mix_audit_sql(commits_)
                                 : audit_sql(workload_, result_.transactions);
     const std::string output =
-        run_psql(programs_.write_sql("audit", fmt::format("{}{}{}\\echo {}\n{}", flushes ? kFlush : "", own,
-                                                          kIndexAudit, kDigestFollows, kDigest)));
+        run_psql(programs_.write_sql("audit", fmt::format("{}{}{}\\echo {}\n{}", flushes ? kFlush : kNoFlush,
+                                                          own, kIndexAudit, kDigestFollows, kDigest)));
     const std::size_t digest = output.find(kDigestFollows);
     if (digest == 0) return output;
     throw ServerFailure{checking::Verdict::invariant,
@@ -151,8 +176,9 @@ class Life {
 
   void audit_and_recover() {
     phase_ = "after the last client";
-    const std::vector<std::string> before = split(
-        audit(workload_.has(Script::Kind::user) || plot_.config.server.contains("synchronous_commit")), '\n');
+    const bool may_commit_lazily = workload_.has(Script::Kind::user) || workload_.setup || workload_.reset ||
+                                   plot_.config.server.contains("synchronous_commit");
+    const std::vector<std::string> before = split(audit(may_commit_lazily), '\n');
     phase_ = "in the recovery after a kill -9";
     plot_.config.server["fsync"] = plot_.config.server["autovacuum"] = "off";
     start_server();
@@ -166,8 +192,8 @@ class Life {
   }
 
   void explain(const ServerFailure& failure) {
-    // Class 42 is for syntax errors and unknown names.
-    if (failure.sqlstate.starts_with("42") && workload_.has(Script::Kind::user) && phase_.empty()) {
+    if (failure.sqlstate.starts_with("42") && workload_.has(Script::Kind::user) && phase_.empty() &&
+        std::reduce(kernel_->commits.begin(), kernel_->commits.end()) < kCommitsOfSoundScript) {
       throw InputError(
           fmt::format("the workload fails on {}: {}\nCheck the script; if it needs tables of its own, create "
                       "them with --setup FILE.",

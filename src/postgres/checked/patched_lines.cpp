@@ -119,7 +119,7 @@ PatchedLines::PatchedLines(const Build& build, const std::string& diff) {
   const std::map<std::string, ChangedLines> changes = changed_lines(diff);
   if (changes.empty()) return;
   for (const auto& [file, lines] : changes) {
-    if (file.ends_with(".c") && !lines.added.empty()) outside_.insert(file);
+    if ((file.ends_with(".c") || file.ends_with(".h")) && !lines.added.empty()) unfollowed_.insert(file);
   }
   read_module(build.bin / "postgres", changes);
   std::set<Path> modules;
@@ -156,10 +156,10 @@ void PatchedLines::read_module(const Path& file, const std::map<std::string, Cha
         code_.push_back({module, row.address, row.address + 1});
       }
       if (row.changed == nullptr) continue;
-      outside_.erase(row.changed->first);
       if (!row.changed->second.added.contains(row.line) || !has_code(rows, i)) continue;
       if (breakpoints.try_emplace(row.address, code_.size()).second)
         code_.push_back({module, row.address, 0});
+      unfollowed_.erase(row.changed->first);
       starts_[row.changed->first][row.line].push_back(breakpoints[row.address]);
     }
   }
@@ -189,9 +189,12 @@ std::string PatchedLines::describe(const std::vector<bool>& ran) const {
                                                 counted(total, "line"), total == 1 ? "it" : "all of them")
                                   : fmt::format("adds {} of code to the server, of which {} never ran:{}",
                                                 counted(total, "line"), unrun, list);
-  if (!outside_.empty())
-    text += fmt::format("\nThese are no part of the server, and were not checked: {}.",
-                        fmt::join(outside_, ", "));
+  if (!unfollowed_.empty()) {
+    text += fmt::format(
+        "\nWhat it adds to these files has no code of its own in the server, so it is not known to have run: "
+        "{}.",
+        fmt::join(unfollowed_, ", "));
+  }
   return text;
 }
 

@@ -38,8 +38,8 @@ class PatchedLines {
 
   std::vector<guest::PatchedCode> code_;
   std::map<std::string, std::map<int, std::vector<std::size_t>>>
-      starts_;                     // of each line of each file, in code_
-  std::set<std::string> outside_;  // changed C files that have no code in the server
+      starts_;                        // of each line of each file, in code_
+  std::set<std::string> unfollowed_;  // C files none of whose added lines has code in the server
 };
 
 }  // namespace contend::postgres

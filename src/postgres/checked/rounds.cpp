@@ -43,8 +43,10 @@ bool Rounds::clients_rest() const {
   });
 }
 
-void Rounds::let_clients_finish() {
-  while (!clients_rest()) play_round();
+bool Rounds::let_clients_finish() {
+  style_ = {};
+  for (auto& [pid, notes] : kernel_.notes) notes.transactions_allowed = 0;
+  return run_out([&] { return clients_rest(); });
 }
 
 void Rounds::run_until(const std::function<bool()>& done) {

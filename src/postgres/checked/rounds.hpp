@@ -29,8 +29,8 @@ class Rounds {
 
   void play_round();
 
-  // Plays rounds until every client is between two transactions, where it then stays.
-  void let_clients_finish();
+  // Lets the clients end their transactions, and begin no more. Returns false if one of them cannot.
+  bool let_clients_finish();
 
   std::uint64_t preemptions() const { return preemptions_; }
 
