@@ -100,8 +100,11 @@ class CheckCommand final : public Command {
 
   template <class Answer>
   Answer with_progress(CodeKind& kind, Answer (CodeKind::*search)(CheckRequest&)) {
-    Progress progress("check");
-    request_.progress = [&](double share) { progress.advance_to(share); };
+    // The clock starts with the search, so that the time of a build is not taken for part of it.
+    std::optional<Progress> progress;
+    request_.progress = [&](double share) {
+      (progress ? *progress : progress.emplace("check")).advance_to(share);
+    };
     Answer answer = (kind.*search)(request_);
     request_.progress = nullptr;
     return answer;
