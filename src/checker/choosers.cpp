@@ -8,7 +8,8 @@ constexpr int kHighPriority = 1 << 29;
 
 }  // namespace
 
-RandomPriorities::RandomPriorities(Random& random, int length) : random_(random), length_(length) {
+RandomPriorities::RandomPriorities(Random& random, int length, bool is_long_plot)
+    : random_(random), length_(length) {
   static constexpr std::array kChanges{1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 5, 6, 8, 11, 16, 48};
   static constexpr std::array kDropRanges{0, 0, 0, 0, 1, 1, 1, 2};
   static constexpr std::array kEighths{0U, 1U, 4U, 7U};
@@ -21,6 +22,7 @@ RandomPriorities::RandomPriorities(Random& random, int length) : random_(random)
   stale_eighths_ = kEighths[below(4)];
   long_step_eighths_ = kEighths[below(4)] & ~1U;
   unusual_eighths_ = kEighths[below(4)];
+  if (is_long_plot) operations_in_turn_ = std::array{0, 0, 0, 0, 1, 3, 12, 100}[below(8)];
 }
 
 TaskId RandomPriorities::highest(Bits tasks) const {
@@ -36,7 +38,9 @@ TaskId RandomPriorities::who_runs(const Choice& choice, const Answers& answers) 
   for (Bits fresh = answers.possible & ~prioritized_; fresh != 0; fresh &= fresh - 1)
     priorities_[std::countr_zero(fresh)] = kHighPriority + static_cast<int>(random_.below(kHighPriority));
   prioritized_ |= answers.possible;
-  if (answers.yielding || (answers.in_long_step && random_.below(8) < long_step_eighths_))
+  const bool ends_turn =
+      operations_in_turn_ > 0 && answers.unlocked && random_.below(operations_in_turn_) == 0;
+  if (answers.yielding || ends_turn || (answers.in_long_step && random_.below(8) < long_step_eighths_))
     priorities_[choice.task] = --floor_;
   // Selection sampling puts the change points at uniformly random choices.
   const int choices_left = length_ - choices_++;

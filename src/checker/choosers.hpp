@@ -17,10 +17,13 @@ namespace contend::checking {
 // up the change points, which are then left for narrow race windows. In a quarter of the schedules, a change
 // point is delayed until the next lock release: most steps of a protocol end with one, and there are far
 // fewer releases than steps.
+//
+// A long plot needs more: a producer that runs alone only finds its queue full, and a few change points do
+// not get an index to wrap. So in half of their schedules the tasks also take turns between operations.
 class RandomPriorities final : public Chooser {
  public:
   // `length` is a guess at the number of choices of who runs. With 0 no priority changes.
-  RandomPriorities(Random& random, int length);
+  RandomPriorities(Random& random, int length, bool is_long_plot = false);
 
   int choose(const Choice& choice, const Answers& answers) override;
   int length() const { return choices_; }
@@ -43,6 +46,7 @@ class RandomPriorities final : public Chooser {
   unsigned stale_eighths_;
   unsigned long_step_eighths_;
   unsigned unusual_eighths_;
+  unsigned operations_in_turn_ = 0;  // on average; 0 if the tasks take no turns
 };
 
 // Draws random schedules of random plots. The first schedule of each input seed measures the length of a run,
@@ -66,7 +70,7 @@ class Sampler {
       input_seed_ = size_ * kInputSeeds + static_cast<std::uint32_t>(random_.below(kInputSeeds));
       length_ = expected_choices_;
     }
-    RandomPriorities chooser(random_, length_);
+    RandomPriorities chooser(random_, length_, size_ > 0);
     auto result = run(input_seed_, chooser);
     length_ = std::max(length_, chooser.length());
     return result;

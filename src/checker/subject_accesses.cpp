@@ -136,13 +136,21 @@ void SubjectMachine::fence(std::memory_order order, CodeAddress code) {
   order_memory(order, code);
 }
 
+// One access to a large block is no sign that the task is stuck.
+void SubjectMachine::spend_on_bytes(std::size_t size) {
+  constexpr std::size_t kLargeBlock = 1 << 20;
+  const std::uint64_t effort = kEffortOfPlainAccess * (1 + size / 64);
+  if (size >= kLargeBlock) effort_limit_ += effort - kEffortOfPlainAccess * kLargeBlock / 64;
+  spend(effort);
+}
+
 void SubjectMachine::touch(const Access& access, bool writes) {
   if ((writes || races_.ignores) && stack_owner(access.address) != task()) {
     if (writes) effort_at_new_data_ = effort_;
     if (races_.ignores) step(access.code);
   }
   ending_.saw_access = true;
-  spend(kEffortOfPlainAccess * (1 + access.size / 64));
+  spend_on_bytes(access.size);
   // A loop may be waiting for plain data to change. Another task must get to write it, which shows the race.
   if (effort_ - own().effort_at_step > kEffortOfPlainLoop) [[unlikely]] {
     give_way();
@@ -168,7 +176,7 @@ void SubjectMachine::touch_volatile(const Access& access, bool writes) {
 }
 
 void SubjectMachine::freed(const Access& block) {
-  spend(kEffortOfPlainAccess * (1 + block.size / 64));
+  spend_on_bytes(block.size);
   free_memory(bytes_of(block));
 }
 

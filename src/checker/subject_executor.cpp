@@ -131,6 +131,9 @@ const Outcome& SubjectExecutor::run_plot(RunPurpose purpose, Chooser& chooser, T
         fmt::format("{} has more than {} threads at once, which is the checker's limit; start fewer",
                     case_.name, kMaxTasks));
   }
+  if (const Outcome& outcome = machine_.outcome();
+      outcome.verdict == Verdict::invariant && outcome.message.starts_with(instrument::kCannotFollow))
+    throw InputError(fmt::format("{} cannot be checked: {}", case_.file.source, outcome.message));
   if (!watchdog_.has_fired()) return machine_.outcome();
   work_ += Watchdog::kWorkOfHang;
   return kHang;

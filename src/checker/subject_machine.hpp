@@ -93,6 +93,7 @@ class SubjectMachine final : public instrument::Runtime, public Scheduler {
   Woken futex_wait(const Access& word, std::uint32_t expected, std::optional<Duration> timeout,
                    std::uint32_t bits) override;
   int futex_wake(const Access& word, int max, std::uint32_t bits) override;
+  int futex_requeue(const Access& word, const Requeue& requeue) override;
   void work(Duration duration, CodeAddress code) override;
   void pause(CodeAddress /*code*/) override { spend(1); }  // A spin loop is recognized by its accesses.
   void yield(CodeAddress code) override;
@@ -180,6 +181,7 @@ class SubjectMachine final : public instrument::Runtime, public Scheduler {
   Sighting& approach(const Access& access);
   View view_of(const Target& target, const Sighting& sighting, std::memory_order order, Bits wanted);
   void complete(Sighting& sighting, const MemoryAccess& access, Word value, bool is_unusual);
+  void spend_on_bytes(std::size_t size);
   void check_untouched(const MemoryAccess& access) override;
   bool is_waiter_count(const void* address);
 

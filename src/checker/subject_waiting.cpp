@@ -208,6 +208,23 @@ int SubjectMachine::futex_wake(const Access& word, int max, std::uint32_t bits) 
   return count;
 }
 
+// No other task runs between the comparison and the move.
+int SubjectMachine::futex_requeue(const Access& word, const Requeue& requeue) {
+  step(word.code);
+  if (requeue.expected && word.read() != *requeue.expected) return -1;
+  running_->just_resumed = true;
+  const int woken = futex_wake(word, requeue.wakes, instrument::kAllFutexBits);
+  int moved = 0;
+  for (const TaskId sleeper : sleepers_) {
+    if (threads_[sleeper].futex != word.address || moved == requeue.moves) continue;
+    threads_[sleeper].futex = requeue.to;
+    ++moved;
+    if (keeps_trace())
+      record(Kind::wake, {requeue.to, word.size, word.code}, fmt::format("moves {} to", task_name(sleeper)));
+  }
+  return woken + moved;
+}
+
 void SubjectMachine::handle_stall() {
   if (alive_ == 0) end_run({});
   const Bits waiting = alive_ & clients_ & ~idle_;

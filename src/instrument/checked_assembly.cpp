@@ -131,4 +131,10 @@ bool make_volatile_atomic(std::string& assembly) {
   return replace_all(assembly, "__tsan_volatile_", "contend_x86_");
 }
 
+void let_plain_stores_unlock(std::string& assembly) {
+  for (const int size : {1, 2, 4, 8})
+    replace_all(assembly, fmt::format("__tsan_write{}@", size),
+                fmt::format("contend_x86_plain_write{}@", size));
+}
+
 }  // namespace contend::instrument

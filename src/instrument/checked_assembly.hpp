@@ -51,4 +51,7 @@ CheckedAssembly prepare_for_checking(const std::string& assembly);
 // code has any.
 bool make_volatile_atomic(std::string& assembly);
 
+// Does the same for a plain store to a word that the task has just changed by a locked instruction.
+void let_plain_stores_unlock(std::string& assembly);
+
 }  // namespace contend::instrument

@@ -72,10 +72,11 @@ class Image {
     void* argument;
   };
   struct TaskState {
-    std::byte* variables = nullptr;  // its thread_local ones, on the heap
-    void* thread = nullptr;          // its pthread_t, if the subject has started it
-    int id = 0;                      // what gettid returns
-    int error = 0;                   // its errno
+    std::byte* variables = nullptr;       // its thread_local ones, on the heap
+    void* thread = nullptr;               // its pthread_t, if the subject has started it
+    int id = 0;                           // what gettid returns
+    int error = 0;                        // its errno
+    std::array<const void*, 4> locked{};  // the words of its last locked instructions in assembly
     std::vector<Call> destructors{};
     std::vector<void*> specific{};  // by key of pthread_key_create
   };

@@ -37,8 +37,8 @@ int sleep_for(Duration duration, CodeAddress code) {
 }
 
 // `time` is a count for the requeueing commands.
-long futex(void* address, int command, std::uint32_t value, const timespec* time, std::uint32_t last,
-           CodeAddress code) {
+long futex(void* address, int command, std::uint32_t value, const timespec* time, void* other,
+           std::uint32_t last, CodeAddress code) {
   const auto fail_with = [](int error) {
     own_errno() = error;
     return -1;
@@ -51,10 +51,12 @@ long futex(void* address, int command, std::uint32_t value, const timespec* time
   // Linux counts a sleeper after it has woken it, so even a count of 0 or less wakes one.
   if (command == FUTEX_WAKE || command == FUTEX_WAKE_BITSET)
     return runtime().futex_wake(word, std::max(1, static_cast<int>(value)), bits);
-  if (command == FUTEX_CMP_REQUEUE && word.read() != last) return fail_with(EAGAIN);
-  // A requeue wakes all waiters instead. That is a spurious wake-up, which every futex user must tolerate.
-  if (command == FUTEX_REQUEUE || command == FUTEX_CMP_REQUEUE)
-    return runtime().futex_wake(word, INT_MAX, bits);
+  if (command == FUTEX_REQUEUE || command == FUTEX_CMP_REQUEUE) {
+    const int count = runtime().futex_requeue(
+        word, {static_cast<int>(value), static_cast<int>(reinterpret_cast<std::intptr_t>(time)), other,
+               command == FUTEX_CMP_REQUEUE ? std::optional(last) : std::nullopt});
+    return count < 0 ? fail_with(EAGAIN) : count;
+  }
   if (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET)
     runtime().fail("contend cannot follow this futex operation; only waiting, waking and requeueing work",
                    code);
@@ -136,11 +138,12 @@ REDIRECT(long, sysconf, int name) {
                                                                       : sysconf(name);
 }
 
-REDIRECT(long, syscall, long number, long first, long second, long third, long fourth, long /*fifth*/,
+REDIRECT(long, syscall, long number, long first, long second, long third, long fourth, long fifth,
          long sixth) {
   if (number == SYS_futex) {
     return futex(reinterpret_cast<void*>(first), static_cast<int>(second), static_cast<std::uint32_t>(third),
-                 reinterpret_cast<const timespec*>(fourth), static_cast<std::uint32_t>(sixth), CALLER);
+                 reinterpret_cast<const timespec*>(fourth), reinterpret_cast<void*>(fifth),
+                 static_cast<std::uint32_t>(sixth), CALLER);
   }
   if (number == SYS_gettid) return __wrap_gettid();
   if (number == SYS_sched_yield) return __wrap_sched_yield();

@@ -59,6 +59,7 @@ void Rewriting::add_unit(const std::string& assembly, std::string_view preproces
 std::vector<std::string> Rewriting::finish(CompiledFile& file) {
   bool has_volatile = false;
   for (std::string& unit : units_) has_volatile |= predates_atomics_ && make_volatile_atomic(unit);
+  if (has_assembly_) std::ranges::for_each(units_, let_plain_stores_unlock);
   if (has_volatile || has_assembly_)
     file.remarks.push_back(fmt::format(
         "{} were checked with the order that x86-64 gives them, and other processors give less.",

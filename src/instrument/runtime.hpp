@@ -7,6 +7,7 @@
 #pragma once
 
 #include <atomic>
+#include <climits>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -32,6 +33,9 @@ struct Access {
 };
 
 Word result_of(Operation operation, Word old, Word operand);
+
+// A failure whose message begins so is contend's, and no fault of the subject.
+inline constexpr const char* kCannotFollow = "contend cannot follow";
 
 // A futex wake reaches only the sleepers with which it has a bit in common.
 inline constexpr std::uint32_t kAllFutexBits = ~0U;
@@ -77,6 +81,19 @@ class Runtime {
                            std::uint32_t bits) = 0;
   // Returns how many tasks it woke.
   virtual int futex_wake(const Access& word, int max, std::uint32_t bits) = 0;
+
+  struct Requeue {
+    int wakes;
+    int moves;
+    void* to;
+    std::optional<std::uint32_t> expected;
+  };
+  // Returns how many tasks it woke or moved, or -1 if the word is not as expected. A machine that looks for
+  // no lost wake-ups may wake them all.
+  virtual int futex_requeue(const Access& word, const Requeue& requeue) {
+    return requeue.expected && word.read() != *requeue.expected ? -1
+                                                                : futex_wake(word, INT_MAX, kAllFutexBits);
+  }
 
   virtual void work(Duration duration, CodeAddress code) = 0;
   virtual void pause(CodeAddress code) = 0;

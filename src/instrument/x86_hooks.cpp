@@ -60,6 +60,9 @@ class Aftermath final : public Runtime {
   int futex_wake(const Access& word, int max, std::uint32_t bits) override {
     return settled().futex_wake(word, max, bits);
   }
+  int futex_requeue(const Access& word, const Requeue& requeue) override {
+    return settled().futex_requeue(word, requeue);
+  }
   void work(Duration duration, CodeAddress code) override { settled().work(duration, code); }
   void pause(CodeAddress code) override { settled().pause(code); }
   void yield(CodeAddress code) override { settled().yield(code); }
@@ -141,6 +144,11 @@ void run_locked(Access access, Effect effect, LockedOperands operands) {
   Word operand = cut_to(access.size, operands.operand);
   Word seen = cut_to(access.size, operands.expected);
   if (effect.kind == Effect::Kind::one_bit) operand = select_bit(access, effect.operation, operand);
+  auto& locked = own_state().locked;
+  if (std::ranges::count(locked, access.address) == 0) {
+    std::shift_right(locked.begin(), locked.end(), 1);
+    locked.front() = access.address;
+  }
   full_barrier();
   Word left = operand;
   if (effect.kind != Effect::Kind::compare_exchange) {
@@ -153,10 +161,21 @@ void run_locked(Access access, Effect effect, LockedOperands operands) {
   let_instruction_read(access, seen, left);
 }
 
+// A lock that is taken in assembly is often released by a plain store.
+void write_plainly(const Access& access) {
+  if (Runtime::current == nullptr) return;
+  auto& locked = own_state().locked;
+  const auto word = std::ranges::find(locked, access.address);
+  if (word == locked.end()) return runtime().touch(access, true);
+  *word = nullptr;
+  announce(access, false, true);
+}
+
 }  // namespace
 
 #define VOLATILE_HOOKS(size)                                                                     \
   void contend_x86_read##size(void* address) { announce({address, size, CALLER}, true, false); } \
+  void contend_x86_plain_write##size(void* address) { write_plainly({address, size, CALLER}); }  \
   void contend_x86_write##size(void* address) { announce({address, size, CALLER}, false, true); }
 
 extern "C" {

@@ -44,6 +44,10 @@ def line_with(file, words):
     ("rw_wrapper.cpp", f"'{CODE}/rw.c'", "^race.* of Test.total"),
     ("test_main.cpp", "", r"^race.*mpmc.hpp:\d+ of q.cells_\[\d].data"),
     ("c_program.c", "", "^race.*c_program.c.* of total"),
+    ("requeue.c", "", "^deadlock"),
+    ("lru.cpp", "", "^race"),
+    pytest.param("plain_unlock.c", "", "^race.* of total", marks=X86),
+    ("narrow_index.cpp", "", "^(race|invariant)"),
 ])
 def test_a_mistake_is_found_and_its_fix_passes(contend, file, flags, finding):
     assert re.search(finding, fails(contend, file, f"--cxxflags={flags} -UFIXED"))
@@ -219,3 +223,15 @@ def test_an_object_that_touches_shared_memory_cannot_be_checked(contend, tmp_pat
     build("static long calls;\nlong cost(void) { return ++calls; }\n")
     assert "cost in cost.o" in contend("check", file, f"--cxxflags='{tmp_path}/cost.o'", status=2).stderr
     assert "of calls" in check(contend, file, f"--cxxflags='{tmp_path}/cost.c'", status=1)["message"]
+
+
+def test_freeing_a_large_block_is_no_deadlock(contend, tmp_path):
+    (tmp_path / "large.c").write_text("#include <stdlib.h>\nchar* volatile block;\n"
+                                      "int main(void) { block = malloc(600 << 20); free(block); }\n")
+    assert check(contend, tmp_path / "large.c", "--schedules", 1)["verdict"] == "ok"
+
+
+def test_what_cannot_be_followed_is_refused_and_is_no_finding(contend, tmp_path):
+    (tmp_path / "polls.c").write_text("#include <poll.h>\nstruct pollfd file;\n"
+                                      "int main(void) { file.fd = 0; poll(&file, 1, -1); }\n")
+    assert "cannot follow a wait for a file" in contend("check", tmp_path / "polls.c", status=2).stderr

@@ -1,4 +1,6 @@
 // Who runs, who waits, and how a run ends.
+#include <cerrno>
+
 #include "machine/checking/scheduler.hpp"
 #include "machine/port.hpp"
 #include "support/random.hpp"
@@ -122,7 +124,11 @@ void Scheduler::give_way() {
   if (ready_ == only(me.id) && (yielded_ | spinning_) == 0 && !is_stalled_) return;
   if ((ready_ | spinning_) == 0 || is_stalled_) handle_stall();
   switch_to(choose_task());
-  if (running_ != &me) me.fiber.switch_to(running_->fiber);
+  if (running_ == &me) return;
+  // What the C library has left there belongs to this task.
+  const int error = std::exchange(errno, 0);
+  me.fiber.switch_to(running_->fiber);
+  errno = error;
 }
 
 TaskId Scheduler::choose_task() {
