@@ -12,7 +12,7 @@ contend_machine(machine/simulated USES machine)
 contend_machine(machine/checking USES machine)
 contend_engine(engine USES machine/native machine/simulated machine/checking)
 contend_part(instrument USES machine/native machine/simulated
-  MEASURED *_hooks assembly x86_instruction heap image runtime simulated/*
+  MEASURED *_hooks assembly x86_instruction heap snapshot image runtime simulated/*
   LIBRARIES PkgConfig::LIBDW absl::flat_hash_map ${CMAKE_DL_LIBS})
 contend_part(catalog USES engine instrument runs)
 contend_part(subjects USES engine instrument MEASURED trial stragglers)
@@ -21,8 +21,11 @@ contend_part(import USES result)
 contend_part(profiler USES measure view MEASURED recorder line_recorder)
 contend_part(checker USES catalog instrument subjects view
   MEASURED *executor choosers search subject_accesses subject_tasks subject_waiting)
-contend_part(postgres USES import instrument machine/simulated measure view LIBRARIES PkgConfig::LIBPQ
-  EXCEPT guest MEASURED simulated/turns simulated/kernel simulated/episode* simulated/tally)
+contend_part(postgres USES checker import instrument machine/simulated measure profiler view
+  LIBRARIES PkgConfig::LIBPQ
+  EXCEPT guest MEASURED simulated/turns simulated/kernel simulated/episode* simulated/tally
+  profiled/lock_tracker profiled/server_watch profiled/server_recording profiled/hold_log profiled/stack_tree
+  checked/checked_kernel checked/rounds checked/stalls)
 contend_part(calibrate USES import measure view MEASURED *_probes sampling)
 contend_part(accuracy USES measure view)
 contend_part(listing USES accuracy)
@@ -31,6 +34,10 @@ contend_part(micro USES profiler MEASURED * LIBRARIES benchmark::benchmark absl:
 contend_part(cli USES calibrate checker listing micro postgres report)
 
 contend_compile_for(contend_checker checking)
+# GCC would copy small structures as vectors just after their fields were stored one by one, and stall on that.
+foreach(target IN ITEMS contend_checking contend_checker)
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize>)
+endforeach()
 contend_compile_for(contend_micro native)
 # Where a loop of a few instructions happens to lie must not decide a comparison. Clang would refuse a precompiled
 # header that was made without these options.

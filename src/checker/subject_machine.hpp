@@ -75,7 +75,6 @@ class SubjectMachine final : public instrument::Runtime, public Scheduler {
 
   // Of the last run.
   const Ending& ending() const { return ending_; }
-  CodeAddress origin_of(TaskId thread) const { return threads_[thread].started_at; }
 
   // ---- The runtime
 
@@ -94,6 +93,7 @@ class SubjectMachine final : public instrument::Runtime, public Scheduler {
   Woken futex_wait(const Access& word, std::uint32_t expected, std::optional<Duration> timeout,
                    std::uint32_t bits) override;
   int futex_wake(const Access& word, int max, std::uint32_t bits) override;
+  int futex_requeue(const Access& word, const Requeue& requeue) override;
   void work(Duration duration, CodeAddress code) override;
   void pause(CodeAddress /*code*/) override { spend(1); }  // A spin loop is recognized by its accesses.
   void yield(CodeAddress code) override;
@@ -102,6 +102,7 @@ class SubjectMachine final : public instrument::Runtime, public Scheduler {
   void start_task(void (*body)(void*), void* argument, CodeAddress code) override;
   int task() const override { return running_->id; }
   int cpu() const override { return running_->id % subject.image->cpus; }
+  CodeAddress users_call(CodeAddress code) override { return caller_of(code); }
   void allocated(const Access& block) override { record(Kind::allocate, bytes_of(block), "allocates"); }
   void freed(const Access& block) override;
   [[noreturn]] void finish(CodeAddress code) override;
@@ -145,7 +146,6 @@ class SubjectMachine final : public instrument::Runtime, public Scheduler {
     const void* futex = nullptr;  // while it sleeps and has not been woken
     std::uint32_t futex_bits = 0;
     instrument::Image::Call body{};  // if the subject has started it
-    CodeAddress started_at = nullptr;
   };
 
   static MemoryAccess bytes_of(const Access& access) { return {access.address, access.size, access.code}; }
@@ -181,6 +181,7 @@ class SubjectMachine final : public instrument::Runtime, public Scheduler {
   Sighting& approach(const Access& access);
   View view_of(const Target& target, const Sighting& sighting, std::memory_order order, Bits wanted);
   void complete(Sighting& sighting, const MemoryAccess& access, Word value, bool is_unusual);
+  void spend_on_bytes(std::size_t size);
   void check_untouched(const MemoryAccess& access) override;
   bool is_waiter_count(const void* address);
 
@@ -204,6 +205,7 @@ class SubjectMachine final : public instrument::Runtime, public Scheduler {
     int waits = 0;            // since the last progress
     Bits stuck = 0;           // the clients that were ever left waiting
     int extra_operations = 0;
+    int since_progress = 0;          // extra operations since a client finished one of its own
     int since_shares_were_done = 0;  // extra operations
     TaskId last_asked = 0;
     bool has_woken_all = false;

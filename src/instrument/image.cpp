@@ -22,6 +22,9 @@
 #include "support/errors.hpp"
 #include "support/names.hpp"
 
+// Runs the destructors of a shared object's global variables. <cxxabi.h> would clash with contend::abi.
+extern "C" void __cxa_finalize(void* module);
+
 namespace contend::instrument {
 namespace {
 
@@ -63,7 +66,7 @@ Image* Image::current() { return current_image; }
 Image::Image(const CompiledFile& file, int cpu_count)
     : cpus(cpu_count),
       instrumented_(file.instrumented),
-      detaches_threads_(file.detaches_threads),
+      starts_threads_(file.starts_threads),
       coverage_(file.coverage) {
   current_image = this;
   const Descriptor original(open(file.shared_object.c_str(), O_RDONLY | O_CLOEXEC));
@@ -101,13 +104,18 @@ Image::Image(const CompiledFile& file, int cpu_count)
   }
 }
 
-// After a failed run a native image stays loaded, because its destructors might crash or hang. So does one
-// whose detached threads may still be running. Its file descriptor then stays open too, so that a later image
-// does not get the same path.
+// After a failed run a native image stays loaded, because its destructors might crash or hang. One with
+// threads is destroyed, but its code stays for those that still run. The file descriptor then stays open too,
+// so that a later image does not get the same path.
 Image::~Image() {
   current_image = this;
+  saved_globals_.reset();
   if (marks_ != nullptr) coverage_->add_run({marks_, coverage_->marks()});
-  if (instrumented_ || (is_in_order_ && !detaches_threads_)) dlclose(handle_);
+  if (instrumented_ || (is_in_order_ && !starts_threads_)) {
+    dlclose(handle_);
+  } else if (is_in_order_) {
+    __cxa_finalize(definitions_.front()->module);
+  }
   if (dlopen(path_of(file_).c_str(), RTLD_NOW | RTLD_NOLOAD) == nullptr) close(file_);
   current_image = nullptr;
 }
@@ -151,7 +159,8 @@ void Image::find_main() {
             current()->exit(current()->main_(1, arguments.data(), &arguments[1]), nullptr);
           },
       .audit = [](void* /*object*/) {},
-      .destroy = [](void* /*object*/) {}};
+      .destroy = [](void* /*object*/) {},
+      .module = nullptr};
   const void* pointer = dlsym(handle_, kMainSymbol);
   if (pointer == nullptr) return;
   main_ = *static_cast<const decltype(main_)*>(pointer);
@@ -226,16 +235,16 @@ void Image::destroy(const abi::Definition& definition, void* object) {
 
 void Image::save() {
   heap_.save();
-  saved_globals_.assign(globals_.begin(), globals_.end());
+  saved_globals_.emplace(globals_);
   saved_process_ = process;
 }
 
 void Image::restore() {
   current_image = this;
   heap_.restore();
-  std::ranges::copy(saved_globals_, globals_.begin());
+  saved_globals_->restore();
   process = saved_process_;
-  tasks_.clear();
+  if (!tasks_.empty()) tasks_.clear();
 }
 
 Image::TaskState& Image::state_of(int task) {
@@ -260,6 +269,7 @@ void* Image::thread_local_address(int task, std::size_t module, std::size_t offs
 
 // A client's variables stay readable, since the audit may reach them. A destructor of a key may set it again.
 void Image::end_task(int task) {
+  if (task + 1 >= std::ssize(tasks_)) return;
   TaskState& state = state_of(task);
   run_in_reverse(state.destructors);
   for (int round = 0; round < PTHREAD_DESTRUCTOR_ITERATIONS; ++round) {

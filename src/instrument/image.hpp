@@ -72,10 +72,11 @@ class Image {
     void* argument;
   };
   struct TaskState {
-    std::byte* variables = nullptr;  // its thread_local ones, on the heap
-    void* thread = nullptr;          // its pthread_t, if the subject has started it
-    int id = 0;                      // what gettid returns
-    int error = 0;                   // its errno
+    std::byte* variables = nullptr;       // its thread_local ones, on the heap
+    void* thread = nullptr;               // its pthread_t, if the subject has started it
+    int id = 0;                           // what gettid returns
+    int error = 0;                        // its errno
+    std::array<const void*, 4> locked{};  // the words of its last locked instructions in assembly
     std::vector<Call> destructors{};
     std::vector<void*> specific{};  // by key of pthread_key_create
   };
@@ -109,7 +110,7 @@ class Image {
   int file_ = -1;
   void* handle_ = nullptr;
   bool instrumented_;
-  bool detaches_threads_;
+  bool starts_threads_;
   std::shared_ptr<Coverage> coverage_;
   const std::uint8_t* marks_ = nullptr;
   std::uint64_t uncounted_ = 0;
@@ -120,7 +121,7 @@ class Image {
   int (*main_)(int, char**, char**) = nullptr;
   const std::byte* base_ = nullptr;
   std::span<std::byte> globals_;
-  std::vector<std::byte> saved_globals_;
+  std::optional<Snapshot> saved_globals_;
   ProcessState saved_process_;
   std::size_t module_ = 0;
   std::span<const std::byte> initial_variables_;

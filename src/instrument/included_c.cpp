@@ -86,6 +86,7 @@ class Declarations {
     for (std::size_t at = 0; at < last();) at = declare(at);
     for (std::size_t at = 0; at < last(); ++at) {
       if (text(at) == "_Atomic") wrap_atomic(at);
+      if (names_atomic_type(at)) tokens_[at].text.insert(0, "::");
       tokens_[at].text = spelled_in_cpp(text(at));
     }
   }
@@ -131,13 +132,21 @@ class Declarations {
     return is_name(text(at)) && ends && !is_specifier ? text(at) : "";
   }
 
+  // Those of parameters, such as `items[static 1]` and `items[count]`, are not C++.
+  void erase_array_sizes(std::size_t from, std::size_t to) {
+    for (std::size_t at = from + 1; at < to; ++at) {
+      if (text(at) == "[" && is_name(text(at - 1)) && text(from + 1) != "*") erase(at + 1, after(at) - 1);
+    }
+  }
+
   // Takes one declaration at file scope, and returns where the next begins.
   std::size_t declare(std::size_t start) {
     if (text(start) == "}") return start + 1;
     if (text(start) == "extern" && text(start + 1).starts_with('"'))
       return start + (text(start + 2) == "{" ? 3 : 2);
     std::set<std::string> words;
-    std::vector<std::string> names;
+    // A typedef's name before an attribute looks like a declarator too, so the last before each comma counts.
+    std::vector<std::string> names(1);
     std::vector<std::pair<std::size_t, std::size_t>> initializers;
     std::size_t at = start;
     for (bool follows_parameters = false; at < last() && text(at) != ";";) {
@@ -149,15 +158,17 @@ class Declarations {
         while (at < last() && !is_one_of(text(at), {",", ";"})) at = after(at);
         initializers.emplace_back(from, at);
       } else {
-        if (std::string name = declared_at(at, start); !name.empty()) names.push_back(std::move(name));
+        if (std::string name = declared_at(at, start); !name.empty()) names.back() = std::move(name);
+        if (text(at) == ",") names.emplace_back();
         words.insert(text(at));
         follows_parameters = text(at) == "(" && at > start && !is_annotation(text(at - 1));
         at = after(at);
+        if (follows_parameters) erase_array_sizes(from, at);
       }
     }
     if (is_one_of(text(start), {"_Static_assert", "static_assert", "asm", "__asm__"})) {
       erase(start, at);
-    } else if (!names.empty() && !words.contains("typedef") && !is_constant(words, initializers)) {
+    } else if (!names.back().empty() && !words.contains("typedef") && !is_constant(words, initializers)) {
       for (const auto& [from, to] : initializers) erase(from, to);
       make_external(start, at, names);
     }
@@ -171,15 +182,23 @@ class Declarations {
            !initializers.empty() && text(initializers[0].first + 1) != "{";
   }
 
-  // A typedef's name before an attribute looks like a declarator, but only the last name can then be one.
   void make_external(std::size_t start, std::size_t end, const std::vector<std::string>& names) {
     for (std::size_t at = start; at < end; at = after(at)) {
       if (!is_one_of(text(at), {"static", "inline", "__inline", "__inline__", "extern", "__extension__"}))
         continue;
-      if (!is_one_of(text(at), {"extern", "__extension__"})) unexported[names.back()] |= text(at) == "static";
+      for (const std::string& name : names) {
+        if (!is_one_of(text(at), {"extern", "__extension__"})) unexported[name] |= text(at) == "static";
+      }
       tokens_[at].text.clear();
     }
     tokens_[start].before += "extern ";
+  }
+
+  // Such as atomic_int, which would be ambiguous after `using namespace std`.
+  bool names_atomic_type(std::size_t at) const {
+    const std::string& next = text(at + 1);
+    return text(at).starts_with("atomic_") && (at == 0 || !starts_tag(text(at - 1))) &&
+           (next == "*" || (is_name(next) && !is_annotation(next)));
   }
 
   // The qualifier before a type, as in `_Atomic unsigned state`. After a type it changes no layout.

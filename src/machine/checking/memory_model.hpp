@@ -63,6 +63,8 @@ class MemoryModel {
     Bits readable = 1;
   };
 
+  explicit MemoryModel(bool uses_seq_cst) : uses_seq_cst_(uses_seq_cst) {}
+
   // Whatever memory holds now happened before everything that follows.
   void reset();
 
@@ -94,6 +96,11 @@ class MemoryModel {
   void store(TaskId task, AtomicObject& object, Word value, std::memory_order order, bool comes_last);
   void fence(TaskId task, std::memory_order order);
   void note_plain_access(TaskId task) { tasks_[task].last_object = 0; }
+
+  // A read in a race that is ignored counts as a relaxed load, so fences order it as they do in a seqlock.
+  void read_in_race(TaskId task, TaskId writer) {
+    tasks_[task].unacquired.join(tasks_[writer].at_release_fence, groups_);
+  }
 
   // Ends an `admit` that no operation follows.
   void note_reordering(TaskId task) { commit(task, 0, 0, false, false); }
@@ -142,6 +149,7 @@ class MemoryModel {
   std::int32_t barriers_ = 0;
   std::vector<VectorClock> fenced_ = std::vector<VectorClock>(kKeptBarriers);  // what each made visible
 
+  const bool uses_seq_cst_;
   SeqCstOrder seq_cst_;
   std::uint32_t reaches_back_ = 0;  // of the pending operation
   bool has_seq_cst_ = false;

@@ -39,7 +39,7 @@ struct Granule {
 
 class RaceDetector {
  public:
-  explicit RaceDetector(const MemoryModel& memory) : memory_(memory) {}
+  explicit RaceDetector(MemoryModel& memory) : memory_(memory) {}
 
   void reset() { past_.clear(); }
 
@@ -54,11 +54,12 @@ class RaceDetector {
   const Race& race() const { return race_; }
 
  private:
+  bool replaces(const Accessor& later, const Accessor& earlier) const;
   bool follows(PastAccess*& list, const Granule& granule, const MemoryAccess& part, const Accessor& accessor);
   bool is_harmless(const Accessor& earlier, const Accessor& later, const Granule& granule,
                    const MemoryAccess& byte) const;
 
-  const MemoryModel& memory_;
+  MemoryModel& memory_;
   Pool<PastAccess> past_;
   Race race_{};
 };

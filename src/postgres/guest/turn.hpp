@@ -20,7 +20,8 @@ inline Board& board() { return *reinterpret_cast<Board*>(kBoardAddress); }
 
 struct Identity {
   std::uint32_t seat;
-  int pid;  // which is the same in every run, unlike the host's
+  int pid;                       // which is the same in every run, unlike the host's
+  bool is_between_transactions;  // set only under the checker, for a thread of pgbench
 };
 
 // Only one thread of a process runs at a time, so all state but this is the process's.
@@ -44,6 +45,10 @@ long host(long number, Arguments... arguments) {
 
 // Such as "LWLock:WALWrite".
 void name_wait_event(std::uint32_t code, std::span<char> text);
+
+// The process's running total, and the part of it that no event has listed yet.
+std::uint64_t instructions();
+std::uint64_t instructions_since_event();
 
 // The instructions since this turn began.
 std::uint64_t lead();

@@ -3,9 +3,7 @@
 #include <fmt/format.h>
 
 #include "machine/machine.hpp"
-#include "support/errors.hpp"
-#include "support/interrupt.hpp"
-#include "support/units.hpp"
+#include "measure/stall_watch.hpp"
 
 namespace contend::postgres {
 namespace {
@@ -52,6 +50,7 @@ Episode::Episode(Kernel& kernel, Tally& tally, const EpisodeSettings& settings)
   board_.hot = board_.spun_on = {};
   kernel.forget_ended();
   spawn_tasks();
+  if (settings.observer != nullptr) settings.observer->attach(machine_, kernel, settings_.parameters);
 }
 
 Episode::~Episode() { kernel_.clock = now(); }
@@ -84,7 +83,9 @@ void Episode::spawn(Guest* guest, int client) {
 void Episode::serve(TaskId task) {
   for (;;) {
     if (guests_[task] != nullptr) {
-      if (!live(*guests_[task])) return;
+      const bool has_ended = live(*guests_[task]);
+      tell(&EpisodeObserver::left, *guests_[task]);
+      if (!has_ended) return;
       guests_[task] = nullptr;
       spare_tasks_.push_back(task);
     }
@@ -113,6 +114,7 @@ bool Episode::live(Guest& guest) {
       continue;
     }
     Event& event = guest.events[guest.done];
+    tell(&EpisodeObserver::before_instructions, guest);
     if (const std::uint64_t count = event.instructions; count > 0) {
       event.instructions = 0;
       instructions_ += count;
@@ -123,11 +125,13 @@ bool Episode::live(Guest& guest) {
       guest.cold_instructions -= cold;
       machine_.run_instructions(count + cold);
     }
+    tell(&EpisodeObserver::before_event, guest);
     if (event.kind < Event::Kind::system_call) {
       access(guest, event, reads);
     } else if (!call(guest, event)) {
       return false;
     }
+    tell(&EpisodeObserver::after_event, guest);
     ++guest.done;
   }
   return true;
@@ -135,14 +139,8 @@ bool Episode::live(Guest& guest) {
 
 void Episode::give_turn(Guest& guest) {
   ++turns_;
-  board_.reply = std::exchange(guest.reply, {});
-  board_.reply.now = now();
-  if (guest.alarm <= board_.reply.now) {
-    guest.alarm = guest::kNever;
-    guest.signals |= std::uint64_t{1} << (SIGALRM - 1);
-  }
-  board_.reply.signals = std::exchange(guest.signals, 0);
-  guest.is_poked = false;
+  board_.reply = guest.take_reply(now());
+  tell(&EpisodeObserver::before_turn, guest);
   const Turns::Outcome outcome = kernel_.turns.give(guest.seat, guest.on_host);
   if (outcome == Turns::Outcome::died) {
     kernel_.has_crashed |= guest.role == Guest::Role::server;
@@ -155,6 +153,7 @@ void Episode::give_turn(Guest& guest) {
   }
   const bool was_serving = guest.serves_workload;
   kernel_.take_events(guest);
+  tell(&EpisodeObserver::after_turn, guest);
   if (guest.serves_workload && !was_serving) tally_.change_wait(guest.pid, 0, Duration(now()));
   if (guest.role != Guest::Role::server || guest.events.back().kind < Event::Kind::system_call) return;
   for (std::size_t i = 0; guest.serves_workload && i < guest.usage.size(); ++i)
@@ -170,7 +169,9 @@ std::uint64_t Episode::effort() const {
 
 void Episode::set_phase(Phase phase) {
   if (phase == Phase::measuring) tally_.open_window(Duration(now()));
+  if (phase == Phase::measuring && settings_.observer != nullptr) settings_.observer->window_opened();
   if (phase != Phase::stopping) return;
+  if (settings_.observer != nullptr) settings_.observer->window_closed();
   if (settings_.models_memory) tally_.close_window(Duration(now()));
   is_stopping_ = true;
   board_.pacing.lists_accesses = false;
@@ -180,27 +181,16 @@ void Episode::set_phase(Phase phase) {
 void Episode::run_until(const std::function<bool()>& done, Duration stall_timeout) {
   constexpr Duration kMinSlice = 100us;
   constexpr std::uint64_t kEffortOfSlice = 100000;
-  Duration progress_at = 0ns;
-  Machine::State state = Machine::State::running;
-  for (Duration slice = kMinSlice; state == Machine::State::running;) {
+  StallWatch stalls(machine_, *this, stall_timeout);
+  for (Duration slice = kMinSlice;;) {
     if (!is_stopping_ && done()) {
       set_phase(Phase::stopping);
       machine_.end_rests();
     }
     const std::uint64_t effort_before = effort();
-    const std::uint64_t round_trips_before = round_trips();
-    state = machine_.run_for(slice);
-    throw_if_interrupted();
+    if (!stalls.run_for(slice)) return;
     slice = std::max(kMinSlice, effort() - effort_before < kEffortOfSlice ? 2 * slice : slice / 2);
-    if (round_trips() != round_trips_before) progress_at = machine_.now();
-    if (state == Machine::State::stuck || machine_.now() - progress_at > stall_timeout) {
-      std::string waits = describe_waits();
-      waits.pop_back();
-      throw Finding(fmt::format("stalled: no client has made progress for {} (stall_timeout)\n{}",
-                                format_duration(stall_timeout), waits));
-    }
   }
-  if (state == Machine::State::failed) throw Finding(machine_.failure());
 }
 
 }  // namespace contend::postgres
