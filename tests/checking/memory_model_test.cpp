@@ -191,7 +191,7 @@ class Interpreter final : public Scheduler, Chooser {
       const Target target = target_of(access);
       const View view =
           memory_.view(task, target.object, order, kind == 'U' ? target.object.stores.chain_ends() : 0xFF);
-      const auto update = [&](Word /*old*/) { return Word(i + 1); };
+      const auto update = [&](Word /*old*/) { return Word(i) + 1; };
       if (kind == 'W') write(target, i + 1, order, false);
       if (kind == 'R') values_[i] = static_cast<int>(read(target, view, order).value);
       if (kind == 'U')
