@@ -93,7 +93,7 @@ class ProcArray {
 
   struct SharedSpins {
     SpinLock<"ProcStructLock"> lock;
-    Plain<int> spins_per_delay{"spins_per_delay", 100};
+    Plain<int> spins_per_delay{"spins_per_delay", kMaxSpins};
   };
 
   void allocate_local_arrays(const Needs& needs);

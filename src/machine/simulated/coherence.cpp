@@ -28,6 +28,8 @@ void join_halfway(Cpu& leader, Cpu& cpu) {
   Ticks arrival = std::max(cpu.asked_at + latency, std::max(line.leaves_at, time) + transit);
   if (needs_broadcast(line, cpu, cpu.wanted_for)) arrival = std::max(arrival, interconnect.broadcast(time));
   line.leaves_at = arrival - transit;
+  if (line.watched && cpu.takes_whole) [[unlikely]]
+    spinners.release(line, line.leaves_at);
   return arrival;
 }
 

@@ -8,6 +8,7 @@
 #include "machine/simulated/interconnect.hpp"
 #include "machine/simulated/lines.hpp"
 #include "machine/simulated/scheduler.hpp"
+#include "machine/simulated/spinners.hpp"
 
 namespace contend::simulated {
 
@@ -15,6 +16,7 @@ class Coherence {
  public:
   Coherence(const Timing& timing, const Lines& lines, Scheduler& scheduler, bool exact, std::uint64_t seed)
       : interconnect(timing),
+        spinners(timing, scheduler),
         timing_(timing),
         lines_(lines),
         scheduler_(scheduler),
@@ -42,6 +44,7 @@ class Coherence {
   }
 
   Interconnect interconnect;
+  Spinners spinners;
 
  private:
   // A writer must wait until every core that shares the line has given up its copy.

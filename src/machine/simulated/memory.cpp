@@ -17,7 +17,7 @@ constexpr bool drains_stores(Access kind) { return kind >= Access::store; }
 inline void Memory::note_write(Line& line) {
   line.change(scheduler_.task().id);
   if (line.watched) [[unlikely]]
-    release_spinners(line);
+    coherence_.spinners.release(line, scheduler_.now());
 }
 
 // A loop that only loads and stores one word runs on in the store buffer until that is full.
@@ -219,7 +219,6 @@ void Memory::fill_block(const void* block, std::size_t size) {
   }
 }
 
-// Reading a line again that has not changed tells nothing new, so the spinner is parked until it does.
 int Memory::pause(const void* word, int max) {
   scheduler_.synchronize();
   Line& line = lines_.of(word);
@@ -229,25 +228,7 @@ int Memory::pause(const void* word, int max) {
     scheduler_.spend(timing_.pause);
     return 1;
   }
-  const Cpu* cpu = &scheduler_.cpu();
-  const Ticks since = scheduler_.now();
-  line.watched = true;
-  spinners_.push_back({&line, cpu, since});
-  scheduler_.spin(max * timing_.pause);
-  const auto pauses = static_cast<int>((scheduler_.now() - since) / timing_.pause);
-  if (pauses == max) std::erase_if(spinners_, [&](const Spinner& spinner) { return spinner.cpu == cpu; });
-  return pauses;
-}
-
-// Each notices at the end of the pause that it is in.
-[[gnu::noinline]] void Memory::release_spinners(Line& line) {
-  line.watched = false;
-  std::erase_if(spinners_, [&](const Spinner& spinner) {
-    if (spinner.line != &line) return false;
-    const Ticks pauses = (scheduler_.now() - spinner.since) / timing_.pause + 1;
-    scheduler_.cut_short(*spinner.cpu, spinner.since + pauses * timing_.pause);
-    return true;
-  });
+  return coherence_.spinners.park(line, max);
 }
 
 }  // namespace contend::simulated

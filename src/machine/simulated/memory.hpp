@@ -46,12 +46,6 @@ class Memory {
   void note_contention() const;
 
  private:
-  struct Spinner {
-    const Line* line;
-    const Cpu* cpu;
-    Ticks since;
-  };
-
   struct BufferedStore {
     const void* address;
     Distance distance;
@@ -64,7 +58,6 @@ class Memory {
   Ticks take_at_once(const void* address, Line& line, bool writes);
 
   void note_write(Line& line);
-  void release_spinners(Line& line);
   void report(const void* address, bool writes, bool had, Ticks stalled, Distance distance, bool bulk) const;
   void report_slowest_store(Ticks stalled, BufferedStore next);
 
@@ -86,7 +79,6 @@ class Memory {
   Coherence& coherence_;
   Ordering ordering_;
   LineObserver* observer_ = nullptr;
-  std::vector<Spinner> spinners_;
   std::vector<BufferedStore> slowest_stores_;  // by task, while observed
 };
 

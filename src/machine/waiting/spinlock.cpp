@@ -4,7 +4,6 @@ namespace contend::ON_MACHINE {
 namespace {
 
 constexpr int kMinSpins = 10;
-constexpr int kMaxSpins = 1000;
 constexpr int kMaxSleeps = 1000;
 constexpr Duration kShortestDelay = 1ms;
 constexpr Duration kLongestDelay = 1s;

@@ -7,11 +7,15 @@
 
 namespace contend::ON_MACHINE {
 
+// PostgreSQL starts at 100 spins before a sleep, and on a server with several CPUs soon climbs to this limit. A
+// run is too short to wait for that, so its tasks start there.
+inline constexpr int kMaxSpins = 1000;
+
 // Only its own task touches it.
 struct Waiter {
   const TaskId number;
   std::uint64_t* backoffs = nullptr;  // where to count the sleeps of its spin loops
-  int spins_per_delay = 100;
+  int spins_per_delay = kMaxSpins;
   LockRef awaited{};
   bool is_backing_off = false;  // asleep between two attempts of a spin, where nobody will wake it
 };
