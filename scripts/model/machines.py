@@ -57,8 +57,9 @@ UNKNOWNS = [
     Unknown("wake_up_ns", 1800, 0.5, 0.7),
     Unknown("vm_exit_ns", 1500, 0.7),
     Unknown("context_switch_ns", 700, 0.5),
+    Unknown("wake_lines", 10, 0.5),
     Unknown("move_ns", 3000, 0.7),
-    Unknown("cache_refill_ns", 4000, 0.8),
+    Unknown("cache_refill_ns", 4000, 0.8, 0.7),
     Unknown("task_footprint_kb", 250, 0.7),
     Unknown("wake_affine_chance", 0.6, 1, limit=1),
 ]

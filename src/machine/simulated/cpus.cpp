@@ -80,12 +80,15 @@ void Cpus::rotate(Cpu& cpu, Ticks time) {
   vacate(cpu, time);
 }
 
-// The kernel has to guess how long a CPU will be idle, so the deep state grows likelier by degrees.
+// The kernel has to guess how long a CPU will be idle, so the deep state grows likelier by degrees. If every
+// wake-up took the same time, tasks that wake each other would fall into step, and meet at a lock every time.
 void Cpus::wake_cpu(Cpu& cpu, Task& task, Ticks time) {
   count_busy(cpu, +1);
   const Ticks depth =
       std::clamp<Ticks>(time - cpu.idle_since - timing_.shallow_idle, 0, timing_.shallow_idle);
-  start(cpu, task, time + timing_.wake_up + timing_.deep_wake_up * depth / timing_.shallow_idle);
+  const Ticks shallow = timing_.wake_up - timing_.wake_up_jitter +
+                        static_cast<Ticks>(random_.below(2 * timing_.wake_up_jitter + 1));
+  start(cpu, task, time + shallow + timing_.deep_wake_up * depth / timing_.shallow_idle);
 }
 
 void Cpus::count_busy(const Cpu& cpu, int change) {

@@ -88,6 +88,7 @@ struct Timing {
   Ticks semaphore_call = ns(parameters.semaphore_call_ns);
   Ticks socket_call = ns(parameters.socket_call_ns);
   Ticks wake_up = ns(parameters.wake_up_ns + parameters.vm_exit_ns);
+  Ticks wake_up_jitter = Factor(parameters.wake_up_jitter) * wake_up;
   Ticks deep_wake_up = ns(parameters.deep_wake_up_ns);
   Ticks shallow_idle = ns(parameters.shallow_idle_us * 1000);
   Ticks interrupt = ns(parameters.interrupt_ns + parameters.vm_exit_ns);
