@@ -6,32 +6,26 @@ are, build again, and run scripts/generate_docs.py. docs/accuracy.md explains th
 """
 import argparse
 import hashlib
-import json
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from model import machines, scores, surrogate, tables
-from model.machines import SPREADS, Vector, processor_of
+from model.machines import Vector, processor_of
 from model.simulation import Simulator
-from model.surrogate import Surrogate
+from model.surrogate import PRIOR_SPREADS, Surrogate
 
 ROOT = Path(__file__).resolve().parents[1]
 ALTERNATIVES = 5
-DAMPING = 1.0
+DAMPING = 0.7
 
 
 def descend(simulator: Simulator, model: Surrogate, steps: int, name: str) -> Surrogate:
-    """Steps along the slopes. A step that real simulations do not confirm is dropped, and the next is shorter."""
-    damping = DAMPING
     for _ in range(steps):
-        trial = surrogate.moved_to(simulator, model, model.solve(damping))
-        if trial.cost() < model.cost():
-            model = trial
-        else:
-            damping *= 2.5
+        model = surrogate.step(simulator, model, DAMPING)
         print(f"{name}: the cost is {model.cost():.0f}, and the median error {np.median(np.abs(model.errors)):.1%}",
               file=sys.stderr)
     return model
@@ -42,7 +36,7 @@ def alternative_fits(model: Surrogate) -> list[Vector]:
     random = np.random.default_rng(1)
     names = dict.fromkeys(cell.table for cell in model.cells)
     return [model.solve(DAMPING, {table: random.exponential() ** 0.5 for table in names},
-                        random.standard_normal(SPREADS.shape) * SPREADS) for _ in range(ALTERNATIVES)]
+                        random.standard_normal(PRIOR_SPREADS.shape) * PRIOR_SPREADS) for _ in range(ALTERNATIVES)]
 
 
 def spread_of_ratios(model: Surrogate, fits: list[Vector]) -> float:
@@ -51,15 +45,10 @@ def spread_of_ratios(model: Surrogate, fits: list[Vector]) -> float:
     return float(np.median(np.std(errors[:, above] - errors[:, below], axis=0)))
 
 
-def predict_left_out(simulator: Simulator, start: Surrogate, steps: int) -> scores.Predictions:
-    """Each refit begins at the start values, and never sees a cell of its processor."""
-    predictions: scores.Predictions = {}
-    cells = tables.scored_cells()
-    for processor in dict.fromkeys(processor_of(cell.machine) for cell in cells):
-        others = start.only({cell.table for cell in start.cells if processor_of(cell.machine) != processor})
-        fit = descend(simulator, others, steps, f"without {processor}").solve(DAMPING)
-        predictions |= simulator.predict([cell for cell in cells if processor_of(cell.machine) == processor], fit)
-    return predictions
+def refit(simulator: Simulator, start: Surrogate, steps: int, processor: str) -> Vector:
+    """It begins at the start values, and never sees a cell of this processor."""
+    others = start.only({cell.table for cell in start.cells if processor_of(cell.machine) != processor})
+    return descend(simulator, others, steps, f"without {processor}").solve(DAMPING)
 
 
 def write_profiles(model: Surrogate, alternatives: list[Vector]) -> None:
@@ -69,18 +58,6 @@ def write_profiles(model: Surrogate, alternatives: list[Vector]) -> None:
         (ROOT / "src" / "catalog" / "machines" / f"{machine}.json").write_text(text)
 
 
-def write_scores(found: machines.Json, ranges: machines.Json) -> None:
-    def spread(value: object) -> str:
-        if not isinstance(value, list):
-            return json.dumps(value)
-        return "[\n" + ",\n".join(f"    {json.dumps(item)}" for item in value) + "\n  ]"
-
-    for path, document in ((ROOT / "results" / "accuracy.json", found),
-                           (ROOT / "src" / "catalog" / "model_error.json", ranges)):
-        lines = [f'  "{key}": {spread(value)}' for key, value in document.items()]
-        path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
@@ -88,7 +65,7 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, default=ROOT / "build" / "fit-cache",
                         help="where finished simulations are kept, so that a fit can be resumed")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
-    parser.add_argument("--steps", type=int, default=3, help="how many steps of the fit are simulated")
+    parser.add_argument("--steps", type=int, default=3, help="how many steps are simulated in each half of the fit")
     parser.add_argument("--left-out-steps", type=int, default=0,
                         help="the same for each refit, which ends with one more step that is not")
     arguments = parser.parse_args()
@@ -99,13 +76,25 @@ def main() -> None:
                           hashlib.sha256(arguments.binary.read_bytes()).hexdigest())
 
     start = surrogate.measure(simulator, tables.fitted_cells())
-    model = descend(simulator, start, arguments.steps, "all tables")
+    model = descend(simulator, start, arguments.steps, "all values")
+    # A step across a collapse spoils the slopes, so the families begin with the measured ones again.
+    model = descend(simulator, replace(model, slopes=start.slopes, is_common_fixed=True), arguments.steps,
+                    "the families")
     alternatives = alternative_fits(model)
     write_profiles(model, alternatives)
-    found, ranges = scores.accuracy(simulator.predict(tables.scored_cells(), model.around),
-                                    predict_left_out(simulator, start, arguments.left_out_steps),
-                                    spread_of_ratios(model, alternatives))
-    write_scores({"fitted_values": machines.listed_values(model.around), **found}, ranges)
+
+    cells = tables.scored_cells()
+    left_out: scores.Predictions = {}
+    refits = {}
+    for machine in dict.fromkeys(cell.machine for cell in cells):
+        fit = refit(simulator, start, arguments.left_out_steps, processor_of(machine))
+        left_out |= simulator.predict([cell for cell in cells if cell.machine == machine], fit)
+        refits[machine] = machines.fitted_values(machine, fit)
+    spread = spread_of_ratios(model, alternatives)
+    found, ranges = scores.accuracy(simulator.predict(cells, model.around), left_out, spread)
+    scores.write(ROOT / "src" / "catalog" / "model_error.json", ranges)
+    scores.write(ROOT / "results" / "accuracy.json", {"fitted_values": machines.listed_values(model.around),
+                                                      "spread_of_fits": round(spread, 4), "refits": refits, **found})
 
 
 if __name__ == "__main__":

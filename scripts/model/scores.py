@@ -1,6 +1,8 @@
 """The errors of the predictions, by the method in docs/accuracy.md, and the model's ranges that follow."""
+import json
 import math
 from collections import Counter
+from pathlib import Path
 from statistics import median
 
 import numpy as np
@@ -150,6 +152,12 @@ def ratios_between_subjects(predictions: Predictions) -> Ratios:
             if (one.table, one.row) == (other.table, other.row) and one.column < other.column]
 
 
+def ranges_of(cells: Predictions, ratios: Ratios, spread_of_fits: float) -> Json:
+    low, high = throughput_range(cells)
+    return {"low": low, "high": high, "coverage": coverage(cells), **ratio_range(ratios, spread_of_fits),
+            "direction_floor": direction_floor(ratios), **test_of_ratios(ratios, spread_of_fits, high / low)}
+
+
 def accuracy(fitted: Predictions, left_out: Predictions, spread_of_fits: float) -> tuple[Json, Json]:
     """Returns the scores, and the ranges that contend shows."""
     engine = {cell: tps for cell, tps in left_out.items() if cell.group != "primitive"}
@@ -163,11 +171,6 @@ def accuracy(fitted: Predictions, left_out: Predictions, spread_of_fits: float) 
               "cells": [[cell.table, cell.column, cell.row, cell.published, round(tps), round(left_out[cell])]
                         for cell, tps in fitted.items()]}
 
-    def ranges_of(cells: Predictions, ratios: Ratios) -> Json:
-        low, high = throughput_range(cells)
-        return {"low": low, "high": high, "coverage": coverage(cells), **ratio_range(ratios, spread_of_fits),
-                "direction_floor": direction_floor(ratios), **test_of_ratios(ratios, spread_of_fits, high / low)}
-
     def summary(table: Json) -> Json:
         worst = max(table["fitted"]["error"], table["fitted"]["ratio_error"] or 0)
         return {"table": table["table"], "machine": table["machine"], "in_fit": table["in_fit"],
@@ -175,5 +178,16 @@ def accuracy(fitted: Predictions, left_out: Predictions, spread_of_fits: float) 
                 **({"known_error": worst} if worst > KNOWN_ERROR else {})}
 
     return scores, {"tables": [summary(table) for table in tables],
-                    "engine": ranges_of(engine, ratios_of(engine)),
-                    "subjects": ranges_of(subjects, ratios_between_subjects(subjects))}
+                    "engine": ranges_of(engine, ratios_of(engine), spread_of_fits),
+                    "subjects": ranges_of(subjects, ratios_between_subjects(subjects), spread_of_fits)}
+
+
+def write(path: Path, document: Json) -> None:
+    """With one line for each item of a list."""
+    def spread(value: object) -> str:
+        if not isinstance(value, list):
+            return json.dumps(value)
+        return "[\n" + ",\n".join(f"    {json.dumps(item)}" for item in value) + "\n  ]"
+
+    lines = [f'  "{key}": {spread(value)}' for key, value in document.items()]
+    path.write_text("{\n" + ",\n".join(lines) + "\n}\n")

@@ -20,14 +20,19 @@ from .tables import Cell
 SPARE_POINTS = 5  # beyond one for each slope; what they leave unexplained tells the noise
 REACH = 0.7  # of the points, as a share of each unknown's spread
 WORK_SPREAD = 0.15
-OUTLIER = 0.15  # A larger error counts less and less.
+NOISE = 0.03  # of a cell
+LEAST_SLOPE = 0.02
+OUTLIER = 0.25  # A larger error counts less and less.
 # How much a table counts against the spreads of the unknowns, and a ratio between columns against a cell.
 TABLE_WEIGHT = {"corpus": 22.0, "mail": 17.0, "primitive": 14.0}
 RATIO_WEIGHT = 2.0
 # A family deviates only by at least so many standard errors.
 DEMANDED = 1.5
 MAX_VALUES = 60
+# A processor that was never seen gets the common values, so one odd table must not carry those far.
+PRIOR_SPREADS: Vector = np.vstack([SPREADS[0] / 2, SPREADS[1:]])
 
+Mask = NDArray[np.bool_]
 Weights = dict[str, float]  # by table
 
 
@@ -37,6 +42,7 @@ class Surrogate:
     around: Vector  # the fit at which the errors were measured
     errors: Vector  # the logarithm of simulated over published, by cell
     slopes: Vector  # by cell and unknown
+    is_common_fixed: bool = False  # Only the families' deviations move.
 
     @cached_property
     def pairs(self) -> tuple[list[int], list[int]]:
@@ -47,6 +53,10 @@ class Surrogate:
         return [row_of(cell.machine) for cell in self.cells]
 
     @cached_property
+    def effects_around(self) -> Vector:
+        return effects(self.around)
+
+    @cached_property
     def importance(self) -> Vector:
         sizes = Counter(cell.table for cell in self.cells)
         return np.array([TABLE_WEIGHT[cell.group] / math.sqrt(sizes[cell.table]) for cell in self.cells])
@@ -55,14 +65,25 @@ class Surrogate:
         kept = [place for place, cell in enumerate(self.cells) if cell.table in tables]
         return Surrogate([self.cells[place] for place in kept], self.around, self.errors[kept], self.slopes[kept])
 
+    def way_to(self, fit: Vector) -> Vector:
+        """By cell and unknown."""
+        return np.asarray((effects(fit) - self.effects_around)[self.rows])
+
     def errors_at(self, fit: Vector) -> Vector:
-        moved = fit - self.around
-        return np.asarray(self.errors + (self.slopes * (moved[0] + moved[self.rows])).sum(axis=1))
+        return np.asarray(self.errors + (self.slopes * self.way_to(fit)).sum(axis=1))
+
+    def corrected_by(self, fit: Vector, errors: Vector) -> "Surrogate":
+        """Broyden's update: the slopes change so that the lines also pass through these errors. Most of the change
+        goes to the unknowns that matter to a cell, and a short step changes little."""
+        way = self.way_to(fit)
+        shares = (self.slopes ** 2 + LEAST_SLOPE ** 2) * way
+        surprise = (errors - self.errors_at(fit)) / ((shares * way).sum(axis=1) + NOISE ** 2)
+        return replace(self, slopes=self.slopes + shares * surprise[:, np.newaxis])
 
     def residuals(self, fit: Vector, scale: Vector, centre: Vector) -> Vector:
         """`scale` is by cell. `centre` moves the start values, which hold unknowns that no cell fixes."""
         def softened(errors: Vector) -> Vector:
-            return np.asarray(errors / (1 + (errors / OUTLIER) ** 2) ** 0.25)
+            return np.asarray(np.sign(errors) * OUTLIER * np.sqrt(np.log1p((errors / OUTLIER) ** 2)))
 
         above, below = self.pairs
         errors = self.errors_at(fit)
@@ -77,26 +98,47 @@ class Surrogate:
         """`damping` holds the step back. The deviations that the data does not demand are dropped."""
         scale = self.importance * [weights[cell.table] if weights else 1 for cell in self.cells]
 
-        def solve_for(free: NDArray[np.bool_]) -> tuple[Vector, Vector]:
-            """Returns the fit, and how many standard errors each of its values is from 0."""
+        def solve_for(free: Mask) -> tuple[Vector, Vector]:
+            """Returns the fit, and the covariance of its free values."""
             def as_fit(values: Vector) -> Vector:
                 fit = np.zeros_like(SPREADS)
+                fit[0] = self.around[0]
                 fit[free] = values
                 return fit
 
             found = least_squares(lambda values: np.concatenate([
                 self.residuals(as_fit(values), scale, centre), damping * in_spreads(as_fit(values) - self.around)
-            ]), self.around[free])
-            errors = np.sqrt(np.diag(np.linalg.inv(found.jac.T @ found.jac)))
-            return as_fit(found.x), as_fit(np.abs(found.x) / errors)
+            ]), self.around[free], ftol=1e-4)
+            return as_fit(found.x), np.linalg.inv(found.jac.T @ found.jac)
 
-        _, demand = solve_for(SPREADS > 0)
-        demand[0] = math.inf
-        return solve_for(demand >= max(DEMANDED, np.sort(demand, axis=None)[-MAX_VALUES]))[0]
+        movable = SPREADS > 0
+        movable[0] = not self.is_common_fixed
+        return solve_for(demanded(movable, *solve_for(movable)))[0]
+
+
+def demanded(movable: Mask, fit: Vector, covariance: Vector) -> Mask:
+    """Drops the least certain deviation until the rest are demanded. Its part goes to those that can stand in."""
+    values = fit[movable]
+    kept = np.full(len(values), True)
+    while deviations := [place for place in np.flatnonzero(kept) if place >= movable[0].sum()]:
+        demand, place = min((abs(values[place]) / math.sqrt(covariance[place, place]), place) for place in deviations)
+        if demand >= DEMANDED and len(UNKNOWNS) + len(deviations) <= MAX_VALUES:
+            break
+        tied = covariance[place] / covariance[place, place]
+        values, covariance = values - tied * values[place], covariance - np.outer(tied, covariance[place])
+        kept[place] = False
+    free = movable.copy()
+    free[movable] = kept
+    return free
+
+
+def effects(fit: Vector) -> Vector:
+    """For each family and unknown."""
+    return np.column_stack([unknown.effect(shifts) for unknown, shifts in zip(UNKNOWNS, (fit + fit[0]).T)])
 
 
 def in_spreads(shifts: Vector) -> Vector:
-    return np.asarray(shifts[SPREADS > 0] / SPREADS[SPREADS > 0])
+    return np.asarray(shifts[SPREADS > 0] / PRIOR_SPREADS[SPREADS > 0])
 
 
 def ratio_pairs(cells: list[Cell]) -> tuple[list[int], list[int]]:
@@ -151,9 +193,20 @@ def measure(simulator: Simulator, cells: list[Cell]) -> Surrogate:
     return Surrogate(cells, start, errors_of(simulator, cells, start), slopes[:len(cells), :-1])
 
 
-def moved_to(simulator: Simulator, surrogate: Surrogate, fit: Vector) -> Surrogate:
-    """Measures the errors again, and keeps the slopes."""
-    return replace(surrogate, around=fit, errors=errors_of(simulator, surrogate.cells, fit))
+def step(simulator: Simulator, surrogate: Surrogate, damping: float) -> Surrogate:
+    """Simulates the best fit within reach, and moves there if it is better. The slopes are corrected either way.
+
+    Once the common values are fixed, no family affects another's cells, so each moves or stays by itself.
+    """
+    fit = surrogate.solve(damping)
+    errors = errors_of(simulator, surrogate.cells, fit)
+    best = surrogate.corrected_by(fit, errors)
+    rows = np.arange(len(SPREADS))
+    for moving in [rows == row for row in rows[1:]] if surrogate.is_common_fixed else [rows >= 0]:
+        moved = replace(best, around=np.where(moving[:, np.newaxis], fit, best.around),
+                        errors=np.where(moving[best.rows], errors, best.errors))
+        best = min(best, moved, key=Surrogate.cost)
+    return best
 
 
 def scaled(duration: str, factor: float) -> str:

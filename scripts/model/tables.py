@@ -1,6 +1,7 @@
 """The published tables as cells to simulate, and which of them the model is fitted to."""
 import json
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from .machines import HARDWARE, Json
@@ -14,6 +15,8 @@ NOT_FITTED = {"retag-xeon-8354h-1s-128mb", "snapshot-xeon-8168-2s-short", "pg-e5
 
 FIRST_PRIMITIVE_ROW = 4
 LAST_LIGHT_ROW = 7
+# The tables from mails have many rows, and their gains set in around these shares of the hardware threads.
+SHARES_NEAR_SATURATION = (0.6, 0.85, 1.5)
 
 
 @dataclass(frozen=True)
@@ -70,12 +73,15 @@ def anchor_of(document: Json, column: str) -> Cell:
     return make_cell(document, name, rows[0] if "runs_as" in document else light[len(light) // 2], None)
 
 
+def threads_of(machine: str) -> int:
+    figures = HARDWARE["machines"][machine]["figures"]
+    return int(figures["sockets"]["value"] * figures["cores"]["value"] * figures["threads"]["value"])
+
+
 def cells_of(document: Json) -> list[Cell]:
     """The loaded cells: those with clients for a quarter of the hardware threads, or with four threads."""
     is_primitive = document.get("kind") == "primitive"
-    figures = HARDWARE["machines"][document.get("profile") or document["machine"]]["figures"]
-    threads = figures["sockets"]["value"] * figures["cores"]["value"] * figures["threads"]["value"]
-    first = FIRST_PRIMITIVE_ROW if is_primitive else threads / 4
+    first = FIRST_PRIMITIVE_ROW if is_primitive else threads_of(document.get("profile") or document["machine"]) / 4
     return [make_cell(document, column, row, None if is_primitive else anchor_of(document, column))
             for column in runs_of(document) for row in rows_of(document, column) if row[0] >= first]
 
@@ -109,5 +115,14 @@ def fitted_cells() -> list[Cell]:
     def is_cheap(cell: Cell) -> bool:
         return cell.row <= 2000 and int(dict(cell.settings).get("children", 0)) < 1000
 
+    def distance(clients: float, row: int) -> float:
+        return abs(row - clients)
+
     cells = [cell for cell in loaded_cells() if cell.table not in NOT_FITTED and is_cheap(cell)]
-    return spread_over(cells, 3)
+    chosen = set(spread_over(cells, 3))
+    for table in {cell.table for cell in cells if cell.group == "mail"}:
+        own = [cell for cell in cells if cell.table == table]
+        for share in SHARES_NEAR_SATURATION:
+            nearest = min((cell.row for cell in own), key=partial(distance, share * threads_of(own[0].machine)))
+            chosen |= {cell for cell in own if cell.row == nearest}
+    return [cell for cell in cells if cell in chosen]

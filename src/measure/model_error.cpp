@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "support/embedded_file.hpp"
@@ -14,13 +15,19 @@ std::span<const EmbeddedFile> model_error_files();
 
 namespace {
 
-Json model_errors() { return Json::parse(model_error_files().front().text); }
+Json model_errors() {
+  Json all;
+  for (const EmbeddedFile& file : model_error_files()) all.update(Json::parse(file.text));
+  return all;
+}
 
 }  // namespace
 
-void record_model_error(Plan& plan, const std::vector<MachineProfile>& profiles, bool of_subjects) {
+void record_model_error(Plan& plan, const std::vector<MachineProfile>& profiles, SimulatedCode code) {
+  constexpr std::array kKeys{"engine", "subjects", "server"};
+  const bool of_subjects = code == SimulatedCode::subjects;
   const Json all = model_errors();
-  const Json& errors = all.at(of_subjects ? "subjects" : "engine");
+  const Json& errors = all.at(kKeys.at(static_cast<std::size_t>(code)));
   ModelError& error = plan.provenance.model_error.emplace(
       ModelError{true, errors.at("low"), errors.at("high"), errors.at("ratio_floor"), errors.at("ratio_overstated"),
                  errors.at("ratio_understated"), errors.at("coverage"), errors.at("direction_floor")});

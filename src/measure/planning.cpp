@@ -12,7 +12,6 @@
 #include "host/host.hpp"
 #include "host/topology.hpp"
 #include "instrument/image.hpp"
-#include "measure/model_error.hpp"
 #include "subjects/subject_files.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
@@ -229,8 +228,8 @@ void record_host(Provenance& provenance) {
   provenance.host = embed_json(host_facts());
 }
 
-void record_model(Plan& plan, const std::vector<MachineProfile>& profiles, bool of_subjects) {
-  record_model_error(plan, profiles, of_subjects);
+void record_model(Plan& plan, const std::vector<MachineProfile>& profiles, SimulatedCode code) {
+  record_model_error(plan, profiles, code);
   std::set<Topology> topologies;
   for (const MachineProfile& profile : profiles) {
     const MachineParameters& parameters = profile.parameters;
@@ -250,7 +249,8 @@ void finish_plan(Plan& plan, const RunOptions& options) {
     if (plan.repeats == 0) plan.repeats = plan.duration ? 3 : kSharedRepeats;
     std::vector<MachineProfile> profiles;
     for (const Column& column : plan.columns) profiles.push_back(*options.columns.at(column.name).profile);
-    record_model(plan, profiles, plan.columns.front().variants.contains(kSubjectKey));
+    const bool of_subjects = plan.columns.front().variants.contains(kSubjectKey);
+    record_model(plan, profiles, of_subjects ? SimulatedCode::subjects : SimulatedCode::engine);
     return;
   }
   fit_native_runs(plan, options);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "measure/engine_runner.hpp"
+#include "measure/model_error.hpp"
 
 namespace contend {
 
@@ -26,7 +27,7 @@ Plan draft_plan(const Request& request, RunOptions& options);
 void record_host(Provenance& provenance);
 
 // Records the model's range and the topology, given the simulated machine of each column.
-void record_model(Plan& plan, const std::vector<MachineProfile>& profiles, bool of_subjects);
+void record_model(Plan& plan, const std::vector<MachineProfile>& profiles, SimulatedCode code);
 
 // Once the user's own choices are in: fills in the repeats, and natively the duration, for about 30 s in all.
 // Adds the host's facts, and the notes that a reader of the table needs.

@@ -28,10 +28,7 @@ constexpr int kSimulatedRepeats = 3;
 
 constexpr const char* kNotModelled =
     "This is real PostgreSQL in virtual time. Not modelled are the kernel's own locks, the page faults and "
-    "TLB "
-    "misses of a running backend, and reads from disk: every file is taken to be in the kernel's cache.";
-constexpr const char* kBorrowedRange =
-    "The model range is the engine's; none has been measured for real PostgreSQL.";
+    "TLB misses of a running backend, and reads from disk: every file is taken to be in the kernel's cache.";
 constexpr const char* kRandomAddresses =
     "This host does not let contend turn off address randomization, so the rows may differ a little from run "
     "to run.";
@@ -95,8 +92,8 @@ class VirtualSweep final : public ProbedSweep {
       plan.provenance.server_settings[config.column] = steady_state_settings(config);
     }
     jobs_.emplace(request_.jobs.value_or(usable_cpus()), *testbed_, columns_);
-    record_model(plan, profiles, false);
-    plan.notes.insert(plan.notes.end(), {kNotModelled, kBorrowedRange});
+    record_model(plan, profiles, SimulatedCode::server);
+    plan.notes.emplace_back(kNotModelled);
     if (!can_fix_addresses()) plan.notes.emplace_back(kRandomAddresses);
     if (match_) match(plan);
   }
