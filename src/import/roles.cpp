@@ -34,8 +34,13 @@ class RoleAssigner {
     }
     recognize_own_table(open);
     std::erase_if(open, [&](std::size_t at) { return takes_role_from_options(at); });
+    const Positions unnamed = open;  // by any option
     if (!table_.is_own) std::erase_if(open, [&](std::size_t at) { return takes_role_as_label(at); });
     if (options_.throughput_columns.empty()) choose_throughput(open);
+    for (const std::size_t at : unnamed) {
+      if (columns_[at].role == Role::ignored && !table_.is_own && is_setting(at))
+        make_series(at, labels_of(at));
+    }
     for (const std::size_t at : table_.with_role(Role::throughput)) take_unit(columns_[at]);
     if (table_.refusal.empty() && table_.with_role(Role::throughput).empty())
       table_.refusal = "no column of this table is throughput; name one with --column HEADING";
@@ -103,6 +108,18 @@ class RoleAssigner {
     return column.role != Role::ignored || is_among(column.heading, options_.ignored_columns);
   }
 
+  // Whether some series to the left of the column never has a value in it, as a build lacks a patch's
+  // setting.
+  bool is_blank_for_a_series(std::size_t column) const {
+    for (const std::size_t at : table_.with_role(Role::series)) {
+      std::map<std::string, bool> has_value;
+      for (std::size_t row = 0; row < grid_.rows.size() && at < column; ++row)
+        has_value[columns_[at].series[row]] |= !grid_.rows[row].cells[column].empty();
+      if (std::ranges::any_of(has_value, [](auto& series) { return !series.second; })) return true;
+    }
+    return false;
+  }
+
   // A label may be written only on the first row of its group.
   std::vector<std::string> labels_of(std::size_t column) const {
     std::vector<std::string> labels = grid_.column(column);
@@ -110,14 +127,19 @@ class RoleAssigner {
       if (labels[row].find_first_not_of("\"'") == std::string::npos) labels[row] = labels[row - 1];
     }
     const std::vector<std::string> written = grid_.column(column);
-    if (labels.empty() || labels[0].empty()) return written;
+    if (labels.empty() || labels[0].empty() || is_blank_for_a_series(column)) return written;
     return differ(labels) || (labels.size() > 2 && std::ranges::count(written, labels[0]) == 1) ? labels
                                                                                                 : written;
   }
 
   void make_series(std::size_t at, std::vector<std::string> labels) {
     for (std::string& label : labels) {
-      if (meanings_[at] == Meaning::parameter || read_number(label)) label = grid_.headings[at] + "=" + label;
+      if (is_missing_value(label) && is_numeric(at) == true) {
+        label.clear();
+      } else if (!label.empty() &&
+                 (meanings_[at] == Meaning::parameter || is_numeric(at) == true || read_number(label))) {
+        label = grid_.headings[at] + "=" + label;
+      }
     }
     columns_[at].role = Role::series;
     columns_[at].series = std::move(labels);
@@ -138,6 +160,50 @@ class RoleAssigner {
     for (std::size_t row = 0; row < labels.size(); ++row) pairs.emplace(labels[row], table_.clients[row]);
     const std::size_t counts = std::set(table_.clients.begin(), table_.clients.end()).size();
     return counts > 1 && 3 * pairs.size() >= 2 * counts * std::set(labels.begin(), labels.end()).size();
+  }
+
+  // How often each label occurs in each group of rows with one client count, series and perhaps repeat.
+  // Groups with one label are left out.
+  std::vector<std::map<std::string, int>> counts_in_groups(const std::vector<std::string>& labels,
+                                                           bool by_repeat) const {
+    std::map<std::vector<std::string>, std::map<std::string, int>> groups;
+    const Positions series = table_.with_role(Role::series);
+    const Positions repeats = by_repeat ? table_.with_role(Role::repeat) : Positions();
+    for (std::size_t row = 0; row < labels.size(); ++row) {
+      std::vector<std::string> key{std::to_string(table_.clients[row])};
+      for (const std::size_t at : series) key.push_back(columns_[at].series[row]);
+      for (const std::size_t at : repeats) key.push_back(grid_.rows[row].cells[at]);
+      ++groups[key][labels[row]];
+    }
+    std::vector<std::map<std::string, int>> varied;
+    for (auto& [key, counts] : groups) {
+      if (counts.size() > 1) varied.push_back(std::move(counts));
+    }
+    return varied;
+  }
+
+  // Whatever its heading, a column is a setting if it tells apart rows that would be pooled, and its values
+  // come back by design, which measured ones do not.
+  bool is_setting(std::size_t at) const {
+    if (is_numeric(at) != true || meanings_[at] == Meaning::throughput) return false;
+    const std::vector<std::string> labels = labels_of(at);
+    const auto groups = counts_in_groups(labels, false);
+    if (groups.empty()) return false;
+    std::map<std::string, int> in_all;
+    for (const auto& counts : groups) {
+      for (const auto& [label, count] : counts) in_all[label] += count;
+    }
+    if (std::ranges::any_of(in_all, [](auto& entry) { return entry.second < 2; })) return false;
+    // Runs that have the same number must differ in something else.
+    const bool has_repeats = !table_.with_role(Role::repeat).empty();
+    if (has_repeats && !counts_in_groups(labels, true).empty()) return true;
+    // Otherwise each value must have been run equally often.
+    const int runs = groups.front().begin()->second;
+    const auto is_even = [&](const auto& counts) {
+      return std::ranges::all_of(counts, [&](auto& entry) { return entry.second == runs; });
+    };
+    return std::ranges::all_of(groups, is_even) &&
+           (runs > 1 || (!has_repeats && crosses_client_counts(labels)));
   }
 
   bool takes_role_as_label(std::size_t at) {

@@ -152,3 +152,32 @@ def test_the_log_of_another_tool_is_named(contend):
     text = ("Vuser 1:8 Active Virtual Users configured\n"
             "Vuser 1:TEST RESULT : System achieved 9 NOPM from 20 TPM\n")
     assert "HammerDB" in contend("import", input=text, status=2).stderr
+
+
+def runs_with_setting(heading, blank="", clients=(4, 16), numbered=True, stock_last=False):
+    """The patch gives 0.9 times the stock build's throughput with the value 2, and 1.2 times with 32."""
+    series = [("stock", blank, 1000), ("tuned", 2, 900), ("tuned", 32, 1200)]
+    lines = [f"build,clients,{heading},{'run,' * numbered}tps"]
+    for count in clients:
+        for run in 1, 2, 3:
+            for build, value, tps in series[::-1] if stock_last else series:
+                lines.append(f"{build},{count},{value},{f'{run},' * numbered}{count * (tps + run - 2)}")
+    return "\n".join(lines) + "\n"
+
+
+@pytest.mark.parametrize("heading", ["ring_slots", "partitions", "delay_ms", "cache MB", "fill %"])
+@pytest.mark.parametrize("shape", [{}, {"blank": "-"}, {"clients": [4]}, {"numbered": False},
+                                   {"stock_last": True}], ids=str)
+def test_a_numeric_setting_makes_series(table, heading, shape):
+    result = table(runs_with_setting(heading, **shape))
+    assert dict(zip(result["columns"], result["rows"][0])) == {
+        "clients": 4, "stock": 4000, f"tuned {heading}=2": 3600, f"tuned {heading}=32": 4800}
+
+
+@pytest.mark.parametrize("heading", ["checkpoints", "latency ms", "failed"])
+@pytest.mark.parametrize("run", ["run", "note"])
+def test_a_measured_number_that_recurs_makes_no_series(table, heading, run):
+    rows = [f"{clients},{number if run == 'run' else ''},{100 * clients + number},{value}"
+            for clients, values in ((1, (0, 0, 1)), (2, (0, 0, 0)), (4, (1, 0, 0)))
+            for number, value in enumerate(values, 1)]
+    assert table("\n".join([f"clients,{run},tps,{heading}", *rows]))["rows"] == [[1, 102], [2, 202], [4, 402]]
