@@ -5,6 +5,7 @@ import re
 from pytest import approx
 
 from sweeping import NOTEBOOK, settings, sweep
+from workload_files import write_workload
 
 SMALL = settings("scale=1", "shared_buffers=32MB")
 TPCB = ["--workload", "tpcb", *SMALL]
@@ -77,3 +78,14 @@ def test_neighbours_share_cache_lines_only_in_old_releases(contend):
     for two_in_one_line in r"XidGen\+ProcArray", r"BufferDescriptors\[\d+\.\.\d+\]":
         assert any(re.match(two_in_one_line, line["name"]) for line in old["lines"])
         assert not any(re.match(two_in_one_line, line["name"]) for line in new["lines"])
+
+
+def test_from_18_an_index_only_scan_reads_no_lsn(contend, tmp_path):
+    def locks(step):
+        file = write_workload(tmp_path, [{"name": "t", "rows": 300}], step)
+        return [header_locks(profile) for profile in profiles(
+            contend, "pg17,pg18", *NOTEBOOK, "--clients", 1, "--duration", "5ms", "--workload", file,
+            *settings("data_checksums=on"))]
+
+    assert locks({"select": "t"}) == approx([1, 1], abs=0.02)
+    assert locks({"select": "t", "pages": 0}) == approx([1, 0], abs=0.02)

@@ -178,3 +178,29 @@ def test_every_output_repeats_the_assumptions(contend, command, form):
     done = contend(command, "release", "--variants", "pg16,pg17", "--workload", file, "--machine",
                    "i7-1165g7", "--clients", 1, "--duration", "1ms", "--format", form)
     assert " ".join((done.stdout + done.stderr).split()).count("assumes: Keys are uniform") == 1
+
+
+@pytest.mark.parametrize("table, steps", [
+    (TABLE[0], [{"keys": "client"}, {"keys": "client", "rows": 10}]),
+    (TABLE[0], [{"keys": "client"}, {"keys": "same", "rows": 10}]),
+    ({"name": "t", "rows": 60, "partitions": 4}, [{"keys": "client", "rows": 10}]),
+], ids=["widths", "same", "partitions"])
+def test_clients_never_wait_for_their_own_rows(contend, tmp_path, table, steps):
+    file = write_workload(tmp_path, [table], "begin", *({"update": "t", **step} for step in steps),
+                          {"sleep": "10ms"}, "commit")
+    one, four = (point(contend, file, clients=clients, duration="1s")["tps"] for clients in (1, 4))
+    assert four == approx(4 * one, rel=0.03)
+
+
+def test_a_table_too_small_for_each_clients_own_rows_is_refused(contend, tmp_path):
+    file = write_workload(tmp_path, [{"name": "t", "rows": 30}],
+                          {"update": "t", "keys": "client", "rows": 10})
+    assert "rows for only 3 clients" in contend("sweep", *ONE_RUN, *NOTEBOOK, "--workload", file,
+                                                "--clients", 4, status=2).stderr
+
+
+def test_a_scan_far_larger_than_the_pool_starts_warm(contend, tmp_path):
+    """Replaying as many of these as of short transactions would take minutes."""
+    file = write_workload(tmp_path, [{"name": "t", "rows": 6100000}], {"scan": "t"})
+    counts = point(contend, file, *settings("shared_buffers=8MB"), duration="1ms")["per_transaction"]
+    assert counts["buffer_misses"] == counts["buffer_accesses"] == 100000

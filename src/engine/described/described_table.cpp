@@ -48,12 +48,22 @@ DescribedTable::DescribedTable(Schema& schema, const std::string& name, const Ta
   if (description.partitions == 0) parent_ = partitions_.front().table->heap;
 }
 
+// The keys of the steps that lock rows are sorted together, so any of them may get a client's own key.
+void DescribedTable::make_room_for(const Step& step) {
+  const bool may_be_own = step.keys == Step::Keys::client || step.keys == Step::Keys::same;
+  if (step.locks_rows() || (may_be_own && step.action == Action::select))
+    own_rows_ = std::max(own_rows_, rows_of(step));
+}
+
 std::uint32_t DescribedTable::draw_key(const Step& step, Random& random, int client) const {
   const auto rows = static_cast<std::uint32_t>(layout_.rows * partitions_.size());
   if (step.keys == Step::Keys::zipfian) return random_zipfian(random, rows, step.skew);
   if (step.keys == Step::Keys::last) return rows - 1;
-  if (step.keys == Step::Keys::client)
-    return static_cast<std::uint32_t>(std::uint64_t{step.rows} * client % rows);
+  if (step.keys == Step::Keys::client) {
+    const std::uint32_t owner = client % most_owners();
+    const std::uint32_t owners_in_partition = layout_.rows / own_rows_;
+    return owner / owners_in_partition * layout_.rows + owner % owners_in_partition * own_rows_;
+  }
   return static_cast<std::uint32_t>(random.below(rows));
 }
 
@@ -129,10 +139,11 @@ void DescribedTable::for_reads(const Step& step, std::uint32_t key, Random& rand
 void DescribedTable::execute(Session& session, const Step& step, std::uint32_t key) const {
   if (step.partitions > 1) Session::visit_partitions(static_cast<std::uint32_t>(step.partitions));
   if (step.action != Action::insert) {
+    const auto scan = step.pages == 0.0 ? Session::Scan::index_only : Session::Scan::with_heap;
     for_reads(
         step, key, machine::random(),
         [&](const Table& table, std::uint32_t row, std::uint32_t index_pages, std::uint32_t heap_pages) {
-          if (index_pages > 0) session.read_index(table, row, index_pages);
+          if (index_pages > 0) session.read_index(table, row, index_pages, scan);
           if (!step.locks_rows()) session.read_heap(table, row, heap_pages);
         });
   }

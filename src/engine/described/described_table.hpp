@@ -14,6 +14,14 @@ class DescribedTable {
   DescribedTable(Schema& schema, const std::string& name, const TableDescription& description,
                  bool implicit_locks);
 
+  // Call this for every step on the table, before any key is drawn. Each client's own rows are then enough
+  // for the widest of them, and lie in one partition.
+  void make_room_for(const Step& step);
+  // How many clients can have rows of their own.
+  std::uint32_t most_owners() const {
+    return layout_.rows / own_rows_ * static_cast<std::uint32_t>(partitions_.size());
+  }
+
   // A step whose keys are `same` as an earlier one's draws uniform ones, if it is repeated.
   std::uint32_t draw_key(const Step& step, Random& random, int client) const;
 
@@ -53,6 +61,7 @@ class DescribedTable {
   const TableDescription& description_;
   TableDescription::Layout layout_;
   bool implicit_locks_;
+  std::uint32_t own_rows_ = 1;         // of each client
   RelationId parent_ = 0;              // its indexes follow it, as they follow each partition's heap
   std::vector<Partition> partitions_;  // a table without partitions is its own only one
 };

@@ -4,9 +4,12 @@
 #include "engine/described/described_workload.hpp"
 
 #include <map>
+#include <set>
+#include <utility>
 
 #include "engine/described/described_table.hpp"
 #include "support/distributions.hpp"
+#include "support/errors.hpp"
 #include "support/text.hpp"
 
 namespace contend::ON_MACHINE {
@@ -112,6 +115,7 @@ class DescribedWorkload final : public Workload {
       raise_needs(transaction, setup.needs);
       add_branches(transaction, name, setup.branches);
     }
+    give_out_own_rows(name);
   }
 
   void run_transaction(Session& session) const override {
@@ -168,6 +172,26 @@ class DescribedWorkload final : public Workload {
   }
 
  private:
+  void give_out_own_rows(const std::string& file) {
+    std::set<std::size_t> with_own_keys;
+    for (const TransactionDescription& transaction : description_->transactions) {
+      for (const Statement& statement : transaction.statements) {
+        for (const Step& step : statement.steps) {
+          if (step.has_table()) tables_[step.table].make_room_for(step);
+          if (step.keys == Step::Keys::client) with_own_keys.insert(step.table);
+        }
+      }
+    }
+    for (const std::size_t table : with_own_keys) {
+      const TableDescription& description = description_->tables[table];
+      const std::uint32_t owners = tables_[table].most_owners();
+      if (!description.is_updated || std::cmp_less_equal(clients_, owners)) continue;
+      throw InputError(file + ": with \"keys\": \"client\", the table '" + abbreviate(description.name) +
+                       "' has rows for only " + counted(owners, "client") +
+                       "; raise its \"rows\", or lower --clients");
+    }
+  }
+
   // A step that is done less than once on average is a branch too.
   void add_branches(const TransactionDescription& transaction, const std::string& file,
                     BranchCounts& branches) {

@@ -20,9 +20,10 @@ LockKey version_lock_key(const Table& table, std::uint32_t key, Xid writer) {
   return lock;
 }
 
-// A scan notes a leaf's LSN, to kill dead entries later, and the block number of any other page.
-void leave_index_page(const PinnedPage& page, bool is_leaf) {
-  if (is_leaf) {
+// A scan notes a leaf's LSN, to kill dead entries later, and the block number of any other page. An
+// index-only scan keeps its leaf pinned, and so has no use for the LSN.
+void leave_index_page(const PinnedPage& page, bool notes_lsn) {
+  if (notes_lsn) {
     page.read_lsn();
   } else {
     page.look_at_descriptor();
@@ -45,14 +46,15 @@ PageId Session::find_heap_page(const Table& table, std::uint32_t key) {
   return {table.heap, block};
 }
 
-void Session::read_index(const Table& table, std::uint32_t key, std::uint32_t pages) {
+void Session::read_index(const Table& table, std::uint32_t key, std::uint32_t pages, Scan scan) {
   const Scope scope("_bt_search");
+  const bool notes_lsn = scan == Scan::with_heap || index_only_reads_lsn_;
   for (std::uint32_t position = 0; position < pages; ++position) {
     PinnedPage page(me, engine_.pool, table.index_page(key, position));
     page.lock_until_unpinned(Mode::shared);
     machine::work(me.costs.page_search);
     pages_.child(page.frame(), key);
-    leave_index_page(page, position + 1 >= table.levels.size());
+    leave_index_page(page, notes_lsn && position + 1 >= table.levels.size());
   }
 }
 

@@ -6,6 +6,8 @@ namespace {
 
 const Setting kUpdateRefetch("update_refetch", OnOff{}, false,
                              "whether an update reads its row a second time, to copy the other columns");
+const Setting kIndexOnlyLsn("index_only_lsn", OnOff{}, true,
+                            "whether an index-only scan reads the LSN of each leaf, as other index scans do");
 
 // Only the sizes of the transaction records matter.
 constexpr std::array<std::byte, 32 + sizeof(Xid) * kMaxSavepoints> kBlankRecord{};
@@ -27,7 +29,8 @@ Session::Session(Engine& engine, Backend& backend, Xid* xids, Changes* changes)
       pages_(engine.pool.pages()),
       snapshot_(xids),
       changes_(changes),
-      refetches_rows_(engine.core.config[kUpdateRefetch]) {
+      refetches_rows_(engine.core.config[kUpdateRefetch]),
+      index_only_reads_lsn_(engine.core.config[kIndexOnlyLsn]) {
   for (const AppendTable& table : engine.schema.append_tables()) changes_[table.heap] = {};
 }
 

@@ -75,7 +75,8 @@ class Session {
 
   // The parts of a plan, for a workload that does more than look up one row. The pages are those of
   // Table::index_page and Table::heap_page.
-  void read_index(const Table& table, std::uint32_t key, std::uint32_t pages);
+  enum class Scan { with_heap, index_only };
+  void read_index(const Table& table, std::uint32_t key, std::uint32_t pages, Scan scan = Scan::with_heap);
   void read_heap(const Table& table, std::uint32_t key, std::uint32_t pages);
   enum class Change { update, row_lock };
   // Updates adjacent rows, in ascending order, without reading the index.
@@ -156,6 +157,7 @@ class Session {
   Snapshot snapshot_;
   Changes* changes_;
   bool refetches_rows_;
+  bool index_only_reads_lsn_;
   bool in_block_ = false;
   bool in_savepoint_ = false;
   Xid subxid_ = Xid::none;  // of the savepoint, once it has written

@@ -71,27 +71,35 @@ WarmPool warm_pool(const Schema& schema, std::uint32_t buffers, const PageSample
   if (schema.pages() <= buffers) return every_page(schema);
 
   // The hand's first laps meet buffers of equal age, and the miss rate swings until that has worn off.
-  constexpr int kMinBatches = 4;
-  constexpr int kMaxBatches = 24;
+  constexpr std::uint64_t kMinBatches = 4;
+  constexpr std::uint64_t kMaxBatches = 24;
   constexpr double kSettled = 0.005;              // misses per transaction
   constexpr std::uint32_t kSampledTogether = 32;  // so that the host's own cache misses overlap
-  const std::uint32_t batch = std::max(buffers, 50000U);
+  // A longer transaction counts as several of this length, so that the pool alone decides the time.
+  constexpr std::uint64_t kPagesOfTransaction = 32;
+  const std::uint64_t batch = std::max(buffers, 50000U);
   ClockReplay clock(schema, buffers);
   Random random;
   std::vector<PageId> pages;
   double previous_rate = 0;
-  for (int batches = 1; batches <= kMaxBatches; ++batches) {
+  for (std::uint64_t replayed = 0; replayed < kMaxBatches * batch;) {
     throw_if_interrupted();
     double misses = 0;
-    for (std::uint32_t done = 0; done < batch;) {
+    std::uint64_t done = 0;
+    while (done < batch) {
       pages.clear();
-      for (const std::uint32_t end = std::min(batch, done + kSampledTogether); done < end; ++done)
+      for (const std::uint64_t end = std::min(batch, done + kSampledTogether); done < end;) {
+        const std::size_t before = pages.size();
         sample(random, pages);
+        done += std::max<std::uint64_t>(1, (pages.size() - before) / kPagesOfTransaction);
+      }
       for (const PageId page : pages) clock.prefetch(page);
       for (const PageId page : pages) misses += clock.access(page) ? 1 : 0;
     }
-    const double rate = misses / batch;
-    if (batches >= kMinBatches && clock.is_full() && std::abs(rate - previous_rate) < kSettled) break;
+    replayed += done;
+    const double rate = misses / static_cast<double>(done);
+    if (replayed >= kMinBatches * batch && clock.is_full() && std::abs(rate - previous_rate) < kSettled)
+      break;
     previous_rate = rate;
   }
   return clock.finish();
