@@ -40,6 +40,25 @@ std::string hash_of_included_c(std::string_view preprocessed) {
   return sha256(code);
 }
 
+// The files that the linker has read, by its --trace. Flags alone do not show them all, since a linker script
+// or a thin archive names further ones.
+Json stamps_of_linked(const std::string& trace, const fs::path& scratch) {
+  Json stamps = Json::object();
+  for (const std::string& path : split(trace, '\n')) {
+    std::error_code unused;
+    if (!path.starts_with(scratch.string()) && fs::is_regular_file(path, unused))
+      stamps[path] = file_stamp(path);
+  }
+  return stamps;
+}
+
+bool are_unchanged(const Json& stamps) {
+  for (const auto& [path, stamp] : stamps.items()) {
+    if (!fs::exists(path) || stamp != file_stamp(path)) return false;
+  }
+  return stamps.is_object();
+}
+
 // What is known of a compiled file besides its code. The cache keeps it beside the shared object.
 Json facts_of(const CompiledFile& file) {
   return {{"warnings", file.warnings},
@@ -102,7 +121,7 @@ CompiledFile Compilation::finish() {
     write_bytes(scratch_ / "included.c", c_unit.at("text").get<std::string>());
     return c_unit.at("hash") == hash_of_included_c(preprocess(scratch_ / "included.c"));
   };
-  if (fs::exists(file_.shared_object) && known.is_object() &&
+  if (fs::exists(file_.shared_object) && known.is_object() && are_unchanged(known.value("linked", Json())) &&
       std::ranges::all_of(known.at("included_c"), is_unchanged)) {
     take_facts(file_, known);
   } else {
@@ -146,7 +165,10 @@ std::string Compilation::hash_inputs(const Words& objects) const {
   std::string hashes =
       run_compiler({"--version"}) + shell_line(flags_for(units_[0].path) + user_.linking + flags_.link);
   for (const Unit& unit : units_) hashes += sha256(unit.preprocessed);
-  for (const std::string& object : objects) hashes += sha256_of_file(object);
+  for (const std::string& object : objects) {
+    hashes += object.ends_with(".S") ? sha256(run_compiler(user_.compiling + Words{"-E", "-P", object}))
+                                     : sha256_of_file(object);
+  }
   return sha256(file_.instrumented ? hashes + rewriting_version() : hashes);
 }
 
@@ -254,9 +276,12 @@ void Compilation::build(const Words& objects, const std::string& facts) {
   }
   // A sanitizer among the user's flags must not bring its library.
   const fs::path linked = scratch_ / "code.so";
-  run_compiler(Words{"-shared", "-pthread", "-o", linked} + ours + user_.linking +
-               Words{"-fno-sanitize=all"} + flags_.link);
+  const Words linking = Words{"-shared", "-pthread", "-o", linked} + ours + user_.linking +
+                        Words{"-fno-sanitize=all"} + flags_.link;
+  const ProcessResult traced = try_compiler(linking + Words{"-Wl,--trace,--trace"});
+  if (traced.status != 0) run_compiler(linking);  // for a message without the trace
   Json known = facts_of(file_);
+  known["linked"] = stamps_of_linked(traced.output, scratch_);
   known["included_c"] = included_c;
   // Another command may be compiling the same file, so both are written in our own folder first.
   write_bytes(scratch_ / "facts", known.dump(-1, ' ', false, Json::error_handler_t::replace));

@@ -200,13 +200,15 @@ def costly(tmp_path):
 
     def build(code):
         (tmp_path / "cost.c").write_text(code)
-        subprocess.run("gcc -O2 -fPIC -c cost.c && ar rc libcost.a cost.o", shell=True, cwd=tmp_path,
-                       check=True)
+        subprocess.run("gcc -O2 -fPIC -c cost.c && ar rc libcost.a cost.o && ar rcT libthin.a cost.o",
+                       shell=True, cwd=tmp_path, check=True)
+        (tmp_path / "script.ld").write_text(f'INPUT("{tmp_path}/libcost.a")\n')
 
     return file, build
 
 
-@pytest.mark.parametrize("flags", ["-L'{0}' -lcost", "'{0}/cost.o'", "'{0}/cost.c'"])
+@pytest.mark.parametrize("flags", ["-L'{0}' -lcost", "'{0}/cost.o'", "'{0}/cost.c'",
+                                   "-Wl,-L,'{0}' -lcost", "-L'{0}' -lthin", "'{0}/script.ld'"])
 def test_a_changed_library_or_source_is_compiled_again(contend, tmp_path, costly, flags):
     file, build = costly
     for nanoseconds in 1000, 4000:
