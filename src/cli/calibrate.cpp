@@ -4,6 +4,7 @@
 
 #include "cli/option_types.hpp"
 #include "cli/result_output.hpp"
+#include "host/other_work.hpp"
 #include "support/json_text.hpp"
 #include "support/user_file.hpp"
 
@@ -36,8 +37,10 @@ class CalibrateCommand final : public Command {
       throw InputError("--name is empty; give a name, or leave the option out");
     const MachineProfile base = load_profile(base_);
     if (!csv_) fmt::print(stderr, "Measuring this host, for about twenty seconds.\n");
+    const OtherWork others;
     calibrate::Draft draft =
         csv_ ? calibrate::calibrate_from_csv(*csv_, sockets_, base) : calibrate::calibrate_host(base);
+    if (const auto remark = others.remark(); remark && !csv_) draft.warnings.push_back(*remark);
     if (name_) draft.profile.name = *name_;
 
     const std::string json = json_page(to_json(draft.profile));

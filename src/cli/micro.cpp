@@ -1,6 +1,8 @@
 #include "cli/command.hpp"
 
+#include "host/other_work.hpp"
 #include "micro/micro.hpp"
+#include "support/printing.hpp"
 
 namespace contend::cli {
 namespace {
@@ -30,7 +32,9 @@ class MicroCommand final : public Command {
   bool has_own_parser() const override { return true; }
 
   ExitStatus run() override {
+    const OtherWork others;
     run_micro_benchmarks({command_line.begin() + 2, command_line.end()});
+    if (const auto remark = others.remark()) print_warnings({*remark});
     return ExitStatus::done;
   }
 };

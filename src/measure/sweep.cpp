@@ -1,7 +1,9 @@
 #include "measure/sweep.hpp"
 
+#include "host/other_work.hpp"
 #include "runs/checkpoint.hpp"
 #include "runs/ledger.hpp"
+#include "support/user_file.hpp"
 
 namespace contend {
 namespace {
@@ -15,12 +17,24 @@ bool has_runs_to_make(const Plan& plan, const Execution& execution) {
 
 }  // namespace
 
+Result execute_watching_host(const Plan& plan, Runner& runner, const Execution& execution) {
+  if (plan.origin == "simulated") return execute(plan, runner, execution);
+  const OtherWork others;
+  Result result = execute(plan, runner, execution);
+  if (const std::optional<std::string> remark = others.remark()) {
+    result.add_note(*remark);
+    if (execution.out) write_atomically(*execution.out, to_json_text(result));
+  }
+  return result;
+}
+
 Result run_sweep(Sweep& sweep, const Plan& plan, Execution execution) {
   execution.jobs = sweep.jobs();
   execution.quiet = sweep.reports_progress();
   check_execution(plan, execution);
-  if (has_runs_to_make(plan, execution)) sweep.prepare();
-  Result result = execute(plan, sweep, execution);
+  const bool has_runs = has_runs_to_make(plan, execution);
+  if (has_runs) sweep.prepare();
+  Result result = (has_runs ? execute_watching_host : execute)(plan, sweep, execution);
   sweep.conclude(result, execution);
   return result;
 }

@@ -134,7 +134,7 @@ Profiles take_profiles(const Plan& plan, ProbedSweep& sweep, bool with_timelines
   }
   ProfilingRunner profiling(sweep, profiles.runs, with_timelines ? kMaxSlices / count : 0);
   sweep.prepare();
-  profiles.sweep = execute(plan, profiling, {.jobs = sweep.jobs()});
+  profiles.sweep = execute_watching_host(plan, profiling, {.jobs = sweep.jobs()});
   return profiles;
 }
 

@@ -32,3 +32,18 @@ def test_json_reports_the_limits_that_it_runs_under(binary):
 def test_csv_keeps_the_remedies(contend):
     rows = list(csv.DictReader(contend("doctor", "--format", "csv").stdout.splitlines()))
     assert rows and all((row["verdict"] == "warning") == bool(row["remedy"]) for row in rows)
+
+
+def test_a_native_sweep_says_that_the_host_was_busy(binary, tmp_path):
+    def on_one_cpu():
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+
+    saved = tmp_path / "r.json"
+    with subprocess.Popen(["sh", "-c", "while :; do :; done"], preexec_fn=on_one_cpu) as rival:
+        try:
+            done = subprocess.run([binary, "sweep", "release", "--variants", "pg16", "--set", "scale=1",
+                                   "--clients", "1", "--repeats", "2", "--duration", "500ms", "--out", saved],
+                                  preexec_fn=on_one_cpu, capture_output=True, text=True)
+        finally:
+            rival.kill()
+    assert "Other processes took" in done.stdout and "Other processes took" in saved.read_text()

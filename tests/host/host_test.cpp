@@ -1,6 +1,7 @@
 #include "host/host.hpp"
 #include "host/topology.hpp"
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -11,6 +12,7 @@
 
 #include "host/counters.hpp"
 #include "host/host_files.hpp"
+#include "host/other_work.hpp"
 #include "machine/native/host.hpp"
 
 namespace contend {
@@ -28,6 +30,26 @@ class MadeUpHost : public testing::Test {
   const std::string root_ = testing::TempDir() + "made-up-host-" + std::to_string(getpid());
   const HostFiles files_{root_};
 };
+
+TEST_F(MadeUpHost, SaysHowMuchTimeOtherProcessesTook) {
+  const auto set_ticks = [&](int busy, int idle, int own, int of_grandchild) {
+    const auto process = [&](int id, int parent, int ticks) {
+      put(fmt::format("/proc/{}/stat", id),
+          fmt::format("{} (a (b) c) S {} 0 0 0 0 0 0 0 0 0 {} 0 0 0 20", id, parent, ticks));
+    };
+    put("/proc/stat", fmt::format("cpu  9 9 9 9 9 9 9 9\ncpu{} {} 0 0 {} 0 0 0 0\ncpu9000 {} 0 0 0 0 0 0 0",
+                                  allowed_cpus().front(), busy, idle, 100 * busy));
+    process(getpid(), 0, own);
+    process(getpid() + 1, getpid(), 0);
+    process(getpid() + 2, getpid() + 1, of_grandchild);
+  };
+  set_ticks(50, 50, 10, 10);
+  const OtherWork others(files_);
+  set_ticks(950, 150, 410, 510);
+  EXPECT_EQ(others.remark(), std::nullopt);
+  set_ticks(950, 150, 410, 210);
+  EXPECT_TRUE(others.remark().value_or("").starts_with("Other processes took 30% "));
+}
 
 TEST_F(MadeUpHost, WithoutControlGroupsHasNoLimits) {
   EXPECT_EQ(files_.cgroup_cpus(), std::nullopt);
