@@ -7,11 +7,13 @@
 #include <new>
 
 #include "cli/command.hpp"
+#include "instrument/guard.hpp"
 #include "postgres/simulated/toolchain.hpp"
 #include "support/broken_pipe.hpp"
 #include "support/interrupt.hpp"
 #include "support/key_value.hpp"
 #include "support/names.hpp"
+#include "support/printing.hpp"
 #include "support/text.hpp"
 
 namespace contend::cli {
@@ -92,6 +94,25 @@ std::string explain(const CLI::ParseError& error, const CLI::App& app, const std
   return fmt::format("{}; see `contend {} --help`", message, app.get_name());
 }
 
+// The words in reverse, as CLI11 takes them. It would give the next word to --name= as its value, so that is
+// split into the name and an empty word.
+std::vector<std::string> words_to_parse(const std::vector<std::string>& words,
+                                        const std::vector<Option>& options) {
+  std::vector<std::string> parsed;
+  for (const std::string& word : words) {
+    const auto has_empty_value = [&](const Option& option) {
+      return word == option.long_name() + "=" && !option.is_positional() && !option.value.empty() &&
+             !option.has_attached_value();
+    };
+    if (std::ranges::any_of(options, has_empty_value) && std::ranges::count(parsed, "--") == 0) {
+      parsed.insert(parsed.end(), {word.substr(0, word.size() - 1), ""});
+    } else {
+      parsed.push_back(word);
+    }
+  }
+  return {parsed.rbegin(), parsed.rend()};
+}
+
 ExitStatus run_command_line(std::vector<std::string> words) {
   if (!words.empty() && words[0] == "help") words = {words.size() > 1 ? words[1] : "--help", "--help"};
   CLI::App app(kAbout, "contend");
@@ -114,7 +135,7 @@ ExitStatus run_command_line(std::vector<std::string> words) {
   Command* command =
       about_contend ? nullptr : by_name[find_named("command", words[0], commands()).name].get();
   try {
-    app.parse(about_contend ? std::vector{words[0]} : std::vector(words.rbegin(), words.rend()));
+    app.parse(about_contend ? std::vector{words[0]} : words_to_parse(words, command->options()));
   } catch (const CLI::CallForVersion& version) {
     fmt::print("{}\n", version.what());
     return ExitStatus::done;
@@ -135,7 +156,9 @@ ExitStatus run_command_line(std::vector<std::string> words) {
 }
 
 int report_error(ExitStatus status, const char* message) {
+  instrument::admit_no_more_user_code();
   std::fflush(stdout);
+  divert_standard_output();
   std::fprintf(stderr, "contend: %s\n", message);
   return static_cast<int>(status);
 }
@@ -154,6 +177,7 @@ int main(int argc, char** argv) {
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       return report_error(ExitStatus::host_failure, "cannot write to standard output; is the disk full?");
     }
+    contend::divert_standard_output();  // The destructors of a user's global variables may still print.
     return static_cast<int>(status);
   } catch (const contend::Error& error) {
     return report_error(error.status(), error.what());

@@ -4,7 +4,9 @@
 #include <fmt/format.h>
 
 #include "engine/common/axis.hpp"
+#include "instrument/guard.hpp"
 #include "support/errors.hpp"
+#include "support/files.hpp"
 #include "support/text.hpp"
 
 namespace contend {
@@ -35,8 +37,25 @@ instrument::CompiledFile load_plugin(const std::string& path, const std::string&
   // A variant includes the headers of its axis's folder by their bare names.
   for (const Axis& axis : axes()) flags.insert(flags.end(), {"-idirafter", headers / "variants" / axis.name});
   const instrument::CompiledFile file = instrument::compile_plainly(path, cxxflags, flags);
-  if (dlopen(file.shared_object.c_str(), RTLD_NOW) == nullptr)
-    throw InputError(fmt::format("cannot load {}: {}", path, dlerror()));
+  const std::string code = read_bytes(file.shared_object);
+  const auto calls = [&](const char* function) { return code.find(function) != std::string::npos; };
+  if (calls("contend_define_subject")) {
+    throw InputError(
+        fmt::format("--load takes variants and workloads, and {0} defines subjects; give it in place of the "
+                    "experiment, as in `contend sweep {0}`",
+                    path));
+  }
+  if (!calls("register_plugin")) {
+    throw InputError(
+        fmt::format("--load: {} defines no variant or workload; add a Register object, as "
+                    "docs/extending.md shows",
+                    path));
+  }
+  instrument::admit_user_code();
+  void* handle = nullptr;
+  instrument::run_guarded(fmt::format("while {} was loaded", path).c_str(),
+                          [&] { handle = dlopen(file.shared_object.c_str(), RTLD_NOW); });
+  if (handle == nullptr) throw InputError(fmt::format("cannot load {}: {}", path, dlerror()));
   require_unique_names();
   return file;
 }

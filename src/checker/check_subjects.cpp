@@ -37,7 +37,7 @@ class SubjectCheck {
         file_(subjects::compile_subjects(*request.experiment, cxxflags, instrument::Purpose::checking)) {
     for (const std::string& warning : file_.warnings) fmt::print(stderr, "contend: warning: {}\n", warning);
     const std::uint64_t no_progress = 0;
-    Watchdog watchdog(no_progress, deadline_);
+    ScheduleWatchdog watchdog(no_progress, deadline_);
     std::optional<instrument::Image> image;
     watch_building(watchdog, request, [&] { image.emplace(file_); });
     is_program_ = image->is_program();
@@ -148,14 +148,14 @@ class SubjectCheck {
       result =
           search({{name}}, make_executor, request, {.rounds = rounds, .max_work = rounds * kMaxWorkOfRound});
     // Waiting for a hang may have taken the whole budget, but it does not take long a second time.
-    if (Watchdog::has_seen_hang() && !result.hit)
+    if (ScheduleWatchdog::has_seen_hang() && !result.hit)
       result = search({{name}}, make_executor, {.schedules = 1000}, {});
     const Tally& tally = result.tallies.front();
     report_.rows.push_back({kSubjectAxis, name, scenario(), tally.schedules, tally.exhausted});
     report_.schedules += tally.schedules;
     report_.cpu_time += result.cpu_time;
     report_.exhaustive = report_.exhaustive && tally.exhausted == *request_.preemptions;
-    if (!result.hit && !Watchdog::has_seen_hang()) return checked.saw_access;
+    if (!result.hit && !ScheduleWatchdog::has_seen_hang()) return checked.saw_access;
 
     // Shrinking may mistake a long spin for an endless one. If its result passes, the original is explained.
     checked.deadline = Deadline::max();

@@ -9,12 +9,13 @@ Outcome EngineExecutor::run(std::uint32_t input_seed, Chooser& chooser, Trace* t
   scenario_.reset();
   machine_.begin(chooser, checked.faults, trace);
   harness_.emplace(machine_, checked.config(input_seed), input_seed);
-  Outcome outcome = watchdog_.watch(Watchdog::usual_patience(), [&] { return play(*checked.scenario); });
+  Outcome outcome =
+      watchdog_.watch(ScheduleWatchdog::usual_patience(), [&] { return play(*checked.scenario); });
   constexpr std::uint64_t kBuilding = 100;
   work_ += kBuilding + machine_.steps() + machine_.plain_accesses() / 4 + machine_.arena().used() / 512;
   if (!watchdog_.has_fired()) return outcome;
-  work_ += Watchdog::kWorkOfHang;
-  return Watchdog::hang();
+  work_ += ScheduleWatchdog::kWorkOfHang;
+  return ScheduleWatchdog::hang();
 }
 
 Outcome EngineExecutor::play(const ScenarioInfo& scenario) {

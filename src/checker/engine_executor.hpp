@@ -39,7 +39,7 @@ class EngineExecutor final : public CaseExecutor {
   std::size_t checked_ = 0;
   std::uint64_t work_ = 0;
   CheckingMachine machine_;
-  Watchdog watchdog_{machine_.effort()};
+  ScheduleWatchdog watchdog_{machine_.effort()};
   std::optional<Harness> harness_;
   std::unique_ptr<Scenario> scenario_;
 };

@@ -93,7 +93,8 @@ SubjectExecutor::SubjectExecutor(SubjectCase& checked, std::optional<RunPurpose>
   work_ = 0;
 }
 
-void watch_building(Watchdog& watchdog, const CheckRequest& request, const std::function<void()>& code) {
+void watch_building(ScheduleWatchdog& watchdog, const CheckRequest& request,
+                    const std::function<void()>& code) {
   try {
     watchdog.watch(request.budget ? Duration::max() : kLongestConstructor, code);
   } catch (const Finding& finding) {
@@ -117,11 +118,11 @@ bool SubjectExecutor::is_ignored(instrument::CodeAddress code) {
 }
 
 const Outcome& SubjectExecutor::run_plot(RunPurpose purpose, Chooser& chooser, Trace* trace) {
-  static const Outcome kHang = Watchdog::hang();
+  static const Outcome kHang = ScheduleWatchdog::hang();
   constexpr std::uint64_t kWorkOfRestoring = 8;
   constexpr std::uint64_t kPagesInCache = 256;
   image_->restore();
-  watchdog_.watch(Watchdog::usual_patience(), [&] { machine_.run(plot_, purpose, chooser, trace); });
+  watchdog_.watch(ScheduleWatchdog::usual_patience(), [&] { machine_.run(plot_, purpose, chooser, trace); });
   // Each access may have written a page that has to be restored.
   const std::uint64_t steps = machine_.effort() / Scheduler::kEffortOfStep;
   const std::uint64_t pages = (image_->globals().size() + image_->heap().saved_size()) / 4096;
@@ -135,7 +136,7 @@ const Outcome& SubjectExecutor::run_plot(RunPurpose purpose, Chooser& chooser, T
       outcome.verdict == Verdict::invariant && outcome.message.starts_with(instrument::kCannotFollow))
     throw InputError(fmt::format("{} cannot be checked: {}", case_.file.source, outcome.message));
   if (!watchdog_.has_fired()) return machine_.outcome();
-  work_ += Watchdog::kWorkOfHang;
+  work_ += ScheduleWatchdog::kWorkOfHang;
   return kHang;
 }
 
@@ -189,11 +190,12 @@ bool SubjectExecutor::stalls_one_at_a_time() {
     may_wait |= machine_.ending().somebody_waited;
     return machine_.ending().stalled;
   };
-  for (TaskId first = 0; first < std::ssize(plot_.operations) && !Watchdog::has_seen_hang(); ++first) {
+  for (TaskId first = 0; first < std::ssize(plot_.operations) && !ScheduleWatchdog::has_seen_hang();
+       ++first) {
     if (stalls(OneAtATime(first))) return true;
   }
   Random random(plot_.seed);
-  for (int order = 0; order < (may_wait ? 24 : 2) && !Watchdog::has_seen_hang(); ++order) {
+  for (int order = 0; order < (may_wait ? 24 : 2) && !ScheduleWatchdog::has_seen_hang(); ++order) {
     if (stalls(OneAtATime(random))) return true;
   }
   return false;
@@ -216,7 +218,7 @@ int SubjectExecutor::steps() const {
 
 Outcome SubjectExecutor::run(std::uint32_t input_seed, Chooser& chooser, Trace* trace) {
   if (failure_to_build_) {
-    work_ += Watchdog::kWorkOfHang;
+    work_ += ScheduleWatchdog::kWorkOfHang;
     return {Verdict::invariant, *failure_to_build_};
   }
   if (input_seed_ != input_seed) choose_plot(input_seed);
@@ -233,10 +235,10 @@ Outcome SubjectExecutor::run(std::uint32_t input_seed, Chooser& chooser, Trace* 
   try {
     const SubjectMachine::Subject& subject = machine_.subject;
     if (ending.needs_audit)
-      watchdog_.watch(Watchdog::usual_patience(),
+      watchdog_.watch(ScheduleWatchdog::usual_patience(),
                       [&] { instrument::Image::audit(*subject.definition, subject.object); });
   } catch (const Finding& finding) {
-    work_ += watchdog_.has_fired() ? Watchdog::kWorkOfHang : 0;
+    work_ += watchdog_.has_fired() ? ScheduleWatchdog::kWorkOfHang : 0;
     return {.verdict = Verdict::invariant, .message = finding.what(), .at_rest = true};
   }
   return {};

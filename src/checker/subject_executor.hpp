@@ -22,7 +22,8 @@ void draw_plot(SubjectPlot& plot, std::uint32_t input_seed, const CheckRequest& 
 std::uint32_t plot_sizes(const CheckRequest& request);
 
 // Runs the constructors of a file or of a subject, and throws a Finding if they fail or hang.
-void watch_building(Watchdog& watchdog, const CheckRequest& request, const std::function<void()>& code);
+void watch_building(ScheduleWatchdog& watchdog, const CheckRequest& request,
+                    const std::function<void()>& code);
 
 // Each executor loads its own image of the compiled file, so a thread can have only one executor at a time.
 // It throws a Finding if the constructor hangs, and an InputError if the code exceeds a limit.
@@ -62,7 +63,7 @@ class SubjectExecutor final : public CaseExecutor {
 
   SubjectCase& case_;
   SubjectMachine machine_;
-  Watchdog watchdog_;
+  ScheduleWatchdog watchdog_;
   std::optional<instrument::Image> image_;
   std::optional<instrument::DebugInfo> debug_info_;
   absl::flat_hash_map<instrument::CodeAddress, bool> ignored_;

@@ -6,6 +6,7 @@
 #include "cli/code_kind.hpp"
 #include "cli/option_types.hpp"
 #include "host/host.hpp"
+#include "instrument/guard.hpp"
 #include "runs/progress.hpp"
 
 namespace contend::cli {
@@ -107,6 +108,7 @@ class CheckCommand final : public Command {
     };
     Answer answer = (kind.*search)(request_);
     request_.progress = nullptr;
+    instrument::admit_no_more_user_code();
     return answer;
   }
 

@@ -3,6 +3,8 @@
 #include "catalog/plugins.hpp"
 #include "checker/check_subjects.hpp"
 #include "cli/option_types.hpp"
+#include "host/host.hpp"
+#include "instrument/heap.hpp"
 #include "profiler/experiment_target.hpp"
 #include "subjects/subject_files.hpp"
 
@@ -92,6 +94,8 @@ class SubjectsKind final : public ExperimentKind {
     if (!given_->load.empty())
       throw InputError("--load adds variants to the engine; leave it out to check a file of subjects");
     add_options_to(request);
+    // A job has a heap, and a copy of the part that the constructor has used.
+    request.jobs = std::min(request.jobs, jobs_in_address_space(instrument::Heap::capacity() * 5 / 4));
     return check_subjects(request, given_->cxxflags.value_or(""));
   }
 };

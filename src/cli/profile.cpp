@@ -4,6 +4,7 @@
 #include "cli/code_kind.hpp"
 #include "cli/result_output.hpp"
 #include "cli/sweep_options.hpp"
+#include "instrument/guard.hpp"
 #include "profiler/output.hpp"
 #include "profiler/what_if.hpp"
 #include "report/report_launcher.hpp"
@@ -56,6 +57,7 @@ class ProfileCommand final : public Command {
 
   ExitStatus run() override {
     const profiler::Profiles profiles = take_profiles();
+    instrument::admit_no_more_user_code();
     const std::string document = profiler::profile_document(profiles);
     // The files are written first, because printing to a pipe that `head` has closed ends the process.
     if (out_) write_atomically(*out_, document);

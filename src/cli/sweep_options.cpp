@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "cli/result_output.hpp"
+#include "instrument/guard.hpp"
 #include "report/report_launcher.hpp"
 #include "runs/build_info.hpp"
 #include "support/key_value.hpp"
@@ -97,6 +98,7 @@ ExitStatus SweepOptions::run(std::unique_ptr<Sweep> sweep,
   const Result result = run_sweep(*sweep, plan, execution);
   // Its servers are stopped first, because printing to a pipe that `head` has closed ends the process.
   sweep.reset();
+  instrument::admit_no_more_user_code();
   print_result(result, format, details);
   if (report) write_own_report(*report, execution.out, "result.json", to_json_text(result));
   return has_failed_runs(result) ? ExitStatus::finding : ExitStatus::done;

@@ -41,6 +41,10 @@ struct Definition {
   void (*audit)(void* object);  // null if the type has one that cannot be called
   void (*destroy)(void* object);
   void* module;  // the shared object, as the C library knows it
+
+  // Natively, one operation whose client is then discarded. Its code shows whether the operation has an
+  // effect.
+  void (*lone_operation)(void* object, int index, int count, std::uint64_t seed) = nullptr;
 };
 
 extern "C" {
@@ -130,6 +134,12 @@ struct Adapter {
       : definition{name,      sizeof(Type), alignof(Type),
                    construct, run,          has_unusable_audit() ? nullptr : audit,
                    destroy,   &__dso_handle} {
+#if !defined(CONTEND_SIMULATING) && !defined(CONTEND_CHECKING)
+    definition.lone_operation = [](void* object, int index, int count, std::uint64_t seed) {
+      Client me(index, count, seed);
+      static_cast<Type*>(object)->operation(me);
+    };
+#endif
     contend_define_subject(&definition);
   }
 
@@ -205,9 +215,12 @@ struct Adapter {
 
   // The checker learns the value of a store in assembly only at the next call. The call also keeps the
   // compiler from moving an access out of the loop of operations, where it would have no line.
+  // Natively, a barrier keeps it from merging one operation's loads and stores with those of the next.
   static void settle() {
-#ifdef CONTEND_CHECKING
+#if defined(CONTEND_CHECKING)
     contend_settle();
+#elif !defined(CONTEND_SIMULATING)
+    __asm__ volatile("" ::: "memory");
 #endif
   }
 

@@ -20,6 +20,12 @@ constexpr int kMaxCpus = 8192;
 constexpr std::int64_t kMappingsPerThread = 2;
 constexpr std::int64_t kSpareMappings = 1000;
 
+std::uint64_t address_space_limit() {
+  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &limit);
+  return limit.rlim_cur;
+}
+
 }  // namespace
 
 std::vector<int> allowed_cpus() {
@@ -44,6 +50,18 @@ std::uint64_t available_memory() {
   const std::int64_t bytes =
       kilobytes ? *kilobytes * 1024 : sysconf(_SC_AVPHYS_PAGES) * sysconf(_SC_PAGESIZE);
   return static_cast<std::uint64_t>(std::min(bytes, files.cgroup_free_memory().value_or(bytes)));
+}
+
+std::size_t share_of_address_space(std::size_t wanted, int parts) {
+  return std::min<std::uint64_t>(wanted, address_space_limit() / parts >> 20 << 20);
+}
+
+int jobs_in_address_space(std::uint64_t bytes) {
+  constexpr std::uint64_t kOfThread = 192 << 20;  // its stack, and what malloc reserves for it
+  const std::uint64_t limit = address_space_limit();
+  const std::uint64_t used = HostFiles().number_field("/proc/self/status", "VmSize").value_or(0) * 1024;
+  const std::uint64_t jobs = (limit - std::min(limit, used)) / (bytes + kOfThread);
+  return static_cast<int>(std::clamp<std::uint64_t>(jobs, 1, std::numeric_limits<int>::max()));
 }
 
 ThreadLimit thread_limit() {

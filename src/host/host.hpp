@@ -17,6 +17,13 @@ int usable_cpus();
 // The bytes that it can still allocate without swapping or exceeding its control group's limit.
 std::uint64_t available_memory();
 
+// The address space to reserve for something that may grow to `wanted` bytes. Under `ulimit -v` it is at most
+// one of so many equal parts of the limit.
+std::size_t share_of_address_space(std::size_t wanted, int parts);
+
+// How many threads that each reserve this many bytes fit under that limit; at least 1.
+int jobs_in_address_space(std::uint64_t bytes);
+
 struct ThreadLimit {
   std::int64_t threads;  // how many more threads or processes can be started
   std::string remedy;    // how to raise the tightest limit, as in "raise `ulimit -u`"

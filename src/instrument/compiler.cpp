@@ -13,6 +13,13 @@ namespace contend::instrument {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+// Even code that is not instrumented must not end contend's process.
+const Words kRedirectedExits{"-Wl,--wrap=exit,--wrap=_exit,--wrap=_Exit,--wrap=quick_exit"};
+
+}  // namespace
+
 // The headers lie beside the binary in a build, and in ../include once it is installed.
 fs::path include_folder() {
   const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
@@ -50,7 +57,7 @@ CompiledFile compile_image(const SourceFile& source, const std::string& cxxflags
                            .link = {"-Wl,-Bsymbolic", "-Wl,-z,now"}};
   if (purpose == Purpose::native) {
     flags.before = flags.before + Words{"-g1", "-fno-plt", "-falign-loops=64"};
-    flags.link = flags.link + Words{"-Wl,--as-needed", "-latomic"};
+    flags.link = flags.link + kRedirectedExits + Words{"-Wl,--as-needed", "-latomic"};
     return Compilation(source, cxxflags, purpose, flags).finish();
   }
 
@@ -80,7 +87,7 @@ CompiledFile compile_image(const SourceFile& source, const std::string& cxxflags
 }
 
 CompiledFile compile_plainly(const std::string& path, const std::string& cxxflags, const Words& flags) {
-  return Compilation({path}, cxxflags, Purpose::native, {flags}).finish();
+  return Compilation({path}, cxxflags, Purpose::native, {.before = flags, .link = kRedirectedExits}).finish();
 }
 
 }  // namespace contend::instrument

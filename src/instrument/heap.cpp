@@ -1,14 +1,18 @@
 #include "instrument/heap.hpp"
 
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
 
+#include "host/host.hpp"
+
 namespace contend::instrument {
 namespace {
 
+constexpr std::size_t kLargestHeap = std::size_t{4} << 30;
 constexpr int kShared = -1;
 constexpr std::size_t kMaxCached = 7;  // of one size for one task, as in glibc
 
@@ -17,8 +21,22 @@ std::size_t space_for(std::size_t size) { return std::max<std::size_t>(32, round
 
 }  // namespace
 
+std::size_t Heap::capacity() {
+  static const std::size_t bytes = share_of_address_space(kLargestHeap, 6);
+  return bytes;
+}
+
+const std::string& Heap::describe_limit() {
+  static const std::string text =
+      capacity() == kLargestHeap
+          ? "the limit of 4 GB"
+          : fmt::format("{} MB, which is its share of the address space; raise `ulimit -v`",
+                        capacity() >> 20);
+  return text;
+}
+
 void* Heap::allocate(int task, std::size_t size, std::size_t alignment, CodeAddress code) {
-  if (size >= kCapacity || alignment >= kCapacity) return nullptr;
+  if (size >= capacity() || alignment >= capacity()) return nullptr;
   alignment = std::max<std::size_t>(alignment, 16);
   for (const int owner : {task, kShared}) {
     const auto found = state_.free.find({owner, space_for(size)});
@@ -34,11 +52,11 @@ void* Heap::allocate(int task, std::size_t size, std::size_t alignment, CodeAddr
 }
 
 void* Heap::allocate_zeroed(std::size_t size, std::size_t alignment, CodeAddress code) {
-  if (size >= kCapacity) return nullptr;
-  if (memory_.data() == nullptr) memory_ = Mapping(kCapacity, Mapping::Pages::small);
+  if (size >= capacity()) return nullptr;
+  if (memory_.data() == nullptr) memory_ = Mapping(capacity(), Mapping::Pages::small);
   const auto base = reinterpret_cast<std::uintptr_t>(memory_.data());
   const std::size_t offset = round_up(base + state_.used, alignment) - base;
-  if (offset + space_for(size) > kCapacity) return nullptr;
+  if (offset + space_for(size) > capacity()) return nullptr;
   state_.used = offset + space_for(size);
   return state_.blocks.emplace_back(Block{memory_.data() + offset, size, code, true}).address;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <map>
+#include <string>
 #include <vector>
 
 #include "instrument/runtime.hpp"
@@ -14,7 +15,10 @@ namespace contend::instrument {
 
 class Heap {
  public:
-  static constexpr std::size_t kCapacity = std::size_t{4} << 30;
+  // It is 4 GB, unless the address space is limited.
+  static std::size_t capacity();
+  // Such as "the limit of 4 GB".
+  static const std::string& describe_limit();
 
   struct Block {
     std::byte* address;

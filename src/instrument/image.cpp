@@ -9,13 +9,13 @@
 
 #include <algorithm>
 #include <climits>
-#include <csetjmp>
 #include <cstring>
 #include <functional>
 #include <utility>
 
 #include "instrument/coverage.hpp"
 #include "instrument/debug_info.hpp"
+#include "instrument/guard.hpp"
 #include "instrument/hooks.hpp"
 #include "machine/crashes.hpp"
 #include "support/descriptor.hpp"
@@ -29,23 +29,6 @@ namespace contend::instrument {
 namespace {
 
 constinit thread_local Image* current_image = nullptr;
-
-// Runs the subject's code outside any task, and throws a Finding if that fails or crashes.
-void run_guarded(const char* when, const std::function<void()>& code) {
-  static thread_local std::jmp_buf exit;
-  static thread_local std::array<char, 256> message;
-  const CrashHandler outer = handle_crashes({[](const char* why) {
-    std::strncpy(message.data(), why, message.size() - 1);
-    std::longjmp(exit, 1);
-  }});
-  Runtime* const runtime = std::exchange(Runtime::current, nullptr);
-  message[0] = '\0';
-  const bool failed = setjmp(exit) != 0;
-  if (!failed) code();
-  Runtime::current = runtime;
-  handle_crashes(outer);
-  if (failed) throw Finding(fmt::format("{}: {}", when, message.data()));
-}
 
 // A call may add to the list.
 void run_in_reverse(std::vector<Image::Call>& calls) {
@@ -198,7 +181,8 @@ void* Image::place(const abi::Definition& definition) {
   void* object = heap_.allocate(-1, round_up(definition.size, 2 * kLineSize),
                                 std::max(definition.alignment, 2 * kLineSize), nullptr);
   if (object == nullptr)
-    throw InputError(fmt::format("the subject {} is larger than the limit of 4 GB", definition.name));
+    throw InputError(
+        fmt::format("the subject {} is larger than {}", definition.name, Heap::describe_limit()));
   return object;
 }
 

@@ -11,8 +11,10 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "instrument/guard.hpp"
 #include "instrument/hooks.hpp"
 #include "instrument/image.hpp"
+#include "machine/crashes.hpp"
 #include "support/random.hpp"
 
 namespace contend::instrument {
@@ -166,9 +168,17 @@ REDIRECT(void, _ZN9__gnu_cxx27__verbose_terminate_handlerEv, void) {
 }
 
 REDIRECT(void, abort, void) { runtime().fail("the subject aborted", CALLER); }
-REDIRECT(void, exit, int status) { Image::current()->exit(status, CALLER); }
+
+// Native code and files for --load call these four too.
+REDIRECT(void, exit, int status) {
+  if (!is_contends_process()) std::exit(status);
+  if (Image::current() == nullptr) report_crash("the code called exit");
+  Image::current()->exit(status, CALLER);
+}
 
 REDIRECT(void, _exit, int status) {
+  if (!is_contends_process()) _exit(status);
+  if (Image::current() == nullptr) report_crash("the code called exit");
   own_state().destructors.clear();
   Image::current()->process.exit_handlers.clear();
   Image::current()->exit(status, CALLER);

@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "instrument/debug_info.hpp"
 #include "instrument/hooks.hpp"
 
 namespace contend::instrument {
@@ -57,6 +58,10 @@ char* duplicate(const char* text, std::size_t length, CodeAddress code) {
   return block;
 }
 
+void fail_for_lack_of_heap(CodeAddress code) {
+  runtime().fail(lasting_text("the subject has allocated more than " + Heap::describe_limit()), code);
+}
+
 // A mapping is a block of the heap, so that it is restored with the rest. That of a file is a copy.
 void* map(void* address, std::size_t size, int flags, int file, off_t offset, CodeAddress code) {
   Heap& heap = Image::current()->heap();
@@ -68,8 +73,7 @@ void* map(void* address, std::size_t size, int flags, int file, off_t offset, Co
     return std::memset(address, 0, size);
   }
   void* block = heap.allocate_zeroed(round_up(size, kPageSize), kPageSize, code);
-  if (block == nullptr)
-    runtime().fail("the subject has allocated or mapped more than the limit of 4 GB", code);
+  if (block == nullptr) fail_for_lack_of_heap(code);
   runtime().allocated({block, size, code});
   return has_file && pread(file, block, size, offset) < 0 ? MAP_FAILED : block;
 }
@@ -79,7 +83,7 @@ void* map(void* address, std::size_t size, int flags, int file, off_t offset, Co
 void* allocate(std::size_t size, std::size_t alignment, CodeAddress code) {
   void* block =
       Image::current()->heap().allocate(runtime().task(), size, alignment, runtime().users_call(code));
-  if (block == nullptr) runtime().fail("the subject has allocated more than the limit of 4 GB", code);
+  if (block == nullptr) fail_for_lack_of_heap(code);
   Image::current()->add_instructions(kInstructionsOfHeapCall);
   runtime().allocated({block, size, code});
   return block;

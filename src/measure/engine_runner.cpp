@@ -7,6 +7,8 @@
 #include "host/host.hpp"
 #include "machine/native/native_machine.hpp"
 #include "machine/simulated/simulated_machine.hpp"
+#include "machine/stacks.hpp"
+#include "machine/watchdog.hpp"
 #include "support/errors.hpp"
 #include "support/units.hpp"
 
@@ -48,6 +50,9 @@ void EngineRunner::check_resources(const RunConfig& column, int clients) {
                     options_.profile ? "" : ", or use a simulated --machine, which keeps no pages"));
   }
   max_jobs_ = static_cast<int>(std::min<std::uint64_t>(max_jobs_, available / demands.memory));
+  // The simulator keeps a record for each cache line of the arena, which is up to as large as the line.
+  max_jobs_ = std::min(max_jobs_, jobs_in_address_space(2 * demands.arena_bytes + demands.heap_bytes +
+                                                        demands.threads * Stacks::kSize));
   if (options_.profile) return;
   if (const ThreadLimit limit = thread_limit(); demands.threads > limit.threads) {
     throw HostError(fmt::format("{} clients need {} threads, and only {} can be started; {}", clients,
@@ -81,7 +86,9 @@ std::vector<Run> EngineRunner::simulate(const PlannedRun& planned, int repeats, 
                                       options_.affinity, options_.exact);
   const SimulationCost cost{[&] { return machine.effort(); }, budget_for(repeats, plan_.repeats, options_),
                             demands.start_effort};
-  std::vector<Run> runs = run_on(machine, planned, {.repeats = repeats, .simulation = cost}, probe);
+  Watchdog watchdog([&] { return machine.effort() + static_cast<std::uint64_t>(machine.now().count()); });
+  std::vector<Run> runs =
+      run_on(machine, planned, {.repeats = repeats, .simulation = cost, .watchdog = &watchdog}, probe);
   for (Run& run : runs) {
     if (!options_.counters) run.details.counters.clear();
   }

@@ -10,6 +10,8 @@
 
 namespace contend {
 
+class Watchdog;
+
 // What a simulated run of no stated duration may cost the host. Effort is counted in simulated accesses, so
 // that it is the same on every host.
 struct Budget {
@@ -36,6 +38,7 @@ struct RunTiming {
   std::optional<Duration> progress_every;  // pgbench-style lines on standard error
 
   std::optional<SimulationCost> simulation;  // empty on the native machine
+  Watchdog* watchdog = nullptr;              // see StallWatch
   Duration first_step{};                     // see Subject::first_step
   Pace pace;
   bool trial_keeps_window = false;  // It has statistics of its own, so a window can be given up only whole.

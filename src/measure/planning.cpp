@@ -14,6 +14,7 @@
 #include "instrument/image.hpp"
 #include "measure/model_error.hpp"
 #include "subjects/subject_files.hpp"
+#include "subjects/trial.hpp"
 #include "support/errors.hpp"
 #include "support/json.hpp"
 #include "support/key_value.hpp"
@@ -57,9 +58,10 @@ void fit_native_runs(Plan& plan, const RunOptions& options) {
   constexpr Duration kLongest = 200ms;
 
   constexpr int kMaxRepeats = 30;
-  const Duration overhead =
-      plan.warmup.value_or(12ms) + 10ms +
-      options.subject->demands(options.columns.at(plan.columns.front().name), 1).preparation;
+  const Subject::Demands demands = options.subject->demands(options.columns.at(plan.columns.front().name), 1);
+  // The warm-up and the window each wait for a transaction.
+  const Duration pause = demands.pace.rate > 0 ? Duration(1s) / demands.pace.rate : demands.pace.think;
+  const Duration overhead = plan.warmup.value_or(12ms) + 10ms + demands.preparation + 2 * pause;
   const Duration for_a_point = kBudget / std::ssize(plan.columns) / std::ssize(plan.clients);
   if (plan.repeats == 0) {
     const auto affordable = static_cast<int>(
@@ -173,10 +175,14 @@ void choose_subject_columns(const Request& request, Plan& plan, RunOptions& opti
   plan.provenance.unit = "operations";
   options.subject = compiled_subject(file);
 
-  const instrument::Image image(file);
+  const RunConfig any({{kSubjectKey, file.source}},
+                      cross_with_settings({Column()}, request.assignments).back().settings, options.profile);
   std::vector<Column> columns;
-  for (const std::string& name : request.variants.empty() ? image.names() : request.variants)
-    columns.push_back({.name = name, .variants = {{kSubjectKey, image.definition(name).name}}});
+  subjects::run_outside_tasks(any.settings[kStallTimeout], [&] {
+    const instrument::Image image(file);
+    for (const std::string& name : request.variants.empty() ? image.names() : request.variants)
+      columns.push_back({.name = name, .variants = {{kSubjectKey, image.definition(name).name}}});
+  });
   plan.columns = cross_with_settings(columns, request.assignments);
   for (const Column& column : plan.columns)
     options.columns.try_emplace(column.name, column.variants, column.settings, options.profile);

@@ -11,8 +11,13 @@ namespace contend {
 bool StallWatch::run_for(Duration slice, std::uint64_t effort) {
   constexpr std::uint64_t kMaxIdleEffort = 2'000'000'000;
   if (!progress_at_) progress_at_ = machine_.now();
-  const Machine::State state = machine_.run_for(slice);
+  const auto run = [&] { return machine_.run_for(slice); };
+  // A short stall_timeout is meant as simulated time, and the host may need longer to read debug information.
+  const Machine::State state =
+      watchdog_ != nullptr ? watchdog_->watch(std::max<Duration>(stall_timeout_, 3s), run) : run();
   throw_if_interrupted();
+  if (watchdog_ != nullptr && watchdog_->has_fired())
+    abandon(fmt::format("stalled: {} (stall_timeout is {})", kRunsOn, format_duration(stall_timeout_)));
   if (state == Machine::State::failed) abandon(machine_.failure());
   if (state == Machine::State::stuck)
     abandon("deadlock: every task is asleep and nobody is left to wake them");

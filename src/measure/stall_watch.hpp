@@ -5,13 +5,15 @@
 
 #include "engine/common/trial.hpp"
 #include "machine/control.hpp"
+#include "machine/watchdog.hpp"
 
 namespace contend {
 
 class StallWatch {
  public:
-  StallWatch(Machine& machine, const Trial& trial, Duration stall_timeout)
-      : machine_(machine), trial_(trial), stall_timeout_(stall_timeout) {}
+  // A task that never calls a simulated machine stops its clock, so only a watchdog can end it.
+  StallWatch(Machine& machine, const Trial& trial, Duration stall_timeout, Watchdog* watchdog = nullptr)
+      : machine_(machine), trial_(trial), stall_timeout_(stall_timeout), watchdog_(watchdog) {}
 
   // Returns whether any task is left. Throws Interrupted after Ctrl-C, and a Finding for a failure, a
   // deadlock or a stall. On a simulated machine a livelock burns the host's time and not virtual time, so a
@@ -25,6 +27,7 @@ class StallWatch {
   Machine& machine_;
   const Trial& trial_;
   Duration stall_timeout_;
+  Watchdog* watchdog_;
   std::uint64_t round_trips_ = 0;
   std::optional<Duration> progress_at_;
   std::uint64_t effort_at_progress_ = 0;

@@ -15,6 +15,8 @@ struct Pace {
   bool writes_log = false;
   std::uint64_t log_bytes_per_second = 0;
   bool clients_pause = false;  // between transactions, so that Little's law says nothing of their number
+  Duration think{};            // These two say how they pause, where that is known.
+  int rate = 0;
 };
 
 // A steady window holds at least this many.
@@ -60,5 +62,8 @@ struct Doubt {
 
 // The first test that the window fails. `trial` is the one that it measured.
 std::optional<Doubt> doubt_about(const Window& window, const Trial& trial, int clients, const Pace& pace);
+
+// Native repeats are independent, so their spread shows any fault but a branch that was never taken.
+std::optional<Doubt> doubt_about_native(const TrialTotals& totals, const Trial& trial);
 
 }  // namespace contend

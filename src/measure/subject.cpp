@@ -4,6 +4,7 @@
 
 #include "engine/storage/page.hpp"
 #include "host/host.hpp"
+#include "instrument/simulated/stand_ins.hpp"
 #include "subjects/trial.hpp"
 
 namespace contend {
@@ -13,7 +14,9 @@ namespace {
 constexpr std::uint64_t kStartEffortOfBuffer = 4;
 
 Pace pace_of(const EngineConfig& engine, bool writes) {
-  Pace pace{.clients_pause = engine[kRate] > 0 || engine[kThink] > 0ns};
+  Pace pace{.clients_pause = engine[kRate] > 0 || engine[kThink] > 0ns,
+            .think = engine[kThink],
+            .rate = engine[kRate]};
   if (!writes) return pace;
   pace.writes_log = true;
   pace.timer = std::max(engine.wal.checkpoint_timeout, engine.wal.archive_timeout);
@@ -82,11 +85,11 @@ class CompiledSubject final : public Subject {
  public:
   explicit CompiledSubject(instrument::CompiledFile file) : file_(std::move(file)) {}
 
-  // The simulator's arena has a pair of cache lines for each one that the subject touches.
   Demands demands(const RunConfig& column, int clients) const override {
-    return {.arena_bytes = column.profile ? std::size_t{1} << 30 : 1,
+    return {.arena_bytes = column.profile ? share_of_address_space(instrument::kLargestArena, 12) : 1,
             .memory = std::uint64_t{32 << 10} * clients + (128 << 20),
-            .threads = clients};
+            .threads = clients,
+            .heap_bytes = instrument::Heap::capacity()};
   }
 
   Duration first_step() const override { return 40us; }
@@ -95,10 +98,15 @@ class CompiledSubject final : public Subject {
   std::unique_ptr<Trial> start(Machine& machine, const RunConfig& column, int clients,
                                std::span<Observer* const> observers) override {
     const subjects::SubjectRun run{
-        file_, column.subject, clients,
-        column.profile ? column.profile->parameters.total_threads() : usable_cpus(), observers};
-    return column.profile ? subjects::start_simulated(machine, column.profile->parameters, run)
-                          : subjects::start_natively(machine, run);
+        file_,     column.subject,
+        clients,   column.profile ? column.profile->parameters.total_threads() : usable_cpus(),
+        observers, column.settings[kStallTimeout]};
+    std::unique_ptr<Trial> trial;
+    subjects::run_outside_tasks(run.stall_timeout, [&] {
+      trial = column.profile ? subjects::start_simulated(machine, column.profile->parameters, run)
+                             : subjects::start_natively(machine, run);
+    });
+    return trial;
   }
 
  private:

@@ -17,6 +17,7 @@ class Subject {
     std::size_t arena_bytes;
     std::uint64_t memory;  // an upper estimate of the bytes that a run touches
     int threads;
+    std::size_t heap_bytes = 0;  // the address space that it reserves besides the arena
     Pace pace{};
     Duration preparation{};          // roughly how long it takes to build and audit it natively
     std::uint64_t start_effort = 0;  // the same for a simulation, in accesses

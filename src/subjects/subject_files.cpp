@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "instrument/guard.hpp"
 #include "support/embedded_file.hpp"
 #include "support/names.hpp"
 
@@ -28,7 +29,9 @@ instrument::CompiledFile compile_subjects(const std::string& argument, const std
   instrument::SourceFile source{argument};
   if (!instrument::is_source_file(argument))
     source.text = find_named("file of subjects", argument, built_in_subject_files()).text;
-  return instrument::compile_image(source, cxxflags, purpose);
+  instrument::CompiledFile file = instrument::compile_image(source, cxxflags, purpose);
+  if (!source.text) instrument::admit_user_code();
+  return file;
 }
 
 }  // namespace subjects

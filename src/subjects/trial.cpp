@@ -4,9 +4,25 @@
 
 #include <map>
 
+#include "machine/watchdog.hpp"
+#include "support/errors.hpp"
 #include "support/text.hpp"
+#include "support/units.hpp"
 
 namespace contend::subjects {
+
+// Such code shows no progress, and may well take longer than an operation does.
+void run_outside_tasks(Duration stall_timeout, const std::function<void()>& code) {
+  const Duration patience = std::max<Duration>(6 * stall_timeout, 3s);
+  Watchdog watchdog([] { return 0; }, Watchdog::Time::max(), patience);
+  try {
+    watchdog.watch(patience, code);
+  } catch (const Finding& finding) {
+    if (!watchdog.has_fired()) throw;
+    throw Finding(fmt::format("stalled {}; if it needs more than {}, raise stall_timeout", finding.what(),
+                              format_duration(patience)));
+  }
+}
 
 SubjectTrial::SubjectTrial(Machine& machine, const SubjectRun& run, Duration batch_time)
     : machine_(machine),
@@ -14,6 +30,7 @@ SubjectTrial::SubjectTrial(Machine& machine, const SubjectRun& run, Duration bat
       definition_(image_.definition(run.name)),
       object_(image_.place(definition_)),
       batch_time_(batch_time),
+      stall_timeout_(run.stall_timeout),
       tallies_(run.clients),
       stragglers_(run.clients) {
   if (run.file.instrumented && run.file.starts_threads) image_.save();
@@ -96,9 +113,15 @@ std::string SubjectTrial::describe_waits() const {
 }
 
 void SubjectTrial::audit() {
-  if (!is_built_) return;
-  instrument::Image::audit(definition_, object_);
-  image_.destroy(definition_, object_);
+  if (is_built_) {
+    run_outside_tasks(stall_timeout_, [&] {
+      instrument::Image::audit(definition_, object_);
+      image_.destroy(definition_, object_);
+    });
+  }
+  if (is_empty())
+    throw Finding(
+        "the compiler removed the work, or there is none; store its result, or pass it to contend::expect");
 }
 
 }  // namespace contend::subjects

@@ -17,7 +17,11 @@ struct SubjectRun {
   int clients;
   int cpus;
   std::span<Observer* const> observers;
+  Duration stall_timeout;
 };
+
+// Calls code that runs a subject's constructors or its audit. Throws a Finding if they do not finish.
+void run_outside_tasks(Duration stall_timeout, const std::function<void()>& code);
 
 // These throw a Finding if the subject cannot be built.
 std::unique_ptr<Trial> start_natively(Machine& machine, const SubjectRun& run);
@@ -46,6 +50,8 @@ class SubjectTrial : public Trial {
 
   virtual void operate(Client& me, std::uint64_t operations) = 0;
   virtual void sleep(Duration duration) = 0;
+  // Whether the compiler has left the operation nothing to do. It is asked after the run.
+  virtual bool is_empty() const = 0;
   // Where a client that is inside an operation stands, such as "asleep on Queue.ready at queue.hpp:31".
   virtual std::string state_of(int /*index*/) const { return "inside an operation"; }
 
@@ -69,6 +75,7 @@ class SubjectTrial : public Trial {
   };
 
   Duration batch_time_;
+  Duration stall_timeout_;
   std::deque<Tally> tallies_;
   alignas(2 * kLineSize) Gauge<Phase> phase_;
   alignas(2 * kLineSize) Stragglers stragglers_;

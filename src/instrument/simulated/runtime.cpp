@@ -25,6 +25,8 @@ constexpr std::uint64_t kMaxInstructionsInATurn = 32;
 // The host runs about this many of the subject's instructions in the time that it takes to simulate an
 // access.
 constexpr std::uint64_t kInstructionsOfEffort = 32;
+// What the compiler leaves of an operation whose result is not used: a few calls of Client::random.
+constexpr std::uint64_t kMaxInstructionsOfNoWork = 48;
 
 // Stands for a step that cannot be part of a spin. No subject has the address, so none is spinning on it.
 Access no_wait_at(CodeAddress code) {
@@ -89,6 +91,7 @@ void SimulatedRuntime::reach(CodeAddress code) {
 // wait, such as a pause, and no code if it belongs to the same source line as the last access.
 [[gnu::always_inline]] inline void SimulatedRuntime::catch_up(const Access& next) {
   if (threads_must_end_ && own().exit != nullptr) std::longjmp(*own().exit, 1);
+  ++calls_with_work_;
   if (modifying_.address != nullptr) finish_modify();
   if (instructions_ > instructions_of_access_) return charge_instructions(next);
   instructions_ = 0;
@@ -119,12 +122,20 @@ void SimulatedRuntime::charge_instructions(const Access& next) {
     holds_.note_progress(access.address);
   }
   const std::byte* stand_in = stand_ins_.of(access.address, access.size);
-  if (stand_in == nullptr)
-    fail("the subject has touched more than 512 MB, which is the simulator's limit", access.code);
+  if (stand_in == nullptr) fail_for_lack_of_lines(access.code);
   PlainSharing& sharing = stand_ins_.last_sharing();
   if (kind >= simulated::Access::store) sharing.note_atomic_write(access.address);
   if (sharing.may_conflict(index_of(me), is_write(kind))) note_conflict(sharing, access, is_write(kind));
   return stand_in;
+}
+
+void SimulatedRuntime::fail_for_lack_of_lines(CodeAddress code) {
+  const bool is_capped = machine_.arena().capacity() < kLargestArena;
+  fail(lasting_text(fmt::format("the subject has touched more than {} MB, which is {}",
+                                std::min(machine_.arena().capacity(), kLargestArena) / 2 >> 20,
+                                is_capped ? "all that the address space has room for; raise `ulimit -v`"
+                                          : "the simulator's limit")),
+       code);
 }
 
 void SimulatedRuntime::note_conflict(PlainSharing& sharing, const Access& access, bool writes) {
@@ -188,6 +199,7 @@ void SimulatedRuntime::begin_operation() {
 
 void SimulatedRuntime::end_operation(CodeAddress code) {
   TaskState& me = own();
+  if (instructions_ <= kMaxInstructionsOfNoWork) --calls_with_work_;  // so that this call does not count
   catch_up(no_wait_at(me.scope != nullptr ? me.code : code));
   end_spin();
   // An operation that touches nothing must still let the others run, and count towards the run's length.

@@ -33,6 +33,8 @@ class SimulatedRuntime final : public Runtime {
     modifying_ = {};
   }
   std::string state_of(int task) const;
+  // Whether no operation has touched memory or waited, nor computed more than a few random numbers take.
+  bool has_seen_no_work() const { return calls_with_work_ == 0; }
 
   // The machine's tasks are all spawned before it runs, so the subject's own threads run on spare ones. Those
   // follow the clients in number, are not profiled, and call carry_threads.
@@ -95,6 +97,7 @@ class SimulatedRuntime final : public Runtime {
   void charge_instructions(const Access& next);
   void finish_modify();
   const std::byte* approach(TaskState& me, const Access& access, simulated::Access kind);
+  [[noreturn]] void fail_for_lack_of_lines(CodeAddress code);
   void note_conflict(PlainSharing& sharing, const Access& access, bool writes);
   void charge_plain(const Access& access, bool writes);
   void charge_load(const Access& access, std::memory_order order);
@@ -113,6 +116,7 @@ class SimulatedRuntime final : public Runtime {
   // A read-modify-write in assembly runs after its hook, so its outcome is seen only in the next one.
   Access modifying_{};
   Word before_modifying_ = 0;
+  std::int64_t calls_with_work_ = 0;
   int clients_;
   bool profiled_;
   bool threads_must_end_ = false;

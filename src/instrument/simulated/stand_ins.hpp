@@ -13,6 +13,9 @@
 
 namespace contend::instrument {
 
+// The arena has a pair of cache lines for each one that the subject touches.
+inline constexpr std::size_t kLargestArena = std::size_t{1} << 30;
+
 class StandIns {
  public:
   using Namer = std::function<DebugInfo::Place(const void* address)>;

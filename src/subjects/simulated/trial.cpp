@@ -71,6 +71,8 @@ class SimulatedTrial final : public SubjectTrial {
   }
 
   void sleep(Duration duration) override { simulated::machine::sleep_for(duration); }
+  // A call that the simulator cannot see, of which a warning tells, may have an effect.
+  bool is_empty() const override { return runtime_.has_seen_no_work() && file_.warnings.empty(); }
   std::string state_of(int index) const override { return runtime_.state_of(index); }
 
   const instrument::CompiledFile& file_;

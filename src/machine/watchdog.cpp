@@ -1,14 +1,16 @@
-#include "checker/watchdog.hpp"
+#include "machine/watchdog.hpp"
 
 #include <unistd.h>
+
+#include <utility>
 
 #include "machine/crashes.hpp"
 #include "support/errors.hpp"
 
-namespace contend::checking {
+namespace contend {
 
-Watchdog::Watchdog(const std::uint64_t& progress, Deadline deadline)
-    : progress_(progress), deadline_(deadline) {
+Watchdog::Watchdog(std::function<std::uint64_t()> progress, Time deadline, Duration tick)
+    : progress_(std::move(progress)), deadline_(deadline), tick_(tick) {
   // The handler may leave by a jump, so the signal must not be blocked inside it.
   struct sigaction action {};
   action.sa_sigaction = on_tick;
@@ -17,26 +19,21 @@ Watchdog::Watchdog(const std::uint64_t& progress, Deadline deadline)
   sigevent event{
       .sigev_value = {.sival_ptr = this}, .sigev_signo = SIGVTALRM, .sigev_notify = SIGEV_THREAD_ID};
   event._sigev_un._tid = gettid();
-  constexpr itimerspec kTicking{{0, kTick.count()}, {0, kTick.count()}};
+  const timespec period{tick / 1s, (tick % 1s).count()};
+  const itimerspec ticking{period, period};
   if (timer_create(CLOCK_MONOTONIC, &event, &timer_) != 0)
     throw HostError("cannot create a timer; raise `ulimit -i`, or lower --jobs");
-  timer_settime(timer_, 0, &kTicking, nullptr);
+  timer_settime(timer_, 0, &ticking, nullptr);
 }
 
 Watchdog::~Watchdog() { timer_delete(timer_); }
 
-Outcome Watchdog::hang() {
-  return {Verdict::livelock,
-          "a task runs on without touching shared data; if it waits for a plain variable, the compiler has "
-          "moved the read out of the loop"};
-}
-
 void Watchdog::on_tick(int /*signal*/, siginfo_t* info, void* /*context*/) {
   auto* self = static_cast<Watchdog*>(info->si_value.sival_ptr);
   if (info->si_code != SI_TIMER || self->patience_.load() == 0ns) return;
-  const std::uint64_t progress = self->progress_;
+  const std::uint64_t progress = self->progress_();
   const Duration silence =
-      std::exchange(self->last_progress_, progress) != progress ? 0ns : self->silence_.load() + kTick;
+      std::exchange(self->last_progress_, progress) != progress ? 0ns : self->silence_.load() + self->tick_;
   self->silence_ = silence;
   const bool is_late = std::chrono::steady_clock::now() >= self->deadline_;
   if (silence < self->patience_.load() && (!is_late || silence < 500ms)) return;
@@ -45,4 +42,4 @@ void Watchdog::on_tick(int /*signal*/, siginfo_t* info, void* /*context*/) {
   report_crash("the code runs on and does not finish");
 }
 
-}  // namespace contend::checking
+}  // namespace contend

@@ -1,0 +1,21 @@
+// Keeps a user's code, which runs in contend's own process, from ending it or from spoiling its output.
+#pragma once
+
+#include <functional>
+
+namespace contend::instrument {
+
+// Runs the user's code outside any task, and throws a Finding if that fails or crashes.
+void run_guarded(const char* when, const std::function<void()>& code);
+
+// From now until admit_no_more_user_code, whatever is written to standard output goes to standard error, and
+// a call of exit is a failure.
+void admit_user_code();
+
+// Call this before the results are printed.
+void admit_no_more_user_code();
+
+// False in a process that the user's code has forked.
+bool is_contends_process();
+
+}  // namespace contend::instrument
