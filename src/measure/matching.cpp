@@ -103,12 +103,26 @@ void match_work(Match match, Plan& plan, RunOptions& options) {
   if (first.variants.contains(kSubjectKey))
     throw InputError(
         "--match chooses the engine's setting `work`, which a subject does not have; leave it out");
-  const Duration work = solve_work(match, first, plan, options);
+  for (const Column& column : plan.columns) {
+    if (!column.settings.contains(kWork.name)) continue;
+    throw InputError(
+        fmt::format("--match chooses the setting `work`, and {} already has work={}; give one of them",
+                    abbreviate(column.name), abbreviate(column.settings.at(kWork.name))));
+  }
+  // The throughput to match is the most that the clients can do, so they do not pause.
+  RunOptions unpaced = options;
+  Settings& settings = unpaced.columns.at(first.name).settings;
+  const char* condition = settings[kRate] > 0     ? ", without the rate"
+                          : settings[kThink] > 0s ? ", without thinking"
+                                                  : "";
+  settings.set(kRate, 0);
+  settings.set(kThink, 0s);
+  const Duration work = solve_work(match, first, plan, unpaced);
   for (auto& column : options.columns) column.second.settings.set(kWork, work);
   plan.provenance.overrides.emplace_back(kWork.name);
-  plan.notes.push_back(fmt::format("The setting work={} makes {} match {} transactions per second with {}.",
+  plan.notes.push_back(fmt::format("The setting work={} makes {} match {} transactions per second with {}{}.",
                                    format_duration(work), first.name, match.tps,
-                                   counted(match.clients, "client")));
+                                   counted(match.clients, "client"), condition));
 }
 
 }  // namespace contend

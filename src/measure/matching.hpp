@@ -21,7 +21,8 @@ Duration solve_work(Match match, const Column& column, Plan plan, RunOptions opt
 // naming the column, if there is none.
 double solve_slowdown(Match match, const std::string& column, const std::function<double(double)>& tps_with);
 
-// Solves for the first column of a draft plan, and gives every column that work.
+// Solves for the first column of a draft plan, and gives every column that work. Throws InputError if
+// a column has a work of its own.
 void match_work(Match match, Plan& plan, RunOptions& options);
 
 }  // namespace contend

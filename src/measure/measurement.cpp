@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "measure/progress_lines.hpp"
 #include "measure/stall_watch.hpp"
@@ -39,6 +41,12 @@ constexpr std::uint64_t kWarmUpTurns = 3;
 constexpr std::uint64_t kLeastWarmUpEffort = 150'000;
 constexpr int kWarmUpPeriods = 2;
 
+// A native run waits this long at most for each client to have a turn.
+constexpr Duration kMaxNativeTurn = 5s;
+
+// With fewer transactions than this, their number says more about the random pauses than about the code.
+constexpr std::uint64_t kMinCountedArrivals = 1000;
+
 class Measurement {
  public:
   Measurement(Machine& machine, Trial& trial, const RunTiming& timing)
@@ -68,13 +76,17 @@ class Measurement {
     while (state_ == Machine::State::running) pass(1s);
     machine_.halt();
     trial_.audit();
-    if (!is_simulated()) outcome.parts.front().totals = trial_.totals();
+    if (!is_simulated()) {
+      outcome.parts.front().totals = trial_.totals();
+      outcome.doubt = doubt_about_native(outcome.parts.front().totals, trial_);
+    }
 
     std::vector<Run> runs;
     for (const Slice& part : outcome.parts) {
       if (is_empty(part)) throw Finding("no transaction ended inside the measured window; raise --duration");
       Run& run = runs.emplace_back(run_of(part));
-      if (is_simulated()) run.steady = !outcome.doubt;
+      if (!is_simulated()) correct_for_pauses(run, part.totals);
+      if (is_simulated() || outcome.doubt) run.steady = !outcome.doubt;
       if (outcome.doubt) run.unsteady_because = outcome.doubt->reason;
     }
     return runs;
@@ -93,6 +105,18 @@ class Measurement {
   const Budget& budget() const { return timing_.simulation.value().budget; }
   Duration age() const { return machine_.now() - started_at_; }
 
+  // The mean pause is known, so the measured service time gives the throughput, by Little's law.
+  void correct_for_pauses(Run& run, const TrialTotals& totals) const {
+    if (totals.service == 0ns || totals.transactions >= kMinCountedArrivals) return;
+    const Pace& pace = timing_.pace;
+    const double cycle =
+        to_seconds(pace.think) + to_seconds(totals.service) / static_cast<double>(totals.transactions);
+    run.tps = std::min(timing_.clients / cycle, pace.rate > 0 ? pace.rate : HUGE_VAL);
+  }
+
+  // A native window must begin and end soon after a transaction does, or a few long ones are miscounted.
+  int looks_per_wait() const { return is_simulated() ? 4 : 64; }
+
   // Lets time pass, in slices between which it looks for Ctrl-C and for a stall.
   void pass(Duration duration) {
     const Duration end = machine_.now() + duration;
@@ -110,12 +134,12 @@ class Measurement {
   void warm_up() {
     if (timing_.warmup) return pass(*timing_.warmup);
     pass(is_simulated() ? kMinSlices * timing_.first_step : 10ms);
-    while (!is_warm()) pass(age() / 4);
+    while (!is_warm()) pass(age() / looks_per_wait());
   }
 
   bool is_warm() const {
     const std::uint64_t turns = trial_.transactions() / timing_.clients;
-    if (!is_simulated()) return turns >= 1 || age() >= 5s;
+    if (!is_simulated()) return turns >= 1 || age() >= kMaxNativeTurn;
     const bool has_run_a_while = effort() >= kLeastWarmUpEffort || age() >= 1s;
     return (turns >= kWarmUpTurns && has_run_a_while) || effort() >= budget().warm_up;
   }
@@ -151,12 +175,23 @@ class Measurement {
   }
 
   void await_a_transaction() {
-    for (Duration more = 100us; trial_.transactions() == transactions_before_; more += more / 4) pass(more);
+    for (Duration more = 100us; trial_.transactions() == transactions_before_;
+         more += more / looks_per_wait())
+      pass(more);
+  }
+
+  // Clients with long transactions finish in waves, and a window must not hold only a part of one.
+  void await_a_turn_of_each() {
+    const auto window = [&] { return age() - opened_at_; };
+    while (std::cmp_less(trial_.transactions() - transactions_before_, timing_.clients) &&
+           window() < kMaxNativeTurn)
+      pass(window() / looks_per_wait());
   }
 
   Outcome measure_natively(Duration duration) {
     open_window();
     measure_until(duration);
+    if (!timing_.pace.clients_pause) await_a_turn_of_each();
     await_a_transaction();
     if (timing_.before_end) timing_.before_end(trial_);
     return {{take_slice()}};
@@ -244,7 +279,7 @@ class Measurement {
   Machine& machine_;
   Trial& trial_;
   const RunTiming& timing_;
-  StallWatch stalls_{machine_, trial_, timing_.stall_timeout};
+  StallWatch stalls_{machine_, trial_, timing_.stall_timeout, timing_.watchdog};
   Machine::State state_ = Machine::State::running;
   bool stopping_ = false;
   Duration started_at_{};

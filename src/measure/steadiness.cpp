@@ -42,9 +42,9 @@ std::optional<Doubt> doubt_about_pace(const Slice& window, const Pace& pace) {
                                                       logged / 1e6, bandwidth / 1e6)};
 }
 
-std::optional<Doubt> doubt_about_draws(const TrialTotals& totals, const Trial& trial) {
+std::optional<Doubt> doubt_about_draws(const TrialTotals& totals, const Trial& trial, std::uint64_t least) {
   const auto rarest = std::ranges::min_element(totals.draws);
-  if (rarest == totals.draws.end() || *rarest >= kMinDraws) return std::nullopt;
+  if (rarest == totals.draws.end() || *rarest >= least) return std::nullopt;
   return Doubt{Doubt::Kind::uncertain,
                fmt::format("{} was {} in {}", trial.branch_name(rarest - totals.draws.begin()),
                            *rarest == 0 ? "never taken" : "taken only " + counted(*rarest, "time"),
@@ -115,11 +115,15 @@ std::optional<Doubt> doubt_about(const Window& window, const Trial& trial, int c
                  fmt::format("it measured only {} of {}", counted(whole.totals.transactions, "transaction"),
                              counted(clients, "client"))};
   }
-  if (auto doubt = doubt_about_draws(whole.totals, trial)) return doubt;
+  if (auto doubt = doubt_about_draws(whole.totals, trial, kMinDraws)) return doubt;
   if (std::string reason = trial.doubt(); !reason.empty())
     return Doubt{Doubt::Kind::changing, std::move(reason)};
   if (auto doubt = doubt_about_batches(Batches(window.transactions()))) return doubt;
   return pace.clients_pause ? std::nullopt : doubt_about_clients(whole, clients);
+}
+
+std::optional<Doubt> doubt_about_native(const TrialTotals& totals, const Trial& trial) {
+  return doubt_about_draws(totals, trial, 1);
 }
 
 }  // namespace contend

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "result/findings.hpp"
 #include "support/units.hpp"
 
 namespace contend {
@@ -17,6 +18,7 @@ void Slice::append(const Slice& next) {
   length += next.length;
   totals.transactions += next.totals.transactions;
   totals.latency.merge(next.totals.latency);
+  totals.service += next.totals.service;
   if (totals.counts && next.totals.counts) totals.counts->add_difference(*next.totals.counts, Counts());
   totals.last_end = std::max(totals.last_end, next.totals.last_end);
   for (std::size_t i = 0; i < totals.draws.size(); ++i) totals.draws[i] += next.totals.draws[i];
@@ -29,8 +31,10 @@ Run run_of(const Slice& slice) {
   const auto transactions = static_cast<double>(totals.transactions);
   // Timing from one transaction's end to another's avoids the rounding error of counting a few
   // long transactions. The window may change by at most one median latency, so that a stall at
-  // its edge still counts.
-  const Duration slack = std::min(slice.length / 2, latency.quantile(0.5));
+  // its edge still counts. Without latencies, the mean time between two ends stands in.
+  const Duration usual = latency.count() > 0 ? latency.quantile(0.5)
+                                             : slice.length / static_cast<std::int64_t>(totals.transactions);
+  const Duration slack = std::min(slice.length / 2, usual);
   const Duration span =
       totals.last_end_before == 0ns ? slice.length : totals.last_end - totals.last_end_before;
   Run run{.tps = transactions / to_seconds(std::clamp(span, slice.length - slack, slice.length + slack)),
@@ -44,6 +48,8 @@ Run run_of(const Slice& slice) {
                               {"p999", milliseconds(latency.quantile(0.999))},
                               {"max", milliseconds(latency.longest())}};
   }
+  if (totals.service > 0ns)
+    run.details.statistics[kServiceTime] = milliseconds(totals.service) / transactions;
   for (std::size_t i = 0; totals.counts && i < kCountNames.size(); ++i)
     run.details.per_transaction[kCountNames[i]] =
         static_cast<double>(totals.counts->values[i]) / transactions;

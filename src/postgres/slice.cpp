@@ -7,6 +7,7 @@
 
 #include "host/host_files.hpp"
 #include "postgres/cpu_meter.hpp"
+#include "result/findings.hpp"
 #include "support/errors.hpp"
 
 namespace contend::postgres {
@@ -49,6 +50,7 @@ class SliceInProgress {
             .seconds = window_.seconds(),
             .transactions = log.in_window()};
     run.details.latency_ms = log.latency_ms();
+    if (config_.rate > 0 && log.in_window() > 0) run.details.statistics[kServiceTime] = log.service_ms();
     run.details.per_transaction = {{"server_cpu_us", server_cpu_.microseconds_per_transaction(log)},
                                    {"client_cpu_us", client_cpu_.microseconds_per_transaction(log)}};
     // The log does not say which backend made a transaction, so each is given an equal share.

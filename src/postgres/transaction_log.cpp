@@ -6,11 +6,13 @@
 #include <chrono>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 namespace contend::postgres {
 namespace {
 
 struct LoggedTransaction {
+  std::int64_t client;
   std::int64_t latency;
   std::int64_t end;
 };
@@ -25,7 +27,7 @@ std::optional<LoggedTransaction> parse_log_line(const std::string& line) {
     if (error != std::errc()) return {};
     next = rest == end ? end : rest + 1;
   }
-  return LoggedTransaction{fields[2], fields[4] * 1'000'000 + fields[5]};
+  return LoggedTransaction{fields[0], fields[2], fields[4] * 1'000'000 + fields[5]};
 }
 
 }  // namespace
@@ -37,15 +39,18 @@ std::int64_t Window::now() {
 
 void TransactionLog::read(std::istream& file) {
   const std::ptrdiff_t earlier = std::ssize(ends_outside_);
+  std::map<std::int64_t, std::int64_t> last_ends;  // by client
   for (std::string line; std::getline(file, line);) {
     const std::optional<LoggedTransaction> transaction = parse_log_line(line);
     if (!transaction) continue;
     ++in_all_;
+    const std::int64_t free_since = std::exchange(last_ends[transaction->client], transaction->end);
     if (transaction->end < window_.start || transaction->end >= window_.end) {
       ends_outside_.push_back(transaction->end);
       continue;
     }
     ++in_window_;
+    service_ += std::min(transaction->latency, transaction->end - free_since);
     ++by_latency_[transaction->latency];
   }
   std::sort(ends_outside_.begin() + earlier, ends_outside_.end());

@@ -31,6 +31,8 @@ class TransactionLog {
   // A transaction belongs to the window in which it ends.
   std::uint64_t in_window() const { return in_window_; }
   Metrics latency_ms() const;
+  // The mean latency without the wait for the same client's earlier transactions.
+  double service_ms() const { return static_cast<double>(service_) / 1000 / static_cast<double>(in_window_); }
 
   // Counts the transactions that ended within `wider`, which must contain the window.
   std::uint64_t in_wider(Window wider) const;
@@ -39,6 +41,7 @@ class TransactionLog {
   Window window_;
   std::uint64_t in_all_ = 0;
   std::uint64_t in_window_ = 0;
+  std::int64_t service_ = 0;
   std::map<std::int64_t, std::uint64_t> by_latency_;
   std::vector<std::int64_t> ends_outside_;  // the end times outside the window, in ascending order
 };

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <set>
+
+#include "support/text.hpp"
 
 namespace contend {
 namespace {
@@ -55,6 +58,20 @@ std::string without_idle(const Point& point) {
   std::string name = point.column;
   if (const std::size_t at = name.rfind(part); at != std::string::npos) name.erase(at, part.size());
   return name;
+}
+
+// A file that was only renamed does not differ.
+std::set<std::string> names_that_differ(const Choices& before, const Choices& after) {
+  std::set<std::string> names;
+  for (const auto& [ours, theirs] : {std::pair(&before, &after), std::pair(&after, &before)}) {
+    for (const auto& [name, text] : *ours) {
+      const bool is_same = theirs->contains(name)
+                               ? theirs->at(name) == text
+                               : std::ranges::count(*theirs, text, &Choices::value_type::second) > 0;
+      if (!is_same) names.insert(name);
+    }
+  }
+  return names;
 }
 
 }  // namespace
@@ -142,6 +159,31 @@ RatioRange range_of(const PerturbedRatio& perturbed) {
     range.verdict = "no difference";
   }
   return range;
+}
+
+bool is_overloaded(const Point& point, double rate) {
+  return rate * metric(point.details.statistics, kServiceTime).value_or(0) / 1000 >= point.clients;
+}
+
+std::vector<std::string> differing_inputs(const Provenance& before, const Provenance& after) {
+  std::vector<std::string> found;
+  if (before.scripts && after.scripts) {
+    for (const std::string& name : names_that_differ(*before.scripts, *after.scripts)) {
+      const bool is_in_both = before.scripts->contains(name) && after.scripts->contains(name);
+      found.push_back("the workloads' texts differ: " + abbreviate(name) +
+                      (is_in_both ? " has changed" : " is in only one of the files"));
+    }
+  }
+  for (const auto& [name, hashes] : before.sources) {
+    if (after.sources.contains(name) && after.sources.at(name) != hashes)
+      found.push_back("the code differs: " + abbreviate(name) + ", its headers or its flags have changed");
+  }
+  const auto affinity = [](const Provenance& side) { return side.affinity.empty() ? "none" : side.affinity; };
+  if (affinity(before) != affinity(after)) {
+    found.push_back("the settings differ: --affinity is " + abbreviate(affinity(before)) + " and " +
+                    abbreviate(affinity(after)));
+  }
+  return found;
 }
 
 bool is_saved_finding(const std::string& note) {

@@ -43,4 +43,15 @@ RatioRange range_of(const PerturbedRatio& perturbed);
 // compute the finding again, and merging drops it, because it describes only one shard.
 bool is_saved_finding(const std::string& note);
 
+// Among the statistics of a run whose clients pause: the mean milliseconds for which a transaction occupied
+// its client.
+inline constexpr const char* kServiceTime = "service_ms";
+
+// Whether arrivals at this rate need more time than the point's clients have. Unlike the number of arrivals
+// in a short run, that does not depend on chance. It is false if the point has no service time.
+bool is_overloaded(const Point& point, double rate);
+
+// A sentence for each input that the two results do not share, such as the text of a workload.
+std::vector<std::string> differing_inputs(const Provenance& before, const Provenance& after);
+
 }  // namespace contend

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "result/findings.hpp"
 #include "support/errors.hpp"
 #include "support/names.hpp"
 #include "support/text.hpp"
@@ -170,8 +171,9 @@ class Comparer {
     }
     ++rated_;
     JudgedRatio& ratio = *row.ratio;
-    if (const auto& error = old_.result.provenance.model_error; error && is_one_file())
-      apply_model_error(ratio, *error);
+    for (const NamedResult* side : {&old_, &new_}) {
+      if (const auto& error = side->result.provenance.model_error) apply_model_error(ratio, *error);
+    }
     ratio.interval = ratio_of(candidate, baseline, paired, comparison_.tests)->interval;
     const double threshold = request_.fail_below.value_or(0.95);
     const bool is_below = request_.fail_below && ratio.value < threshold;
@@ -214,6 +216,8 @@ class Comparer {
       warn("the throughputs are different statistics of their runs; use one --stat");
     if (before.plan && after.plan && before.plan->duration != after.plan->duration)
       warn("the settings differ: the runs have different durations");
+    for (const std::string& difference : differing_inputs(before.provenance, after.provenance))
+      warn(difference);
     if (old_counts_ != new_counts_) warn("the client counts differ; only those of both files are compared");
   }
 

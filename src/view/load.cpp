@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "result/findings.hpp"
 #include "result/statistics.hpp"
 #include "support/text.hpp"
 
@@ -46,7 +47,8 @@ std::vector<LoadSeries> load_series(const Result& result) {
     for (const Run& run : point.runs) transactions += run.transactions;
     // A median or a best of the runs is less exact than their sum would be, so one run's count is taken.
     transactions /= std::max<std::size_t>(point.runs.size(), 1);
-    all[place->second].loads.push_back({rate, &point, holds_rate(rate, *point.tps, transactions)});
+    const bool is_held = holds_rate(rate, *point.tps, transactions) && !is_overloaded(point, rate);
+    all[place->second].loads.push_back({rate, &point, is_held});
   }
   for (LoadSeries& series : all) std::ranges::sort(series.loads, {}, &LoadSeries::Load::rate);
   return all;

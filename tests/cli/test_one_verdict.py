@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from report_samples import Page, save, table
-from result_files import valid
+from result_files import valid, write_result
 
 RELEASED = Path(__file__).resolve().parents[1] / "released"
 
@@ -82,3 +82,32 @@ def test_keys_that_contend_cannot_use_are_kept(contend, tmp_path):
     path = save(tmp_path, "foreign.json", table(["a"], [[1, 5]], **keys))
     written = json.loads(contend("show", path, "--format", "json").stdout)
     assert {key: written[key] for key in keys} == keys
+
+
+def test_two_simulated_files_are_judged_as_one_is(contend, tmp_path):
+    def simulate(name, work):
+        contend("sweep", "release", "--variants", "pg18", "--machine", "i7-1165g7", "--clients", 1,
+                "--duration", "100ms", "--set", "scale=1", "--set", f"work={work}", "--out", tmp_path / name)
+        return tmp_path / name
+
+    def row(*files):
+        return json.loads(contend("compare", *files, "--format", "json").stdout)["comparisons"][0]["rows"][0]
+
+    before = simulate("before.json", "26us")
+    for work, verdict in ("25500ns", "within noise"), ("5us", "faster"):
+        apart, together = row(before, simulate(work, work)), row(simulate(f"both {work}", f"26us,{work}"))
+        assert apart["ci"][0] > 1 and apart["verdict"] == together["verdict"] == verdict
+
+
+@pytest.mark.parametrize("before, after, words", [
+    ({"scripts": {"w.json": "a"}}, {"scripts": {"w.json": "b"}}, "texts differ: w.json has changed"),
+    ({"scripts": {}}, {"scripts": {"--setup": "a"}}, "texts differ: --setup is in only one"),
+    ({"scripts": {"old.sql": "a"}}, {"scripts": {"renamed.sql": "a"}}, ""),
+    ({"sources": {"l.cpp": {"sha256": "a"}}}, {"sources": {"l.cpp": {"sha256": "b"}}}, "code differs: l.cpp"),
+    ({"affinity": "compact"}, {}, "--affinity is compact and none"),
+])
+def test_compare_says_which_inputs_differ(contend, tmp_path, before, after, words):
+    files = [write_result(tmp_path / name, {"a": {1: [100, 100, 100]}}, **keys)
+             for name, keys in (("before.json", before), ("after.json", after))]
+    warnings = contend("compare", *files).stderr
+    assert words in warnings if words else warnings == ""

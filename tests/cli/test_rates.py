@@ -88,3 +88,35 @@ def test_a_profile_counts_the_pauses_as_the_clients(contend, fixed_service):
                                                (["--rate", "10", "--set", "think=1ms"], "give one of them")])
 def test_bad_rates(contend, options, expected):
     assert expected in contend("sweep", "release", *options, status=2).stderr
+
+
+def test_a_rate_just_above_the_capacity_is_not_held(contend):
+    """A default run has too few arrivals to show a shortfall of 2% by their number."""
+    command = ["release", "--variants", "pg18", *NOTEBOOK, "--clients", 1, *settings("scale=1")]
+    capacity = sweep(contend, *command)["rows"][0][1]
+    low, high = round(0.9 * capacity), round(1.02 * capacity)
+    text = contend("sweep", *command, "--rate", f"{low},{high}").stdout
+    assert f"cannot hold a rate of {high}" in text and f"cannot hold a rate of {low}" not in text
+
+
+@pytest.mark.parametrize("pacing", ["--rate=5000", "--set=think=1ms"])
+def test_a_match_is_made_without_pauses(contend, pacing):
+    command = [*ONE_COLUMN, *NOTEBOOK, "--clients", 1, *settings("scale=1"), "--match", "1=10000"]
+    paced, plain = sweep(contend, *command, pacing), sweep(contend, *command)
+    assert paced["settings"]["work"] == plain["settings"]["work"]
+
+
+@pytest.mark.parametrize("command", ["sweep", "profile"])
+@pytest.mark.parametrize("work", ["10us", "10us,100us"])
+def test_a_match_is_refused_beside_a_given_work(contend, command, work):
+    assert "give one of them" in contend(command, "release", *NOTEBOOK, "--match", "1=10000",
+                                         *settings(f"work={work}"), status=2).stderr
+
+
+@pytest.mark.parametrize("pacing, clients",
+                         [("--set=think=250ms", 1), ("--set=think=250ms", 3), ("--rate=4", 1)])
+def test_a_native_run_of_a_few_transactions_gives_their_mean_rate(contend, pacing, clients):
+    point, = sweep(contend, "release", "--variants", "pg16", *settings("scale=1"), "--clients", clients,
+                   pacing, "--repeats", 3, "--duration", "20ms")["points"]
+    # A busy host can only slow it down.
+    assert 2 * clients < point["tps"] <= 4 * clients

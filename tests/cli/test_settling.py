@@ -66,6 +66,18 @@ def test_a_rare_part_of_a_mix_leaves_a_run_unsettled(contend):
     assert "the workload tpcb was never taken" in point["runs"][0]["unsteady_because"]
 
 
+def test_a_native_run_is_unsettled_only_if_it_missed_a_branch(contend, tmp_path):
+    def point(weight):
+        path = workload_file(tmp_path, [{**READ, "weight": weight}, {**READ, "name": "ddl"}])
+        return sweep(contend, "release", "--variants", "pg18", "--clients", 1, "--repeats", 2,
+                     "--duration", "100ms", "--workload", path)["points"][0]
+
+    rare = point(999999)
+    assert not rare["steady"]
+    assert any("ddl" in run.get("unsteady_because", "") for run in rare["runs"])
+    assert "steady" not in point(1)
+
+
 def test_a_default_run_waits_for_its_rare_transaction(contend, tmp_path):
     path = workload_file(tmp_path, [{**READ, "weight": 999}, READ])
     point, = sweep(contend, *ONE_POINT, "--workload", path)["points"]

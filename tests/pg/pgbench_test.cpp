@@ -53,6 +53,13 @@ TEST(TransactionLog, CountsWhatEndedInTheWindow) {
   EXPECT_EQ(log.latency_ms()["max"], 0.9);
 }
 
+TEST(TransactionLog, LeavesTheWaitForEarlierTransactionsOutOfTheServiceTime) {
+  TransactionLog log({100'000'000, 101'000'000});
+  std::istringstream file("0 1 1000 0 100 1000\n1 1 4000 0 100 1500\n0 2 1900 0 100 2000\n");
+  log.read(file);
+  EXPECT_EQ(log.service_ms(), 2);
+}
+
 TEST(CpuMeter, FindsTheHelpersThatAServerDoesNotList) {
   const Process helper({.words = {"sleep", "600"}});
   EXPECT_THAT(children_of(getpid()), testing::ElementsAre(helper.id()));

@@ -25,7 +25,11 @@ struct TrialTotals {
   Duration last_end_before{};    // of any transaction, on the machine's clock
   Duration last_end{};
 
-  // How often each branch of the workload was taken, such as a kind of transaction. Only a simulation counts.
+  // Only where clients pause: the sum of the times from when a transaction was due and its client was free,
+  // until it ended.
+  Duration service{};
+
+  // How often each branch of the workload was taken, such as a kind of transaction; natively 0 or 1.
   std::vector<std::uint64_t> draws;
 };
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cmath>
+#include <optional>
 
 #include "engine/run/connection.hpp"
 #include "support/distributions.hpp"
@@ -27,15 +28,20 @@ class Pacing {
     if (mean_ns_ == 0) return true;
     const Duration gap(std::llround(-std::log(random_fraction(machine::random())) * mean_ns_));
     due_ = (has_schedule_ ? due_ : start) + gap;
+    ready_at_ = std::max(due_, start);
     if (due_ > start && !connection.idle_until(due_)) return false;
     start = has_schedule_ ? due_ : machine::now();
     return true;
   }
 
+  // When the transaction was due and the last one had ended. It is empty if the client never pauses.
+  std::optional<Duration> ready_at() const { return ready_at_; }
+
  private:
   bool has_schedule_;
   double mean_ns_;  // between arrivals, or of a pause
   Duration due_;
+  std::optional<Duration> ready_at_;
 };
 
 }  // namespace contend::ON_MACHINE

@@ -14,23 +14,27 @@ struct ClientTally {
   Gauge<double> squared_latency_ms{};
   Duration last_end_before{};
   Duration last_end{};
+  Duration service{};  // see TrialTotals
   Counts counts_before{};
   Counts counts{};
 
   void discard_measured() {
     if (latency->count() == 0) return;
     *latency = {};
+    service = {};
     counts_before = counts;
     last_end_before = last_end;
   }
 
-  // False once the run is stopping.
-  bool end_transaction(const Gauge<Phase>& current_phase, const Counts& so_far) {
+  // False once the run is stopping. `ready_at` is as in Pacing.
+  bool end_transaction(const Gauge<Phase>& current_phase, const Counts& so_far,
+                       std::optional<Duration> ready_at = {}) {
     const Duration end = machine::now();
     const Phase phase = current_phase.get();
     if (phase == Phase::stopping) return false;
     if (phase == Phase::measuring) {
       latency->add(end - start);
+      if (ready_at) service += end - *ready_at;
       counts = so_far;
       last_end = end;
     } else {

@@ -65,6 +65,7 @@ class EngineTrial final : public Trial {
       if (client.tally.latency->count() == 0) continue;
       totals.latency.merge(*client.tally.latency);
       totals.transactions += client.tally.latency->count();
+      totals.service += client.tally.service;
       totals.counts->add_difference(client.tally.counts, client.tally.counts_before);
       totals.last_end = std::max(totals.last_end, client.tally.last_end);
     }
@@ -123,7 +124,7 @@ class EngineTrial final : public Trial {
       const Workload& workload = mix_.draw(random);
       session.me.query_id = mix_.first_query_id(workload);
       workload.run_transaction(session);
-    } while (client.tally.end_transaction(phase_, session.me.counts));
+    } while (client.tally.end_transaction(phase_, session.me.counts, pacing.ready_at()));
     session.connection.close();
   }
 

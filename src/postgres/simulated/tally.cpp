@@ -51,6 +51,7 @@ Tally::Tally(int clients, std::vector<Branch> branches, bool has_rate)
 void Tally::end_transaction(int client_id, std::size_t script, Duration logged_latency, Duration now) {
   Client& client = clients_[client_id];
   const Duration latency = has_rate_ || client.transactions == 0 ? logged_latency : now - client.last_end;
+  const Duration service = client.transactions == 0 ? latency : std::min(latency, now - client.last_end);
   client = {client.transactions + 1, now};
   if (++work.transactions == std::max<std::uint64_t>(kMinFirstTransactions, client_count_))
     first_transactions_ = work;
@@ -60,6 +61,7 @@ void Tally::end_transaction(int client_id, std::size_t script, Duration logged_l
   take_branch(script);
   ++totals_.transactions;
   totals_.latency.add(latency);
+  if (has_rate_) totals_.service += service;
   marks_.push_back(work);
 }
 
