@@ -8,6 +8,7 @@
 #include <csetjmp>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 #include <utility>
 
 #include "instrument/runtime.hpp"
@@ -20,6 +21,13 @@ namespace {
 
 const pid_t kOwnProcess = getpid();
 std::atomic<bool> user_code_may_run{false};
+
+// It is the one at the first call, and is empty if that folder has been deleted.
+const std::filesystem::path& working_folder() {
+  std::error_code unused;
+  static const std::filesystem::path folder = std::filesystem::current_path(unused);
+  return folder;
+}
 
 // The linker redirects the user's own calls of exit. This catches those inside a library, which cannot be
 // undone.
@@ -49,13 +57,19 @@ void run_guarded(const char* when, const std::function<void()>& code) {
 
 void admit_user_code() {
   [[maybe_unused]] static const int is_registered = std::atexit(fail_at_exit);
+  working_folder();
   user_code_may_run = true;
   divert_standard_output();
 }
 
 void admit_no_more_user_code() {
-  user_code_may_run = false;
+  std::error_code unused;
+  if (user_code_may_run.exchange(false)) std::filesystem::current_path(working_folder(), unused);
   restore_standard_output();
+}
+
+std::string anchored(const std::string& path) {
+  return user_code_may_run ? (working_folder() / path).string() : path;
 }
 
 bool is_contends_process() { return getpid() == kOwnProcess; }

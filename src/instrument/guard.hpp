@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <string>
 
 namespace contend::instrument {
 
@@ -12,8 +13,11 @@ void run_guarded(const char* when, const std::function<void()>& code);
 // a call of exit is a failure.
 void admit_user_code();
 
-// Call this before the results are printed.
+// Call this before the results are printed or written. It undoes any change of the working folder.
 void admit_no_more_user_code();
+
+// The path in a form that holds even if the user's code changes the working folder.
+std::string anchored(const std::string& path);
 
 // False in a process that the user's code has forked.
 bool is_contends_process();

@@ -28,6 +28,7 @@ class Image {
   bool is_program() const { return main_ != nullptr; }
 
   // In the order of the file.
+  std::span<const abi::Definition* const> definitions() const { return definitions_; }
   std::vector<std::string> names() const;
   // Throws InputError for an unknown name, and for a subject whose audit cannot be called.
   const abi::Definition& definition(const std::string& name) const;

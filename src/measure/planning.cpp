@@ -173,7 +173,9 @@ void choose_subject_columns(const Request& request, Plan& plan, RunOptions& opti
   record_source(plan, file);
   for (const std::string& warning : file.warnings) fmt::print(stderr, "warning: {}\n", warning);
   plan.provenance.unit = "operations";
-  options.subject = compiled_subject(file);
+  options.subject = compiled_subject(file, [path = request.experiment, flags = request.cxxflags] {
+    return subjects::compile_subjects(path, flags, native);
+  });
 
   const RunConfig any({{kSubjectKey, file.source}},
                       cross_with_settings({Column()}, request.assignments).back().settings, options.profile);

@@ -83,7 +83,8 @@ class EngineSubject final : public Subject {
 
 class CompiledSubject final : public Subject {
  public:
-  explicit CompiledSubject(instrument::CompiledFile file) : file_(std::move(file)) {}
+  CompiledSubject(instrument::CompiledFile file, std::function<instrument::CompiledFile()> compile_plainly)
+      : file_(std::move(file)), empty_operations_(std::move(compile_plainly)) {}
 
   Demands demands(const RunConfig& column, int clients) const override {
     return {.arena_bytes = column.profile ? share_of_address_space(instrument::kLargestArena, 12) : 1,
@@ -97,10 +98,14 @@ class CompiledSubject final : public Subject {
 
   std::unique_ptr<Trial> start(Machine& machine, const RunConfig& column, int clients,
                                std::span<Observer* const> observers) override {
-    const subjects::SubjectRun run{
-        file_,     column.subject,
-        clients,   column.profile ? column.profile->parameters.total_threads() : usable_cpus(),
-        observers, column.settings[kStallTimeout]};
+    const int cpus = column.profile ? column.profile->parameters.total_threads() : usable_cpus();
+    const subjects::SubjectRun run{.file = file_,
+                                   .name = column.subject,
+                                   .clients = clients,
+                                   .cpus = cpus,
+                                   .observers = observers,
+                                   .stall_timeout = column.settings[kStallTimeout],
+                                   .empty_operations = empty_operations_};
     std::unique_ptr<Trial> trial;
     subjects::run_outside_tasks(run.stall_timeout, [&] {
       trial = column.profile ? subjects::start_simulated(machine, column.profile->parameters, run)
@@ -111,13 +116,15 @@ class CompiledSubject final : public Subject {
 
  private:
   instrument::CompiledFile file_;
+  subjects::EmptyOperations empty_operations_;
 };
 
 }  // namespace
 
 std::shared_ptr<Subject> engine_subject() { return std::make_shared<EngineSubject>(); }
-std::shared_ptr<Subject> compiled_subject(instrument::CompiledFile file) {
-  return std::make_shared<CompiledSubject>(std::move(file));
+std::shared_ptr<Subject> compiled_subject(instrument::CompiledFile file,
+                                          std::function<instrument::CompiledFile()> compile_plainly) {
+  return std::make_shared<CompiledSubject>(std::move(file), std::move(compile_plainly));
 }
 
 }  // namespace contend

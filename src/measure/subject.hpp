@@ -48,7 +48,9 @@ class Subject {
 
 std::shared_ptr<Subject> engine_subject();
 
-// Each of the file's subjects is a column, which RunConfig::subject names.
-std::shared_ptr<Subject> compiled_subject(instrument::CompiledFile file);
+// Each of the file's subjects is a column, which RunConfig::subject names. See EmptyOperations for the
+// second argument.
+std::shared_ptr<Subject> compiled_subject(instrument::CompiledFile file,
+                                          std::function<instrument::CompiledFile()> compile_plainly);
 
 }  // namespace contend

@@ -1,6 +1,7 @@
 #include "measure/sweep.hpp"
 
 #include "host/other_work.hpp"
+#include "instrument/guard.hpp"
 #include "runs/checkpoint.hpp"
 #include "runs/ledger.hpp"
 #include "support/user_file.hpp"
@@ -31,6 +32,7 @@ Result execute_watching_host(const Plan& plan, Runner& runner, const Execution& 
 Result run_sweep(Sweep& sweep, const Plan& plan, Execution execution) {
   execution.jobs = sweep.jobs();
   execution.quiet = sweep.reports_progress();
+  if (execution.out && !execution.out->empty()) execution.out = instrument::anchored(*execution.out);
   check_execution(plan, execution);
   const bool has_runs = has_runs_to_make(plan, execution);
   if (has_runs) sweep.prepare();

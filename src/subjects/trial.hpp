@@ -6,6 +6,7 @@
 #include "engine/common/trial.hpp"
 #include "instrument/image.hpp"
 #include "machine/simulated/parameters.hpp"
+#include "subjects/empty_operations.hpp"
 #include "subjects/stragglers.hpp"
 
 namespace contend::subjects {
@@ -18,6 +19,7 @@ struct SubjectRun {
   int cpus;
   std::span<Observer* const> observers;
   Duration stall_timeout;
+  EmptyOperations& empty_operations;
 };
 
 // Calls code that runs a subject's constructors or its audit. Throws a Finding if they do not finish.

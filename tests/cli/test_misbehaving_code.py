@@ -53,10 +53,20 @@ def test_an_endless_loop_is_a_stall(contend, machine, subject):
 
 @on_both_machines
 def test_work_that_the_compiler_has_removed_gives_no_throughput(contend, machine):
-    counter, used, unused = points(contend, REMOVABLE, "own-counter,used-search,unused-search", *machine)
+    *used, unused = points(contend, REMOVABLE, "own-counter,arithmetic,unseen,used-search,unused-search",
+                           *machine)
     # No processor does ten increments of one word in a nanosecond.
-    assert 0 < counter["tps"] < 1e10 and used["tps"] > 0
+    assert all(0 < point["tps"] < 1e10 for point in used)
     assert unused["tps"] is None and "the compiler removed the work" in unused["runs"][0]["failure"]
+
+
+@pytest.mark.parametrize("command", [["sweep"], ["sweep", *NOTEBOOK], ["profile", *NOTEBOOK]],
+                         ids=["native", "simulated", "profile"])
+def test_a_subject_that_changes_the_folder_does_not_move_the_result(contend, tmp_path, command):
+    (tmp_path / "data").mkdir()
+    contend(command[0], MISBEHAVING, *command[1:], "--variants", "changes-folder", "--clients", 1,
+            "--duration", "1ms", "--out", "r.json", cwd=tmp_path)
+    assert list(tmp_path.rglob("r.json")) == [tmp_path / "r.json"]
 
 
 def test_load_refuses_a_file_without_variants(contend, tmp_path):

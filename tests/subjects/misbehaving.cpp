@@ -37,6 +37,7 @@ struct Audited : Later<nothing> {
 void exits() { std::exit(0); }
 void exits_at_once() { _exit(0); }
 void exits_in_a_library() { errx(0, "giving up"); }
+void changes_folder() { [[maybe_unused]] const int status = chdir("data"); }
 
 void prints() {
   std::printf("by printf %d\n", 1);
@@ -56,6 +57,7 @@ CONTEND_SUBJECT(Later<exits_at_once>, "exits-at-once");
 CONTEND_SUBJECT(Later<exits_in_a_library>, "exits-in-a-library");
 CONTEND_SUBJECT(Built<exits>, "exits-when-built");
 CONTEND_SUBJECT(Audited<exits>, "exits-when-audited");
+CONTEND_SUBJECT(Built<changes_folder>, "changes-folder");
 CONTEND_SUBJECT(Later<prints>, "prints");
 CONTEND_SUBJECT(Built<prints>, "prints-when-built");
 CONTEND_SUBJECT(Later<run_on>, "loops");

@@ -1,4 +1,6 @@
 // Operations whose work a compiler may remove.
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <contend/subject.hpp>
@@ -24,6 +26,21 @@ struct OwnCounter {
   void operation(contend::Client& me) { ++counts[me.index()]; }
 };
 
+// It touches no memory, and takes only a few instructions.
+struct Arithmetic {
+  void operation(contend::Client& me) {
+    const int square = me.random(100) * me.random(100);
+    asm volatile("" : : "r"(square));
+  }
+};
+
+// The simulator warns of this call, which must not excuse the other subjects.
+struct Unseen {
+  void operation(contend::Client&) { getppid(); }
+};
+
+CONTEND_SUBJECT(Arithmetic, "arithmetic");
+CONTEND_SUBJECT(Unseen, "unseen");
 CONTEND_SUBJECT(OwnCounter, "own-counter");
 CONTEND_SUBJECT(UsedSearch, "used-search");
 CONTEND_SUBJECT(UnusedSearch, "unused-search");

@@ -13,6 +13,7 @@ class SimulatedTrial final : public SubjectTrial {
                  const SubjectRun& run)
       : SubjectTrial(machine, run, 0ns),
         file_(run.file),
+        empty_operations_(run.empty_operations),
         clients_left_(run.clients),
         runtime_(
             machine, parameters, image_.instructions(), run.clients, !run.observers.empty(),
@@ -71,11 +72,13 @@ class SimulatedTrial final : public SubjectTrial {
   }
 
   void sleep(Duration duration) override { simulated::machine::sleep_for(duration); }
-  // A call that the simulator cannot see, of which a warning tells, may have an effect.
-  bool is_empty() const override { return runtime_.has_seen_no_work() && file_.warnings.empty(); }
+  bool is_empty() const override {
+    return runtime_.has_seen_no_work() && empty_operations_.contains(definition_.name);
+  }
   std::string state_of(int index) const override { return runtime_.state_of(index); }
 
   const instrument::CompiledFile& file_;
+  EmptyOperations& empty_operations_;
   int clients_left_;
   std::optional<instrument::DebugInfo> debug_info_;
   instrument::SimulatedRuntime runtime_;
