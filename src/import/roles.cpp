@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <climits>
 #include <set>
+#include <span>
 
 #include "import/vocabulary.hpp"
 #include "support/text.hpp"
@@ -155,11 +156,15 @@ class RoleAssigner {
   }
 
   // Whether nearly every label occurs at nearly every client count, which a measured value does not.
-  bool crosses_client_counts(const std::vector<std::string>& labels) const {
+  // A column after the throughput is more likely to be measured, so it may leave no gap.
+  bool crosses_client_counts(std::size_t at, const std::vector<std::string>& labels) const {
     std::set<std::pair<std::string, int>> pairs;
     for (std::size_t row = 0; row < labels.size(); ++row) pairs.emplace(labels[row], table_.clients[row]);
     const std::size_t counts = std::set(table_.clients.begin(), table_.clients.end()).size();
-    return counts > 1 && 3 * pairs.size() >= 2 * counts * std::set(labels.begin(), labels.end()).size();
+    const std::size_t possible = counts * std::set(labels.begin(), labels.end()).size();
+    const bool follows_throughput =
+        std::ranges::count(std::span(meanings_).first(at), Meaning::throughput) > 0;
+    return counts > 1 && (follows_throughput ? pairs.size() == possible : 3 * pairs.size() >= 2 * possible);
   }
 
   // How often each label occurs in each group of rows with one client count, series and perhaps repeat.
@@ -197,13 +202,18 @@ class RoleAssigner {
     // Runs that have the same number must differ in something else.
     const bool has_repeats = !table_.with_role(Role::repeat).empty();
     if (has_repeats && !counts_in_groups(labels, true).empty()) return true;
-    // Otherwise each value must have been run equally often.
+    // Otherwise each value must have been repeated everywhere under a heading that suggests no measurement,
+    // or run equally often.
+    const auto is_repeated = [](const auto& counts) {
+      return std::ranges::all_of(counts, [](auto& entry) { return entry.second > 1; });
+    };
+    if (meanings_[at] == Meaning::name && std::ranges::all_of(groups, is_repeated)) return true;
     const int runs = groups.front().begin()->second;
     const auto is_even = [&](const auto& counts) {
       return std::ranges::all_of(counts, [&](auto& entry) { return entry.second == runs; });
     };
     return std::ranges::all_of(groups, is_even) &&
-           (runs > 1 || (!has_repeats && crosses_client_counts(labels)));
+           (runs > 1 || (!has_repeats && crosses_client_counts(at, labels)));
   }
 
   bool takes_role_as_label(std::size_t at) {
@@ -219,7 +229,7 @@ class RoleAssigner {
     } else if (meanings_[at] != Meaning::name && meanings_[at] != Meaning::repeat) {
       return false;
     } else if (numeric) {
-      const bool is_key = crosses_client_counts(labels) &&
+      const bool is_key = crosses_client_counts(at, labels) &&
                           (at < clients_at_ || std::ranges::none_of(grid_.column(at), is_missing_value));
       if (is_key && separates(labels)) make_series(at, labels);
       return is_key && (at < clients_at_ || separates(labels));

@@ -174,6 +174,11 @@ def test_a_numeric_setting_makes_series(table, heading, shape):
         "clients": 4, "stock": 4000, f"tuned {heading}=2": 3600, f"tuned {heading}=32": 4800}
 
 
+def test_a_numeric_setting_makes_series_though_a_run_is_missing(table):
+    text = runs_with_setting("ring_slots", numbered=False).replace("tuned,4,2,3600\n", "")
+    assert table(text)["rows"][0] == [4, 4000, 3600, 4800]
+
+
 @pytest.mark.parametrize("heading", ["checkpoints", "latency ms", "failed"])
 @pytest.mark.parametrize("run", ["run", "note"])
 def test_a_measured_number_that_recurs_makes_no_series(table, heading, run):
