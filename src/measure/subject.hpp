@@ -17,6 +17,7 @@ class Subject {
     std::size_t arena_bytes;
     std::uint64_t memory;  // an upper estimate of the bytes that a run touches
     int threads;
+    std::size_t heap_bytes = 0;  // the address space that it reserves besides the arena
     Pace pace{};
     Duration preparation{};          // roughly how long it takes to build and audit it natively
     std::uint64_t start_effort = 0;  // the same for a simulation, in accesses
@@ -47,7 +48,9 @@ class Subject {
 
 std::shared_ptr<Subject> engine_subject();
 
-// Each of the file's subjects is a column, which RunConfig::subject names.
-std::shared_ptr<Subject> compiled_subject(instrument::CompiledFile file);
+// Each of the file's subjects is a column, which RunConfig::subject names. See EmptyOperations for the
+// second argument.
+std::shared_ptr<Subject> compiled_subject(instrument::CompiledFile file,
+                                          std::function<instrument::CompiledFile()> compile_plainly);
 
 }  // namespace contend

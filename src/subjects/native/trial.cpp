@@ -19,6 +19,7 @@ class NativeTrial final : public SubjectTrial {
  private:
   void operate(Client& me, std::uint64_t operations) override { definition_.run(object_, me, operations); }
   void sleep(Duration duration) override { native::machine::sleep_for(duration); }
+  bool is_empty() const override { return has_empty_operation(definition_); }
 };
 
 }  // namespace
