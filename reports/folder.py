@@ -1,9 +1,8 @@
-"""Writes a report into its folder. Everything is drawn before any file is written."""
+"""Draws a report into a new folder, from which src/report/report_folder.cpp copies it to the user's."""
 from __future__ import annotations
 
 import base64
 import itertools
-import os
 import re
 import sys
 from pathlib import Path
@@ -24,12 +23,11 @@ def run(view_file: str, out: str) -> int:
     try:
         write_folder(read_sections(Path(view_file).read_text(encoding="utf-8")), Path(out))
     except OSError as error:
-        print(f"contend: cannot write the report to '{out}': {error.strerror}; choose another folder",
+        print(f"contend: cannot write to {out}: {error.strerror}; set TMPDIR to a folder with room",
               file=sys.stderr)
         return 3
     except KeyboardInterrupt:
         return 130
-    print(f"Wrote {Path(out) / 'index.html'}", file=sys.stderr)
     return 0
 
 
@@ -44,12 +42,12 @@ def write_folder(sections: list[Section], folder: Path) -> None:
     templates.filters["base64"] = lambda data: base64.b64encode(data).decode()
     page = templates.get_template("page.html").render(sections=sections, charts=charts)
 
-    folder.mkdir(parents=True, exist_ok=True)
+    folder.mkdir()
     for name in charts:
         for chart in charts[name]:
-            _replace(folder / f"{name}-{chart.kind}.svg", chart.svg)
-            _replace(folder / f"{name}-{chart.kind}.png", chart.png)
-    _replace(folder / "index.html", page.encode())
+            (folder / f"{name}-{chart.kind}.svg").write_bytes(chart.svg)
+            (folder / f"{name}-{chart.kind}.png").write_bytes(chart.png)
+    (folder / "index.html").write_bytes(page.encode() + b"\n")
 
 
 def _draw(section: Section, palette: Palette) -> list[Chart]:
@@ -68,12 +66,3 @@ def _name_safely(sections: list[Section]) -> None:
         candidates = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
         section.name = next(name for name in candidates if name not in taken)
         taken.add(section.name)
-
-
-def _replace(path: Path, contents: bytes) -> None:
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        draft.write_bytes(contents)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

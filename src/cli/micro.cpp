@@ -16,12 +16,13 @@ class MicroCommand final : public Command {
         {"--benchmark_enable_random_interleaving", "", "Shuffle all repetitions, so that drift evens out"},
         {"--benchmark_report_aggregates_only", "", "Print only the statistics of the repetitions"},
         {"--benchmark_format", "=FORMAT", "The output format: console (default), json or csv"},
-        {"--benchmark_out", "=FILE", "Also write the JSON to this file, replacing it if it exists"},
+        {"--benchmark_out", "=FILE", "Also write the JSON to this file"},
+        {"--force", "", "Replace that file if it already exists"},
         {"--benchmark_time_unit", "=UNIT", "The unit of the times: ns (default), us, ms or s"}};
   }
 
   std::string notes() const override {
-    return "These options are Google Benchmark's, and its other options work too.\n\n"
+    return "The options but --force are Google Benchmark's, and its other options work too.\n\n"
            "Examples:\n"
            "  contend micro --benchmark_filter='lwlock|rwlock'\n"
            "  contend micro --benchmark_filter='threads:1$' --benchmark_format=json";

@@ -63,7 +63,7 @@ class ProfileCommand final : public Command {
     if (trace_) write_atomically(*trace_, profiler::trace_events(profiles));
     print_text(profiler::render_profiles(profiles, sweep_.format));
     if (sweep_.format == Format::csv) print_notes_aside(profiles.sweep);
-    if (sweep_.report) write_own_report(*sweep_.report, out_, "profile.json", document);
+    if (sweep_.report) own_report().write(document);
     return has_failed_runs(profiles.sweep) ? ExitStatus::finding : ExitStatus::done;
   }
 
@@ -72,8 +72,8 @@ class ProfileCommand final : public Command {
     const std::unique_ptr<profiler::Target> target = code_.choose(given_options).profile(sweep_.request());
     Plan plan = target->draft();
     sweep_.apply(plan, command_line);
-    target->sweep().complete(plan, {});
     check_files();
+    target->sweep().complete(plan, {});
     if (what_if_) check_reruns("--what-if", plan);
     if (advice_) check_advice(*target, plan);
 
@@ -102,7 +102,10 @@ class ProfileCommand final : public Command {
     check_reruns("--advice", plan);
   }
 
+  OwnReport own_report() const { return {sweep_.report.value(), "profile", out_, sweep_.execution.force}; }
+
   void check_files() const {
+    if (sweep_.report) own_report().check();
     std::set<std::filesystem::path> seen;
     for (const std::optional<std::string>& file : {out_, folded_, trace_}) {
       if (!file) continue;

@@ -16,7 +16,8 @@ class ReportCommand final : public Command {
                              "DIR",
                              "The folder for index.html and the charts; it is made if it is missing",
                              &out_,
-                             {.required = true}}};
+                             {.required = true}},
+                            force_option(&force_)};
     add_naming_options(all, &naming_);
     return all;
   }
@@ -29,7 +30,7 @@ class ReportCommand final : public Command {
   }
 
   ExitStatus run() override {
-    write_report(files_, *out_, naming_);
+    write_report(files_, *out_, force_, naming_);
     return ExitStatus::done;
   }
 
@@ -37,6 +38,7 @@ class ReportCommand final : public Command {
   std::vector<std::string> files_;
   std::optional<std::string> out_;
   Naming naming_;
+  bool force_ = false;
 };
 
 const RegisterCommand<ReportCommand> kReportCommand("report", "Draw charts and one HTML page from results");

@@ -49,7 +49,8 @@ class ReproduceCommand final : public Command {
     options_.fit_work = !no_fit_;
     if (out_) require_writable(*out_, force_);
     hold_broken_pipe(out_.has_value());  // Each table is printed before the next is saved.
-    if (report_) check_report_possible(*report_);
+    const OwnReport report{report_.value_or(""), "reproduction", out_, force_};
+    if (report_) report.check();
     std::vector<PublishedTable> tables;
     for (const std::string& name : tables_.empty() ? built_in_tables() : tables_) {
       check_reproducible(tables.emplace_back(load_published(name)), options_);
@@ -72,7 +73,7 @@ class ReproduceCommand final : public Command {
     print_text(closing_command(document["command"], format_));
     if (format_ == Format::csv) print_text(render(long_table(done), format_));
     if (format_ == Format::json) print_text(document.dump(1) + '\n');
-    if (report_) write_own_report(*report_, out_, "reproduction.json", document.dump() + '\n');
+    if (report_) report.write(document.dump() + '\n');
     const bool failed = std::any_of(done.begin(), done.end(),
                                     [](const Reproduction& each) { return has_failed_runs(each.simulated); });
     return failed ? ExitStatus::finding : ExitStatus::done;

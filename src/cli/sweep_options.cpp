@@ -84,7 +84,6 @@ void SweepOptions::apply(Plan& plan, const std::vector<std::string>& command_lin
   for (const std::string& assignment : settings())
     plan.provenance.overrides.push_back(split_key_value(assignment).key);
   naming.apply(plan.provenance, names_of(plan.columns));
-  if (report) check_report_possible(*report);
 }
 
 SweepRequest SweepOptions::request() const { return {workload, settings(), counters}; }
@@ -93,12 +92,14 @@ ExitStatus SweepOptions::run(std::unique_ptr<Sweep> sweep,
                              const std::vector<std::string>& command_line) const {
   Plan plan = sweep->draft();
   apply(plan, command_line);
+  const OwnReport own_report{report.value_or(""), "result", execution.out, execution.force, execution.resume};
+  if (report) own_report.check();
   sweep->complete(plan, execution);
   const Result result = run_sweep(*sweep, plan, execution);
   // Its servers are stopped first, because printing to a pipe that `head` has closed ends the process.
   sweep.reset();
   print_result(result, format, details);
-  if (report) write_own_report(*report, execution.out, "result.json", to_json_text(result));
+  if (report) own_report.write(to_json_text(result));
   return has_failed_runs(result) ? ExitStatus::finding : ExitStatus::done;
 }
 

@@ -16,7 +16,6 @@ class SweepOptions {
   std::vector<Option> options();
 
   // Overrides the plan's defaults with the options that were given, and records the command and the build.
-  // Refuses a --report that cannot be written, before anything runs.
   void apply(Plan& plan, const std::vector<std::string>& command_line) const;
 
   // The options that each kind of code reads in its own way.

@@ -25,7 +25,16 @@ void screen_flag(std::string& flag) {
   if (!value) return;
   if (is_time) parse_number(name, *value, 0, 3600);
   if (name == "--benchmark_repetitions") parse_integer(name, *value, 1, 10000);
-  if (name == "--benchmark_out" && !value->empty()) require_writable(*value, true);
+}
+
+// The library replaces the file of the last --benchmark_out, or else that of its environment variable.
+void check_output_file(const std::vector<std::string>& flags, bool force) {
+  const char* inherited = std::getenv("BENCHMARK_OUT");
+  std::string file = inherited != nullptr ? inherited : "";
+  for (const std::string& flag : flags) {
+    if (const auto [name, value] = split_key_value(flag); name == "--benchmark_out" && value) file = *value;
+  }
+  if (!file.empty()) require_writable(file, force);
 }
 
 void initialize_library(std::vector<std::string>& flags) {
@@ -48,7 +57,9 @@ void initialize_library(std::vector<std::string>& flags) {
 }  // namespace
 
 void run_micro_benchmarks(std::vector<std::string> flags) {
+  const bool force = std::erase(flags, "--force") > 0;
   std::for_each(flags.begin(), flags.end(), screen_flag);
+  check_output_file(flags, force);
   // At the library's own half second a case, a full run would take minutes on a large host.
   if (std::getenv("BENCHMARK_MIN_TIME") == nullptr) flags.insert(flags.begin(), "--benchmark_min_time=0.1");
   flags.insert(flags.begin(), "contend");

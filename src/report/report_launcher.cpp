@@ -1,7 +1,6 @@
 #include "report/report_launcher.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
@@ -13,12 +12,15 @@
 
 #include "accuracy/reproduction.hpp"
 #include "profiler/output.hpp"
+#include "report/report_folder.hpp"
 #include "support/broken_pipe.hpp"
 #include "support/embedded_file.hpp"
 #include "support/errors.hpp"
+#include "support/files.hpp"
 #include "support/interrupt.hpp"
 #include "support/json.hpp"
 #include "support/process.hpp"
+#include "support/sha256.hpp"
 #include "support/text.hpp"
 #include "support/user_file.hpp"
 
@@ -62,23 +64,6 @@ std::string find_python() {
 const std::string& python() {
   static const std::string found = find_python();
   return found;
-}
-
-void require_writable_folder(const std::string& dir) {
-  if (dir.empty()) throw InputError("the report needs the name of a folder");
-  std::error_code error;
-  std::filesystem::path nearest = std::filesystem::absolute(dir, error);
-  while (nearest.has_relative_path() &&
-         !std::filesystem::exists(std::filesystem::symlink_status(nearest, error))) {
-    nearest = nearest.parent_path();
-  }
-  // Permission bits do not show whether /proc is writable or what root may do, so try it.
-  std::string trial = nearest / ".contend-XXXXXX";
-  if (mkdtemp(trial.data()) == nullptr) {
-    throw InputError(fmt::format("cannot write the report to '{}': {}: {}; choose another folder", dir,
-                                 nearest.string(), std::strerror(errno)));
-  }
-  rmdir(trial.c_str());
 }
 
 // A private temporary folder, which is removed with its contents.
@@ -129,9 +114,8 @@ auto read_other_document(const Json& document, const std::string& file, const Na
   }
 }
 
-std::vector<ReportSection> read_sections(const std::string& path, const Naming& naming) {
-  const std::string file = source_name(path);
-  const Json document = parse_user_json(read_user_text(path), file);
+std::vector<ReportSection> read_sections(const std::string& text, const std::string& file, const Naming& naming) {
+  const Json document = parse_user_json(text, file);
   const Json format = document.is_object() ? document.value("format", Json()) : Json();
   if (format != "contend-profile" && format != "contend-reproduction") {
     Result result = result_from_json(document, file);
@@ -143,49 +127,70 @@ std::vector<ReportSection> read_sections(const std::string& path, const Naming& 
   return read_other_document(document, file, naming, reproduction_sections);
 }
 
+// Returns the folder of the scratch folder that holds the page and its charts.
+std::string draw(const std::vector<ReportSection>& sections, const Scratch& scratch) {
+  for (const EmbeddedFile& module : report_modules()) {
+    scratch.add(fmt::format("reports/{}.py", module.name), module.text);
+  }
+  scratch.add("reports/page.html", report_templates().front().text);
+  const std::string view = scratch.add("view.json", report_json(sections));
+  std::string drawn = scratch.path() + "/drawn";
+  std::fflush(stdout);
+  // If it fails, the package has already said why.
+  const int status = run_to_end({.words = {python(), "-c", kStart, scratch.path(), view, drawn},
+                                 .capture = false,
+                                 .stop_signal = SIGTERM})
+                         .status;
+  if (status == static_cast<int>(ExitStatus::interrupted)) throw Interrupted();
+  if (status != 0) throw HostError("no report was written");
+  return drawn;
+}
+
 }  // namespace
 
 profiler::Profiles read_saved_profiles(const Json& document, const std::string& file, const Naming& naming) {
   return read_other_document(document, file, naming, profiler::read_profiles);
 }
 
-void check_report_possible(const std::string& dir) {
-  hold_broken_pipe(true);  // The report is written after the tables are printed.
-  require_writable_folder(dir);
-  python();
-}
-
-void write_report(const std::vector<std::string>& files, const std::string& dir, const Naming& naming) {
-  require_writable_folder(dir);
+void write_report(const std::vector<std::string>& files, const std::string& dir, bool force, const Naming& naming) {
   std::vector<ReportSection> sections;
-  for (const std::string& file : files)
-    std::ranges::move(read_sections(file, naming), std::back_inserter(sections));
+  std::set<std::string> sources;
+  for (const std::string& file : files) {
+    const std::string text = read_user_text(file);
+    sources.insert(sha256(text));
+    std::ranges::move(read_sections(text, source_name(file), naming), std::back_inserter(sections));
+  }
+  ReportFolder(dir, sources, force);  // It refuses before the time for drawing is spent.
 
   defer_interrupts();
   const Scratch scratch;
-  for (const EmbeddedFile& module : report_modules()) {
-    scratch.add(fmt::format("reports/{}.py", module.name), module.text);
-  }
-  scratch.add("reports/page.html", report_templates().front().text);
-  const std::string view = scratch.add("view.json", report_json(sections));
-  std::fflush(stdout);
-  // If it fails, the package has already said why.
-  const int status = run_to_end({.words = {python(), "-c", kStart, scratch.path(), view, dir},
-                                 .capture = false,
-                                 .stop_signal = SIGTERM})
-                         .status;
-  if (status == static_cast<int>(ExitStatus::interrupted)) throw Interrupted();
-  if (status != 0) throw HostError("no report was written");
+  const std::string drawn = draw(sections, scratch);
+  ReportFolder(dir, sources, force).install(drawn);
 }
 
-void write_own_report(const std::string& dir, const std::optional<std::string>& out, const std::string& name,
-                      const std::string& document) {
-  const std::string file = out.value_or(std::filesystem::path(dir) / name);
+void OwnReport::check() const {
+  hold_broken_pipe(true);  // The report is written after the tables are printed.
+  std::set<std::string> sources;
+  if (resumes && out && std::filesystem::is_regular_file(*out)) sources.insert(sha256(read_user_text(*out)));
+  ReportFolder(dir, sources, force);
+  const std::filesystem::path kept = std::filesystem::path(dir) / (name + ".json");
+  if (!out && !force && is_taken(kept)) refuse_to_replace(kept);
+  python();
+}
+
+void OwnReport::write(const std::string& document) const {
+  std::filesystem::path file = out.value_or(std::filesystem::path(dir) / (name + ".json"));
   if (!out) {
+    // Another command may have taken the name while this one was measuring.
+    for (int copy = 2; !force && is_taken(file); ++copy) file.replace_filename(fmt::format("{}-{}.json", name, copy));
     std::filesystem::create_directories(dir);
     write_atomically(file, document);
   }
-  write_report({file}, dir);
+  try {
+    write_report({file}, dir, force || resumes);
+  } catch (const Error& error) {
+    throw Error(error.status(), fmt::format("{}\nThe measurements are in {}, which `contend report` draws.", error.what(), file.string()));
+  }
 }
 
 }  // namespace contend

@@ -10,17 +10,24 @@
 
 namespace contend {
 
-// Throws InputError if `dir` cannot be written, and HostError if no Python has matplotlib and Jinja. It
-// leaves no file or folder behind.
-void check_report_possible(const std::string& dir);
-
 // Writes charts and index.html for the results, profiles and reproductions in `files` into `dir`.
-void write_report(const std::vector<std::string>& files, const std::string& dir, const Naming& naming = {});
+void write_report(const std::vector<std::string>& files, const std::string& dir, bool force,
+                  const Naming& naming = {});
 
-// The --report of a command that has just made `document`. Unless that is saved as `out`, it is kept in `dir`
-// under `name`.
-void write_own_report(const std::string& dir, const std::optional<std::string>& out, const std::string& name,
-                      const std::string& document);
+// The --report of a command that makes a document.
+struct OwnReport {
+  std::string dir;
+  std::string name;                // Unless the document is saved as `out`, it is kept as NAME.json in `dir`.
+  std::optional<std::string> out;
+  bool force = false;
+  bool resumes = false;  // whether `out` is continued, so that a report of it may be replaced
+
+  // Call it before measuring. Throws InputError if `dir` cannot be written or a file in it would be lost, and
+  // HostError if no Python has matplotlib and Jinja. It leaves no file or folder behind.
+  void check() const;
+
+  void write(const std::string& document) const;
+};
 
 // Throws InputError if the document is damaged or too new, or if `naming` is given.
 profiler::Profiles read_saved_profiles(const Json& document, const std::string& file, const Naming& naming);
