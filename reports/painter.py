@@ -8,7 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.transforms import offset_copy
+from matplotlib.transforms import Bbox, TransformedBbox, offset_copy
 
 from .canvas import INK, MUTED, label
 from .overlap import CURVE
@@ -17,7 +17,6 @@ from .scales import client_axis, mark_machine
 from .view import Column, Curves, Point, Sample
 
 MAX_COLUMNS = 16
-MAX_BANDS = 3  # More would hide the curves, so each then gets a whisker beside its last point.
 _WHISKER_ROOM = 24  # in points, for all the whiskers side by side
 _LETTERS_UNDER_A_PANEL = 22
 _DASHES = ("solid", (0, (4, 1.6)), (0, (1, 1.3)), (0, (5, 1.3, 1, 1.3)), (0, (8, 2)), (0, (3, 1, 1, 1, 1, 1)))
@@ -60,14 +59,15 @@ class Painter:
         return [(name, Line2D([], [], **style)) for name, style in styles.items()]
 
     def draw(self, axes: Axes, quantity: Quantity, bar_text: Callable[[float], str], *, small: bool = False,
-             bar_base: float = 0) -> None:
+             bar_base: float = 0, bands: bool = False) -> None:
+        """Without `bands`, each curve shows only the band of its last point, as a whisker beside it."""
         series = self.samples(quantity)
         if self.bars:
             self._draw_bars(axes, series, bar_text, bar_base, small)
             return
         for at, (column, samples) in enumerate(series):
             self._draw_curve(axes, column, samples, small)
-            if len(series) <= MAX_BANDS:
+            if bands:
                 self._draw_band(axes, column, samples)
             else:
                 self._draw_whisker(axes, column, samples, 6 + at * min(4, _WHISKER_ROOM / len(series)))
@@ -119,7 +119,9 @@ class Painter:
         clients, sample = list(samples.items())[-1]
         if sample.band:
             (whisker,) = axes.plot([clients] * 2, sample.band, color=self._palette[column.variant].colour,
-                                   linewidth=1.2, marker="_", markersize=3, zorder=2, clip_on=False)
+                                   linewidth=1.2, marker="_", markersize=3, zorder=2)
+            whisker.set_clip_path(None)
+            whisker.set_clip_box(TransformedBbox(Bbox([[0, 0], [2, 1]]), axes.transAxes))
             whisker.set_transform(offset_copy(axes.transData, axes.figure, x=shift, units="points"))
 
     def _bar_place(self, column: Column, columns: list[Column]) -> tuple[float, float]:

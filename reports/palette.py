@@ -34,6 +34,7 @@ class Palette:
             for variant in variants:
                 companions.setdefault(variant, set()).update(variants)
         usual = {variant: place for place, variants in enumerate(_USUAL) for variant in variants}
+        usual.update({f"{variant} (unsafe)": place for variant, place in usual.items()})
         self._places: dict[str, int] = {}
         for variant in sorted(companions, key=lambda name: name not in usual):
             taken = {self._places.get(other) for other in companions[variant]}

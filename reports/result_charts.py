@@ -2,13 +2,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from .canvas import INK, Canvas, Chart, label
 from .heat_map import heat_map, sweeps_a_setting
-from .painter import MAX_BANDS, Painter, Quantity
+from .painter import Painter, Quantity
 from .palette import Palette
 from .scales import spans_decades, value_axis
 from .share_chart import Bar, draw_shares
@@ -18,6 +19,8 @@ from .wording import compact, counted, shortened
 MAX_PANELS = 12
 MAX_WAIT_EVENTS = 7
 _RARE = 0.001  # per transaction
+_FLAT = 0.02  # A panel whose values differ by less than this share shows nothing.
+_BAND_ROOM = 0.35  # how far a band may stretch the ratio chart, as a share of the curves' own height
 _WORDS = {"wal": "WAL", "cpu": "CPU", "us": "µs", "lwlock": "LWLock", "cas": "CAS"}
 _PERCENTILES = {"p50": "median", "p99": "99th percentile", "p999": "99.9th percentile",
                 "p90": "90th percentile", "mean": "mean", "max": "maximum"}
@@ -55,13 +58,25 @@ def _throughput(point: Point) -> Sample | None:
     return point.tps
 
 
+def _bare_throughput(point: Point) -> Sample | None:
+    return point.tps and replace(point.tps, interval=None, model_range=None)
+
+
 def _ratio(point: Point) -> Sample | None:
     return point.ratio
 
 
 def _throughput_chart(painter: Painter, published: Curves | None = None) -> Chart:
     title = "published and simulated throughput" if published else "throughput"
-    canvas = _draw(painter, title, _throughput, compact, published)
+    # The model's error is the same factor for every column, so it says nothing about their difference.
+    ranges = [[end / sample.value for end in sample.model_range]
+              for _, samples in painter.samples(_throughput) for sample in samples.values()
+              if sample.model_range and sample.value > 0]
+    if ranges and len(painter.columns) > 1:
+        note = "The model's range for a real machine is {:.2f} to {:.2f} times each value.".format(*ranges[0])
+        canvas = _draw(painter, title, _bare_throughput, compact, published, notes=[note])
+    else:
+        canvas = _draw(painter, title, _throughput, compact, published, max_bands=2)
     (axes,) = canvas.axes
     # A curve's own rise from one client reads best on a linear axis; columns far apart do not.
     logarithmic = not painter.bars and spans_decades([max(c.throughput().values()) for c in painter.columns])
@@ -86,6 +101,10 @@ def _ratio_chart(painter: Painter, published: Curves | None = None) -> Chart:
     else:
         # At least ±5%, so that noise does not fill the chart.
         low, high = min(axes.dataLim.y0, 0.95), max(axes.dataLim.y1, 1.05)
+        if not painter.bars:
+            overlaid = [point.ratio.value for column in (published.columns if published else [])
+                        for point in column.points.values() if point.ratio]
+            low, high = _within_reach(low, high, [0.95, 1.05, *_values(painter, _ratio), *overlaid])
         axes.set_ylim(max(0, low - (high - low) * 0.06), high + (high - low) * 0.09)
     axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.4g}×"))
     axes.grid(axis="y")
@@ -93,19 +112,28 @@ def _ratio_chart(painter: Painter, published: Curves | None = None) -> Chart:
     return canvas.finish("ratio")
 
 
+def _within_reach(low: float, high: float, values: list[float]) -> tuple[float, float]:
+    """Cuts off the part of a band that would squeeze the curves flat."""
+    room = _BAND_ROOM * (max(values) - min(values))
+    return max(low, min(values) - room), min(high, max(values) + room)
+
+
 def _draw(painter: Painter, title: str, quantity: Quantity, bar_text: Callable[[float], str],
-          published: Curves | None, bar_base: float = 0) -> Canvas:
+          published: Curves | None, *, bar_base: float = 0, max_bands: int = 1,
+          notes: Sequence[str] = ()) -> Canvas:
+    """More bands than `max_bands` would drown the curves."""
     series = painter.samples(quantity)
     samples = [sample for _, by_clients in series for sample in by_clients.values()]
     legend = painter.legend([column for column, _ in series])
-    notes = []
+    notes = list(notes)
+    bands = len(series) <= max_bands
     if published:
         notes.append(f"{'Bars' if painter.bars else 'Lines'} are simulated, markers are published.")
     modelled = any(sample.model_range for sample in samples)
     if any(sample.band for sample in samples):
-        shapes = ("Whiskers" if painter.bars else "Bands" if len(series) <= MAX_BANDS
-                  else "Whiskers, for each curve's last point,")
-        notes.append(f"{shapes} are the model's range, in which a real machine should lie."
+        shapes = "Whiskers" if painter.bars else "Bands" if bands else "Whiskers, for the last points,"
+        notes.append(f"{shapes} are the model's range, in which a real machine should lie, as far as the "
+                     "axis reaches."
                      if modelled else f"{shapes} are 95% confidence intervals.")
     if not published and any(sample.within_noise for sample in samples):
         within = "are not called a difference" if modelled else "are within the noise"
@@ -113,8 +141,8 @@ def _draw(painter: Painter, title: str, quantity: Quantity, bar_text: Callable[[
     if any(sample.unsteady for sample in samples):
         notes.append("A ? marks a run that did not settle.")
     canvas = Canvas(_titled(painter, title), painter.result.heading, legend, note=_noted(painter, notes),
-                    right=0.5 if len(series) > MAX_BANDS else 0.3)
-    painter.draw(canvas.axes[0], quantity, bar_text, bar_base=bar_base)
+                    right=0.3 if bands else 0.5)
+    painter.draw(canvas.axes[0], quantity, bar_text, bar_base=bar_base, bands=bands)
     if published:
         painter.overlay(canvas.axes[0], quantity, published)
     return canvas
@@ -141,6 +169,10 @@ def _values(painter: Painter, quantity: Quantity) -> list[float]:
 
 def _spread(values: list[float]) -> float:
     return (max(values) - min(values)) / max(abs(value) for value in values)
+
+
+def _is_flat(values: list[float]) -> bool:
+    return len(values) > 1 and (not any(values) or _spread(values) < _FLAT)
 
 
 def _panel_title(name: str) -> str:
@@ -184,7 +216,8 @@ def _waits_chart(painter: Painter) -> Iterator[Chart]:
 
 def _latency_chart(painter: Painter) -> Iterator[Chart]:
     offered = {name: _metric(lambda point: point.latency_ms, key) for key, name in _PERCENTILES.items()}
-    panels = dict([(name, quantity) for name, quantity in offered.items() if painter.samples(quantity)][:3])
+    panels = dict([(name, quantity) for name, quantity in offered.items()
+                   if painter.samples(quantity) and not _is_flat(_values(painter, quantity))][:3])
     if not panels:
         return
     canvas = _draw_panels(painter, "latency", panels, [])
@@ -203,13 +236,16 @@ def _counts_chart(painter: Painter, kind: str, title: str,
                   metrics: Callable[[Point], dict[str, float]]) -> Iterator[Chart]:
     names = list(dict.fromkeys(name for column in painter.columns for point in column.points.values()
                                for name, value in metrics(point).items() if value))
+    values = {name: _values(painter, _metric(metrics, name)) for name in names}
+    names = [name for name in names if not _is_flat(values[name])]
     if not names:
         return
-    # Those that change can explain a curve, so they come first, unless they are too rare to matter.
-    values = {name: _values(painter, _metric(metrics, name)) for name in names}
+    # Those that change most can explain a curve, so they come first, unless they are too rare to matter.
     names.sort(key=lambda name: (max(values[name]) < _RARE, -_spread(values[name])))
     panels = {_panel_title(name): _metric(metrics, name) for name in names[:MAX_PANELS]}
     notes = [f"{MAX_PANELS} of {len(names)} counts are drawn."] if len(names) > MAX_PANELS else []
+    if len(names) < len(values):
+        notes.append("Counts that hardly change are left out.")
     canvas = _draw_panels(painter, f"{title} per transaction", panels, notes)
     for axes in canvas.axes:
         value_axis(axes, logarithmic=False)

@@ -19,7 +19,7 @@ namespace {
 
 constexpr const char* kAbout = "Shows which synchronization algorithm scales better, by how much, and why.";
 constexpr const char* kNotes =
-    "Start with: contend sweep retag --machine xeon-8354h-2s\n"
+    "Start with: contend sweep retag --machine published\n"
     "`contend COMMAND --help` describes a command.\n"
     "Exit status: 0 done, 1 a finding, 2 bad input, 3 the host could not do it, 130 interrupted.";
 

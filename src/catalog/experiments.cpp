@@ -17,21 +17,24 @@ std::span<const EmbeddedFile> built_in_experiment_files();
 namespace {
 
 Experiment read_experiment(const EmbeddedFile& embedded) {
-  const DataObject file =
-      DataObject::parse(embedded.text, "experiment",
-                        {"name", "summary", "columns", "release", "settings", "advice", "discussion"});
+  const DataObject file = DataObject::parse(
+      embedded.text, "experiment",
+      {"name", "summary", "columns", "release", "settings", "advice", "baseline", "discussion"});
   Experiment experiment{file.text("name"),
                         file.text("summary"),
                         nullptr,
                         file.texts("columns"),
                         read_inline_release(file, "release", file.text("name")),
                         read_settings(file),
-                        file.text("advice")};
+                        file.text("advice"),
+                        file.text("baseline")};
   if (experiment.variants.empty()) experiment.variants = names_of(releases());
   if (file.has("discussion")) {
-    const DataObject discussion = file.object("discussion", {"table", "machine", "clients", "advice"});
+    const DataObject discussion =
+        file.object("discussion", {"table", "machine", "clients", "finding", "advice"});
     experiment.discussion = {discussion.text("table"), discussion.text("machine"),
-                             discussion.list("clients").get<std::vector<int>>(), discussion.text("advice")};
+                             discussion.list("clients").get<std::vector<int>>(), discussion.text("finding"),
+                             discussion.text("advice")};
   }
   return experiment;
 }

@@ -17,6 +17,7 @@ struct Discussion {
   std::string table;  // in results/published
   std::string machine;
   std::vector<int> clients;  // enough of its counts to show what it found
+  std::string finding;       // a sentence on that
   std::string advice;
 };
 
@@ -27,7 +28,8 @@ struct Experiment {
   std::vector<std::string> variants;  // the default columns; the first is the baseline
   Release release;                    // for the columns that name none
   Choices settings;                   // the load
-  std::string advice;  // shown under a table of several simulated sockets, if the release is unchanged
+  std::string advice;      // shown under a table of several simulated sockets, if the release is unchanged
+  std::string baseline{};  // says in words how `release` differs from the release that it is based on
   std::optional<Discussion> discussion{};
 };
 

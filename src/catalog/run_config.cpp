@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "catalog/combination.hpp"
+#include "catalog/constants.hpp"
 #include "catalog/workload_file.hpp"
 #include "engine/storage/page.hpp"
 #include "engine/wal/axis.hpp"
@@ -24,6 +25,12 @@ const HostTopology& this_host() {
 
 WalSink sink_of(const RunConfig& run) {
   return wal_sink_of(run.settings, run.profile ? WalSink::device : WalSink::memory);
+}
+
+void refuse_constant(const std::string& name) {
+  if (all_settings().contains(to_lower(name))) return;
+  if (is_known_constant(name) || looks_like_constant(name))
+    throw InputError("--set: " + advice_on_constant(name));
 }
 
 // A client pins two buffers at once. Of many clients, few hold pins at the same time, so one each is enough.
@@ -51,6 +58,7 @@ RunConfig::RunConfig(const Choices& variant_texts, const Choices& setting_texts,
                       abbreviate(name)));
     }
     if (!name.starts_with(kMachinePrefix)) {
+      refuse_constant(name);
       settings.parse(name, text);
       continue;
     }

@@ -6,7 +6,10 @@
 #include "cli/code_kind.hpp"
 #include "cli/option_types.hpp"
 #include "host/host.hpp"
+#include "runs/build_info.hpp"
 #include "runs/progress.hpp"
+#include "support/printing.hpp"
+#include "view/mail.hpp"
 
 namespace contend::cli {
 namespace {
@@ -18,7 +21,7 @@ class CheckCommand final : public Command {
         {"EXPERIMENT", "",
          "The experiment whose variants to check (default: every axis), a file of subjects, a program, or pg",
          &request_.experiment, listed_in("experiments")},
-        {"--scenario", "NAME", "Run only this scenario", &request_.scenario},
+        {"--scenario", "NAME", "Run only this scenario", &request_.scenario, listed_in("scenarios")},
         {"--bug", "NAME", "Put a known bug into its variant; `contend list bugs` names them", &request_.bug,
          listed_in("bugs")},
         {"--weaken", "[=FILE:LINE]", "Remove each fence in turn, or only the one on the given line",
@@ -53,19 +56,15 @@ class CheckCommand final : public Command {
   }
 
   std::string notes() const override {
-    std::string text =
-        "Examples:\n"
-        "  contend check                       check every variant not marked unsafe, and every release\n"
-        "  contend check --bug WAL-1           find the segment switch that waits for itself\n"
-        "  contend check --variants best       check the variants of a release together\n"
-        "  contend check my_lock.cpp           check your own code; see docs/subjects.md\n"
-        "  contend check pg --patch v3.patch   check real PostgreSQL; see docs/checking-postgres.md\n"
-        "  contend check lwlock --variants cas --scenario lock --exhaustive\n\n"
-        "A plot is one instance of a scenario: it fixes the sizes, and what each task does.\n\n"
-        "Scenarios:";
-    for (const ScenarioSummary& scenario : check_scenarios())
-      text += fmt::format("\n  {:<14}{}", scenario.name, scenario.summary);
-    return text;
+    return "Examples:\n"
+           "  contend check                       check every variant not marked unsafe, and every release\n"
+           "  contend check --bug WAL-1           find the segment switch that waits for itself\n"
+           "  contend check --variants best       check the variants of a release together\n"
+           "  contend check my_lock.cpp           check your own code; see docs/subjects.md\n"
+           "  contend check pg --patch v3.patch   check real PostgreSQL; see docs/checking-postgres.md\n"
+           "  contend check lwlock --variants cas --scenario lock --exhaustive\n\n"
+           "A plot is one instance of a scenario: it fixes the sizes, and what each task does.\n"
+           "`contend list scenarios` names the scenarios.";
   }
 
   ExitStatus run() override {
@@ -78,6 +77,7 @@ class CheckCommand final : public Command {
       return ExitStatus::done;
     }
     const CheckReport report = with_progress(kind, &CodeKind::check);
+    if (format_ == Format::mail) print_text(fmt::format("Checked by {}.\n\n", describe_build(build_info())));
     print_check_report(report, request_, format_);
     return report.finding ? ExitStatus::finding : ExitStatus::done;
   }

@@ -5,11 +5,13 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -79,7 +81,11 @@ struct CommandEntry {
   std::function<std::unique_ptr<Command>()> make;
 };
 
-// In order of name.
+// Help lists the commands in this order of use, and any other after them.
+inline constexpr std::array<std::string_view, 15> kOrderOfUse{
+    "sweep",  "profile", "check",     "pg",     "list",      "show",  "report",  "compare",
+    "import", "merge",   "reproduce", "doctor", "calibrate", "micro", "describe"};
+
 inline std::vector<CommandEntry>& commands() {
   static std::vector<CommandEntry> entries;
   return entries;
@@ -89,7 +95,8 @@ template <class Type>
 struct RegisterCommand {
   RegisterCommand(std::string name, std::string summary) {
     commands().push_back({std::move(name), std::move(summary), [] { return std::make_unique<Type>(); }});
-    std::ranges::sort(commands(), {}, &CommandEntry::name);
+    std::ranges::stable_sort(
+        commands(), {}, [](const CommandEntry& entry) { return std::ranges::find(kOrderOfUse, entry.name); });
   }
 };
 

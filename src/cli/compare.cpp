@@ -3,7 +3,9 @@
 
 #include "cli/option_types.hpp"
 #include "cli/result_output.hpp"
+#include "runs/build_info.hpp"
 #include "view/comparison.hpp"
+#include "view/mail.hpp"
 
 namespace contend::cli {
 namespace {
@@ -30,8 +32,12 @@ class CompareCommand final : public Command {
   ExitStatus run() override {
     if (files_.empty() || files_.size() > 2)
       throw InputError("give one or two files: contend compare FILE [FILE]");
-    const Comparison comparison = compare(read_named_results(files_), request_);
+    const std::vector<NamedResult> results = read_named_results(files_);
+    const Comparison comparison = compare(results, request_);
     print_warnings(comparison.warnings);
+    const std::string first = mail_opening(results.front().result, build_info(), format_);
+    const std::string last = mail_opening(results.back().result, build_info(), format_);
+    print_text(first == last ? first : "The baseline:\n" + first + "The candidate:\n" + last);
     print_text(render_comparison(comparison, format_));
     if (const std::vector<std::string> regressions = comparison.regressions(); !regressions.empty()) {
       throw Finding(

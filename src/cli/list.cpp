@@ -11,7 +11,7 @@ class ListCommand final : public Command {
     return {
         {"TOPIC", "",
          "experiments, variants, releases, workloads, subjects, settings, machines, figures, tables, "
-         "bugs or counters",
+         "scenarios, bugs or counters (default: an overview)",
          &topic_},
         {"NAME", "",
          "After `machines`, `releases` or `workloads`: print that one as a file, to copy and edit", &name_},

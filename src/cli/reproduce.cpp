@@ -5,10 +5,11 @@
 #include "cli/result_output.hpp"
 #include "host/host.hpp"
 #include "report/report_launcher.hpp"
+#include "runs/build_info.hpp"
 #include "runs/execution.hpp"
 #include "support/broken_pipe.hpp"
 #include "support/user_file.hpp"
-#include "view/narrow_text.hpp"
+#include "view/mail.hpp"
 
 namespace contend::cli {
 namespace {
@@ -49,7 +50,7 @@ class ReproduceCommand final : public Command {
     options_.fit_work = !no_fit_;
     if (out_) require_writable(*out_, force_);
     hold_broken_pipe(out_.has_value());  // Each table is printed before the next is saved.
-    const OwnReport report{report_.value_or(""), "reproduction", out_, force_};
+    OwnReport report{report_.value_or(""), "reproduction", out_, force_};
     if (report_) report.check();
     std::vector<PublishedTable> tables;
     for (const std::string& name : tables_.empty() ? built_in_tables() : tables_) {
@@ -66,8 +67,7 @@ class ReproduceCommand final : public Command {
       const Reproduction& reproduction = done.emplace_back(reproduce(std::move(table), options_));
       document["tables"].push_back(to_json(reproduction));
       if (out_) write_atomically(*out_, document.dump() + '\n');
-      if (for_reading)
-        print_text(render(cell_table(reproduction), format_) + (tables.size() > 1 ? "\n" : ""));
+      if (for_reading) print_text(text_of(reproduction) + (tables.size() > 1 ? "\n" : ""));
     }
     if (for_reading && done.size() > 1) print_text(render(summary_table(done), format_));
     print_text(closing_command(document["command"], format_));
@@ -80,6 +80,12 @@ class ReproduceCommand final : public Command {
   }
 
  private:
+  std::string text_of(const Reproduction& reproduction) const {
+    Result simulated = reproduction.simulated;
+    simulated.provenance.build = build_info();
+    return mail_opening(simulated, build_info(), format_) + render(cell_table(reproduction), format_);
+  }
+
   std::vector<std::string> tables_;
   ReproduceOptions options_;
   std::optional<int> jobs_;

@@ -6,9 +6,10 @@
 #include "cli/option_types.hpp"
 #include "import/import.hpp"
 #include "import/vocabulary.hpp"
+#include "runs/build_info.hpp"
 #include "support/text.hpp"
 #include "support/user_file.hpp"
-#include "view/narrow_text.hpp"
+#include "view/mail.hpp"
 #include "view/result_tables.hpp"
 #include "view/wording.hpp"
 
@@ -17,7 +18,8 @@ namespace contend::cli {
 std::string result_text(const Result& result, Format format, bool details) {
   if (format == Format::json) return to_json_text(result);
   if (format != Format::csv)
-    return render(result_tables(with_labels(result), details), format) +
+    return mail_opening(result, build_info(), format) +
+           render(result_tables(with_labels(result), details), format) +
            closing_command(result.provenance.command, format);
   TextTable table = result_csv_table(result, details);
   // Without the column "origin", import would not take a lone column such as "latency_test" for throughput.

@@ -15,7 +15,8 @@ class ShowCommand final : public Command {
     std::vector<Option> all{
         {"FILE", "", "A result or a profile, or - for standard input", &file_},
         format_option(&format_),
-        {"--details", "", "Also print latency, counts per transaction, statistics and the builds' flags",
+        {"--details", "",
+         "Also print every interval, latency, counts per transaction, statistics and the builds' flags",
          &details_}};
     add_naming_options(all, &naming_);
     return all;

@@ -18,7 +18,7 @@ class SweepCommand final : public Command {
 
   std::string notes() const override {
     return "Examples:\n"
-           "  contend sweep retag --machine xeon-8354h-2s\n"
+           "  contend sweep retag --machine published\n"
            "  contend sweep wal --on pg19 --variants slots-atomic:8,slots-atomic:128\n"
            "  contend sweep snapshot --clients 1 --set idle=0,5000\n"
            "  contend sweep wal --machine server-32c --variants single-lock,slots:2,slots:8 --report out\n"

@@ -8,6 +8,8 @@
 #include "runs/build_info.hpp"
 #include "support/key_value.hpp"
 #include "support/names.hpp"
+#include "view/result_tables.hpp"
+#include "view/wording.hpp"
 
 namespace contend::cli {
 namespace {
@@ -52,7 +54,8 @@ std::vector<Option> SweepOptions::options() {
       {"--counters", "[=EVENT,...]", "Also count perf events per transaction: a default set, or those named",
        &counters},
       format_option(&format),
-      {"--details", "", "Also print latencies, counts per transaction and statistics", &details},
+      {"--details", "", "Also print every interval, latencies, counts per transaction and statistics",
+       &details},
       {"--out", "FILE", "Also save the JSON result to this file, as each run finishes", &execution.out},
       force_option(&execution.force),
       {"--resume", "", "Do only the runs that are missing from the --out file", &execution.resume,
@@ -92,10 +95,12 @@ ExitStatus SweepOptions::run(std::unique_ptr<Sweep> sweep,
                              const std::vector<std::string>& command_line) const {
   Plan plan = sweep->draft();
   apply(plan, command_line);
-  const OwnReport own_report{report.value_or(""), "result", execution.out, execution.force, execution.resume};
+  OwnReport own_report{report.value_or(""), "result", execution.out, execution.force, execution.resume};
   if (report) own_report.check();
   sweep->complete(plan, execution);
-  const Result result = run_sweep(*sweep, plan, execution);
+  Execution with_rows = execution;
+  with_rows.describe_row = [](const Result& row) { return row_line(with_labels(row)); };
+  const Result result = run_sweep(*sweep, plan, with_rows);
   // Its servers are stopped first, because printing to a pipe that `head` has closed ends the process.
   sweep.reset();
   print_result(result, format, details);

@@ -103,7 +103,7 @@ std::vector<Rule> noise_rules(const Json& facts) {
       {"noise", fmt::format("{:.1f}% spread, {:.1f}% of the time lost", spread * 100, lost * 100),
        spread > kMaxSpread || lost > kMaxLostShare,
        "the time of a fixed computation varies, so small differences are hard to measure",
-       "fix the warnings above, raise --repeats, and check the confidence intervals"}};
+       "fix the warnings above, or raise --repeats: four times as many runs halve a confidence interval"}};
 }
 
 }  // namespace

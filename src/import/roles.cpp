@@ -51,6 +51,19 @@ class RoleAssigner {
     return 2 * std::ranges::count_if(cells, is_number) >= std::ssize(cells);
   }
 
+  // In our own table of many columns, a ratio follows its throughput. Its baseline is the nearest column on
+  // the left that has none. A table with a column of that name has headings such as "b / a" instead.
+  bool is_brief_ratio(std::size_t at) {
+    const std::vector<std::string>& headings = grid_.headings;
+    if (!table_.has_own_title || at < 3 || headings[at] != "ratio" ||
+        headings.back().find('/') != std::string::npos)
+      return false;
+    std::size_t baseline = at - 2;
+    while (baseline > 2 && headings[baseline] == "ratio") baseline -= 2;
+    columns_[at - 1].baseline = headings[baseline];
+    return true;
+  }
+
   // True for a ratio such as "b 1G / a 1G" or "b / a 1G", and for the further columns of our own CSV.
   bool is_derived(std::size_t at) {
     static const Pattern kDetail(R"( (?:latency_ms|per_transaction|statistics|counters|counter_coverage)\.)");
@@ -73,7 +86,7 @@ class RoleAssigner {
         kPartOfRatio.find(heading.substr(last_ratio_.size())))
       return true;
     static const Pattern kOfModel(R"(^model range$|. (?:steady|model low|model high)$)");
-    return kDetail.find(heading) || (table_.is_simulated && kOfModel.find(heading)) ||
+    return is_brief_ratio(at) || kDetail.find(heading) || (table_.is_simulated && kOfModel.find(heading)) ||
            (heading == "origin" && at + 1 == columns_.size() && is_numeric(at) == false);
   }
 

@@ -6,12 +6,14 @@
 #include "accuracy/published.hpp"
 #include "catalog/combination.hpp"
 #include "catalog/run_config.hpp"
+#include "checker/check.hpp"
 #include "host/counters.hpp"
 #include "subjects/subject_files.hpp"
 #include "support/embedded_file.hpp"
 #include "support/errors.hpp"
 #include "support/json_text.hpp"
 #include "support/names.hpp"
+#include "view/narrow_text.hpp"
 
 namespace contend {
 
@@ -120,6 +122,14 @@ Json list_tables() {
   return items;
 }
 
+Json list_scenarios() {
+  std::vector<ScenarioSummary> scenarios = check_scenarios();
+  std::ranges::sort(scenarios, {}, &ScenarioSummary::name);
+  Json items = Json::array();
+  for (const auto& [name, summary] : scenarios) items.push_back({{"name", name}, {"summary", summary}});
+  return items;
+}
+
 Json list_bugs() {
   Json items = Json::array();
   for (const Axis& axis : axes()) {
@@ -149,22 +159,24 @@ struct Topic {
   std::string name;
   std::string title;
   Json (*items)();
+  std::size_t overview_lines = 1;
 };
 
 std::vector<Topic> all_topics() {
   return {
       {"experiments", "Experiments", list_experiments},
       {"variants", "Variants", list_variants},
-      {"releases", "Releases, for `sweep release` or --variants", list_releases},
+      {"releases", "Releases, for `sweep release` or --variants", list_releases, 2},
       {"workloads",
        "Workloads; a mix is written select-only@9,tpcb@1, and `list workloads shop` prints a workload file",
-       list_workloads},
+       list_workloads, 3},
       {"subjects", "Loops that need no engine, which `sweep`, `profile` and `check` take as experiments",
        list_subjects},
-      {"settings", "Settings, for --set; an experiment may have defaults of its own", list_settings},
-      {"machines", "Machines", list_machines},
+      {"settings", "Settings, for --set; an experiment may have defaults of its own", list_settings, 2},
+      {"machines", "Machines", list_machines, 5},
       {"figures", "Parameters of a machine profile, for --set machine.NAME=VALUE", list_parameters},
       {"tables", "Published tables, for `reproduce`", list_tables},
+      {"scenarios", "Scenarios, for `check --scenario`", list_scenarios},
       {"bugs", "Bugs, for `check --bug`", list_bugs},
       {"counters", "Counters that this host offers, for --counters", list_counters}};
 }
@@ -175,16 +187,10 @@ std::string cell_of(const Json& value) {
   return value.is_null() ? "" : value.is_string() ? value.get<std::string>() : value.dump();
 }
 
-// Only JSON shows nested objects and the keys that repeat another cell or table. The list of counters is
-// cut short unless the user named that topic.
-TextTable table_of(const Topic& topic, bool is_named) {
-  constexpr std::size_t kMaxUnasked = 60;
+// Only JSON shows nested objects and the keys that repeat another cell or table.
+TextTable table_of(const Topic& topic) {
   TextTable table{.title = topic.title};
   for (const Json& item : topic.items()) {
-    if (!is_named && topic.name == "counters" && table.rows.size() == kMaxUnasked) {
-      table.footnotes.emplace_back("`contend list counters` shows them all.");
-      break;
-    }
     std::vector<std::string>& row = table.rows.emplace_back();
     for (const auto& [key, value] : item.items()) {
       if (value.is_object() || key == "variants" || key == "unsafe") continue;
@@ -193,6 +199,41 @@ TextTable table_of(const Topic& topic, bool is_named) {
     }
   }
   return table;
+}
+
+constexpr std::size_t kOverviewWidth = 64;  // of a cell, so that a line has at most 80 characters
+
+void add_overview_rows(TextTable& table, std::string name, const std::string& text) {
+  for (const std::string& line : wrapped(text, kOverviewWidth))
+    table.rows.push_back({std::exchange(name, ""), line});
+}
+
+// As many of the names as fit in `width`.
+std::string first_names(const Json& items, std::size_t width) {
+  constexpr std::size_t kRoomForTheRest = 16;
+  std::string text;
+  for (std::size_t shown = 0; shown < items.size(); ++shown) {
+    const std::string next = (shown > 0 ? ", " : "") + items[shown]["name"].get<std::string>();
+    if (shown > 0 && text.size() + next.size() + (shown + 1 < items.size() ? kRoomForTheRest : 0) > width)
+      return fmt::format("{} and {} more", text, items.size() - shown);
+    text += next;
+  }
+  return text;
+}
+
+std::vector<TextTable> overview_tables() {
+  TextTable sweeps{.title = "Experiments, for `contend sweep EXPERIMENT`",
+                   .headings = {"experiment", "default variants"}};
+  for (const Experiment& experiment : experiments())
+    add_overview_rows(sweeps, experiment.name, fmt::format("{}", fmt::join(experiment.variants, ", ")));
+  TextTable topics{.title = "Topics, which `contend list TOPIC` describes in full",
+                   .headings = {"topic", "names"}};
+  for (const Topic& topic : all_topics()) {
+    add_overview_rows(
+        topics, topic.name,
+        first_names(topic.items(), topic.overview_lines * kOverviewWidth - 8 * (topic.overview_lines - 1)));
+  }
+  return {sweeps, topics};
 }
 
 Json file_of(const std::string& topic, const std::string& name) {
@@ -217,10 +258,7 @@ std::string listing(const std::optional<std::string>& topic_name, Format format)
   }
   if (format == Format::csv && topics.size() > 1)
     throw InputError("CSV holds one table; name a topic, as in `contend list variants --format csv`");
-  std::string text;
-  for (const Topic& topic : topics)
-    text += (text.empty() ? "" : "\n") + render(table_of(topic, topic_name.has_value()), format);
-  return text;
+  return topic_name ? render(table_of(topics.front()), format) : render(overview_tables(), format);
 }
 
 std::string listed_file(const std::string& topic, const std::string& name) {

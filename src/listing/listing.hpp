@@ -8,7 +8,8 @@
 
 namespace contend {
 
-// The items of one topic, or of every topic. Throws InputError for an unknown topic.
+// The items of one topic. Without one it is an overview, or in JSON every topic. Throws InputError for an
+// unknown topic.
 std::string listing(const std::optional<std::string>& topic_name, Format format);
 
 // A machine, a release or an example workload, as a file to copy and edit. Throws InputError.

@@ -112,6 +112,7 @@ const Discussion& find_discussion(const std::string& name) {
 
 void follow_discussion(const Discussion& discussion, Plan& plan) {
   plan.clients = discussion.clients;
+  plan.notes.push_back(discussion.finding);
   plan.notes.push_back(
       fmt::format("The published table is {0}; `contend reproduce {0}` compares it with the simulation.",
                   discussion.table));
@@ -132,6 +133,8 @@ void choose_engine_columns(const Request& request, Plan& plan, RunOptions& optio
   const std::vector<std::string>& names = request.variants.empty() ? experiment.variants : request.variants;
   auto [columns, on] = columns_of(experiment, names, request.with, request.on);
   plan.provenance.on = on;
+  if (on == experiment.release.name && !experiment.baseline.empty())
+    plan.notes.push_back(experiment.baseline);
   for (Column& column : columns) column.settings = changed(column.settings, settings);
   plan.columns = cross_with_settings(columns, request.assignments);
   for (const auto& fixed : parse_with(request.with)) plan.provenance.overrides.push_back(fixed.first);
@@ -229,6 +232,17 @@ void record_host(Provenance& provenance) {
   provenance.host = embed_json(host_facts());
 }
 
+void note_small_host(Plan& plan, const std::optional<Discussion>& discussion) {
+  const int published =
+      discussion ? load_profile(discussion->machine).parameters.total_threads() : kThreadsToShowContention;
+  if (usable_cpus() >= std::min(published, kThreadsToShowContention)) return;
+  plan.notes.push_back(fmt::format(
+      "This host has {}, too few cores, so it cannot show the effect of contention between many. {}",
+      counted(usable_cpus(), "CPU"),
+      discussion ? "Add --machine published to simulate the machine of this experiment's discussion."
+                 : "Add --machine NAME to simulate a large server, such as xeon-8354h-2s."));
+}
+
 void record_model(Plan& plan, const std::vector<MachineProfile>& profiles, bool of_subjects) {
   record_model_error(plan, profiles, of_subjects);
   std::set<Topology> topologies;
@@ -255,11 +269,9 @@ void finish_plan(Plan& plan, const RunOptions& options) {
   }
   fit_native_runs(plan, options);
   record_host(plan.provenance);
-  if (const int cpus = usable_cpus(); cpus < kThreadsToShowContention) {
-    plan.notes.push_back(fmt::format(
-        "This host has {} CPUs, too few cores to show contention between many; try --machine xeon-8354h-2s.",
-        cpus));
-  }
+  note_small_host(plan, plan.columns.front().variants.contains(kSubjectKey)
+                            ? std::nullopt
+                            : find_experiment(plan.experiment).discussion);
 }
 
 }  // namespace contend

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "catalog/constants.hpp"
 #include "postgres/server_config.hpp"
 #include "support/errors.hpp"
 #include "support/key_value.hpp"
@@ -33,6 +34,9 @@ Assignment parse_assignment(const std::string& text) {
   if (!value || key.empty()) {
     throw InputError(fmt::format("--set: '{}' is not KEY=VALUE, such as scale=100", abbreviate(text)));
   }
+  // In lower case it is left to the server, since a patch may have made it a setting.
+  if (is_known_constant(key) && looks_like_constant(name.substr(colon + 1)))
+    throw InputError("--set: " + advice_on_constant(key));
   if (key == "workload") throw InputError("`pg` runs one workload at a time; give it with --workload");
   return {colon == std::string::npos ? std::nullopt : std::optional(name.substr(0, colon)), key, *value};
 }

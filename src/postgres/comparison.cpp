@@ -52,6 +52,7 @@ class BuildSweep final : public Sweep {
   void complete(Plan& plan, const Execution& execution) override {
     testbed_.emplace(prepared_.complete(plan, execution)).events = events_;
     record_host(plan.provenance);
+    note_small_host(plan);
   }
 
   void prepare() override {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "catalog/constants.hpp"
 #include "postgres/cluster_files.hpp"
 #include "support/errors.hpp"
 #include "support/names.hpp"
@@ -52,9 +53,11 @@ std::string spelling_hint(const ServerConfig& config, const std::string& message
     if (message.find(fmt::format("unrecognized configuration parameter \"{}\"", setting.first)) ==
         std::string::npos)
       continue;
+    if (is_known_constant(setting.first)) return "\n" + advice_on_constant(setting.first);
     const std::vector<std::string> nearest = nearest_names(setting.first, known);
     return fmt::format(
-        "\n{}--set takes {} and the server's settings; BUILD:KEY=VALUE applies to one build only.",
+        "\n{}--set takes {} and the server's settings; BUILD:KEY=VALUE applies to one build only. "
+        "--define changes a #define.",
         nearest.empty() ? "" : fmt::format("Did you mean '{}'? ", nearest.front()),
         fmt::join(kOwnSettings, ", "));
   }

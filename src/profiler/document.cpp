@@ -152,9 +152,9 @@ Json run_json(const Profile& run, const Profiles& profiles) {
                {"locks", array_of(run.locks, lock_json)},
                {"asleep_while_holding", array_of(run.nested, nested_json)},
                {"spinning_while_holding", array_of(run.nested_spins, nested_json)}});
+  if (profiles.sweep.is_simulated()) json["unsteady_because"] = text_or_null(run.unsteady_because);
   if (run.has_real_stacks) {
-    json.update({{"unsteady_because", text_or_null(run.unsteady_because)},
-                 {"wait_events", array_of(wait_events_of(run), wait_event_json)},
+    json.update({{"wait_events", array_of(wait_events_of(run), wait_event_json)},
                  {"statements", array_of(run.statements, statement_json)},
                  {"frames", frames_json(run.calls)}});
   } else {

@@ -191,20 +191,24 @@ std::vector<Change> changes_between(const Profile& before, const Profile& after)
   return changes;
 }
 
+std::string bottleneck_of(const Profile& profile) {
+  const auto causes = causes_of(profile);
+  const auto worst =
+      std::ranges::max_element(causes, {}, [](const auto& cause) { return cause.second.share; });
+  return worst != causes.end() && worst->second.share >= kBottleneck * profile.time.in_engine() ? worst->first
+                                                                                                : "";
+}
+
 std::vector<std::string> findings_of(const Profile& profile) {
   if (!profile.tps) return {"The run failed: " + profile.failure};
-  const auto causes = causes_of(profile);
-  const auto worst = std::max_element(causes.begin(), causes.end(), [](const auto& a, const auto& b) {
-    return a.second.share < b.second.share;
-  });
   std::vector<std::string> sentences;
-  if (worst != causes.end() && worst->second.share >= kBottleneck * profile.time.in_engine()) {
-    sentences.push_back(fmt::format("The bottleneck is {}.", worst->first));
+  if (const std::string bottleneck = bottleneck_of(profile); !bottleneck.empty()) {
+    sentences.push_back(fmt::format("The bottleneck is {}.", bottleneck));
   } else {
     sentences.push_back(fmt::format("No single bottleneck: all locks together cost {} of the clients' time.",
                                     percent_text(profile.time.lost())));
   }
-  for (const auto& [name, cause] : causes) sentences.push_back(cause.sentence);
+  for (const auto& [name, cause] : causes_of(profile)) sentences.push_back(cause.sentence);
   if (const SleepWhileHolding* sleep = notable_nested_sleep(profile)) {
     sentences.push_back(fmt::format(
         "Clients slept on {} while holding {}{} ({}, {} of their time), which delays every client "

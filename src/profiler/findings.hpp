@@ -24,6 +24,9 @@ struct Change {
 // The largest first.
 std::vector<Change> changes_between(const Profile& before, const Profile& after);
 
+// Such as "the lock WALInsert". It is empty if no one cause is large enough.
+std::string bottleneck_of(const Profile& profile);
+
 // Sentences, the most important first.
 std::vector<std::string> findings_of(const Profile& profile);
 std::string finding_between(const Profile& before, const Profile& after);

@@ -21,7 +21,7 @@ std::string profile_document(const Profiles& profiles);
 Profiles read_profiles(Json document, const std::string& file);
 
 // What a report shows of them.
-ReportSection profile_section(const Profiles& profiles, const std::string& file);
+ReportSection profile_section(const Profiles& saved, const std::string& file);
 
 // A line for each stack, with its microseconds of client time, as flame graph tools read them.
 std::string folded_stacks(const Profiles& profiles);

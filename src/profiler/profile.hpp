@@ -179,6 +179,7 @@ struct Profile {
   std::string failure;  // why there is no throughput; the members below are then not reported
   std::uint64_t transactions = 0;
   Duration window{};
+  std::string unsteady_because;  // empty unless a simulated run did not settle
 
   Shares time{};
   Call calls{};
@@ -191,7 +192,6 @@ struct Profile {
   // The profile of a real server.
   bool has_real_stacks = false;
   std::vector<StatementWait> statements;  // the longest first
-  std::string unsteady_because;
 
   std::optional<std::vector<WhatIf>> what_if;  // the best first
   std::optional<Advice> advice;

@@ -108,7 +108,7 @@ class ProfilingRunner final : public Runner {
     profile.tps = run.tps;
     profile.failure = run.failure;
     profile.transactions = run.transactions;
-    if (profile.has_real_stacks) profile.unsteady_because = run.unsteady_because;
+    profile.unsteady_because = run.unsteady_because;
     return run;
   }
 

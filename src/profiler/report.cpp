@@ -8,6 +8,7 @@
 #include "profiler/output.hpp"
 #include "profiler/server_text.hpp"
 #include "support/text.hpp"
+#include "view/wording.hpp"
 
 namespace contend::profiler {
 namespace {
@@ -26,14 +27,59 @@ std::string describe_losses(const Profile& run) {
                      percent_text(worst->time.lost()));
 }
 
-std::string summarize_losses(const Profiles& profiles) {
-  const int clients = std::ranges::max_element(profiles.runs, {}, &Profile::clients)->clients;
-  std::vector<std::string> losses;
-  for (const Profile& run : profiles.runs) {
-    if (run.clients == clients && losses.size() < kMaxRunsSummarized) losses.push_back(describe_losses(run));
+// The first runs at one client count. That is the highest at which all runs settled, if there is one.
+std::vector<const Profile*> leading_runs(const std::vector<Profile>& all) {
+  const auto rank = [&](const Profile& run) {
+    const auto is_unsettled = [&](const Profile& other) {
+      return other.clients == run.clients && !other.unsteady_because.empty();
+    };
+    return std::pair(std::ranges::none_of(all, is_unsettled), run.clients);
+  };
+  const int clients = std::ranges::max_element(all, {}, rank)->clients;
+  std::vector<const Profile*> runs;
+  for (const Profile& run : all) {
+    if (run.clients == clients && runs.size() < kMaxRunsSummarized) runs.push_back(&run);
   }
-  return fmt::format("{} at {}, {}.", profiles.sweep.is_simulated() ? "In simulation," : "Measured",
-                     counted(clients, "client"), fmt::join(losses, "; "));
+  return runs;
+}
+
+std::string describe_bottleneck(const Profile& run) {
+  if (!run.tps) return describe_losses(run);
+  const std::string bottleneck = bottleneck_of(run);
+  return bottleneck.empty() ? run.variant + " has no single bottleneck"
+                            : fmt::format("the bottleneck of {} is {}", run.variant, bottleneck);
+}
+
+// Throughputs are compared only if both runs settled.
+void summarize_findings(ReportSection& section, const Profiles& profiles) {
+  const std::vector<const Profile*> runs = leading_runs(profiles.runs);
+  std::vector<std::string> bottlenecks;
+  std::vector<std::string> losses;
+  std::string comparison;
+  bool has_settled = true;
+  for (const Profile* run : runs) {
+    bottlenecks.push_back(describe_bottleneck(*run));
+    if (run->tps) losses.push_back(describe_losses(*run));
+    has_settled &= run->unsteady_because.empty();
+    if (const Profile* baseline = baseline_of(*run, profiles.runs); baseline != nullptr && comparison.empty())
+      comparison = finding_between(*baseline, *run) + " ";
+  }
+  section.summary = fmt::format("{} at {}, {}.",
+                                !profiles.sweep.is_simulated() ? "Measured"
+                                : has_settled                  ? "In simulation"
+                                                               : "In a simulation that did not settle",
+                                counted(runs.front()->clients, "client"), fmt::join(bottlenecks, "; "));
+  if (has_settled) section.details = comparison;
+  if (!losses.empty()) section.details += fmt::format("Among the locks, {}.", fmt::join(losses, "; "));
+}
+
+Profiles with_unsafe_marked(Profiles profiles) {
+  for (Profile& run : profiles.runs) {
+    for (std::string* name : {&run.variant, &run.baseline}) {
+      if (is_unsafe(profiles.sweep, *name)) *name = marked_unsafe(*name);
+    }
+  }
+  return profiles;
 }
 
 // As in the table of callers, a frame leaves out the time spent waiting for a CPU or for the client. Callees
@@ -81,11 +127,11 @@ NamedList<double> leading_wait_events(const Profile& run, const std::vector<Prof
 
 }  // namespace
 
-ReportSection profile_section(const Profiles& profiles, const std::string& file) {
+ReportSection profile_section(const Profiles& saved, const std::string& file) {
+  const Profiles profiles = with_unsafe_marked(saved);
   ReportSection section = outline_section(file, profiles.sweep);
   section.title += ": profile";
-  section.summary = summarize_losses(profiles);
-  section.details = meaning_of_shares(profiles);
+  summarize_findings(section, profiles);
   section.tables = profile_tables(profiles, Format::markdown);
   for (const Profile& run : profiles.runs) {
     ProfileSeries& series = section.profiles.emplace_back(ProfileSeries{run.variant, run.clients, run.tps});
@@ -96,6 +142,7 @@ ReportSection profile_section(const Profiles& profiles, const std::string& file)
     series.findings = findings_among(run, profiles.runs);
   }
   section.notes = profiles.sweep.notes;
+  section.notes.insert(section.notes.begin(), meaning_of_shares(profiles));
   return section;
 }
 

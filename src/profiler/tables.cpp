@@ -8,7 +8,9 @@
 #include "profiler/gain_text.hpp"
 #include "profiler/output.hpp"
 #include "profiler/server_text.hpp"
+#include "runs/build_info.hpp"
 #include "support/text.hpp"
+#include "view/mail.hpp"
 #include "view/narrow_text.hpp"
 #include "view/wording.hpp"
 
@@ -19,14 +21,26 @@ std::string duration_cell(const Percentiles& percentiles, Duration Percentiles::
   return percentiles.samples == 0 ? "-" : time_text(to_seconds(percentiles.*which) * 1e6);
 }
 
-TextTable time_table(const std::vector<const Profile*>& runs) {
-  TextTable table{.title = "Where the clients' time goes", .headings = {"variant", "clients", "tps"}};
+// A subject does no I/O and has no client to wait for.
+void drop_empty_columns(TextTable& table, std::initializer_list<std::string_view> headings) {
+  for (const std::string_view heading : headings) {
+    const auto at = std::ranges::find(table.headings, heading) - table.headings.begin();
+    if (std::ranges::any_of(table.rows, [&](const auto& row) { return row[at] != share_cell(0); })) continue;
+    table.headings.erase(table.headings.begin() + at);
+    for (auto& row : table.rows) row.erase(row.begin() + at);
+  }
+}
+
+TextTable time_table(const std::vector<const Profile*>& runs, const Result& sweep) {
+  TextTable table{.title = "Where the clients' time goes",
+                  .headings = {"variant", "clients", sweep.provenance.unit.empty() ? "tps" : "ops/s"}};
   for (const State state : kStates) table.headings.emplace_back(words_for(state));
   for (const Profile* run : runs) {
     auto& row = table.rows.emplace_back();
     row = {run->variant, std::to_string(run->clients), fmt::format("{:.0f}", run->tps.value())};
     for (const State state : kStates) row.push_back(share_cell(run->time[state]));
   }
+  drop_empty_columns(table, {words_for(State::io), words_for(State::client)});
   return table;
 }
 
@@ -66,7 +80,6 @@ TextTable nested_table(const Profile& run) {
     table.rows.push_back({sleep.awaited + (sleep.state == State::io ? " (I/O)" : ""), sleep.held,
                           std::to_string(sleep.sleeps), share_cell(sleep.share)});
   }
-  if (run.nested.empty() && !run.has_real_stacks) table.rows.push_back({"(never)", "", "0", "-"});
   return table;
 }
 
@@ -75,7 +88,6 @@ TextTable nested_spin_table(const Profile& run) {
                   .headings = {"spinning on", "while holding", "waits", "time"}};
   for (const SleepWhileHolding& spin : first_of(run.nested_spins))
     table.rows.push_back({spin.awaited, spin.held, std::to_string(spin.sleeps), share_cell(spin.share)});
-  if (run.nested_spins.empty() && !run.has_real_stacks) table.rows.push_back({"(never)", "", "0", "-"});
   return table;
 }
 
@@ -98,6 +110,7 @@ TextTable caller_table(const Profile& run, Format format) {
                           share_cell(total[State::io]),
                           share_cell(spinning > 0 ? total[State::spinning] / spinning : 0), name});
   });
+  drop_empty_columns(table, {"I/O", "of all spinning"});
   // A narrow table repeats its first column in each of its parts.
   if (format == Format::mail) {
     std::ranges::rotate(table.headings, table.headings.end() - 1);
@@ -176,7 +189,7 @@ std::string bullet(const std::string& sentence, Format format) {
 std::string findings_text(const Profiles& profiles, Format format) {
   const Result& sweep = profiles.sweep;
   const std::string title = fmt::format("Profile of {}, {}{}", sweep.experiment, machine_of(profiles),
-                                        describe_release(sweep, ", "));
+                                        describe_release(sweep, "; "));
   std::string text = paragraph(title, format);
   for (const Profile& run : profiles.runs) {
     text += '\n' + paragraph(title_of(run) + ':', format);
@@ -215,7 +228,7 @@ std::vector<TextTable> profile_tables(const Profiles& profiles, Format format) {
     if (baseline != nullptr) tables.push_back(change_table(*baseline, *run));
     if (baseline != nullptr && run->has_real_stacks) tables.push_back(line_change_table(*baseline, *run));
   }
-  if (!runs.empty() && !runs.front()->has_real_stacks) tables.push_back(time_table(runs));
+  if (!runs.empty() && !runs.front()->has_real_stacks) tables.push_back(time_table(runs, profiles.sweep));
   for (const Profile* run : runs) {
     if (run->has_real_stacks) {
       tables.insert(tables.end(), {wait_event_table(*run), statement_table(*run), lock_table(*run),
@@ -234,7 +247,7 @@ std::vector<TextTable> profile_tables(const Profiles& profiles, Format format) {
 std::string render_profiles(const Profiles& profiles, Format format) {
   if (format == Format::json) return profile_document(profiles);
   if (format == Format::csv) return render(csv_table(profiles), format);
-  std::string text = findings_text(profiles, format);
+  std::string text = mail_opening(profiles.sweep, build_info(), format) + findings_text(profiles, format);
   for (const TextTable& table : profile_tables(profiles, format)) text += '\n' + render(table, format);
   text += '\n' + paragraph(meaning_of_shares(profiles), format);
   for (const std::string& note : profiles.sweep.notes) text += paragraph(note, format);

@@ -49,7 +49,8 @@ std::set<std::string> charts_of(std::string_view page) {
   std::set<std::string> files;
   for (std::size_t at = page.find(kBefore); at != std::string_view::npos; at = page.find(kBefore, at + 1)) {
     const std::string_view caption = page.substr(at + kBefore.size());
-    const std::string name(caption.substr(0, caption.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-")));
+    const std::string name(
+        caption.substr(0, caption.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-")));
     if (caption.substr(name.size()).starts_with(".svg, .png<")) files.insert({name + ".svg", name + ".png"});
   }
   return files;
@@ -61,6 +62,14 @@ std::string seal_of(const std::string& page, const fs::path& dir, const std::set
   return fmt::format("{}{}; contents {} -->\n", kSealStart, fmt::join(sources, " "), key_of(contents));
 }
 
+bool holds_nothing_but(std::set<std::string> sources, const std::string& page, const fs::path& dir) {
+  const std::size_t start = page.rfind(kSealStart);
+  if (start == std::string::npos) return false;
+  const std::string seal = page.substr(start);
+  std::erase_if(sources, [&](const std::string& source) { return seal.find(source) == std::string::npos; });
+  return seal == seal_of(page.substr(0, start), dir, sources);
+}
+
 }  // namespace
 
 bool is_taken(const fs::path& path) {
@@ -69,29 +78,20 @@ bool is_taken(const fs::path& path) {
 }
 
 void refuse_to_replace(const fs::path& file) {
-  throw InputError(fmt::format("{} exists; choose another folder for the report, or add --force to replace it",
-                               file.string()));
+  throw InputError(fmt::format(
+      "{} exists; choose another folder for the report, or add --force to replace it", file.string()));
 }
 
-ReportFolder::ReportFolder(const std::string& dir, std::set<std::string> sources, bool force)
-    : dir_(dir), sources_(std::move(sources)), force_(force) {
+ReportFolder::ReportFolder(const std::string& dir, const std::set<std::string>& sources, bool force)
+    : dir_(dir), force_(force) {
   require_writable_folder(dir);
   if (!is_taken(dir_ / kPage)) return;
   const std::string page = read_if_regular(dir_ / kPage);
-  if (!force_ && !holds_nothing_else(page)) refuse_to_replace(dir_ / kPage);
+  if (!force_ && !holds_nothing_but(sources, page, dir_)) refuse_to_replace(dir_ / kPage);
   old_charts_ = charts_of(page);
 }
 
-bool ReportFolder::holds_nothing_else(const std::string& page) const {
-  const std::size_t start = page.rfind(kSealStart);
-  if (start == std::string::npos) return false;
-  const std::string seal = page.substr(start);
-  std::set<std::string> known = sources_;
-  std::erase_if(known, [&](const std::string& source) { return seal.find(source) == std::string::npos; });
-  return seal == seal_of(page.substr(0, start), dir_, known);
-}
-
-void ReportFolder::install(const fs::path& drawn) const {
+void ReportFolder::install(const fs::path& drawn, const std::set<std::string>& sources) const {
   const std::string page = read_bytes(drawn / kPage);
   const std::set<std::string> charts = charts_of(page);
   for (const std::string& chart : charts) {
@@ -101,7 +101,7 @@ void ReportFolder::install(const fs::path& drawn) const {
   }
   fs::create_directories(dir_);
   for (const std::string& chart : charts) write_atomically(dir_ / chart, read_bytes(drawn / chart));
-  write_atomically(dir_ / kPage, page + seal_of(page, drawn, sources_));
+  write_atomically(dir_ / kPage, page + seal_of(page, drawn, sources));
   for (const std::string& chart : old_charts_) {
     if (!charts.contains(chart)) unlink((dir_ / chart).c_str());
   }

@@ -12,19 +12,16 @@ namespace contend {
 
 class ReportFolder {
  public:
-  // `sources` are the hashes of the files to be drawn. Throws InputError if the folder cannot be written, or
-  // holds a page that needs `force`. It leaves no file or folder behind.
-  ReportFolder(const std::string& dir, std::set<std::string> sources, bool force);
+  // `sources` are the hashes of the files whose data the new page will hold. Throws InputError if the folder
+  // cannot be written, or holds a page that needs `force`. It leaves no file or folder behind.
+  ReportFolder(const std::string& dir, const std::set<std::string>& sources, bool force);
 
-  // Copies a drawn page and its charts here, and removes the charts of the page that it replaces. Throws
-  // InputError before it writes anything if another file is in the way.
-  void install(const std::filesystem::path& drawn) const;
+  // Copies a page that was drawn from `sources` here with its charts, and removes the charts of the page that
+  // it replaces. Throws InputError before it writes anything if another file is in the way.
+  void install(const std::filesystem::path& drawn, const std::set<std::string>& sources) const;
 
  private:
-  bool holds_nothing_else(const std::string& page) const;
-
   std::filesystem::path dir_;
-  std::set<std::string> sources_;
   bool force_;
   std::set<std::string> old_charts_;
 };

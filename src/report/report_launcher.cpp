@@ -114,7 +114,8 @@ auto read_other_document(const Json& document, const std::string& file, const Na
   }
 }
 
-std::vector<ReportSection> read_sections(const std::string& text, const std::string& file, const Naming& naming) {
+std::vector<ReportSection> read_sections(const std::string& text, const std::string& file,
+                                         const Naming& naming) {
   const Json document = parse_user_json(text, file);
   const Json format = document.is_object() ? document.value("format", Json()) : Json();
   if (format != "contend-profile" && format != "contend-reproduction") {
@@ -146,33 +147,41 @@ std::string draw(const std::vector<ReportSection>& sections, const Scratch& scra
   return drawn;
 }
 
+// `superseded` has the hashes of earlier states of the files.
+void draw_into(const std::string& dir, const std::vector<std::string>& files, bool force,
+               const Naming& naming, std::set<std::string> superseded) {
+  std::vector<ReportSection> sections;
+  std::set<std::string> sources;
+  for (const std::string& file : files) {
+    const std::string text = read_user_text(file);
+    superseded.insert(*sources.insert(sha256(text)).first);
+    std::ranges::move(read_sections(text, source_name(file), naming), std::back_inserter(sections));
+  }
+  // The folder is looked at twice: to refuse at once, and because it may change during the drawing.
+  const ReportFolder before(dir, superseded, force);
+
+  defer_interrupts();
+  const Scratch scratch;
+  const std::string drawn = draw(sections, scratch);
+  ReportFolder(dir, superseded, force).install(drawn, sources);
+}
+
 }  // namespace
 
 profiler::Profiles read_saved_profiles(const Json& document, const std::string& file, const Naming& naming) {
   return read_other_document(document, file, naming, profiler::read_profiles);
 }
 
-void write_report(const std::vector<std::string>& files, const std::string& dir, bool force, const Naming& naming) {
-  std::vector<ReportSection> sections;
-  std::set<std::string> sources;
-  for (const std::string& file : files) {
-    const std::string text = read_user_text(file);
-    sources.insert(sha256(text));
-    std::ranges::move(read_sections(text, source_name(file), naming), std::back_inserter(sections));
-  }
-  ReportFolder(dir, sources, force);  // It refuses before the time for drawing is spent.
-
-  defer_interrupts();
-  const Scratch scratch;
-  const std::string drawn = draw(sections, scratch);
-  ReportFolder(dir, sources, force).install(drawn);
+void write_report(const std::vector<std::string>& files, const std::string& dir, bool force,
+                  const Naming& naming) {
+  draw_into(dir, files, force, naming, {});
 }
 
-void OwnReport::check() const {
+void OwnReport::check() {
   hold_broken_pipe(true);  // The report is written after the tables are printed.
-  std::set<std::string> sources;
-  if (resumes && out && std::filesystem::is_regular_file(*out)) sources.insert(sha256(read_user_text(*out)));
-  ReportFolder(dir, sources, force);
+  if (resumes && out && std::filesystem::is_regular_file(*out))
+    superseded.insert(sha256(read_user_text(*out)));
+  const ReportFolder folder(dir, superseded, force);
   const std::filesystem::path kept = std::filesystem::path(dir) / (name + ".json");
   if (!out && !force && is_taken(kept)) refuse_to_replace(kept);
   python();
@@ -182,14 +191,16 @@ void OwnReport::write(const std::string& document) const {
   std::filesystem::path file = out.value_or(std::filesystem::path(dir) / (name + ".json"));
   if (!out) {
     // Another command may have taken the name while this one was measuring.
-    for (int copy = 2; !force && is_taken(file); ++copy) file.replace_filename(fmt::format("{}-{}.json", name, copy));
+    for (int copy = 2; !force && is_taken(file); ++copy)
+      file.replace_filename(fmt::format("{}-{}.json", name, copy));
     std::filesystem::create_directories(dir);
     write_atomically(file, document);
   }
   try {
-    write_report({file}, dir, force || resumes);
+    draw_into(dir, {file}, force, {}, superseded);
   } catch (const Error& error) {
-    throw Error(error.status(), fmt::format("{}\nThe measurements are in {}, which `contend report` draws.", error.what(), file.string()));
+    throw Error(error.status(), fmt::format("{}\nThe measurements are in {}, which `contend report` draws.",
+                                            error.what(), file.string()));
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,14 +18,15 @@ void write_report(const std::vector<std::string>& files, const std::string& dir,
 // The --report of a command that makes a document.
 struct OwnReport {
   std::string dir;
-  std::string name;                // Unless the document is saved as `out`, it is kept as NAME.json in `dir`.
+  std::string name;  // Unless the document is saved as `out`, it is kept as NAME.json in `dir`.
   std::optional<std::string> out;
   bool force = false;
-  bool resumes = false;  // whether `out` is continued, so that a report of it may be replaced
+  bool resumes = false;                // whether `out` is continued, so that a report of it may be replaced
+  std::set<std::string> superseded{};  // the hash of `out` before it was continued
 
   // Call it before measuring. Throws InputError if `dir` cannot be written or a file in it would be lost, and
   // HostError if no Python has matplotlib and Jinja. It leaves no file or folder behind.
-  void check() const;
+  void check();
 
   void write(const std::string& document) const;
 };

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <exception>
 #include <filesystem>
@@ -12,8 +13,10 @@
 #include <set>
 #include <span>
 #include <thread>
+#include <utility>
 
 #include "runs/checkpoint.hpp"
+#include "runs/forecast.hpp"
 #include "runs/ledger.hpp"
 #include "runs/progress.hpp"
 #include "support/errors.hpp"
@@ -66,6 +69,8 @@ std::vector<PlannedRun> runs_in_order(const Plan& plan, const Ledger& ledger, co
 struct RunGroup {
   std::vector<PlannedRun> runs;
   std::set<int> wanted_repeats;
+
+  int clients() const { return runs.front().clients; }
 };
 
 std::vector<RunGroup> groups_of_points(const Plan& plan, const std::vector<PlannedRun>& wanted) {
@@ -82,6 +87,18 @@ std::vector<RunGroup> groups_of_points(const Plan& plan, const std::vector<Plann
   return groups;
 }
 
+// The forecast needs the cost of a simulation with the most clients, so that comes right after the first row.
+// The columns of a repeat stay together.
+void bring_largest_forward(std::vector<RunGroup>& groups, bool are_whole_points) {
+  const auto end_of_row = [&](auto first) {
+    return std::find_if(first, groups.end(),
+                        [&](const RunGroup& group) { return group.clients() != first->clients(); });
+  };
+  const auto largest = std::ranges::max_element(groups, {}, &RunGroup::clients);
+  if (largest == groups.begin()) return;
+  std::rotate(end_of_row(groups.begin()), largest, are_whole_points ? largest + 1 : end_of_row(largest));
+}
+
 // Makes sure that the run has either a throughput or a failure, whatever the runner returned.
 Run normalized(Run run, const PlannedRun& planned) {
   run.repeat = planned.repeat;
@@ -95,7 +112,11 @@ Run normalized(Run run, const PlannedRun& planned) {
 class SweepInProgress {
  public:
   SweepInProgress(const Plan& plan, Runner& runner, const Execution& execution)
-      : runner_(runner), execution_(execution), ledger_(outline_of(plan)) {
+      : plan_(plan),
+        runner_(runner),
+        execution_(execution),
+        ledger_(outline_of(plan)),
+        forecast_(plan.origin == "simulated") {
     if (execution.out) {
       defer_interrupts();
       checkpoint_.emplace(execution, ledger_);
@@ -110,19 +131,25 @@ class SweepInProgress {
     } else {
       for (const PlannedRun& planned : wanted) pending_.push_back({{planned}, {planned.repeat}});
     }
+    if (plan.origin == "simulated") bring_largest_forward(pending_, runner.shares_repeats());
+    for (const RunGroup& group : pending_) {
+      forecast_.expect(group.clients(), group.wanted_repeats.size());
+      ++groups_left_[group.clients()];
+    }
+    jobs_ = static_cast<int>(std::min(static_cast<std::size_t>(execution.jobs), pending_.size()));
     const std::string label = execution.progress_label.empty() ? plan.experiment : execution.progress_label;
     const std::size_t saved = all.size() - wanted.size();
     if (saved > 0 && !execution.quiet) {
       fmt::print(stderr, "resuming {}: {} of {} runs are saved\n", *execution.out, saved, all.size());
     }
-    progress_.emplace(label, saved, all.size(), execution.quiet);
+    progress_.emplace(label, saved, all.size(), execution.quiet,
+                      [this](double elapsed) { return forecast_.seconds_left(jobs_, elapsed); });
   }
 
   Result run() {
     {
       std::vector<std::jthread> workers;
-      const std::size_t jobs = std::min(static_cast<std::size_t>(execution_.jobs), pending_.size());
-      for (std::size_t job = 1; job < jobs; ++job) workers.emplace_back([this] { work(); });
+      for (int job = 1; job < jobs_; ++job) workers.emplace_back([this] { work(); });
       work();
     }
     progress_.reset();
@@ -137,15 +164,12 @@ class SweepInProgress {
  private:
   void work() {
     try {
-      while (const RunGroup* group = take()) {
+      for (auto since = std::chrono::steady_clock::now(); const RunGroup* group = take();) {
         throw_if_interrupted();
         std::vector<Run> runs = runner_.run_repeats(group->runs);
         throw_if_interrupted();  // The signal may have cut the run short.
-        for (std::size_t i = 0; i < runs.size(); ++i) {
-          const PlannedRun& planned = group->runs[i];
-          if (group->wanted_repeats.contains(planned.repeat))
-            record(planned, normalized(std::move(runs[i]), planned));
-        }
+        const auto start = std::exchange(since, std::chrono::steady_clock::now());
+        finish(*group, std::move(runs), to_seconds(since - start));
       }
     } catch (...) {
       const std::lock_guard lock(mutex_);
@@ -158,15 +182,39 @@ class SweepInProgress {
     return error_ || next_ == pending_.size() ? nullptr : &pending_[next_++];
   }
 
-  void record(const PlannedRun& planned, const Run& run) {
+  void finish(const RunGroup& group, std::vector<Run> runs, double seconds) {
     const std::lock_guard lock(mutex_);
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      const PlannedRun& planned = group.runs[i];
+      if (group.wanted_repeats.contains(planned.repeat))
+        record(planned, normalized(std::move(runs[i]), planned));
+    }
+    forecast_.record(group.clients(), group.wanted_repeats.size(), seconds);
+    show_row(group, --groups_left_.at(group.clients()) == 0);
+    progress_->advance(group.wanted_repeats.size());
+  }
+
+  // A sweep that goes repeat by repeat finishes its rows only near the end, so their first repeats are shown
+  // too.
+  void show_row(const RunGroup& group, bool is_finished) {
+    if (!execution_.describe_row || execution_.quiet) return;
+    const bool is_first_repeat = !runner_.shares_repeats() && group.runs.front().repeat == 0;
+    if (is_finished ? groups_left_.size() == 1 : !is_first_repeat) return;
+    const int clients = group.clients();
+    const auto has_begun = [&](const Column& column) { return ledger_.has(column.name, clients, 0); };
+    if (!is_finished && !std::ranges::all_of(plan_.columns, has_begun)) return;
+    Result row = ledger_.row(clients);
+    row.missing_runs = groups_left_.at(clients);
+    progress_->say(execution_.describe_row(row));
+  }
+
+  void record(const PlannedRun& planned, const Run& run) {
     if (!run.failure.empty()) {
       progress_->say(fmt::format("{} with {}, repeat {}, failed: {}", planned.column.name,
                                  counted(planned.clients, "client"), planned.repeat + 1, run.failure));
     }
     ledger_.add(planned.column.name, planned.clients, run);
     if (checkpoint_) checkpoint_->record(planned, run);
-    progress_->advance();
   }
 
   // Whatever ended the sweep, the user must learn that its runs are not lost.
@@ -183,12 +231,16 @@ class SweepInProgress {
     }
   }
 
+  const Plan& plan_;
   Runner& runner_;
   const Execution& execution_;
   std::vector<RunGroup> pending_;
+  int jobs_ = 1;
 
   std::mutex mutex_;  // guards all that follows
   Ledger ledger_;
+  Forecast forecast_;
+  std::map<int, std::size_t> groups_left_;  // by client count
   std::optional<Checkpoint> checkpoint_;
   std::optional<Progress> progress_;
   std::size_t next_ = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -40,6 +41,9 @@ struct Execution {
   int shards = 1;
   bool quiet = false;          // no progress
   std::string progress_label;  // what the progress lines start with, if a command runs several plans
+
+  // If it is set, each row is shown with the progress, as the line that this makes of a result of that row.
+  std::function<std::string(const Result&)> describe_row{};
 };
 
 // Refuses an `out` that cannot be written or resumed. Call it before any costly preparation.

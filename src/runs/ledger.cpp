@@ -145,19 +145,34 @@ std::vector<Ledger::Gap> Ledger::gaps(int shard, int shards) const {
   return missing;
 }
 
-const Result& Ledger::result(int shard, int shards) {
-  for (std::size_t position = 0; position < result_.points.size(); ++position) {
-    if (!stale_[position]) continue;
-    stale_[position] = false;
-    Point& point = result_.points[position];
-    summarize(point, stat_);
-    // One failed run of the engine voids the point, because its other runs were only lucky. A PostgreSQL
-    // server that lost a client once is only unreliable, so its other runs still count.
-    if (result_.origin != "postgres" && throughputs_of(point.runs).size() < point.runs.size()) {
-      point.tps.reset();
-      point.interval.reset();
-    }
+void Ledger::refresh(std::size_t position) {
+  if (!stale_[position]) return;
+  stale_[position] = false;
+  Point& point = result_.points[position];
+  summarize(point, stat_);
+  // One failed run of the engine voids the point, because its other runs were only lucky. A PostgreSQL
+  // server that lost a client once is only unreliable, so its other runs still count.
+  if (result_.origin != "postgres" && throughputs_of(point.runs).size() < point.runs.size()) {
+    point.tps.reset();
+    point.interval.reset();
   }
+}
+
+Result Ledger::row(int clients) {
+  Result row{.origin = result_.origin,
+             .columns = result_.columns,
+             .baselines = result_.baselines,
+             .provenance = result_.provenance};
+  for (const std::string& column : result_.columns) {
+    const std::size_t position = positions_.at({clients, column});
+    refresh(position);
+    row.points.push_back(result_.points[position]);
+  }
+  return row;
+}
+
+const Result& Ledger::result(int shard, int shards) {
+  for (std::size_t position = 0; position < result_.points.size(); ++position) refresh(position);
   result_.shard = shards > 1 ? fmt::format("{}/{}", shard, shards) : "";
   result_.missing_runs = gaps(shard, shards).size();
   return result_;

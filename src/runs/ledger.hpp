@@ -63,7 +63,12 @@ class Ledger {
   // Brings the points up to date, and records which shard this is and how many of its runs are missing.
   const Result& result(int shard, int shards);
 
+  // The result with only the points of one client count.
+  Result row(int clients);
+
  private:
+  void refresh(std::size_t position);
+
   Result result_;
   int repeats_;
   Stat stat_;

@@ -37,9 +37,9 @@ bool errors_go_to_a_terminal() {
   return isatty(STDERR_FILENO) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
 }
 
-Progress::Progress(std::string label, std::size_t done, std::size_t total, bool quiet)
+Progress::Progress(std::string label, std::size_t done, std::size_t total, bool quiet, Estimate estimate)
     : label_(std::move(label)),
-      done_before_(done),
+      estimate_(std::move(estimate)),
       total_(total),
       quiet_(quiet || done == total),
       terminal_(errors_go_to_a_terminal()),
@@ -50,8 +50,12 @@ Progress::Progress(std::string label, std::size_t done, std::size_t total, bool 
 
 Progress::Progress(std::string label)
     : label_(std::move(label)),
+      estimate_([this](double elapsed) {
+        return done_ == 0 ? std::nullopt
+                          : std::optional(elapsed * static_cast<double>(total_ - done_) /
+                                          static_cast<double>(done_));
+      }),
       in_percent_(true),
-      done_before_(0),
       total_(100),
       quiet_(false),
       terminal_(errors_go_to_a_terminal()),
@@ -60,8 +64,8 @@ Progress::Progress(std::string label)
 
 Progress::~Progress() { erase_bar(); }
 
-void Progress::advance() {
-  ++done_;
+void Progress::advance(std::size_t runs) {
+  done_ += runs;
   const auto waited = Clock::now() - drawn_at_;
   const bool another_tenth = (done_ - drawn_done_) * 10 >= total_;
   if (terminal_ ? waited >= 50ms : done_ == total_ || waited >= 60s || (another_tenth && waited >= 2s))
@@ -69,7 +73,7 @@ void Progress::advance() {
 }
 
 void Progress::advance_to(double share) {
-  while (static_cast<double>(done_ + 1) <= std::min(share, 1.0) * static_cast<double>(total_)) advance();
+  while (static_cast<double>(done_ + 1) <= std::min(share, 1.0) * static_cast<double>(total_)) advance(1);
 }
 
 void Progress::say(const std::string& line) {
@@ -82,9 +86,8 @@ std::string Progress::status() const {
   std::string text = in_percent_ ? fmt::format("{}%", done_) : fmt::format("{}/{} runs", done_, total_);
   const double elapsed = to_seconds(Clock::now() - start_);
   if (done_ == total_) return text + " in " + rough_time(elapsed);
-  if (done_ == done_before_) return text;
-  const double each = elapsed / static_cast<double>(done_ - done_before_);
-  return fmt::format("{}, {} left", text, rough_time(each * static_cast<double>(total_ - done_)));
+  const std::optional<double> left = estimate_(elapsed);
+  return left ? fmt::format("{}, {} left", text, rough_time(*left)) : text;
 }
 
 void Progress::draw() {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
+#include <optional>
 #include <string>
 
 namespace contend {
@@ -11,15 +13,18 @@ bool errors_go_to_a_terminal();
 
 class Progress {
  public:
-  Progress(std::string label, std::size_t done, std::size_t total, bool quiet);
+  // Returns the seconds that are left, if it can tell, given those that have passed.
+  using Estimate = std::function<std::optional<double>(double elapsed)>;
+
+  Progress(std::string label, std::size_t done, std::size_t total, bool quiet, Estimate estimate);
   // For work that has no runs to count. It shows a percentage, but only after the first two seconds.
   explicit Progress(std::string label);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
-  // One more run has finished.
-  void advance();
+  // More runs have finished.
+  void advance(std::size_t runs);
 
   // Shows that `share` of the work is done, as a percentage.
   void advance_to(double share);
@@ -35,8 +40,8 @@ class Progress {
   std::string status() const;
 
   const std::string label_;
+  const Estimate estimate_;
   const bool in_percent_ = false;
-  const std::size_t done_before_;
   const std::size_t total_;
   const bool quiet_;
   const bool terminal_;

@@ -250,13 +250,13 @@ class Comparer {
     if (unrepeated_ > 0) {
       warn(
           fmt::format("too few repeats to tell a difference from noise in {} of {} rows: each side needs at "
-                      "least two runs; raise --repeats",
+                      "least two runs; raise --repeats, which lengthens the sweep in proportion",
                       unrepeated_, rated_));
     }
     if (undecided_ > 0) {
       warn(
           fmt::format("too few repeats to tell in {} of {} rows, whose interval holds both 1 and {}; raise "
-                      "--repeats or --duration",
+                      "--repeats or --duration; it takes four times as long to halve an interval",
                       undecided_, rated_, request_.fail_below.value_or(0.95)));
     }
     if (let_through_ > 0) {

@@ -52,6 +52,9 @@ TextTable pair_table(const Comparison& comparison, const ComparedPair& pair) {
         fmt::format("In brackets: 95% confidence intervals from {} runs, corrected for {}.",
                     tested->ratio->paired ? "paired" : "unpaired", counted(comparison.tests, "row")));
   }
+  if (std::ranges::any_of(pair.rows,
+                          [](const ComparedRow& row) { return row.ratio && !row.ratio->is_steady; }))
+    table.footnotes.push_back(fmt::format("{} marks a ratio with a run that did not settle.", kUnsteadyMark));
   for (const ComparedRow& row : pair.rows) {
     if (row.ratio && row.ratio->is_decided_by_floor && row.ratio->differs_by(0))
       table.footnotes.push_back(explain_floor(pair.candidate.name, row.clients, *row.ratio));

@@ -97,14 +97,14 @@ std::vector<TextTable> split_columns(const TextTable& table, std::size_t width) 
     for (std::size_t row = 0; row < table.rows.size(); ++row)
       parts.back().rows[row].push_back(table.rows[row][column]);
   };
-  const auto width_with_range = [&](std::size_t column) {
-    const bool has_range =
-        column + 1 < table.headings.size() && table.headings[column + 1] == kModelRangeHeading;
-    return width_of_column(table, column) + (has_range ? width_of_column(table, column + 1) : 0);
+  const auto width_with_companion = [&](std::size_t column) {
+    const std::string next = column + 1 < table.headings.size() ? table.headings[column + 1] : "";
+    const bool has_companion = next == kModelRangeHeading || next == kRatioHeading;
+    return width_of_column(table, column) + (has_companion ? width_of_column(table, column + 1) : 0);
   };
   const std::size_t names = naming_columns(table, width);
   for (std::size_t column = 0; column < table.headings.size(); ++column) {
-    if (column == 0 || (column > names && width_of(parts.back()) + width_with_range(column) > width)) {
+    if (column == 0 || (column > names && width_of(parts.back()) + width_with_companion(column) > width)) {
       parts.emplace_back().rows.resize(table.rows.size());
       for (std::size_t name = 0; name < names; ++name) copy_column(name);
     }
@@ -173,12 +173,6 @@ std::vector<TextTable> narrowed(TextTable table, std::size_t width) {
   for (const std::string& footnote : table.footnotes)
     std::ranges::move(wrapped(footnote, width), std::back_inserter(parts.back().footnotes));
   return parts;
-}
-
-std::string closing_command(const std::string& command, Format format) {
-  return format == Format::mail && !command.empty()
-             ? "\nTo repeat it:\n" + wrapped_command(command, kMailWidth)
-             : "";
 }
 
 }  // namespace contend

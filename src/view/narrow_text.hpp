@@ -7,7 +7,8 @@ namespace contend {
 
 inline constexpr std::size_t kMailWidth = 72;
 
-// A column with this heading stays in the same table as the column before it.
+// A column with one of these headings stays in the same table as the column before it.
+inline constexpr const char* kRatioHeading = "ratio";
 inline constexpr const char* kModelRangeHeading = "model range";
 
 std::size_t display_width(std::string_view text);
@@ -21,9 +22,5 @@ std::string wrapped_command(std::string_view command, std::size_t width);
 // One table or several that are no wider than `width`. Long headings become letters with a legend, long cells
 // take several lines, and columns that still do not fit go into a further table that repeats the first.
 std::vector<TextTable> narrowed(TextTable table, std::size_t width);
-
-// Returns the closing lines of the mail format, which give the command that repeats the result. For other
-// formats it returns an empty string.
-std::string closing_command(const std::string& command, Format format);
 
 }  // namespace contend

@@ -174,6 +174,7 @@ Json section_json(const ReportSection& section) {
           {"opening_tables", tables_json(section.opening_tables)},
           {"notes", section.notes},
           {"tables", tables_json(section.tables)},
+          {"closing_tables", tables_json(section.closing_tables)},
           {"command", result.provenance.command},
           {"facts", section.facts},
           {"curves", curves_json(result)},
@@ -223,6 +224,11 @@ ReportSection outline_section(const std::string& file, Result result) {
 }
 
 ReportSection result_section(const std::string& file, Result result) {
+  Choices& labels = result.provenance.labels;
+  for (const std::string& column : result.columns) {
+    if (is_unsafe(result, column))
+      labels[column] = marked_unsafe(labels.contains(column) ? labels[column] : column);
+  }
   ReportSection section = outline_section(file, with_labels(std::move(result)));
   std::tie(section.summary, section.details) = summarize_in_words(section.result);
   if (TextTable overview = server_overview_table(section.result); !overview.rows.empty())
@@ -232,6 +238,8 @@ ReportSection result_section(const std::string& file, Result result) {
   // The page gives the notes above the charts, so the first table need not end with them.
   std::vector<std::string>& footnotes = section.tables.front().footnotes;
   footnotes.resize(footnotes.size() - section.notes.size());
+  if (TextTable intervals = interval_table(section.result); !intervals.rows.empty())
+    section.closing_tables.push_back(std::move(intervals));
   return section;
 }
 

@@ -37,7 +37,8 @@ struct ReportSection {
   std::vector<TextTable> opening_tables;  // They stand between the summary and the notes.
   std::vector<std::string> notes;
   std::vector<TextTable> tables;
-  NamedList<std::string> facts;  // what is needed to repeat it, besides the command
+  std::vector<TextTable> closing_tables;  // They follow the last chart.
+  NamedList<std::string> facts;           // what is needed to repeat it, besides the command
 
   Result result;                    // gives the experiment, origin and command, and the points to draw
   std::optional<Result> published;  // drawn as markers over the curves of `result`
@@ -53,7 +54,7 @@ ReportSection result_section(const std::string& file, Result result);
 NamedList<std::string> publication_facts(const Publication& publication);
 
 // Returns a summary and its details: one sentence with each column's largest significant gain and loss, and
-// then the highest throughput.
+// then the highest throughput. Both leave out the runs that did not settle.
 std::pair<std::string, std::string> summarize_in_words(const Result& result);
 
 // For a result of `contend pg`: throughput, ratio and wait events side by side, at the most clients.

@@ -19,6 +19,7 @@ struct RatioColumn {
   std::string heading;
   std::vector<std::optional<JudgedRatio>> ratios;
   bool has_intervals = false;
+  std::string column{};
 };
 
 // The ratio of "one-lock scale=1" to "two-lock scale=1" is headed "one-lock / two-lock scale=1".
@@ -37,7 +38,8 @@ std::vector<RatioColumn> ratio_columns(const Result& result) {
   for (const std::string& name : result.columns) {
     const std::string baseline = result.baseline_of(name);
     if (baseline.empty()) continue;
-    RatioColumn& column = columns.emplace_back(RatioColumn{ratio_heading(name, baseline)});
+    RatioColumn& column =
+        columns.emplace_back(RatioColumn{.heading = ratio_heading(name, baseline), .column = name});
     for (const int clients : counts) {
       const Point* point = ratios.find(name, clients);
       const auto& ratio = column.ratios.emplace_back(point != nullptr ? ratios.of(*point) : std::nullopt);
@@ -75,26 +77,66 @@ std::string describe_repeats(const Result& result) {
                      counts.size() > 1 ? fmt::format("{} to ", *counts.begin()) : "", *counts.rbegin());
 }
 
-void append_ratios(TextTable& table, const RatioColumn& column, const Result& result) {
-  table.headings.push_back(column.heading);
+// With more columns, intervals and ranges would make a table too wide to read.
+bool is_brief(const Result& result) { return result.columns.size() > 2; }
+
+std::string format_range(const std::optional<JudgedRatio>& ratio) {
+  return ratio && ratio->model_range
+             ? fmt::format("{:.2f} to {:.2f}", ratio->model_range->low, ratio->model_range->high)
+             : "";
+}
+
+void insert_ratios(TextTable& table, std::ptrdiff_t place, const std::string& heading,
+                   const RatioColumn& column, std::string (*format)(const JudgedRatio&)) {
+  table.headings.insert(table.headings.begin() + place, heading);
   for (std::size_t row = 0; row < table.rows.size(); ++row)
-    table.rows[row].push_back(column.ratios[row] ? format_ratio(*column.ratios[row]) : "");
-  table.pad_column(table.headings.size() - 1);
-  if (!result.provenance.model_error) return;
+    table.rows[row].insert(table.rows[row].begin() + place,
+                           column.ratios[row] ? format(*column.ratios[row]) : "");
+  table.pad_column(place);
+}
+
+void append_ratios(TextTable& table, const RatioColumn& column, const Result& result) {
+  insert_ratios(table, std::ssize(table.headings), column.heading, column,
+                is_brief(result) ? format_brief_ratio : format_ratio);
+  if (is_brief(result) || !result.provenance.model_error) return;
   table.headings.emplace_back(kModelRangeHeading);
-  for (std::size_t row = 0; row < table.rows.size(); ++row) {
-    const std::optional<Interval> range = column.ratios[row] ? column.ratios[row]->model_range : std::nullopt;
-    table.rows[row].push_back(range ? fmt::format("{:.2f} to {:.2f}", range->low, range->high) : "");
+  for (std::size_t row = 0; row < table.rows.size(); ++row)
+    table.rows[row].push_back(format_range(column.ratios[row]));
+}
+
+// Whether each column is divided by the nearest baseline on its left, so that "ratio" says enough.
+bool follows_baselines(const Result& result) {
+  std::string nearest;
+  return std::ranges::all_of(result.columns, [&](const std::string& column) {
+    const std::string baseline = result.baseline_of(column);
+    if (baseline.empty()) nearest = column;
+    return column != kRatioHeading && (baseline.empty() || baseline == nearest);
+  });
+}
+
+void put_ratios_beside_throughputs(TextTable& table, const std::vector<RatioColumn>& columns,
+                                   const Result& result) {
+  for (const RatioColumn& column : columns) {
+    const auto throughput = std::find(table.headings.begin() + 1, table.headings.end(), column.column);
+    insert_ratios(table, throughput - table.headings.begin() + 1, kRatioHeading, column, format_brief_ratio);
   }
+  if (columns.empty()) return;
+  table.footnotes.push_back("Each ratio is the throughput before it over that of " +
+                            (columns.size() + 1 == result.columns.size()
+                                 ? result.columns.front() + "."
+                                 : "the nearest column on the left that has no ratio."));
 }
 
 std::string describe_model(const ModelError& error) {
   const std::string coverage =
-      error.coverage ? fmt::format(", as {:.0f}% were on machines that the fit left out", 100 * *error.coverage) : "";
-  return fmt::format("Model range: the real throughput should be {:.2f} to {:.2f} times the simulated one{}. {}", error.low,
-                     error.high, coverage,
-                     error.fitted ? "The simulator was fitted to this machine with this workload."
-                                  : "The simulator was not fitted to this machine with this workload.");
+      error.coverage
+          ? fmt::format(", as {:.0f}% were on machines that the fit left out", 100 * *error.coverage)
+          : "";
+  return fmt::format(
+      "Model range: the real throughput should be {:.2f} to {:.2f} times the simulated one{}. {}", error.low,
+      error.high, coverage,
+      error.fitted ? "The simulator was fitted to this machine with this workload."
+                   : "The simulator was not fitted to this machine with this workload.");
 }
 
 // These columns come last, so that the columns that older versions of contend wrote keep their positions.
@@ -127,44 +169,48 @@ void append_model_columns(TextTable& table, const Result& result) {
   }
 }
 
+void explain_ratios(std::vector<std::string>& footnotes, const std::vector<RatioColumn>& columns,
+                    const Result& result) {
+  const bool any_without_interval = std::ranges::any_of(columns, [](const RatioColumn& column) {
+    return std::ranges::any_of(column.ratios, [](const auto& ratio) { return ratio && !ratio->interval; });
+  });
+  if (std::ranges::any_of(columns, &RatioColumn::has_intervals)) {
+    footnotes.push_back(is_brief(result) ? explain_noise_mark(result) + " --details gives the intervals."
+                                         : "In brackets: the ratio's 95% confidence interval. " +
+                                               explain_noise_mark(result));
+  }
+  if (const std::optional<ModelError>& error = result.provenance.model_error)
+    footnotes.push_back(describe_model(*error));
+  if (any_without_interval && result.origin != "published") {
+    footnotes.push_back(fmt::format(
+        "A ratio from one run has no interval and may be noise{}.",
+        result.is_interleaved() ? "; raise --repeats, which lengthens the sweep in proportion" : ""));
+  }
+}
+
 TextTable throughput_table(const Result& result) {
   ThroughputFormat format;
   for (const Point& point : result.points) format.include(point.tps);
-  TextTable table = table_of_points(result, [&](const Point& point) {
-    if (!point.tps && point.first_failure() != nullptr) return std::string("failed");
-    return (point.first_unsteady() != nullptr ? kUnsteadyMark : "") + format(point.tps);
-  });
+  TextTable table = table_of_points(result, [&](const Point& point) { return format.cell_of(point); });
   table.title = describe_result(result) + ": " + throughput_unit(result) + describe_repeats(result);
   if (!result.provenance.title.empty()) table.title.insert(0, result.provenance.title + '\n');
   if (const std::string settings = describe_settings(result); !settings.empty())
     table.title += '\n' + settings;
   table.title += describe_release(result, "\n");
 
-  bool any_interval = false;
-  bool any_without_interval = false;
-  for (const RatioColumn& column : ratio_columns(result)) {
-    append_ratios(table, column, result);
-    for (const std::optional<JudgedRatio>& ratio : column.ratios) {
-      if (ratio) (ratio->interval ? any_interval : any_without_interval) = true;
-    }
+  const std::vector<RatioColumn> columns = ratio_columns(result);
+  if (is_brief(result) && follows_baselines(result)) {
+    put_ratios_beside_throughputs(table, columns, result);
+  } else {
+    for (const RatioColumn& column : columns) append_ratios(table, column, result);
   }
-  if (any_interval) {
-    table.footnotes.push_back(fmt::format(
-        "In brackets: the ratio's 95% confidence interval. ~ marks a difference within the noise{}.",
-        result.provenance.model_error ? " or the model's range" : ""));
-  }
-  if (const std::optional<ModelError>& error = result.provenance.model_error)
-    table.footnotes.push_back(describe_model(*error));
-  if (any_without_interval && result.origin != "published") {
-    table.footnotes.push_back(fmt::format("A ratio from one run has no interval and may be noise{}.",
-                                          result.is_interleaved() ? "; raise --repeats" : ""));
-  }
+  explain_ratios(table.footnotes, columns, result);
   for (std::string& note : notes_on(result)) table.footnotes.push_back(std::move(note));
   return table;
 }
 
-// With several variants, the main table divides by the first of them. This one divides by the first setting.
-TextTable settings_table(const Result& result) {
+// With several variants, the main table divides by the first of them. These divide by the first setting.
+std::vector<RatioColumn> ratios_of_settings(const Result& result) {
   Result by_setting = result;
   Choices firsts;  // by variant
   for (const std::string& column : result.columns) {
@@ -172,9 +218,12 @@ TextTable settings_table(const Result& result) {
     by_setting.baselines[column] =
         setting.empty() ? column : firsts.try_emplace(variant, column).first->second;
   }
+  return firsts.size() > 1 ? ratio_columns(by_setting) : std::vector<RatioColumn>();
+}
+
+TextTable settings_table(const Result& result) {
   TextTable table{.title = "Each variant over itself with the first setting", .headings{"clients"}};
-  const std::vector<RatioColumn> columns =
-      firsts.size() > 1 ? ratio_columns(by_setting) : std::vector<RatioColumn>();
+  const std::vector<RatioColumn> columns = ratios_of_settings(result);
   if (columns.empty()) return table;
   for (const int clients : result.client_counts()) table.rows.push_back({std::to_string(clients)});
   for (const RatioColumn& column : columns) append_ratios(table, column, result);
@@ -224,8 +273,48 @@ void append_sensitivity_columns(TextTable& table, const Result& result) {
 
 }  // namespace
 
+TextTable interval_table(const Result& result) {
+  TextTable table{.title = std::string("Each ratio with its 95% confidence interval") +
+                           (result.is_simulated() ? " (simulated)" : ""),
+                  .headings{"clients", "column", kRatioHeading}};
+  if (!is_brief(result)) return table;
+  if (result.provenance.model_error) table.headings.emplace_back(kModelRangeHeading);
+  std::vector<RatioColumn> columns = ratio_columns(result);
+  std::ranges::move(ratios_of_settings(result), std::back_inserter(columns));
+  const std::vector<int> counts = result.client_counts();
+  for (const RatioColumn& column : columns) {
+    for (std::size_t row = 0; row < counts.size(); ++row) {
+      const std::optional<JudgedRatio>& ratio = column.ratios[row];
+      if (!ratio || (!ratio->interval && !ratio->model_range)) continue;
+      table.rows.push_back(
+          {std::to_string(counts[row]), column.heading, format_ratio(*ratio), format_range(ratio)});
+      table.rows.back().resize(table.headings.size());
+    }
+  }
+  table.pad_column(2);
+  return table;
+}
+
+std::string row_line(const Result& row) {
+  const ResultRatios ratios(row);
+  ThroughputFormat format;
+  for (const Point& point : row.points) format.include(point.tps);
+  std::vector<std::string> cells;
+  for (const Point& point : row.points) {
+    // A control's floor comes from all the rows, so no verdict can be given yet.
+    const std::optional<JudgedRatio> ratio = ratios.has_control() ? std::nullopt : ratios.of(point);
+    cells.push_back(point.column + " " + format.cell_of(point) +
+                    (ratio ? " (" + format_brief_ratio(*ratio) + ")" : ""));
+  }
+  return render_line(fmt::format("{}{}{}: {}", counted(row.points.front().clients, "client"),
+                                 row.is_simulated() ? ", simulated" : "",
+                                 row.missing_runs > 0 ? ", first repeat" : "", fmt::join(cells, ", ")),
+                     Format::table);
+}
+
 std::vector<TextTable> result_tables(const Result& result, bool details) {
   std::vector<TextTable> tables = detail_tables(result, details);
+  if (details) tables.insert(tables.begin(), interval_table(result));
   tables.insert(tables.begin(), settings_table(result));
   tables.insert(tables.end(), {load_table(result), sensitivity_table(result), cost_table(result),
                                builds_table(result, details)});

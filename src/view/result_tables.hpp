@@ -7,8 +7,14 @@
 namespace contend {
 
 // Throughput and ratios by client count, followed by whichever of the tables below have rows. `details` adds
-// latency, counts per transaction, statistics and all the flags of PostgreSQL's builds.
+// intervals, latency, counts per transaction, statistics and all the flags of PostgreSQL's builds.
 std::vector<TextTable> result_tables(const Result& result, bool details);
+
+// The intervals and model ranges that a table of more than two columns leaves out.
+TextTable interval_table(const Result& result);
+
+// One line of progress, for a result that holds only one row of a sweep.
+std::string row_line(const Result& row);
 
 // The same numbers as one wide table, with every digit and one number in each cell.
 TextTable result_csv_table(const Result& result, bool details);

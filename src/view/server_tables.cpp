@@ -103,15 +103,14 @@ TextTable server_overview_table(const Result& result) {
       if (point == nullptr || !point->tps) continue;
       const std::optional<JudgedRatio> ratio = ratios.of(*point);
       has_intervals |= ratio && ratio->interval;
-      table.rows.push_back({std::to_string(clients), column, format(point->tps),
+      table.rows.push_back({std::to_string(clients), column, format.cell_of(*point),
                             ratio ? format_ratio(*ratio) : "", ratio ? result.baseline_of(column) : "",
                             common_waits(*point)});
     }
   }
   table.pad_column(3);
   if (has_intervals)
-    table.footnotes.emplace_back(
-        "Brackets hold the 95% interval, and ~ marks a difference within the noise.");
+    table.footnotes.push_back("Brackets hold the 95% interval. " + explain_noise_mark(result));
   return table;
 }
 

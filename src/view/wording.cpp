@@ -53,6 +53,49 @@ void add_control_notes(std::vector<std::string>& notes, const Result& result) {
   }
 }
 
+// The cost is in proportion to the virtual time. Without --duration, the runs are the parts of one window,
+// and only a longer window than that would help.
+std::string advise_longer_runs(const Result& result, const Point& point) {
+  constexpr int kWarmUp = 2;
+  constexpr int kDuration = 5;
+  constexpr std::size_t kRepeatsWithDuration = 3;
+  double measured = 0;
+  for (const Run& run : point.runs) measured += run.seconds;
+  const bool had_duration = result.plan && result.plan->duration;
+  const double window = had_duration ? point.first_unsteady()->seconds : measured;
+  if (!(window > 0)) return "";
+  const double milliseconds = std::ceil(window * 1e3);
+  const bool keeps_repeats =
+      had_duration || result.provenance.command.find(" --repeats") != std::string::npos;
+  const auto repeats = static_cast<double>(keeps_repeats ? point.runs.size() : kRepeatsWithDuration);
+  const double cost = repeats * (kWarmUp + kDuration) * milliseconds / 1e3 / measured;
+  return fmt::format(
+      " Longer runs may help: try --warmup {}ms --duration {}ms. That takes up to {:.0f} times as long for "
+      "this "
+      "point{}.",
+      kWarmUp * milliseconds, kDuration * milliseconds, cost,
+      result.client_counts().size() > 1
+          ? fmt::format(", so run its row alone with --clients {}", point.clients)
+          : "");
+}
+
+std::string marks_of(const JudgedRatio& ratio) {
+  const std::string marks = std::string(ratio.interval && !ratio.is_significant() ? "~" : "") +
+                            (ratio.is_steady ? "" : kUnsteadyMark);
+  return marks.empty() ? "" : " " + marks;
+}
+
+// A note of the plan reads "VARIANT is unsafe: REASON."
+std::vector<std::string> unsafe_variants(const Result& result) {
+  std::vector<std::string> variants;
+  for (const std::string& note : result.notes) {
+    if (const std::size_t end = note.find(' ');
+        end != std::string::npos && note.substr(end).starts_with(" is unsafe: "))
+      variants.push_back(note.substr(0, end));
+  }
+  return variants;
+}
+
 std::string format_slope(const Mean& slope) {
   return fmt::format("{:.2f} ns [{:.2f}, {:.2f}]", slope.value, slope.interval.low, slope.interval.high);
 }
@@ -80,6 +123,25 @@ Result with_labels(Result result) {
   return result;
 }
 
+bool is_unsafe(const Result& result, const std::string& column) {
+  const std::vector<std::string> unsafe = unsafe_variants(result);
+  if (unsafe.empty()) return false;
+  std::vector<std::string> used = split(split_column_name(column).first, '+');
+  for (std::string& part : used) part.erase(0, part.find('=') + 1);
+  if (const auto point = std::ranges::find(result.points, column, &Point::column);
+      point != result.points.end()) {
+    for (const auto& [axis, variant] : point->variants) used.push_back(variant);
+  }
+  return std::ranges::any_of(used, [&](const std::string& variant) {
+    return std::ranges::count(unsafe, variant.substr(0, variant.find(':'))) > 0;
+  });
+}
+
+std::string marked_unsafe(const std::string& column) {
+  const auto [variant, setting] = split_column_name(column);
+  return variant + kUnsafeMark + (setting.empty() ? "" : " " + setting);
+}
+
 std::pair<std::string, std::string> split_column_name(const std::string& name) {
   const std::size_t space = name.rfind(' ', name.find('=', name.find(' ')));
   if (space == std::string::npos || name.find('=', space) == std::string::npos) return {name, ""};
@@ -96,8 +158,17 @@ std::string describe_result(const Result& result) {
 }
 
 std::string describe_release(const Result& result, std::string_view separator) {
-  const std::string& release = result.provenance.on;
-  return release.empty() ? "" : fmt::format("{}other axes as in {}", separator, abbreviate(release));
+  if (result.provenance.on.empty()) return "";
+  std::vector<std::string> parts = split(abbreviate(result.provenance.on), '+');
+  const std::string& name = parts.front();
+  const bool is_postgres = name.size() > 2 && name.starts_with("pg") &&
+                           name.find_first_not_of("0123456789.", 2) == std::string::npos;
+  const std::string text =
+      fmt::format("{}everything else as in {}", separator,
+                  is_postgres ? "PostgreSQL " + name.substr(2) : "the configuration " + name);
+  return parts.size() == 1
+             ? text
+             : fmt::format("{}, except for {}", text, fmt::join(parts.begin() + 1, parts.end(), ", "));
 }
 
 std::string describe_settings(const Result& result) {
@@ -124,17 +195,11 @@ std::optional<std::string> describe_unsteady(const Result& result) {
   const auto is_unsteady = [](const Point& point) { return point.first_unsteady() != nullptr; };
   const auto first = std::ranges::find_if(result.points, is_unsteady);
   if (first == result.points.end()) return std::nullopt;
-  const Run& run = *first->first_unsteady();
-  // The runs of a point may be the parts of one window, and only a longer one than that would help.
-  double seconds = 0;
-  for (const Run& part : first->runs) seconds += part.steady == false ? part.seconds : 0;
-  const double milliseconds = std::ceil(seconds * 1e3);
-  return fmt::format(
-      "{} marks {} that did not settle, such as {} with {}: {}. Longer runs may help: try --warmup {}ms "
-      "--duration {}ms.",
-      kUnsteadyMark, counted(std::ranges::count_if(result.points, is_unsteady), "point"),
-      abbreviate(first->column), counted(first->clients, "client"), run.unsteady_because, 2 * milliseconds,
-      5 * milliseconds);
+  return fmt::format("{} marks {} that did not settle, such as {} with {}: {}.{}", kUnsteadyMark,
+                     counted(std::ranges::count_if(result.points, is_unsteady), "point"),
+                     abbreviate(first->column), counted(first->clients, "client"),
+                     first->first_unsteady()->unsteady_because,
+                     result.provenance.command.empty() ? "" : advise_longer_runs(result, *first));
 }
 
 std::string describe_fit(const Result& result) {
@@ -193,15 +258,23 @@ std::string explain_floor(const std::string& column, int clients, const JudgedRa
 }
 
 std::string format_ratio(const JudgedRatio& ratio) {
-  if (!ratio.interval) return fmt::format("{:.3f}", ratio.value);
+  if (!ratio.interval) return format_brief_ratio(ratio);
   // The interval is rounded outwards, and gets more digits where three would make it touch 1.
   const double gap = std::max(ratio.interval->low - 1, 1 - ratio.interval->high);
   const int digits = gap > 0 && gap < 0.001 ? (gap < 0.0001 ? 5 : 4) : 3;
   const double scale = std::pow(10, digits);
   return fmt::format("{0:.{1}f} [{2:.{1}f}, {3:.{1}f}]{4}", ratio.value, digits,
                      std::floor(ratio.interval->low * scale + 1e-4) / scale,
-                     std::ceil(ratio.interval->high * scale - 1e-4) / scale,
-                     ratio.is_significant() ? "" : " ~");
+                     std::ceil(ratio.interval->high * scale - 1e-4) / scale, marks_of(ratio));
+}
+
+std::string format_brief_ratio(const JudgedRatio& ratio) {
+  return fmt::format("{:.3f}{}", ratio.value, marks_of(ratio));
+}
+
+std::string explain_noise_mark(const Result& result) {
+  return fmt::format("~ marks a difference within the noise{}.",
+                     result.provenance.model_error ? " or the model's range" : "");
 }
 
 std::string format_exact(std::optional<double> value) { return value ? fmt::format("{}", *value) : ""; }
@@ -214,6 +287,11 @@ void ThroughputFormat::include(std::optional<double> tps) {
   if (!tps || *tps == std::floor(*tps)) return;
   // Three decimals are never used, because some readers take them for thousands.
   decimals_ = std::max(decimals_, *tps >= 1000 ? 0 : *tps >= 100 ? 1 : *tps >= 10 ? 2 : 4);
+}
+
+std::string ThroughputFormat::cell_of(const Point& point) const {
+  if (!point.tps && point.first_failure() != nullptr) return "failed";
+  return (point.first_unsteady() != nullptr ? kUnsteadyMark : "") + (*this)(point.tps);
 }
 
 std::string ThroughputFormat::operator()(std::optional<double> tps) const {
