@@ -346,10 +346,12 @@ std::vector<Grid> find_grids(const std::vector<PastedLine>& pasted, const std::s
       if (!reader.read()) continue;
       for (std::size_t up = 0; up < 2 && header > previous_end + up; ++up)
         reader.grid.titles[up] = lines[header - 1 - up].text;
-      // Lines further up are mostly prose, and count only if they state a unit such as "in thousands of tps".
+      // Lines further up are mostly prose, and count only if they state a unit such as "in thousands of tps",
+      // or are the title that `show` prints above its lines of settings.
       for (std::size_t up = 2; up < 6 && header > previous_end + up; ++up) {
         const std::string& text = lines[header - 1 - up].text;
-        if (unit_in(text).multiplier) reader.grid.titles.push_back(text);
+        if (unit_in(text).multiplier || text.find("): transactions per second") != std::string::npos)
+          reader.grid.titles.push_back(text);
       }
       if (reader.next < lines.size() && trim(lines[reader.next].text).starts_with('('))
         reader.grid.titles.push_back(lines[reader.next].text);

@@ -113,7 +113,9 @@ NamedList<double> leading_wait_events(const Profile& run, const std::vector<Prof
   for (const Profile& other : all) {
     for (const WaitEvent& event : wait_events_of(other)) sums[event.name] += event.share;
   }
-  const std::vector<Part> leading = largest_parts(sums);
+  std::vector<Part> leading = largest_parts(sums);
+  // The first gets the colour that running has in the flame graph.
+  std::ranges::stable_partition(leading, [](const Part& part) { return part.name == kRunningEvent; });
   const std::vector<WaitEvent> own = wait_events_of(run);
   NamedList<double> shares;
   double rest = 1;

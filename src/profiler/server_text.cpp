@@ -43,7 +43,7 @@ std::vector<WaitEvent> wait_events_of(const Profile& profile) {
       by_name[call.name].waiting_for_cpu += time[State::cpu];
       return;
     }
-    by_name["CPU: running"].share += time[State::running] - call.stalled;
+    by_name[kRunningEvent].share += time[State::running] - call.stalled;
     by_name[fmt::format("CPU: {}", kStalledWords)].share += call.stalled;
     by_name["CPU: spinning"].share += time[State::spinning];
     by_name["CPU: in a run queue"].share += time[State::cpu];

@@ -6,6 +6,8 @@
 
 namespace contend::profiler {
 
+inline constexpr const char* kRunningEvent = "CPU: running";
+
 struct WaitEvent {
   std::string name;  // PostgreSQL's own, or a part of the time without one, such as "CPU: spinning"
   double share = 0;

@@ -116,6 +116,11 @@ std::vector<TextTable> split_columns(const TextTable& table, std::size_t width) 
   return parts;
 }
 
+std::vector<TextTable> fitted(TextTable table, std::size_t width) {
+  if (width_of(table) > width) wrap_cells(table, width);
+  return split_columns(table, width);
+}
+
 }  // namespace
 
 std::size_t display_width(std::string_view text) { return std::ranges::count_if(text, starts_character); }
@@ -162,9 +167,18 @@ std::string wrapped_command(std::string_view command, std::size_t width) {
 
 std::vector<TextTable> narrowed(TextTable table, std::size_t width) {
   for (auto& row : table.rows) row.resize(table.headings.size());
-  if (width_of(table) > width) shorten_headings(table);
-  if (width_of(table) > width) wrap_cells(table, width);
-  std::vector<TextTable> parts = split_columns(table, width);
+  std::vector<TextTable> parts = fitted(table, width);
+  // Keys are harder to read than names, so they are used only if they save something.
+  const auto is_too_wide = [&](const TextTable& part) { return width_of(part) > width; };
+  if (width_of(table) > width) {
+    TextTable with_keys = table;
+    shorten_headings(with_keys);
+    std::vector<TextTable> shorter = fitted(with_keys, width);
+    if (shorter.size() < parts.size() || parts.size() == 1 || std::ranges::any_of(parts, is_too_wide)) {
+      parts = std::move(shorter);
+      table = std::move(with_keys);
+    }
+  }
   if (parts.empty()) parts.emplace_back();
   for (const std::string& paragraph : split(table.title, '\n')) {
     for (const std::string& line : wrapped(paragraph, width))

@@ -129,7 +129,8 @@ Json loads_json(const Result& result) {
   return all;
 }
 
-Json table_json(const TextTable& table) {
+Json table_json(TextTable table) {
+  for (std::vector<std::string>& row : table.rows) row.resize(table.headings.size());
   Json numeric = Json::array();
   for (std::size_t column = 0; column < table.headings.size(); ++column)
     numeric.push_back(table.is_numeric(column));
@@ -238,6 +239,7 @@ ReportSection result_section(const std::string& file, Result result) {
   // The page gives the notes above the charts, so the first table need not end with them.
   std::vector<std::string>& footnotes = section.tables.front().footnotes;
   footnotes.resize(footnotes.size() - section.notes.size());
+  std::erase(footnotes, kIntervalsHint);
   if (TextTable intervals = interval_table(section.result); !intervals.rows.empty())
     section.closing_tables.push_back(std::move(intervals));
   return section;

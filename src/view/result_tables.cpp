@@ -175,9 +175,9 @@ void explain_ratios(std::vector<std::string>& footnotes, const std::vector<Ratio
     return std::ranges::any_of(column.ratios, [](const auto& ratio) { return ratio && !ratio->interval; });
   });
   if (std::ranges::any_of(columns, &RatioColumn::has_intervals)) {
-    footnotes.push_back(is_brief(result) ? explain_noise_mark(result) + " --details gives the intervals."
-                                         : "In brackets: the ratio's 95% confidence interval. " +
-                                               explain_noise_mark(result));
+    footnotes.push_back((is_brief(result) ? "" : "In brackets: the ratio's 95% confidence interval. ") +
+                        explain_noise_mark(result));
+    if (is_brief(result)) footnotes.emplace_back(kIntervalsHint);
   }
   if (const std::optional<ModelError>& error = result.provenance.model_error)
     footnotes.push_back(describe_model(*error));
@@ -320,6 +320,7 @@ std::vector<TextTable> result_tables(const Result& result, bool details) {
                                builds_table(result, details)});
   std::erase_if(tables, [](const TextTable& table) { return table.rows.empty(); });
   tables.insert(tables.begin(), throughput_table(result));
+  if (details) std::erase(tables.front().footnotes, kIntervalsHint);
   return tables;
 }
 

@@ -12,6 +12,7 @@ std::vector<TextTable> result_tables(const Result& result, bool details);
 
 // The intervals and model ranges that a table of more than two columns leaves out.
 TextTable interval_table(const Result& result);
+inline constexpr const char* kIntervalsHint = "--details adds each ratio's interval.";
 
 // One line of progress, for a result that holds only one row of a sweep.
 std::string row_line(const Result& row);

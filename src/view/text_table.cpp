@@ -173,7 +173,7 @@ void TextTable::pad_column(std::size_t column) {
 
 bool TextTable::is_numeric(std::size_t column) const {
   return std::ranges::all_of(rows, [&](const TextRow& row) {
-    const std::string_view cell = column < row.size() ? std::string_view(row[column]) : "";
+    const std::string_view cell = column < row.size() ? trim(row[column]) : "";
     return cell.empty() || cell == "-" || cell == "n/a" || cell == "failed" ||
            starts_like_number(cell.substr(cell.starts_with('?') ? 1 : 0));
   });

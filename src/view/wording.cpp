@@ -261,7 +261,7 @@ std::string format_ratio(const JudgedRatio& ratio) {
   if (!ratio.interval) return format_brief_ratio(ratio);
   // The interval is rounded outwards, and gets more digits where three would make it touch 1.
   const double gap = std::max(ratio.interval->low - 1, 1 - ratio.interval->high);
-  const int digits = gap > 0 && gap < 0.001 ? (gap < 0.0001 ? 5 : 4) : 3;
+  const int digits = gap > 0 && gap < 0.001 && !ratio.is_within_model_error() ? (gap < 0.0001 ? 5 : 4) : 3;
   const double scale = std::pow(10, digits);
   return fmt::format("{0:.{1}f} [{2:.{1}f}, {3:.{1}f}]{4}", ratio.value, digits,
                      std::floor(ratio.interval->low * scale + 1e-4) / scale,

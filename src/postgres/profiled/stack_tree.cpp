@@ -98,8 +98,11 @@ const char* Stack::lock_user() const {
   }
   if (user == functions.end()) return locker = "unknown code";
   std::string name = (*user)->function;
-  if (name.find("Lock") != std::string::npos && user + 1 != functions.end())
-    name += " from " + user[1]->function;
+  // A function that was inlined in part appears as its own caller.
+  const auto outer =
+      std::find_if(user, functions.end(), [&](const SourceFrame* frame) { return frame->function != name; });
+  if (name.find("Lock") != std::string::npos && outer != functions.end())
+    name += " from " + (*outer)->function;
   return locker = instrument::lasting_text(name);
 }
 
