@@ -247,7 +247,9 @@ std::vector<TextTable> profile_tables(const Profiles& profiles, Format format) {
 std::string render_profiles(const Profiles& profiles, Format format) {
   if (format == Format::json) return profile_document(profiles);
   if (format == Format::csv) return render(csv_table(profiles), format);
-  std::string text = mail_opening(profiles.sweep, build_info(), format) + findings_text(profiles, format);
+  Result as_saved = profiles.sweep;
+  as_saved.plan.reset();
+  std::string text = mail_opening(as_saved, build_info(), format) + findings_text(profiles, format);
   for (const TextTable& table : profile_tables(profiles, format)) text += '\n' + render(table, format);
   text += '\n' + paragraph(meaning_of_shares(profiles), format);
   for (const std::string& note : profiles.sweep.notes) text += paragraph(note, format);

@@ -12,7 +12,7 @@ def sweep(**keys):
     rows = [[1, 1000, 1010], [4, 4000, 3600], [64, 20000, 30000]]
     points = [{"column": column, "clients": clients, "tps": tps, "ci": [tps * 0.98, tps * 1.02],
                "latency_ms": {"p50": clients / 10, "p99": clients},
-               "per_transaction": {"buffer_accesses": 4, "wal_bytes": 0},
+               "per_transaction": {"buffer_accesses": 4 + clients, "wal_bytes": 0},
                "counters": {"cycles": 5e4 * clients, "stalls": None},
                "runs": [{"tps": tps * (1 + step * noise)} for step in (-1, 0, 1)]}
               for clients, old, new in rows for column, tps, noise in (("old", old, 0), ("new", new, 0.01))]

@@ -43,7 +43,7 @@ def test_the_intervals_and_ranges_are_in_the_details_and_in_csv(contend, four):
 def test_a_printed_table_is_imported_with_its_baselines_and_as_simulated(contend, table):
     words = ["sweep", "retag", *BRIEFLY, "--clients", "1,2", "--set", "lock_partitions=4,8"]
     result = table(contend(*words, "--details").stdout)
-    assert len(result["columns"]) == 5 and result["imported_from_simulation"]
+    assert len(result["columns"]) == 5 and result["simulated"]
     assert result["baselines"] == {f"one-lock lock_partitions={n}": f"two-lock lock_partitions={n}"
                                    for n in (4, 8)}
 

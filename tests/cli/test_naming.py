@@ -22,12 +22,12 @@ def test_a_mail_fits_72_columns_and_ends_in_the_command_that_repeats_it(contend)
     assert contend(*command[1:], "--format", "csv").stdout == contend(*WIDE, "--format", "csv").stdout
 
 
-def test_a_model_range_stays_beside_its_ratio(contend):
+def test_a_ratio_stays_beside_its_throughput(contend):
     text = contend("sweep", "retag", *NOTEBOOK, "--clients", "1", "--repeats", "2", "--duration", "2ms",
                    "--variants", "two-lock,one-lock,reuse,recent", *settings("scale=2"),
                    "--format", "mail").stdout
-    headings = [line for line in text.splitlines() if "| model range" in line]
-    assert len(headings) > 1 and all(line.count("/") == line.count("model range") for line in headings)
+    parts = [[cell.strip() for cell in line.split("|")] for line in text.splitlines() if "clients |" in line]
+    assert len(parts) > 1 and all(part[1] != "ratio" == part[-1] for part in parts)
 
 
 def test_a_table_fits_its_terminal(binary):

@@ -32,7 +32,8 @@ def test_a_loss_within_the_floor_is_noise_everywhere(contend, controlled, tmp_pa
 
     gate = contend("compare", path, "--fail-below", "0.95")
     assert re.search(r"0\.920 \[.*\] ~ +\| within noise", gate.stdout) and why in gate.stdout
-    shown = contend("show", path).stdout
+    assert "| 0.920 ~" in contend("show", path).stdout
+    shown = contend("show", path, "--details").stdout
     assert re.search(r"0\.920 \[.*\] ~", shown) and why in shown and "floor of 12.3%" in shown
     rows = csv.DictReader(contend("show", path, "--format", "csv").stdout.splitlines())
     assert next(rows)["patched / pg15 significant"] == "0"

@@ -28,14 +28,14 @@ def test_an_experiments_changes_to_its_release_are_named(contend):
 
 
 def test_every_output_names_the_release(contend, tmp_path):
-    saved, words = tmp_path / "wal.json", "other axes as in pg9.3"
+    saved, words = tmp_path / "wal.json", "everything else as in PostgreSQL 9.3"
     assert words in contend("sweep", *WAL, *SMALL, "--out", saved, "--report", tmp_path / "report").stdout
     assert words in (tmp_path / "report" / "index.html").read_text()
     assert words in contend("show", saved, "--format", "markdown").stdout
     assert words in contend("show", saved, "--format", "csv").stderr
     assert words in contend("compare", saved).stdout
-    assert "other axes as in pg17" in contend("profile", *WAL, "--on", "pg17", *NOTEBOOK, "--clients", 2,
-                                              "--duration", "1ms").stdout
+    assert "as in PostgreSQL 17" in contend("profile", *WAL, "--on", "pg17", *NOTEBOOK, "--clients", 2,
+                                            "--duration", "1ms").stdout
 
 
 @pytest.mark.parametrize("arguments, words", [

@@ -106,7 +106,7 @@ def test_a_chart_of_a_simulation_states_all_that_produced_it(contend, tmp_path):
     for kind in ("throughput", "ratio"):
         shown = " ".join(texts(tmp_path / f"result-{kind}.svg"))
         assert re.search(r"\((fitted|extrapolated) machine\)", shown)
-        for part in ("scale=2", "lock_partitions=4", "pin=xadd", "other axes as in pg14", "model's range"):
+        for part in ("scale=2", "lock_partitions=4", "pin=xadd", "as in PostgreSQL 14", "model's range"):
             assert part in shown
 
 

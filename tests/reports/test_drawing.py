@@ -22,13 +22,14 @@ def test_variants_that_meet_never_look_alike():
     assert all(len({palette[variant] for variant in chart}) == len(chart) for chart in charts)
 
 
-def drawn(*curves):
+def drawn(*curves, bands=False):
     columns = [Column(str(at), str(at), "", "",
                       {clients: Point(Sample(tps, [tps * 0.8, tps * 1.2]), None, {}, {}, {}, {})
                        for clients, tps in enumerate(curve, 1)}) for at, curve in enumerate(curves)]
     result = Curves(Heading("", "", ""), list(columns[0].points), {}, columns)
     axes = Figure().add_subplot()
-    Painter(result, Palette([[column.name for column in columns]])).draw(axes, lambda point: point.tps, str)
+    painter = Painter(result, Palette([[column.name for column in columns]]))
+    painter.draw(axes, lambda point: point.tps, str, bands=bands)
     reveal_hidden_curves(axes)
     return axes
 
@@ -40,8 +41,8 @@ def test_a_curve_under_another_is_wider_than_it():
     assert lowest > middle > top == other
 
 
-def test_many_columns_get_whiskers_side_by_side_and_no_bands():
-    assert len(drawn(*[[10, 20]] * 3).collections) == 3
+def test_curves_without_bands_get_whiskers_side_by_side():
+    assert len(drawn(*[[10, 20]] * 2, bands=True).collections) == 2
     axes = drawn(*[[10, 20]] * 4)
     places = {line.get_transform().transform((2, 20))[0] for line in axes.lines[1::2]}
     assert not axes.collections and len(places) == 4
