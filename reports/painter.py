@@ -32,6 +32,12 @@ def drawn_columns(result: Curves) -> list[Column]:
     return [columns[round(at * (len(columns) - 1) / (MAX_COLUMNS - 1))] for at in range(MAX_COLUMNS)]
 
 
+def _bar_name(name: str, letters: int) -> str:
+    """A long combination is broken after its release."""
+    lines = [name] if len(name) <= letters else name.replace("+", "\n+", 1).split("\n")
+    return "\n".join(label(line, letters) for line in lines)
+
+
 class Painter:
     """A colour stands for a variant. A curve's dashes or a bar's group stand for a swept setting."""
 
@@ -152,7 +158,7 @@ class Painter:
         else:
             named = [] if small else [column for column, _ in series]
             axes.set_xticks([self._bar_place(column, named)[0] for column in named],
-                            [label(column.name, 96 // max(len(named), 4)) for column in named])
+                            [_bar_name(column.name, 88 // max(len(named), 4)) for column in named])
 
     def _name_groups(self, axes: Axes, small: bool) -> None:
         # The name of the setting would repeat under every group.

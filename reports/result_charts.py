@@ -20,7 +20,7 @@ MAX_PANELS = 12
 MAX_WAIT_EVENTS = 7
 _RARE = 0.001  # per transaction
 _FLAT = 0.02  # A panel whose values differ by less than this share shows nothing.
-_BAND_ROOM = 0.35  # how far a band may stretch the ratio chart, as a share of the curves' own height
+_BAND_ROOM = 0.35  # how far a band may stretch a chart, as a share of the curves' own height
 _WORDS = {"wal": "WAL", "cpu": "CPU", "us": "µs", "lwlock": "LWLock", "cas": "CAS"}
 _PERCENTILES = {"p50": "median", "p99": "99th percentile", "p999": "99.9th percentile",
                 "p90": "90th percentile", "mean": "mean", "max": "maximum"}
@@ -81,6 +81,8 @@ def _throughput_chart(painter: Painter, published: Curves | None = None) -> Char
     # A curve's own rise from one client reads best on a linear axis; columns far apart do not.
     logarithmic = not painter.bars and spans_decades([max(c.throughput().values()) for c in painter.columns])
     value_axis(axes, logarithmic)
+    if not painter.bars and not published and (highest := max(_values(painter, _throughput))) > 0:
+        axes.set_ylim(top=min(axes.get_ylim()[1], highest * (1 + 2 * _BAND_ROOM)))
     axes.set_ylabel(painter.result.heading.unit + (" (log scale)" if logarithmic else ""))
     return canvas.finish("throughput")
 

@@ -18,13 +18,16 @@ constexpr std::size_t kMaxRunsSummarized = 3;
 // A smaller share would be written as 0.0%.
 constexpr double kMinShare = 0.0005;
 
-std::string describe_losses(const Profile& run) {
-  if (!run.tps) return fmt::format("the run of {} failed", run.variant);
-  const auto worst = std::ranges::max_element(run.locks, {}, [](auto& lock) { return lock.time.lost(); });
-  if (worst == run.locks.end() || worst->time.lost() < kMinShare)
-    return run.variant + " loses almost no time to any lock";
-  return fmt::format("{} loses most to {}, {} of client time", run.variant, worst->name,
-                     percent_text(worst->time.lost()));
+std::string describe_losses(const std::vector<const Profile*>& runs) {
+  std::vector<std::string> losses;
+  for (const Profile* run : runs) {
+    const auto worst = std::ranges::max_element(run->locks, {}, [](auto& lock) { return lock.time.lost(); });
+    if (!run->tps || worst == run->locks.end() || worst->time.lost() < kMinShare) continue;
+    losses.push_back(fmt::format("{} loses most to {}, {} of client time", run->variant, worst->name,
+                                 percent_text(worst->time.lost())));
+  }
+  return losses.empty() ? "Almost no time is lost to any lock."
+                        : fmt::format("Among the locks, {}.", fmt::join(losses, "; "));
 }
 
 // The first runs at one client count. That is the highest at which all runs settled, if there is one.
@@ -44,7 +47,7 @@ std::vector<const Profile*> leading_runs(const std::vector<Profile>& all) {
 }
 
 std::string describe_bottleneck(const Profile& run) {
-  if (!run.tps) return describe_losses(run);
+  if (!run.tps) return fmt::format("the run of {} failed", run.variant);
   const std::string bottleneck = bottleneck_of(run);
   return bottleneck.empty() ? run.variant + " has no single bottleneck"
                             : fmt::format("the bottleneck of {} is {}", run.variant, bottleneck);
@@ -54,12 +57,10 @@ std::string describe_bottleneck(const Profile& run) {
 void summarize_findings(ReportSection& section, const Profiles& profiles) {
   const std::vector<const Profile*> runs = leading_runs(profiles.runs);
   std::vector<std::string> bottlenecks;
-  std::vector<std::string> losses;
   std::string comparison;
   bool has_settled = true;
   for (const Profile* run : runs) {
     bottlenecks.push_back(describe_bottleneck(*run));
-    if (run->tps) losses.push_back(describe_losses(*run));
     has_settled &= run->unsteady_because.empty();
     if (const Profile* baseline = baseline_of(*run, profiles.runs); baseline != nullptr && comparison.empty())
       comparison = finding_between(*baseline, *run) + " ";
@@ -70,7 +71,8 @@ void summarize_findings(ReportSection& section, const Profiles& profiles) {
                                                                : "In a simulation that did not settle",
                                 counted(runs.front()->clients, "client"), fmt::join(bottlenecks, "; "));
   if (has_settled) section.details = comparison;
-  if (!losses.empty()) section.details += fmt::format("Among the locks, {}.", fmt::join(losses, "; "));
+  if (std::ranges::any_of(runs, [](const Profile* run) { return run->tps.has_value(); }))
+    section.details += describe_losses(runs);
 }
 
 Profiles with_unsafe_marked(Profiles profiles) {

@@ -78,6 +78,14 @@ def test_the_range_of_the_model_is_a_band_only_around_one_ratio(report):
     assert "PolyCollection" not in (report / "five-ratio.svg").read_text()
 
 
+def test_a_wide_interval_does_not_squeeze_the_curves(contend, tmp_path):
+    document = measured({"old": (100, 800), "new": (120, 900)})
+    document["points"][0]["ci"] = [1, 5e6]
+    contend("report", save(tmp_path, "wide.json", document), "--out", tmp_path)
+    chart = (tmp_path / "wide-throughput.svg").read_text()
+    assert ">800<" in chart and "M<" not in chart
+
+
 def test_a_flat_panel_is_left_out(report):
     chart = (report / "five-per-transaction.svg").read_text()
     assert "sleeps" in chart and "snapshots" not in chart
