@@ -66,15 +66,16 @@ void shorten_headings(TextTable& table) {
 // How many columns name a row, and are repeated in each part of a table that is split.
 std::size_t naming_columns(const TextTable& table, std::size_t width) {
   const bool has_row_for_each_column = table.headings.size() > 2 && table.headings[1] == "column";
-  return has_row_for_each_column && width_of_column(table, 0) + width_of_column(table, 1) <= width / 2 ? 2
-                                                                                                       : 1;
+  return has_row_for_each_column && width_of_column(table, 0) + width_of_column(table, 1) <= width * 2 / 3
+             ? 2
+             : 1;
 }
 
 void wrap_cells(TextTable& table, std::size_t width) {
   const std::size_t names_width =
       width_of_column(table, 0) + (naming_columns(table, width) > 1 ? width_of_column(table, 1) : 0);
   const auto limit = [&](std::size_t column) {
-    return column == 0 ? width / 2 : width - std::min(width / 2, names_width) - 2 * kBetweenColumns;
+    return column == 0 ? width / 2 : width - std::min(width * 2 / 3, names_width) - 2 * kBetweenColumns;
   };
   std::vector<std::vector<std::string>> rows;
   for (const auto& row : table.rows) {
