@@ -8,10 +8,12 @@
 
 #include "checker/cases.hpp"
 #include "checker/check_subjects.hpp"
+#include "runs/build_info.hpp"
 #include "support/json.hpp"
 #include "support/json_text.hpp"
 #include "support/printing.hpp"
 #include "support/text.hpp"
+#include "view/mail.hpp"
 
 namespace contend::cli {
 namespace {
@@ -205,6 +207,7 @@ TextTable pass_table(const CheckReport& report, const CheckRequest& request) {
 }  // namespace
 
 void print_check_report(const CheckReport& report, const CheckRequest& request, Format format) {
+  if (format == Format::mail) print_text(fmt::format("Checked by {}.\n\n", describe_build(build_info())));
   if (format == Format::json) {
     print_text(json_page(check_report_json(report, request)));
   } else if (!report.finding) {

@@ -6,10 +6,7 @@
 #include "cli/code_kind.hpp"
 #include "cli/option_types.hpp"
 #include "host/host.hpp"
-#include "runs/build_info.hpp"
 #include "runs/progress.hpp"
-#include "support/printing.hpp"
-#include "view/mail.hpp"
 
 namespace contend::cli {
 namespace {
@@ -77,7 +74,6 @@ class CheckCommand final : public Command {
       return ExitStatus::done;
     }
     const CheckReport report = with_progress(kind, &CodeKind::check);
-    if (format_ == Format::mail) print_text(fmt::format("Checked by {}.\n\n", describe_build(build_info())));
     print_check_report(report, request_, format_);
     return report.finding ? ExitStatus::finding : ExitStatus::done;
   }

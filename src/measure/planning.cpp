@@ -232,15 +232,15 @@ void record_host(Provenance& provenance) {
   provenance.host = embed_json(host_facts());
 }
 
-void note_small_host(Plan& plan, const std::optional<Discussion>& discussion) {
+std::optional<std::string> remark_on_small_host(const std::optional<Discussion>& discussion) {
   const int published =
       discussion ? load_profile(discussion->machine).parameters.total_threads() : kThreadsToShowContention;
-  if (usable_cpus() >= std::min(published, kThreadsToShowContention)) return;
-  plan.notes.push_back(fmt::format(
+  if (usable_cpus() >= std::min(published, kThreadsToShowContention)) return std::nullopt;
+  return fmt::format(
       "This host has {}, too few cores, so it cannot show the effect of contention between many. {}",
       counted(usable_cpus(), "CPU"),
       discussion ? "Add --machine published to simulate the machine of this experiment's discussion."
-                 : "Add --machine NAME to simulate a large server, such as xeon-8354h-2s."));
+                 : "Add --machine NAME to simulate a large server, such as xeon-8354h-2s.");
 }
 
 void record_model(Plan& plan, const std::vector<MachineProfile>& profiles, bool of_subjects) {
@@ -269,9 +269,10 @@ void finish_plan(Plan& plan, const RunOptions& options) {
   }
   fit_native_runs(plan, options);
   record_host(plan.provenance);
-  note_small_host(plan, plan.columns.front().variants.contains(kSubjectKey)
-                            ? std::nullopt
-                            : find_experiment(plan.experiment).discussion);
+  const bool of_subjects = plan.columns.front().variants.contains(kSubjectKey);
+  if (const auto remark =
+          remark_on_small_host(of_subjects ? std::nullopt : find_experiment(plan.experiment).discussion))
+    plan.notes.push_back(*remark);
 }
 
 }  // namespace contend

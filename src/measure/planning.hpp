@@ -26,8 +26,8 @@ Plan draft_plan(const Request& request, RunOptions& options);
 // Records this host's topology and facts. It takes about 50 ms.
 void record_host(Provenance& provenance);
 
-// Notes that this host is too small to show contention, if it is, and what to simulate instead.
-void note_small_host(Plan& plan, const std::optional<Discussion>& discussion = {});
+// Says that this host is too small to show contention, if it is, and what to simulate instead.
+std::optional<std::string> remark_on_small_host(const std::optional<Discussion>& discussion = {});
 
 // Records the model's range and the topology, given the simulated machine of each column.
 void record_model(Plan& plan, const std::vector<MachineProfile>& profiles, bool of_subjects);

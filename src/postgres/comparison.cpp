@@ -19,6 +19,7 @@ constexpr int kDefaultRepeats = 10;
 void warn_of_pitfalls(const Testbed& testbed, const std::vector<ServerConfig>& configs) {
   if (const std::string missing = explain_missing_counters(testbed.events); !missing.empty())
     print_warnings({missing});
+  if (const std::optional<std::string> remark = remark_on_small_host()) print_warnings({*remark});
   warn_of_hot_branches(testbed, configs);
   const int clients = std::ranges::max(testbed.plan.clients);
   if (const int threads = std::ranges::max(configs, {}, &ServerConfig::threads).threads; threads > clients) {
@@ -52,7 +53,6 @@ class BuildSweep final : public Sweep {
   void complete(Plan& plan, const Execution& execution) override {
     testbed_.emplace(prepared_.complete(plan, execution)).events = events_;
     record_host(plan.provenance);
-    note_small_host(plan);
   }
 
   void prepare() override {
