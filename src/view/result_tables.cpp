@@ -7,6 +7,7 @@
 #include <set>
 
 #include "result/findings.hpp"
+#include "support/text.hpp"
 #include "view/load.hpp"
 #include "view/narrow_text.hpp"
 #include "view/wording.hpp"
