@@ -65,9 +65,10 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, default=ROOT / "build" / "fit-cache",
                         help="where finished simulations are kept, so that a fit can be resumed")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
-    parser.add_argument("--steps", type=int, default=3, help="how many steps are simulated in each half of the fit")
+    parser.add_argument("--steps", type=int, default=2, help="how many steps of all values are simulated")
+    parser.add_argument("--family-steps", type=int, default=3, help="how many steps of the families then follow")
     parser.add_argument("--left-out-steps", type=int, default=0,
-                        help="the same for each refit, which ends with one more step that is not")
+                        help="how many steps of each refit are simulated; it ends with one more that is not")
     arguments = parser.parse_args()
     if not arguments.binary.is_file():
         parser.error(f"{arguments.binary} does not exist; build contend first, or give --binary")
@@ -78,7 +79,7 @@ def main() -> None:
     start = surrogate.measure(simulator, tables.fitted_cells())
     model = descend(simulator, start, arguments.steps, "all values")
     # A step across a collapse spoils the slopes, so the families begin with the measured ones again.
-    model = descend(simulator, replace(model, slopes=start.slopes, is_common_fixed=True), arguments.steps,
+    model = descend(simulator, replace(model, slopes=start.slopes, is_common_fixed=True), arguments.family_steps,
                     "the families")
     alternatives = alternative_fits(model)
     write_profiles(model, alternatives)

@@ -66,7 +66,7 @@ UNKNOWNS = [
     Unknown("vm_exit_ns", 1500, 0.7, 0.7, is_added=True),
     Unknown("context_switch_ns", 700, 0.5, is_added=True),
     Unknown("wake_lines", 10, 0.5, is_added=True),
-    Unknown("move_ns", 3000, 0.7, is_added=True),
+    Unknown("move_ns", 3000, 0.7, 0.7, is_added=True),
     Unknown("cache_refill_ns", 4000, 0.8, 0.7, is_added=True),
     Unknown("task_footprint_kb", 250, 0.7),
     Unknown("wake_affine_chance", 0.6, 1, limit=1, is_added=True),

@@ -66,15 +66,16 @@ void shorten_headings(TextTable& table) {
 // How many columns name a row, and are repeated in each part of a table that is split.
 std::size_t naming_columns(const TextTable& table, std::size_t width) {
   const bool has_row_for_each_column = table.headings.size() > 2 && table.headings[1] == "column";
-  return has_row_for_each_column && width_of_column(table, 0) + width_of_column(table, 1) <= width / 2 ? 2
-                                                                                                       : 1;
+  return has_row_for_each_column && width_of_column(table, 0) + width_of_column(table, 1) <= width * 2 / 3
+             ? 2
+             : 1;
 }
 
 void wrap_cells(TextTable& table, std::size_t width) {
   const std::size_t names_width =
       width_of_column(table, 0) + (naming_columns(table, width) > 1 ? width_of_column(table, 1) : 0);
   const auto limit = [&](std::size_t column) {
-    return column == 0 ? width / 2 : width - std::min(width / 2, names_width) - 2 * kBetweenColumns;
+    return column == 0 ? width / 2 : width - std::min(width * 2 / 3, names_width) - 2 * kBetweenColumns;
   };
   std::vector<std::vector<std::string>> rows;
   for (const auto& row : table.rows) {
@@ -97,14 +98,14 @@ std::vector<TextTable> split_columns(const TextTable& table, std::size_t width) 
     for (std::size_t row = 0; row < table.rows.size(); ++row)
       parts.back().rows[row].push_back(table.rows[row][column]);
   };
-  const auto width_with_range = [&](std::size_t column) {
-    const bool has_range =
-        column + 1 < table.headings.size() && table.headings[column + 1] == kModelRangeHeading;
-    return width_of_column(table, column) + (has_range ? width_of_column(table, column + 1) : 0);
+  const auto width_with_companion = [&](std::size_t column) {
+    const std::string next = column + 1 < table.headings.size() ? table.headings[column + 1] : "";
+    const bool has_companion = next == kModelRangeHeading || next == kRatioHeading;
+    return width_of_column(table, column) + (has_companion ? width_of_column(table, column + 1) : 0);
   };
   const std::size_t names = naming_columns(table, width);
   for (std::size_t column = 0; column < table.headings.size(); ++column) {
-    if (column == 0 || (column > names && width_of(parts.back()) + width_with_range(column) > width)) {
+    if (column == 0 || (column > names && width_of(parts.back()) + width_with_companion(column) > width)) {
       parts.emplace_back().rows.resize(table.rows.size());
       for (std::size_t name = 0; name < names; ++name) copy_column(name);
     }
@@ -114,6 +115,11 @@ std::vector<TextTable> split_columns(const TextTable& table, std::size_t width) 
     std::erase_if(part.rows, [](const auto& row) { return std::ranges::all_of(row, &std::string::empty); });
   }
   return parts;
+}
+
+std::vector<TextTable> fitted(TextTable table, std::size_t width) {
+  if (width_of(table) > width) wrap_cells(table, width);
+  return split_columns(table, width);
 }
 
 }  // namespace
@@ -162,9 +168,18 @@ std::string wrapped_command(std::string_view command, std::size_t width) {
 
 std::vector<TextTable> narrowed(TextTable table, std::size_t width) {
   for (auto& row : table.rows) row.resize(table.headings.size());
-  if (width_of(table) > width) shorten_headings(table);
-  if (width_of(table) > width) wrap_cells(table, width);
-  std::vector<TextTable> parts = split_columns(table, width);
+  std::vector<TextTable> parts = fitted(table, width);
+  // Keys are harder to read than names, so they are used only if they save something.
+  const auto is_too_wide = [&](const TextTable& part) { return width_of(part) > width; };
+  if (width_of(table) > width) {
+    TextTable with_keys = table;
+    shorten_headings(with_keys);
+    std::vector<TextTable> shorter = fitted(with_keys, width);
+    if (shorter.size() < parts.size() || parts.size() == 1 || std::ranges::any_of(parts, is_too_wide)) {
+      parts = std::move(shorter);
+      table = std::move(with_keys);
+    }
+  }
   if (parts.empty()) parts.emplace_back();
   for (const std::string& paragraph : split(table.title, '\n')) {
     for (const std::string& line : wrapped(paragraph, width))
@@ -173,12 +188,6 @@ std::vector<TextTable> narrowed(TextTable table, std::size_t width) {
   for (const std::string& footnote : table.footnotes)
     std::ranges::move(wrapped(footnote, width), std::back_inserter(parts.back().footnotes));
   return parts;
-}
-
-std::string closing_command(const std::string& command, Format format) {
-  return format == Format::mail && !command.empty()
-             ? "\nTo repeat it:\n" + wrapped_command(command, kMailWidth)
-             : "";
 }
 
 }  // namespace contend
