@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import accuracy_tables
 import figure_tables
 from figure_tables import ROOT, markdown
 
@@ -36,8 +37,8 @@ def page_text(contend: str, page: Path, parameters: list[dict[str, Any]]) -> str
         "parameters": lambda: markdown(["parameter", "range", "meaning"],
                                        ([f"`{each['name']}`", each["range"], each["meaning"]]
                                         for each in parameters), 3),
-        "summary": figure_tables.summary_of_errors, "errors": figure_tables.errors_by_table,
-        "ranges": figure_tables.ranges, "gains": partial(figure_tables.gains, contend),
+        "summary": accuracy_tables.summary, "errors": accuracy_tables.by_table, "ranges": accuracy_tables.ranges,
+        "gains": partial(figure_tables.gains, contend),
         "steps": partial(figure_tables.steps, contend)}
 
     def filled(part: re.Match[str]) -> str:
