@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import figure_tables
-from figure_tables import ROOT, markdown
+from figure_tables import ROOT
 
 PART = re.compile(r"(<!-- generated: (.*?) -->\n).*?(<!-- end -->)", re.S)
 
@@ -23,19 +23,14 @@ def listed(contend: str, what: str) -> Any:
     return json.loads(subprocess.check_output([contend, "list", what, "--format", "json"]))[what]
 
 
-def machines() -> str:
+def unfitted_machines() -> str:
     profiles = (figure_tables.read(str(file)) for file in sorted(ROOT.glob("src/catalog/machines/*.json")))
-    return markdown(["name", "machine", "in the fit"],
-                    ([f"`{each['name']}`", each["description"], "yes" if each["fitted"] else "no"]
-                     for each in profiles), 3)
+    return ", ".join(f"`{each['name']}`" for each in profiles if not each["fitted"]) + "."
 
 
-def page_text(contend: str, page: Path, parameters: list[dict[str, Any]]) -> str:
+def page_text(contend: str, page: Path) -> str:
     tables: dict[str, Callable[..., str]] = {
-        "machines": machines,
-        "parameters": lambda: markdown(["parameter", "range", "meaning"],
-                                       ([f"`{each['name']}`", each["range"], each["meaning"]]
-                                        for each in parameters), 3),
+        "unfitted": unfitted_machines,
         "summary": figure_tables.summary_of_errors, "errors": figure_tables.errors_by_table,
         "ranges": figure_tables.ranges, "gains": partial(figure_tables.gains, contend),
         "steps": partial(figure_tables.steps, contend)}
@@ -60,11 +55,10 @@ def schema_text(schema: Path, parameters: list[dict[str, Any]]) -> str:
 
 
 def generated(contend: str) -> dict[Path, str]:
-    parameters = listed(contend, "figures")
     schema = ROOT / "docs/schemas/machine.schema.json"
     pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-    return {schema: schema_text(schema, parameters),
-            **{page: page_text(contend, page, parameters) for page in pages}}
+    return {schema: schema_text(schema, listed(contend, "figures")),
+            **{page: page_text(contend, page) for page in pages}}
 
 
 if __name__ == "__main__":

@@ -59,7 +59,7 @@ class CheckCommand final : public Command {
            "  contend check --bug WAL-1           find the segment switch that waits for itself\n"
            "  contend check --variants best       check the variants of a release together\n"
            "  contend check my_lock.cpp           check your own code; see docs/subjects.md\n"
-           "  contend check pg --patch v3.patch   check real PostgreSQL; see docs/checking-postgres.md\n"
+           "  contend check pg --patch v3.patch   check real PostgreSQL; see docs/checking.md\n"
            "  contend check lwlock --variants cas --scenario lock --exhaustive\n\n"
            "A plot is one instance of a scenario: it fixes the sizes, and what each task does.\n"
            "`contend list scenarios` names the scenarios.";

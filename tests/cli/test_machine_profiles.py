@@ -17,15 +17,14 @@ def test_native_is_no_profile(contend, arguments):
 
 
 @pytest.mark.parametrize("file", sorted(ROOT.glob("src/catalog/machines/*.json")), ids=os.path.basename)
-def test_built_in_profiles_fit_the_schema_and_the_manual(contend, file):
+def test_built_in_profiles_fit_the_schema_and_are_listed(contend, file):
     VALIDATOR.validate(json.loads(file.read_text()))
     figures = values_of(contend("list", "machines", file.stem).stdout)
     assert list(figures) == list(SCHEMA["properties"]["figures"]["properties"])
-    manual = (ROOT / "docs/machines.md").read_text()
-    assert [name for name in [file.stem, *figures] if f"| `{name}` |" not in manual] == []
+    assert file.stem in contend("list", "machines").stdout.split()
 
 
-def test_the_schema_and_the_manual_list_the_parameters_of_this_build(binary):
+def test_the_generated_parts_of_the_schema_and_the_manual_are_up_to_date(binary):
     subprocess.run([sys.executable, ROOT / "scripts/generate_docs.py", binary, "--check"], check=True)
 
 

@@ -3,6 +3,9 @@
 // As in PostgreSQL, a backend that fetches a row prunes the page if the page is nearly full, its oldest
 // deleter is old enough, and the cleanup lock can be had without waiting. A page that others keep pinned is
 // therefore seldom pruned, and its version chains grow.
+//
+// The pages of pgbench's accounts are always full. Those of tellers and branches are nearly full at 204 row
+// versions, and until they are pruned a reader touches a cache line for each old version of its row.
 #include <bit>
 
 #include "engine/run/session.hpp"
