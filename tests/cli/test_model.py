@@ -15,8 +15,7 @@ TWINS = ["retag", *NOTEBOOK, "--variants", "two-lock,two-lock", "--clients", 4, 
     "release --variants pg16 --machine epyc-9654-1s --clients 96 --set scale=5",
     "release --variants pg16 --machine graviton2 --clients 16 --workload tpcb --set scale=50"
     " --set shared_buffers=1GB --set synchronous_commit=off --warmup 40ms",
-    pytest.param("release --variants pg9.6 --machine xeon-8168-2s --clients 48 --set scale=5",
-                 marks=pytest.mark.xfail(strict=True, reason="a shortfall that docs/accuracy.md states")),
+    "release --variants pg9.6 --machine xeon-8168-2s --clients 48 --set scale=5",
     "freelist --variants single --machine xeon-8354h-1s --clients 18 --set children=30 --set work=4us"
     " --duration 100ms",
 ])

@@ -1,6 +1,4 @@
 // The simulator's cache lines, against published parameters where there are any.
-#include <fmt/format.h>
-#include <gtest/gtest-spi.h>
 #include <gtest/gtest.h>
 
 #include "catalog/machine_profile.hpp"
@@ -52,21 +50,16 @@ TEST(OneLine, SaturatesAsHardwareDoes) {
   }
 }
 
-// On hardware, a loop of compare-and-swap takes 3 to 8 times as long as a fetch-and-add. The built-in
-// machines fall short of that, as docs/accuracy.md says, so the failure is expected. This test fails once
-// they no longer do.
+// On hardware, a loop of compare-and-swap takes 3 to 8 times as long as a fetch-and-add.
 TEST(OneLine, ALoopOfCompareAndSwapCostsWhatItDoesOnHardware) {
-  std::string outside;
   for (const char* profile : {"xeon-8168-2s", "xeon-8354h-2s", "xeon-8354h-1s"}) {
     const MachineParameters parameters = load_profile(profile).parameters;
     for (const int threads : {8, 16, 32}) {
       const double ratio = ns_per_increment(parameters, threads, add_by_swap) /
                            ns_per_increment(parameters, threads, add_by_fetch);
-      if (ratio < 3 || ratio > 8) outside += fmt::format("{}, {} threads: {:.2f}\n", profile, threads, ratio);
+      EXPECT_TRUE(ratio >= 3 && ratio <= 8) << profile << ", " << threads << " threads: " << ratio;
     }
   }
-  fmt::print("{}", outside);
-  EXPECT_NONFATAL_FAILURE(EXPECT_EQ(outside, ""), "threads");
 }
 
 TEST(OneLine, ARetrySucceedsWhileTheCoreKeepsTheLine) {
