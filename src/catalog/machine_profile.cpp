@@ -181,7 +181,11 @@ MachineProfile load_profile(const std::string& name_or_path) {
     return built_in_profile(name_or_path);
   if (name_or_path == "native")
     throw InputError("the native machine has no profile; `contend calibrate --out host.json` makes one");
-  if (name_or_path == kPublishedMachine) reject_published_machine("this command");
+  if (name_or_path == kPublishedMachine) {
+    throw InputError(
+        "this command has no published machine. Only `sweep` and `profile` of an experiment from a discussion "
+        "have one. Give a machine that `contend list machines` names");
+  }
   std::error_code unused;
   if (name_or_path.find_first_of("/.") == std::string::npos &&
       !std::filesystem::exists(name_or_path, unused)) {

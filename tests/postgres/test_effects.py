@@ -24,6 +24,12 @@ def test_reads_scale_and_settle(sweep):
     assert one["wait_events"].keys() == {"CPU", "Client:ClientRead"}
 
 
+def test_a_retried_compare_and_swap_usually_succeeds(sweep):
+    """Every reader pins the root page. If a retry lost the cache line, they would fail each other for good."""
+    [point] = sweep("--clients", 144, "--counters", duration="3ms")
+    assert 0.5 < point["counters"]["simulated.failed_cas"] < 8
+
+
 def test_a_patch_pays_for_its_computing(sweep):
     plain, patched = sweep("--patch", FAULTS, "--set", "test.fault=compute", "--clients", 1, duration="5ms")
     added = instructions(patched) - instructions(plain)

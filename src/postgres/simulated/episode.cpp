@@ -123,7 +123,8 @@ bool Episode::live(Guest& guest) {
       if (guest.serves_workload) tally_.work.server_instructions += count;
       const std::uint64_t cold = std::min(count, guest.cold_instructions);
       guest.cold_instructions -= cold;
-      machine_.run_instructions(count + cold);
+      const std::uint64_t paid = std::min(count, std::exchange(reads.paid_instructions, 0));
+      machine_.run_instructions(count - paid + std::min(cold, count - paid));
     }
     tell(&EpisodeObserver::before_event, guest);
     if (event.kind < Event::Kind::system_call) {

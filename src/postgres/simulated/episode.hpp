@@ -65,6 +65,7 @@ class Episode final : public Trial {
     std::uint64_t instructions = 0;  // so far
     std::uint64_t missed = 0;        // the address of the last plain read that missed
     std::uint64_t missed_at = 0;
+    std::uint64_t paid_instructions = 0;  // so many of the next have been charged already
     std::uint64_t loaded_line = 0;
     std::uint8_t loaded_version = 0;
   };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "catalog/experiments.hpp"
 #include "catalog/machine_profile.hpp"
 #include "host/host.hpp"
 #include "measure/experiment_sweep.hpp"
@@ -34,6 +35,7 @@ constexpr const char* kRandomAddresses =
     "to run.";
 
 void refuse_native_options(const Request& request) {
+  if (request.machine == kPublishedMachine) reject_published_machine("pg");
   if (!request.builds.empty()) {
     throw InputError(
         "--build cannot be simulated, because the simulator needs a build of its own making; give "
