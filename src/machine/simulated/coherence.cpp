@@ -64,8 +64,11 @@ Ticks Coherence::request(Cpu& cpu, Ticks time) {
     return time;
   }
   // Whoever asks later is served later, so a fast simulation hands a cache line that has lain unused for a
-  // while over at once. That would be too early for one that first has to wait for its invalidations.
+  // while over at once. That would be too early for one that first has to wait for its invalidations, or
+  // whose many readers would lose their copies before their time.
+  constexpr int kManyReaders = 8;
   const bool is_unused = !exact_ && time - line.leaves_at > timing_.latency[remote] &&
+                         !(cpu.wants_to_write() && line.sharers >= kManyReaders) &&
                          !needs_broadcast(line, cpu, cpu.wanted_for);
   const Ticks arrival = send(line, cpu, time);
   if (is_unused) {
