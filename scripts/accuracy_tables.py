@@ -26,7 +26,8 @@ def summary() -> str:
         errors = [table[fit][score] for table in tables if table.get(fit, {}).get(score) is not None]
         return percent(median(errors) if errors else None)
 
-    return markdown(["median error of", "tables", "left out: throughput", "ratios", "fitted: throughput", "ratios"],
+    return markdown(["median error of", "tables", "left out: throughput", "ratios", "fitted: throughput",
+                     "ratios"],
                     ([NAMES[code], str(len(tables)),
                       *(typical(tables, fit, score) for fit in ("left_out", "fitted")
                         for score in ("error", "ratio_error"))] for code, tables in scored_tables().items()))
@@ -42,7 +43,8 @@ def by_table() -> str:
     scored = scored_tables()
     server = {table["table"]: table for table in scored["server"]}
     others = {table["table"]: table for table in scored["engine"] + scored["subjects"]}
-    return markdown(["table", "real PostgreSQL, left out", "engine or subjects, left out", "the same, fitted"],
+    return markdown(["table", "real PostgreSQL, left out", "engine or subjects, left out",
+                     "the same, fitted"],
                     ([f"`{name}`" + ("" if others.get(name, {}).get("in_fit") else " †"),
                       cell(server.get(name, {}).get("left_out")),
                       *(cell(others.get(name, {}).get(fit)) for fit in ("left_out", "fitted"))]
@@ -58,4 +60,5 @@ def ranges() -> str:
                 percent(error["direction_right"]), percent(error["gains_found"])]
 
     return markdown(["for", "throughput times", "throughputs inside", "ratios inside", "least difference",
-                     "direction right", "gains found"], (row(name, errors[code]) for code, name in NAMES.items()))
+                     "direction right", "gains found"],
+                    (row(name, errors[code]) for code, name in NAMES.items()))

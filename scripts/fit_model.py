@@ -26,8 +26,8 @@ DAMPING = 0.7
 def descend(simulator: Simulator, model: Surrogate, steps: int, name: str) -> Surrogate:
     for _ in range(steps):
         model = surrogate.step(simulator, model, DAMPING)
-        print(f"{name}: the cost is {model.cost():.0f}, and the median error {np.median(np.abs(model.errors)):.1%}",
-              file=sys.stderr)
+        error = np.median(np.abs(model.errors))
+        print(f"{name}: the cost is {model.cost():.0f}, and the median error {error:.1%}", file=sys.stderr)
     return model
 
 
@@ -36,7 +36,8 @@ def alternative_fits(model: Surrogate) -> list[Vector]:
     random = np.random.default_rng(1)
     names = dict.fromkeys(cell.table for cell in model.cells)
     return [model.solve(DAMPING, {table: random.exponential() ** 0.5 for table in names},
-                        random.standard_normal(PRIOR_SPREADS.shape) * PRIOR_SPREADS) for _ in range(ALTERNATIVES)]
+                        random.standard_normal(PRIOR_SPREADS.shape) * PRIOR_SPREADS)
+            for _ in range(ALTERNATIVES)]
 
 
 def spread_of_ratios(model: Surrogate, fits: list[Vector]) -> float:
@@ -66,7 +67,8 @@ def main() -> None:
                         help="where finished simulations are kept, so that a fit can be resumed")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--steps", type=int, default=2, help="how many steps of all values are simulated")
-    parser.add_argument("--family-steps", type=int, default=3, help="how many steps of the families then follow")
+    parser.add_argument("--family-steps", type=int, default=3,
+                        help="how many steps of the families then follow")
     parser.add_argument("--left-out-steps", type=int, default=0,
                         help="how many steps of each refit are simulated; it ends with one more that is not")
     arguments = parser.parse_args()
@@ -79,8 +81,8 @@ def main() -> None:
     start = surrogate.measure(simulator, tables.fitted_cells())
     model = descend(simulator, start, arguments.steps, "all values")
     # A step across a collapse spoils the slopes, so the families begin with the measured ones again.
-    model = descend(simulator, replace(model, slopes=start.slopes, is_common_fixed=True), arguments.family_steps,
-                    "the families")
+    model = descend(simulator, replace(model, slopes=start.slopes, is_common_fixed=True),
+                    arguments.family_steps, "the families")
     alternatives = alternative_fits(model)
     write_profiles(model, alternatives)
 
@@ -94,8 +96,9 @@ def main() -> None:
     spread = spread_of_ratios(model, alternatives)
     found, ranges = scores.accuracy(simulator.predict(cells, model.around), left_out, spread)
     scores.write(ROOT / "src" / "catalog" / "model_error.json", ranges)
-    scores.write(ROOT / "results" / "accuracy.json", {"fitted_values": machines.listed_values(model.around),
-                                                      "spread_of_fits": round(spread, 4), "refits": refits, **found})
+    scores.write(ROOT / "results" / "accuracy.json",
+                 {"fitted_values": machines.listed_values(model.around), "spread_of_fits": round(spread, 4),
+                  "refits": refits, **found})
 
 
 if __name__ == "__main__":

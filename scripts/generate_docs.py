@@ -32,7 +32,8 @@ def unfitted_machines() -> str:
 def page_text(contend: str, page: Path) -> str:
     tables: dict[str, Callable[..., str]] = {
         "unfitted": unfitted_machines,
-        "summary": accuracy_tables.summary, "errors": accuracy_tables.by_table, "ranges": accuracy_tables.ranges,
+        "summary": accuracy_tables.summary, "errors": accuracy_tables.by_table,
+        "ranges": accuracy_tables.ranges,
         "gains": partial(figure_tables.gains, contend),
         "steps": partial(figure_tables.steps, contend)}
 

@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
-"""Holds real PostgreSQL on simulated machines against published tables, with each processor left out of the fit.
+"""Holds simulated real PostgreSQL against published tables, with each processor left out of the fit.
 
 Run it after fit_model.py, whose refits it reads. It writes results/postgres/accuracy.json and
-src/catalog/server_error.json, which holds the range that contend shows for real PostgreSQL. Once the servers are
-built, it takes about a quarter of an hour of CPU.
+src/catalog/server_error.json, which holds the range that contend shows for real PostgreSQL. Once the servers
+are built, it takes about a quarter of an hour of CPU.
 """
 import argparse
 import hashlib
@@ -25,10 +25,11 @@ def sweep(arguments: argparse.Namespace, server: Server, options: list[str]) -> 
     """A simulation is deterministic, so its result is kept and used again."""
     command = ["pg", f"--source={dict(arguments.source)[server.release]}", *server.options, *options,
                *([f"--patch={arguments.retag_patch}"] if server.has_retag_patch else []), "--format=json"]
-    saved = arguments.cache / hashlib.sha256(arguments.binary.read_bytes() + json.dumps(command).encode()).hexdigest()
+    key = hashlib.sha256(arguments.binary.read_bytes() + json.dumps(command).encode())
+    saved = arguments.cache / key.hexdigest()
     if not saved.exists():
-        done = subprocess.run([arguments.binary, *command], capture_output=True, text=True, timeout=MAX_SECONDS,
-                              check=False)
+        done = subprocess.run([arguments.binary, *command], capture_output=True, text=True,
+                              timeout=MAX_SECONDS, check=False)
         if done.returncode != 0:
             raise SystemExit(f"contend {' '.join(command)} failed:\n{done.stdout}{done.stderr}")
         saved.write_text(done.stdout)
@@ -40,11 +41,12 @@ def predict(arguments: argparse.Namespace, case: Case, refits: Json) -> scores.P
     anchor = case.anchor()
     options = [*case.options, f"--machine={anchor.machine}",
                *(f"--set=machine.{name}={value}" for name, value in refits[anchor.machine].items())]
-    matched = sweep(arguments, case.columns[anchor.column],
-                    [*options, f"--clients={anchor.row}", f"--match={anchor.row}={anchor.published}", "--repeats=1"])
+    match = [f"--clients={anchor.row}", f"--match={anchor.row}={anchor.published}", "--repeats=1"]
+    matched = sweep(arguments, case.columns[anchor.column], options + match)
     slowdown, = re.findall(r"All computing takes (\S+) times", " ".join(matched["notes"]))
     speed = HARDWARE["machines"][anchor.machine]["figures"]["speed"]["value"] / float(slowdown)
-    options += [f"--set=machine.speed={speed:.4f}", f"--clients={','.join(map(str, case.rows))}", "--repeats=2"]
+    options += [f"--set=machine.speed={speed:.4f}", f"--clients={','.join(map(str, case.rows))}",
+                "--repeats=2"]
 
     # A patched column comes with its unpatched one, so one sweep gives both.
     patched = next((server for server in case.columns.values() if server.has_retag_patch), None)
@@ -61,7 +63,8 @@ def main() -> None:
         release, path = text.split("=", 1)
         return int(release), path
 
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(description=__doc__,
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--binary", type=Path, default=ROOT / "build" / "contend")
     parser.add_argument("--cache", type=Path, default=ROOT / "build" / "fit-cache",
                         help="where finished simulations are kept, so that the script can be resumed")
@@ -70,8 +73,8 @@ def main() -> None:
     parser.add_argument("--retag-patch", required=True, metavar="FILE",
                         help="version 3 of Yura Sokolov's patch, for 15")
     arguments = parser.parse_args()
-    missing = {server.release for case in CASES for server in case.columns.values()} - dict(arguments.source).keys()
-    if missing:
+    releases = {server.release for case in CASES for server in case.columns.values()}
+    if missing := releases - dict(arguments.source).keys():
         parser.error(f"add --source {min(missing)}=PATH")
     arguments.cache.mkdir(parents=True, exist_ok=True)
 
@@ -81,7 +84,8 @@ def main() -> None:
     scores.write(ROOT / "results" / "postgres" / "accuracy.json", {
         "tables": [{"table": table, "left_out": scores.score_table(predictions)}
                    for table, predictions in by_table.items()],
-        "cells": [[cell.table, cell.column, cell.row, cell.published, round(tps)] for cell, tps in cells.items()]})
+        "cells": [[cell.table, cell.column, cell.row, cell.published, round(tps)]
+                  for cell, tps in cells.items()]})
     scores.write(ROOT / "src" / "catalog" / "server_error.json",
                  {"server": scores.ranges_of(cells, scores.ratios_of(cells), fit["spread_of_fits"])})
 

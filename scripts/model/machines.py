@@ -35,7 +35,7 @@ class Unknown:
         return grown if self.limit == math.inf else self.limit * grown / (grown + self.limit - self.start)
 
     def effect(self, shifts: Vector) -> Vector:
-        """The scale on which a cell's logarithm is nearest to a line. It equals the shift where that is small."""
+        """The scale on which a cell's logarithm is nearest to a line. It equals a shift that is small."""
         grown = np.exp(shifts)
         share = self.start / self.limit
         times = grown / (1 + share * (grown - 1))

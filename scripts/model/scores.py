@@ -18,6 +18,8 @@ NEAR_TIE = 0.1  # in the logarithm of a ratio
 RIGHT_DIRECTION = 0.95
 NOTABLE_GAIN = 1.15
 LEAST_DIFFERENCE = 0.02  # Repeats on one real machine differ by as much.
+# A ratio that points the wrong way beyond this comes from a flaw of the model, which no limit filters out.
+MAX_LEAST_RATIO = 1.5
 KNOWN_ERROR = 0.25  # A sweep names a table of its machine and workload that is further off.
 
 Predictions = dict[Cell, float]
@@ -118,13 +120,14 @@ def has_right_direction(ours: float, theirs: float) -> bool:
 
 
 def direction_floor(ratios: Ratios) -> float:
-    """The least logarithm of a ratio beyond which its direction is nearly always right."""
+    """The least logarithm of a ratio beyond which its direction is nearly always right, up to a limit."""
     def is_enough(floor: float) -> bool:
-        beyond = [has_right_direction(ours, theirs) for _, ours, theirs in ratios if abs(math.log(ours)) > floor]
+        beyond = [has_right_direction(ours, theirs) for _, ours, theirs in ratios
+                  if abs(math.log(ours)) > floor]
         return sum(beyond) >= RIGHT_DIRECTION * len(beyond)
 
     sizes = sorted(max(LEAST_DIFFERENCE, abs(math.log(ours))) for _, ours, _ in ratios)
-    return math.ceil(1000 * next(filter(is_enough, sizes))) / 1000
+    return math.ceil(1000 * min(next(filter(is_enough, sizes)), math.log(MAX_LEAST_RATIO))) / 1000
 
 
 def test_of_ratios(ratios: Ratios, spread_of_fits: float, widest: float) -> Json:

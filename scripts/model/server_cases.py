@@ -1,7 +1,7 @@
 """The published tables that real PostgreSQL is held against, and how each of their columns is run.
 
-The nearest release stands for a development tree: 15 for 14, 17 for 16 fast-path slots, and 18 for 1,024. Reads of
-data that fits in the pool run at scale 10.
+The nearest release stands for a development tree: 15 for 14, 17 for 16 fast-path slots, and 18 for 1,024.
+Reads of data that fits in the pool run at scale 10.
 """
 import json
 from dataclasses import dataclass
@@ -34,9 +34,9 @@ class Case:
 
     def cell(self, column: str, row: int, anchor: Cell | None) -> Cell:
         document = self.document()
-        published = next(each for each in document["rows"] if each[0] == row)[document["columns"].index(column)]
-        return Cell(self.table, "server", document.get("profile") or document["machine"], column, row, published,
-                    (), (), anchor)
+        published = next(each for each in document["rows"] if each[0] == row)
+        return Cell(self.table, "server", document.get("profile") or document["machine"], column, row,
+                    published[document["columns"].index(column)], (), (), anchor)
 
     def anchor(self) -> Cell:
         return self.cell(next(iter(self.columns)), self.light_row, None)
@@ -67,14 +67,18 @@ CASES = [
     Case("retag-i7-1165g7-128mb", RETAG, (17, 163), settings("scale=100", "shared_buffers=128MB")),
     Case("pg-epyc-192t-partitions-fastpath", FAST_PATH, (64, 160), locking_script("partitions")),
     Case("pg-e5-2620v4-2s-partitions-fastpath", FAST_PATH, (16, 64), locking_script("partitions")),
-    Case("pg-epyc-7763-96t-partitions-locks", {"fp1024": Server(18), "stock": Server(17), "lp64": MORE_PARTITIONS},
+    Case("pg-epyc-7763-96t-partitions-locks",
+         {"fp1024": Server(18), "stock": Server(17), "lp64": MORE_PARTITIONS},
          (96,), locking_script("partitions"), light_row=16),
     Case("pg-epyc-192t-starjoin-locks", {"stock": Server(17), "lp64_fp1024": Server(18)}, (64, 160),
          locking_script("star")),
-    Case("pg-epyc-7763-96t-starjoin-locks", {"stock": Server(17), "lp64": MORE_PARTITIONS, "fp1024": Server(18)},
+    Case("pg-epyc-7763-96t-starjoin-locks",
+         {"stock": Server(17), "lp64": MORE_PARTITIONS, "fp1024": Server(18)},
          (64, 128), locking_script("star")),
-    Case("snapshot-xeon-8168-2s", {"pgxact": Server(13), "cached-lockfree": Server(15)}, (30, 60, 80), IN_POOL),
-    Case("pg-8269cy-2s-select-13-14", {"pg14": Server(15), "pg13": Server(13)}, (104, 208), IN_POOL, light_row=52),
+    Case("snapshot-xeon-8168-2s", {"pgxact": Server(13), "cached-lockfree": Server(15)}, (30, 60, 80),
+         IN_POOL),
+    Case("pg-8269cy-2s-select-13-14", {"pg14": Server(15), "pg13": Server(13)}, (104, 208), IN_POOL,
+         light_row=52),
     Case("pg-spr-176t-select-pgss", {"without": Server(17), "with_pgss": STATEMENTS}, (100, 250),
          IN_POOL + settings("protocol=simple"), light_row=10),
     Case("pg-8275cl-2s-select-pg14", {"pg14": Server(15)}, (32, 96, 256), IN_POOL),

@@ -1,8 +1,9 @@
 """Least squares on a linear stand-in for the simulator.
 
 A simulation is noisy and takes a good part of a second, so the optimizer does not call it. The cells are
-simulated at a few dozen points around the start values, and a regression gives each one's slope in each unknown.
-No published throughput of a loaded row enters those slopes, so they also serve a fit that leaves out a processor.
+simulated at a few dozen points around the start values, and a regression gives each one's slope in each
+unknown. No published throughput of a loaded row enters those slopes, so they also serve a fit that leaves out
+a processor.
 """
 import math
 from collections import Counter
@@ -63,7 +64,8 @@ class Surrogate:
 
     def only(self, tables: set[str]) -> "Surrogate":
         kept = [place for place, cell in enumerate(self.cells) if cell.table in tables]
-        return Surrogate([self.cells[place] for place in kept], self.around, self.errors[kept], self.slopes[kept])
+        return replace(self, cells=[self.cells[place] for place in kept], errors=self.errors[kept],
+                       slopes=self.slopes[kept])
 
     def way_to(self, fit: Vector) -> Vector:
         """By cell and unknown."""
@@ -73,8 +75,8 @@ class Surrogate:
         return np.asarray(self.errors + (self.slopes * self.way_to(fit)).sum(axis=1))
 
     def corrected_by(self, fit: Vector, errors: Vector) -> "Surrogate":
-        """Broyden's update: the slopes change so that the lines also pass through these errors. Most of the change
-        goes to the unknowns that matter to a cell, and a short step changes little."""
+        """Broyden's update: the slopes change so that the lines also pass through these errors. Most of the
+        change goes to the unknowns that matter to a cell, and a short step changes little."""
         way = self.way_to(fit)
         shares = (self.slopes ** 2 + LEAST_SLOPE ** 2) * way
         surprise = (errors - self.errors_at(fit)) / ((shares * way).sum(axis=1) + NOISE ** 2)
@@ -107,7 +109,8 @@ class Surrogate:
                 return fit
 
             found = least_squares(lambda values: np.concatenate([
-                self.residuals(as_fit(values), scale, centre), damping * in_spreads(as_fit(values) - self.around)
+                self.residuals(as_fit(values), scale, centre),
+                damping * in_spreads(as_fit(values) - self.around)
             ]), self.around[free], ftol=1e-4)
             return as_fit(found.x), np.linalg.inv(found.jac.T @ found.jac)
 
@@ -117,11 +120,12 @@ class Surrogate:
 
 
 def demanded(movable: Mask, fit: Vector, covariance: Vector) -> Mask:
-    """Drops the least certain deviation until the rest are demanded. Its part goes to those that can stand in."""
+    """Drops the least certain deviation until the rest are demanded. The others take over its part."""
     values = fit[movable]
     kept = np.full(len(values), True)
     while deviations := [place for place in np.flatnonzero(kept) if place >= movable[0].sum()]:
-        demand, place = min((abs(values[place]) / math.sqrt(covariance[place, place]), place) for place in deviations)
+        demand, place = min((abs(values[place]) / math.sqrt(covariance[place, place]), place)
+                            for place in deviations)
         if demand >= DEMANDED and len(UNKNOWNS) + len(deviations) <= MAX_VALUES:
             break
         tied = covariance[place] / covariance[place, place]
@@ -182,7 +186,8 @@ def measure(simulator: Simulator, cells: list[Cell]) -> Surrogate:
     def simulate(shifts: Vector) -> list[float]:
         fit = start.copy()
         fit[0] = shifts[:-1]
-        return simulator.glance(runs, fit, {cell: scaled(work, math.exp(shifts[-1])) for cell, work in works.items()})
+        return simulator.glance(runs, fit,
+                                {cell: scaled(work, math.exp(shifts[-1])) for cell, work in works.items()})
 
     slopes = regress(points, np.log([simulate(point * sizes) for point in points])) / sizes
     # Whatever an unknown does to an anchor is taken back by solving `work` again.
@@ -194,7 +199,7 @@ def measure(simulator: Simulator, cells: list[Cell]) -> Surrogate:
 
 
 def step(simulator: Simulator, surrogate: Surrogate, damping: float) -> Surrogate:
-    """Simulates the best fit within reach, and moves there if it is better. The slopes are corrected either way.
+    """Simulates the best fit within reach, corrects the slopes, and moves there if it is better.
 
     Once the common values are fixed, no family affects another's cells, so each moves or stays by itself.
     """

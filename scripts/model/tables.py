@@ -81,7 +81,8 @@ def threads_of(machine: str) -> int:
 def cells_of(document: Json) -> list[Cell]:
     """The loaded cells: those with clients for a quarter of the hardware threads, or with four threads."""
     is_primitive = document.get("kind") == "primitive"
-    first = FIRST_PRIMITIVE_ROW if is_primitive else threads_of(document.get("profile") or document["machine"]) / 4
+    threads = threads_of(document.get("profile") or document["machine"])
+    first = FIRST_PRIMITIVE_ROW if is_primitive else threads / 4
     return [make_cell(document, column, row, None if is_primitive else anchor_of(document, column))
             for column in runs_of(document) for row in rows_of(document, column) if row[0] >= first]
 
@@ -123,6 +124,7 @@ def fitted_cells() -> list[Cell]:
     for table in {cell.table for cell in cells if cell.group == "mail"}:
         own = [cell for cell in cells if cell.table == table]
         for share in SHARES_NEAR_SATURATION:
-            nearest = min((cell.row for cell in own), key=partial(distance, share * threads_of(own[0].machine)))
+            nearest = min((cell.row for cell in own),
+                          key=partial(distance, share * threads_of(own[0].machine)))
             chosen |= {cell for cell in own if cell.row == nearest}
     return [cell for cell in cells if cell in chosen]

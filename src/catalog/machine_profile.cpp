@@ -183,7 +183,8 @@ MachineProfile load_profile(const std::string& name_or_path) {
     throw InputError("the native machine has no profile; `contend calibrate --out host.json` makes one");
   if (name_or_path == kPublishedMachine) {
     throw InputError(
-        "this command has no published machine. Only `sweep` and `profile` of an experiment from a discussion "
+        "this command has no published machine. Only `sweep` and `profile` of an experiment from a "
+        "discussion "
         "have one. Give a machine that `contend list machines` names");
   }
   std::error_code unused;

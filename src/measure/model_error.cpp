@@ -28,21 +28,23 @@ void record_model_error(Plan& plan, const std::vector<MachineProfile>& profiles,
   const bool of_subjects = code == SimulatedCode::subjects;
   const Json all = model_errors();
   const Json& errors = all.at(kKeys.at(static_cast<std::size_t>(code)));
-  ModelError& error = plan.provenance.model_error.emplace(
-      ModelError{true, errors.at("low"), errors.at("high"), errors.at("ratio_floor"), errors.at("ratio_overstated"),
-                 errors.at("ratio_understated"), errors.at("coverage"), errors.at("direction_floor")});
+  ModelError& error = plan.provenance.model_error.emplace(ModelError{
+      true, errors.at("low"), errors.at("high"), errors.at("ratio_floor"), errors.at("ratio_overstated"),
+      errors.at("ratio_understated"), errors.at("coverage"), errors.at("direction_floor")});
   std::set<std::string> warnings;
   for (std::size_t i = 0; i < profiles.size(); ++i) {
     const Choices& settings = plan.columns[i].settings;
-    const std::string workload = of_subjects || !settings.contains("workload") ? "subjects" : settings.at("workload");
+    const std::string workload =
+        of_subjects || !settings.contains("workload") ? "subjects" : settings.at("workload");
     bool is_fitted = false;
     for (const Json& table : all.at("tables")) {
       if (table.at("machine") != profiles[i].name || table.at("workload") != workload) continue;
       is_fitted = is_fitted || (table.at("in_fit") && profiles[i].is_fitted);
       if (!table.contains("known_error") || of_subjects) continue;
-      warnings.insert(fmt::format(
-          "The model is known to be wrong for this machine and workload: `contend reproduce {}` is off by {:.0f}%.",
-          table.at("table").get<std::string>(), 100 * table.at("known_error").get<double>()));
+      warnings.insert(
+          fmt::format("The model is known to be wrong for this machine and workload: `contend reproduce {}` "
+                      "is off by {:.0f}%.",
+                      table.at("table").get<std::string>(), 100 * table.at("known_error").get<double>()));
     }
     error.fitted = error.fitted && is_fitted;
   }
@@ -51,7 +53,8 @@ void record_model_error(Plan& plan, const std::vector<MachineProfile>& profiles,
 
 bool is_fitted_table(const std::string& id) {
   const Json tables = model_errors().at("tables");
-  return std::ranges::any_of(tables, [&](const Json& table) { return table.at("table") == id && table.at("in_fit"); });
+  return std::ranges::any_of(
+      tables, [&](const Json& table) { return table.at("table") == id && table.at("in_fit"); });
 }
 
 }  // namespace contend

@@ -6,8 +6,8 @@
 
 namespace contend {
 
-// Each has a range of its own. Those of the engine and of the real server are from tables of PostgreSQL, and that
-// of subjects is from tables of primitives.
+// Each has a range of its own. Those of the engine and of the real server are from tables of PostgreSQL, and
+// that of subjects is from tables of primitives.
 enum class SimulatedCode : std::uint8_t { engine, subjects, server };
 
 // Records the model's range, and a note for each table of the same machine and workload that it gets wrong.

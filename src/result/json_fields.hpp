@@ -127,8 +127,8 @@ inline constexpr std::tuple kFields<ModelError>{field("fitted", &ModelError::fit
                                                 field("ratio_floor", &ModelError::ratio_floor),
                                                 field("ratio_overstated", &ModelError::ratio_overstated),
                                                 field("ratio_understated", &ModelError::ratio_understated),
- field("coverage", &ModelError::coverage),
- field("direction_floor", &ModelError::direction_floor)};
+                                                field("coverage", &ModelError::coverage),
+                                                field("direction_floor", &ModelError::direction_floor)};
 
 // Calls visit(key, member) for each listed member of `record`.
 template <class Record, class Visit>

@@ -57,8 +57,8 @@ struct ModelError {
   double ratio_overstated = 0;
   double ratio_understated = 0;
 
-  // Results of release 0.1 lack these. The first is the share of left-out throughputs that lay in the range. A
-  // ratio whose logarithm exceeds the second was nearly always right in its direction.
+  // Results of release 0.1 lack these. The first is the share of left-out throughputs that lay in the range.
+  // A ratio whose logarithm exceeds the second was nearly always right in its direction.
   std::optional<double> coverage{};
   std::optional<double> direction_floor{};
 };

@@ -41,10 +41,12 @@ void apply_model_error(JudgedRatio& ratio, const ModelError& error) {
   const double widest = std::max(1.0, error.high / error.low);
   const double further =
       ratio.value * std::clamp(std::pow(ratio.value, error.ratio_understated), 1 / widest, widest);
-  Interval& range = ratio.model_range.emplace(Interval{std::min(nearer, further) / std::exp(error.ratio_floor),
-                                                       std::max(nearer, further) * std::exp(error.ratio_floor)});
+  Interval& range =
+      ratio.model_range.emplace(Interval{std::min(nearer, further) / std::exp(error.ratio_floor),
+                                         std::max(nearer, further) * std::exp(error.ratio_floor)});
   if (error.direction_floor && std::abs(std::log(ratio.value)) > *error.direction_floor) {
-    range = ratio.value > 1 ? Interval{std::max(1.0, range.low), range.high} : Interval{range.low, std::min(1.0, range.high)};
+    range = ratio.value > 1 ? Interval{std::max(1.0, range.low), range.high}
+                            : Interval{range.low, std::min(1.0, range.high)};
   } else if (error.direction_floor) {
     range = {std::min(0.999, range.low), std::max(1.001, range.high)};
   }

@@ -36,8 +36,9 @@ std::optional<JudgedRatio> judge_ratio(const Point& point, const Point& baseline
 // Where the throughput would lie on the real machine, if the point is simulated.
 std::optional<Interval> model_range_of(const Point& point, const Result& result);
 
-// Gives a simulated ratio its model range. The model tells the direction of a difference better than its size, so
-// the range reaches across 1 only where the direction is in doubt. The ratio is then not called a difference.
+// Gives a simulated ratio its model range. The model tells the direction of a difference better than its
+// size, so the range reaches across 1 only where the direction is in doubt. The ratio is then not called a
+// difference.
 void apply_model_error(JudgedRatio& ratio, const ModelError& error);
 
 // Whether the point belongs to the column of `pg --control`, which runs the baseline's build a second time.

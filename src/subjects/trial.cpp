@@ -41,6 +41,9 @@ SubjectTrial::SubjectTrial(Machine& machine, const SubjectRun& run, Duration bat
 void SubjectTrial::serve(int index, std::uint64_t seed) {
   Client me(index, static_cast<int>(tallies_.size()), seed);
   Tally& tally = tallies_[index];
+  // Operations can become a million times slower at once, as a fair spinlock does when its clients share a
+  // CPU. A long batch would then look like a stall.
+  const std::uint64_t max_batch = tallies_.size() > 1 ? 512 : 1U << 30;
   std::uint64_t batch = 1;
   for (Duration start = machine_.now();;) {
     operate(me, batch);
@@ -55,7 +58,7 @@ void SubjectTrial::serve(int index, std::uint64_t seed) {
     const double ms = to_seconds(took) * 1e3;
     tally.ms.set(tally.ms.get() + ms);
     tally.squared_ms.set(tally.squared_ms.get() + ms * ms / static_cast<double>(batch));
-    if (took < batch_time_ / 2 && batch < (1U << 30)) batch *= 2;
+    if (took < batch_time_ / 2 && batch < max_batch) batch *= 2;
     if (took > batch_time_ * 2 && batch > 1) batch /= 2;
   }
   tally.is_inside = false;

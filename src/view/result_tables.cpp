@@ -137,7 +137,7 @@ std::string describe_model(const ModelError& error) {
       "Model range: the real throughput should be {:.2f} to {:.2f} times the simulated one{}. {}", error.low,
       error.high, coverage,
       error.fitted ? "The simulator was fitted to this machine with this workload."
-                   : "The simulator was not fitted to this machine with this workload.");
+                   : "This machine is extrapolated: the simulator was not fitted to it with this workload.");
 }
 
 // These columns come last, so that the columns that older versions of contend wrote keep their positions.

@@ -39,8 +39,8 @@ def test_a_bad_number_of_slots_is_refused(contend, slots):
 
 
 def gain_of_18(contend, children):
-    _, pg17, pg18 = sweep(contend, "release", "--variants", "pg17,pg18", *TWO_SOCKETS, "--clients", 72,
-                          "--workload", "partition-scan",
+    _, pg17, pg18 = sweep(contend, "release", "--variants", "pg17,pg18", "--machine", "xeon-8354h-2s",
+                          "--clients", 72, "--workload", "partition-scan",
                           *settings(f"children={children}", "scale=1"))["rows"][0]
     return pg18 / pg17
 

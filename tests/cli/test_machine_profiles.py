@@ -65,7 +65,7 @@ def test_what_is_inherited_from_another_processor_is_guessed(contend, tmp_path):
         return json.loads(contend("list", "machines", tmp_path / "m.json").stdout)["figures"]
 
     same, other = listed({"sockets": 4}), listed({"near_latency_ns": 94})
-    assert (same["keep_share"]["origin"], other["keep_share"]["origin"]) == ("fitted", "guessed")
+    assert (same["near_first"]["origin"], other["near_first"]["origin"]) == ("fitted", "guessed")
     scaled = other["near_occupancy_ns"]["value"] / same["near_occupancy_ns"]["value"]
     assert scaled == pytest.approx(2, rel=0.01)
 

@@ -101,6 +101,7 @@ def test_measures_columns_with_a_control_and_heeds_no_pg_variable(pg, contend, s
     for repeat, shard in enumerate(shards):
         contend("merge", "-", "--partial", "--out", shard, input=shard_of(result, repeat))
         assert "no difference can be judged" in contend("show", shard).stdout
+    result["notes"] = [note for note in result["notes"] if not note.startswith("Other processes took")]
     assert json.loads(contend("merge", *shards, "--format", "json").stdout) == result
 
 

@@ -9,7 +9,7 @@ def test_sensitivity_gives_a_range_and_a_cause(contend):
                  *settings("idle=5000", "scale=1", "shared_buffers=16MB", "machine.deep_wake_up_ns=0")]
     ratio, = sweep(contend, *arguments)["sensitivity"]["ratios"]
     assert ratio["low"] < ratio["ratio"] < ratio["high"] and ratio["verdict"] == "robust win"
-    assert ratio["depends_most_on"] in ("the fit", "speed")
+    assert ratio["depends_most_on"] in ("the fit", "speed", "scan_entry_ns")
     assert "robust win" in contend("sweep", *arguments).stdout
 
 

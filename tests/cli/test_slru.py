@@ -42,7 +42,7 @@ def test_wal_of_real_postgres(contend, release, workload, savepoints, records, s
 def test_status_caches_of_real_postgres(contend, release, pool, savepoints, parent_hits, parent_reads,
                                         status_hits):
     found = counts(contend, release, "select-only", "scale=10", f"shared_buffers={pool}",
-                   "long_transaction=200000", f"long_transaction_savepoints={savepoints}")
+                   "long_transaction=200000", f"long_transaction_savepoints={savepoints}", duration="3s")
     assert (found["subtrans_hits"], found["subtrans_reads"]) == approx((parent_hits, parent_reads), rel=0.1)
     assert (found["xact_hits"], found["xact_reads"]) == approx((status_hits, 0), rel=0.1)
 

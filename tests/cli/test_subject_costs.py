@@ -34,7 +34,9 @@ def profile(contend, file, variant, clients):
                                               ("guarded", "plain"), ("neighbour", "plain")])
 def test_the_same_machine_code_costs_the_same_however_it_is_written(contend, group, spellings, clients):
     variants = [f"{group}-{by}" for by in ["atomic", *spellings.split()]]
-    atomic, *others = throughputs(contend, SPELLINGS, variants, clients)
+    # The clients of a ticket lock keep the order in which they first came, so one run is only a sample.
+    atomic, *others = sweep(contend, SPELLINGS, "--variants", ",".join(variants), "--clients", clients, *XEON,
+                            "--duration", "1ms", "--repeats", 5)["rows"][0][1:]
     assert others == pytest.approx([atomic] * len(others), rel=0.03)
 
 

@@ -164,7 +164,9 @@ def test_a_stall_groups_its_waiters_and_says_that_they_back_off(contend, tmp_pat
         sound.replace('const Awaiting awaiting(me, Wait::spinning, {"insertpos_mcs", &shared_.tail});',
                       'SpinDelay delay(me, {"insertpos_mcs", &node.waiting});')
         .replace("machine::pause(&node.waiting, 1000);", "delay.wait();"))
-    message = contend("sweep", *WAL_INSERTS, "--load", file, "--repeats", 1, status=1).stderr
+    # With short pauses, a waiter uses up its spins and sleeps while others queue behind it.
+    message = contend("sweep", *WAL_INSERTS, "--load", file, "--repeats", 1, "--set", "machine.pause_ns=4",
+                      status=1).stderr
     assert "only backing off" in message and len(message.splitlines()) < 40
 
 

@@ -25,7 +25,7 @@ def test_reads_scale_and_settle(sweep):
 
 
 def test_a_retried_compare_and_swap_usually_succeeds(sweep):
-    """Every reader pins the root page. If a retry lost the cache line, they would fail each other for good."""
+    """Every reader pins the root page. If a retry lost the cache line, nearly every attempt would fail."""
     [point] = sweep("--clients", 144, "--counters", duration="3ms")
     assert 0.5 < point["counters"]["simulated.failed_cas"] < 8
 

@@ -111,12 +111,20 @@ void SimulatedRuntime::charge_instructions(const Access& next) {
   if (next.code != nullptr) reach(next.code);
   machine_.add_effort(count / kInstructionsOfEffort);
   own().idle_effort += count / kInstructionsOfEffort;
-  machine_.run_instructions(count);
+  const std::uint64_t paid = std::min(count, own().paid_instructions);
+  own().paid_instructions -= paid;
+  machine_.run_instructions(count - paid);
+}
+
+void SimulatedRuntime::charge_failed_cas() {
+  charge::failed_cas();
+  own().paid_instructions = simulated::kInstructionsOfRetry;
 }
 
 [[gnu::always_inline]] inline const std::byte* SimulatedRuntime::approach(TaskState& me, const Access& access,
                                                                           simulated::Access kind) {
   me.code = access.code;
+  me.paid_instructions = 0;
   if (is_profiled()) {
     reach(access.code);
     holds_.note_progress(access.address);
@@ -228,6 +236,11 @@ void SimulatedRuntime::charge_plain(const Access& access, bool writes) {
 
 void SimulatedRuntime::touch(const Access& access, bool writes) {
   catch_up(access);
+  // Without the instrumentation, a retry would keep its expected value in a register.
+  if (own().paid_instructions > 0 && is_local(access.address)) {
+    --own().paid_instructions;
+    return;
+  }
   if (writes && !is_local(access.address)) end_spin();
   auto* address = static_cast<std::byte*>(access.address);
   for (std::size_t left = access.size; left > 0;) {
@@ -291,7 +304,7 @@ void SimulatedRuntime::take_step(const Access& access, AssemblyStep step) {
       before_modifying_ = access.read();
       return;
     case AssemblyStep::failed_cas:
-      return charge::failed_cas();
+      return charge_failed_cas();
     case AssemblyStep::fence:
       return fence(std::memory_order_seq_cst, access.code);
     case AssemblyStep::pause:
@@ -329,7 +342,7 @@ bool SimulatedRuntime::compare_exchange(const Access& access, Word& expected, Wo
     note_atomic(access, {Kind::exchange, success, expected, desired});
     return true;
   }
-  charge::failed_cas();
+  charge_failed_cas();
   note_fruitless(own(), access, nullptr);
   return false;
 }

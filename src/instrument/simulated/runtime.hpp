@@ -80,6 +80,7 @@ class SimulatedRuntime final : public Runtime {
 
     std::uint64_t idle_effort = 0;  // what the machine's effort is if this operation has touched nothing
     std::uint32_t releases = 0;     // its atomic writes so far
+    std::uint64_t paid_instructions = 0;  // what is left of a retry's, until its next access to shared data
     const void* asleep_on = nullptr;
     std::uint32_t futex_bits = 0;
     CodeAddress code = nullptr;
@@ -96,6 +97,7 @@ class SimulatedRuntime final : public Runtime {
   void catch_up(const Access& next);
   void charge_instructions(const Access& next);
   void finish_modify();
+  void charge_failed_cas();
   const std::byte* approach(TaskState& me, const Access& access, simulated::Access kind);
   [[noreturn]] void fail_for_lack_of_lines(CodeAddress code);
   void note_conflict(PlainSharing& sharing, const Access& access, bool writes);

@@ -19,6 +19,10 @@ struct Simulation;
 inline constexpr Duration kMaxLead = 1500ns;
 inline constexpr Duration kMaxTurn = 50us;
 
+// `retry_ns` stands for this many instructions after a failed compare-and-swap. Real code that paid for them
+// as well would lose the cache line before every retry.
+inline constexpr std::uint64_t kInstructionsOfRetry = 32;
+
 class SimulatedMachine final : public Machine {
  public:
   // An `exact` machine takes none of the short cuts of ordering.hpp.

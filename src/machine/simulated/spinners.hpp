@@ -1,5 +1,6 @@
-// Tasks that spin on a cache line. Reading it again tells nothing new while their core has a copy, so they are
-// parked until that copy is taken away or written. From then on they stall on a miss, which counts as one spin.
+// Tasks that spin on a cache line. Reading it again tells nothing new while their core has a copy, so they
+// are parked until that copy is taken away or written. From then on they stall on a miss, which counts as one
+// spin.
 #pragma once
 
 #include <vector>

@@ -7,8 +7,8 @@
 
 namespace contend::ON_MACHINE {
 
-// PostgreSQL starts at 100 spins before a sleep, and on a server with several CPUs soon climbs to this limit. A
-// run is too short to wait for that, so its tasks start there.
+// PostgreSQL starts at 100 spins before a sleep, and on a server with several CPUs soon climbs to this limit.
+// A run is too short to wait for that, so its tasks start there.
 inline constexpr int kMaxSpins = 1000;
 
 // Only its own task touches it.

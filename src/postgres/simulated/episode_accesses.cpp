@@ -17,10 +17,6 @@ constexpr std::int64_t kMaxStreamStep = 4 * kLineSize;
 constexpr std::uint64_t kInstructionsInFlight = 200;
 constexpr std::int64_t kMaxFieldDistance = 2 * kLineSize;
 
-// `retry_ns` stands for the loop around a compare-and-swap, if that is no longer than this. A loop that paid twice
-// would lose the cache line before every retry.
-constexpr std::uint64_t kInstructionsOfRetry = 32;
-
 bool spans_lines(const guest::Event& event) { return event.address % kLineSize + event.size > kLineSize; }
 
 }  // namespace
@@ -53,7 +49,7 @@ void Episode::access(Guest& guest, const Event& event, Reads& reads) {
     case Kind::modify:
       return write_atomically(guest, event, reads);
     case Kind::failed_cas:
-      reads.paid_instructions = kInstructionsOfRetry;
+      reads.paid_instructions = simulated::kInstructionsOfRetry;
       return charge::failed_cas();
     case Kind::fence:
       return machine_.fence();
