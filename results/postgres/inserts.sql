@@ -1,0 +1,1 @@
+INSERT INTO readings SELECT generate_series(1, 100);
