@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import figure_tables
+import findings_tables
 from figure_tables import ROOT, markdown
 
 PART = re.compile(r"(<!-- generated: (.*?) -->\n).*?(<!-- end -->)", re.S)
@@ -37,8 +38,9 @@ def page_text(contend: str, page: Path, parameters: list[dict[str, Any]]) -> str
                                        ([f"`{each['name']}`", each["range"], each["meaning"]]
                                         for each in parameters), 3),
         "summary": figure_tables.summary_of_errors, "errors": figure_tables.errors_by_table,
-        "ranges": figure_tables.ranges, "gains": partial(figure_tables.gains, contend),
-        "steps": partial(figure_tables.steps, contend)}
+        "ranges": figure_tables.ranges, "profiles": findings_tables.profiles,
+        "gains": partial(findings_tables.gains, contend), "limits": partial(findings_tables.limits, contend),
+        "native": partial(findings_tables.native_costs, contend)}
 
     def filled(part: re.Match[str]) -> str:
         name, *arguments = part[2].split()
