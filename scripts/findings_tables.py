@@ -31,7 +31,7 @@ def largest_loss(profile: Json) -> str:
     """Running and waiting for the client's next statement are no losses."""
     losses = [event for event in profile["wait_events"]
               if event["name"] not in ("CPU: running", "Client:ClientRead")]
-    worst = max(losses, key=lambda event: event["share"])
+    worst = max(losses, key=lambda event: float(event["share"]))
     mark = "?" if profile["unsteady_because"] else ""
     return f"{mark}{profile['tps'] / 1000:,.0f}k; {percent(worst['share'])} `{worst['name']}`"
 
