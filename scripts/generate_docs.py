@@ -15,6 +15,7 @@ from typing import Any
 
 import accuracy_tables
 import figure_tables
+import findings_tables
 from figure_tables import ROOT
 
 PART = re.compile(r"(<!-- generated: (.*?) -->\n).*?(<!-- end -->)", re.S)
@@ -31,11 +32,10 @@ def unfitted_machines() -> str:
 
 def page_text(contend: str, page: Path) -> str:
     tables: dict[str, Callable[..., str]] = {
-        "unfitted": unfitted_machines,
-        "summary": accuracy_tables.summary, "errors": accuracy_tables.by_table,
-        "ranges": accuracy_tables.ranges,
-        "gains": partial(figure_tables.gains, contend),
-        "steps": partial(figure_tables.steps, contend)}
+        "unfitted": unfitted_machines, "summary": accuracy_tables.summary, "errors": accuracy_tables.by_table,
+        "ranges": accuracy_tables.ranges, "profiles": findings_tables.profiles,
+        "gains": partial(findings_tables.gains, contend), "limits": partial(findings_tables.limits, contend),
+        "native": partial(findings_tables.native_costs, contend)}
 
     def filled(part: re.Match[str]) -> str:
         name, *arguments = part[2].split()
