@@ -24,6 +24,14 @@ Pace pace_of(const EngineConfig& engine, bool writes) {
   return pace;
 }
 
+// With about one client for each hardware thread, a die that got a client too few at the start has an idle
+// CPU for good. Woken tasks keep moving to that CPU, which costs a few percent.
+bool keeps_imbalance(const RunConfig& column, int clients) {
+  if (!column.profile) return false;
+  const MachineParameters& machine = column.profile->parameters;
+  return machine.sockets * machine.dies > 1 && 10 * std::abs(clients - machine.total_threads()) <= clients;
+}
+
 class EngineSubject final : public Subject {
  public:
   Demands demands(const RunConfig& column, int clients) const override {
@@ -39,7 +47,7 @@ class EngineSubject final : public Subject {
             .pace = pace_of(engine, needs.writes),
             .preparation = 500ns * engine.buffers,
             .start_effort = kStartEffortOfBuffer * engine.buffers,
-            .forgets_start = engine.handoff == Handoff::wake};
+            .forgets_start = engine.handoff == Handoff::wake && !keeps_imbalance(column, clients)};
   }
 
   void expect(const RunConfig& column, int clients) override {

@@ -110,6 +110,14 @@ def test_clients_that_never_sleep_start_anew_for_each_repeat(contend):
     assert max(throughputs) > 1.02 * min(throughputs)
 
 
+def test_the_interval_covers_how_clients_fall_on_the_sockets(contend):
+    """With a client for each thread, one start can stay 10% slower than another."""
+    point, = sweep(contend, "snapshot", "--variants", "cached", "--machine", "xeon-8168-2s", "--clients",
+                   96)["points"]
+    throughputs = [run["tps"] for run in point["runs"]]
+    assert max(throughputs) > 1.03 * min(throughputs)
+
+
 @pytest.mark.parametrize("experiment", DISCUSSED)
 def test_the_published_machine_and_settings_are_those_of_the_table(contend, experiment):
     discussion = json.loads((ROOT / f"src/catalog/experiments/{experiment}.json").read_text())["discussion"]

@@ -63,6 +63,9 @@ def test_a_mistake_is_found_and_replays(check, patched, name, verdict, words):
     again = check(*shlex.split(found["replay"])[3:], status=1)
     for key in ("message", "tasks", "steps"):
         assert again[key] == found[key]
+    if name == "late-sleeper":
+        both = check(*patched(MISTAKES[name]), "--patch", "again=mistake.patch", status=1)
+        assert any(remark.startswith("again was not checked") for remark in both["remarks"])
     if name == "lock-order":
         waiting = [task for task in found["tasks"] if "BufferMapping" in task["state"] and task["holds"]]
         assert sum("BufferMapping" in task["holds"][0] for task in waiting) >= 2

@@ -69,7 +69,12 @@ class ServerCheck {
         checked.push_back(i);
     }
     for (const std::size_t index : checked) {
-      if (!report_.finding) check_column(index, checked.size());
+      if (!report_.finding) {
+        check_column(index, checked.size());
+      } else {
+        report_.remarks.push_back(fmt::format(
+            "{} was not checked, because the search ends at its first finding.", plan_.columns[index].name));
+      }
     }
     if (!report_.finding) report_.remarks.emplace_back(kSequentiallyConsistent);
     return report_;
