@@ -4,11 +4,7 @@ from __future__ import annotations
 import math
 from statistics import median
 
-from figure_tables import Json, markdown, read
-
-
-def percent(share: float | None) -> str:
-    return "" if share is None else f"{share:.0%}"
+from figure_tables import Json, markdown, percent, read
 
 
 def scored_tables() -> dict[str, list[Json]]:

@@ -14,6 +14,10 @@ def read(path: str) -> Json:
     return dict(json.loads((ROOT / path).read_text()))
 
 
+def percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.0%}"
+
+
 def markdown(headings: list[str], rows: Iterable[list[str]], text_columns: int = 1) -> str:
     rule = "|" + "---|" * text_columns + "--:|" * (len(headings) - text_columns)
     first, *others = ("| " + " | ".join(row) + " |" for row in [headings, *rows])
