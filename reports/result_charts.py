@@ -38,8 +38,7 @@ def result_charts(result: Curves, palette: Palette) -> Iterator[Chart]:
         yield heat_map(result)
     yield from _latency_chart(painter)
     counters = "the model's counters" if result.heading.simulated else "counters"
-    is_of_postgres = result.heading.origin == "postgres" or result.heading.experiment == "pg"
-    counts = "costs" if is_of_postgres else "engine counts"
+    counts = "costs" if result.heading.is_of_postgres else "engine counts"
     yield from _counts_chart(painter, "counters", counters, lambda point: point.counters)
     yield from _counts_chart(painter, "per-transaction", counts, lambda point: point.per_transaction)
 

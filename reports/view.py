@@ -53,6 +53,7 @@ class Heading:
     origin: str
     conditions: str
     unit: str = "transactions per second"
+    is_of_postgres: bool = False
 
     @property
     def simulated(self) -> bool:

@@ -52,7 +52,7 @@ std::string command_that_repeats(const std::vector<std::string>& words) {
       kept.push_back(words[i]);
     }
   }
-  return shell_line(kept);
+  return public_shell_line(kept);
 }
 
 std::vector<NamedResult> read_named_results(const std::vector<std::string>& files) {

@@ -332,7 +332,29 @@ class GridReader {
   std::vector<std::pair<std::size_t, std::size_t>> groups_;  // the position and width of each, the last first
 };
 
+// `show` splits a wide table into parts that each start with the clients, and gives only the first a title.
+bool continues_own_table(const Grid& part, const Grid& whole) {
+  const auto is_own_title = [](const std::string& line) { return bool(own_title_in(line)); };
+  const int gap = part.header.number - whole.rows.back().line.number;
+  return gap == 2 && part.headings[0] == whole.headings[0] && part.column(0) == whole.column(0) &&
+         part.fault.empty() && std::ranges::any_of(whole.titles, is_own_title);
+}
+
+void append_part(Grid& whole, const Grid& part) {
+  whole.headings.insert(whole.headings.end(), part.headings.begin() + 1, part.headings.end());
+  for (std::size_t row = 0; row < whole.rows.size(); ++row) {
+    const std::vector<std::string>& cells = part.rows[row].cells;
+    whole.rows[row].cells.insert(whole.rows[row].cells.end(), cells.begin() + 1, cells.end());
+    whole.rows[row].line = part.rows[row].line;
+  }
+}
+
 }  // namespace
+
+Match own_title_in(const std::string& line) {
+  static const Pattern kOwnTitle(R"(^\s*(.*) \((.*)\): (transactions|operations) per second)");
+  return kOwnTitle.find(line);
+}
 
 std::vector<Grid> find_grids(const std::vector<PastedLine>& pasted, const std::string& client_heading) {
   const std::vector<PastedLine> lines = table_lines(pasted);
@@ -350,12 +372,15 @@ std::vector<Grid> find_grids(const std::vector<PastedLine>& pasted, const std::s
       // or are the title that `show` prints above its lines of settings.
       for (std::size_t up = 2; up < 6 && header > previous_end + up; ++up) {
         const std::string& text = lines[header - 1 - up].text;
-        if (unit_in(text).multiplier || text.find("): transactions per second") != std::string::npos)
-          reader.grid.titles.push_back(text);
+        if (unit_in(text).multiplier || own_title_in(text)) reader.grid.titles.push_back(text);
       }
       if (reader.next < lines.size() && trim(lines[reader.next].text).starts_with('('))
         reader.grid.titles.push_back(lines[reader.next].text);
-      grids.push_back(std::move(reader.grid));
+      if (!grids.empty() && continues_own_table(reader.grid, grids.back())) {
+        append_part(grids.back(), reader.grid);
+      } else {
+        grids.push_back(std::move(reader.grid));
+      }
       previous_end = reader.next;
       break;
     }

@@ -33,6 +33,10 @@ struct Grid {
   }
 };
 
+// For a line such as "retag on xeon (simulated): transactions per second", which `show` prints above a table,
+// this has the title, the origin and the unit.
+Match own_title_in(const std::string& line);
+
 // Finds the tables among titles and prose. `client_heading` is empty unless the user gave one.
 std::vector<Grid> find_grids(const std::vector<PastedLine>& lines, const std::string& client_heading);
 

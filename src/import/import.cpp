@@ -65,6 +65,7 @@ class Assembler {
       if (result_.experiment.empty()) result_.experiment = sources[i].experiment;
       result_.machine = i == 0 || result_.machine == sources[i].machine ? sources[i].machine : "";
       result_.imported_from_simulation |= sources[i].simulated;
+      if (!sources[i].unit.empty()) result_.provenance.unit = sources[i].unit;
       for (const std::string& note : sources[i].notes) result_.add_note(note);
       append(readings, sources[i].readings);
       append(warnings, sources[i].warnings);

@@ -383,16 +383,15 @@ std::string Table::reading() const {
 }
 
 Table assign_roles(Grid grid, const ImportOptions& options) {
-  // `show` prints "retag on xeon (simulated): transactions per second", and perhaps a line of settings.
-  static const Pattern kOwnTitle(R"(^\s*(.*) \((.*)\): transactions per second)");
   Table table{std::move(grid)};
   const Grid& own = table.grid;
   if (bare_title(own.titles[0]).size() <= 60) table.title = bare_title(own.titles[0]);
   table.is_simulated = own.headings.back() == "origin" && own.rows[0].cells.back() == "simulated";
   for (const std::string& line : own.titles) {
-    const Match title = kOwnTitle.find(line);
+    const Match title = own_title_in(line);
     if (!title) continue;
     table.title = title[1];
+    if (title[3] != "transactions") table.unit = title[3];
     table.is_own = table.has_own_title = true;
     table.is_simulated |= title[2].ends_with("simulated");
   }

@@ -31,7 +31,8 @@ Source source_of(const Result& result) {
   Source source{.notes = result.notes,
                 .experiment = result.experiment,
                 .machine = result.machine,
-                .simulated = result.is_simulated()};
+                .simulated = result.is_simulated(),
+                .unit = result.provenance.unit};
   std::map<std::string, std::size_t> positions;
   for (const std::string& column : result.columns) {
     positions[column] = source.series.size();

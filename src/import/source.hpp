@@ -31,6 +31,7 @@ struct Source {
   std::vector<std::string> rejections;  // one for each run that is left out
   std::string experiment, machine;
   bool simulated = false;
+  std::string unit{};  // as in Provenance
 };
 
 Source read_source(const ImportSource& file, const ImportOptions& options);

@@ -189,6 +189,7 @@ void add_table(Source& source, const Table& table, const ImportOptions& options)
                     source.name, table.grid.header.number));
   }
   source.simulated |= table.is_simulated;
+  if (!table.unit.empty()) source.unit = table.unit;
   if (const std::size_t on = table.title.find(" on "); table.has_own_title) {
     source.experiment = table.title == "Throughput" ? "" : table.title.substr(0, on);
     source.machine = on == std::string::npos ? "" : table.title.substr(on + 4);

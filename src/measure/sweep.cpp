@@ -4,7 +4,6 @@
 #include "instrument/guard.hpp"
 #include "runs/checkpoint.hpp"
 #include "runs/ledger.hpp"
-#include "support/user_file.hpp"
 
 namespace contend {
 namespace {
@@ -18,15 +17,9 @@ bool has_runs_to_make(const Plan& plan, const Execution& execution) {
 
 }  // namespace
 
-Result execute_watching_host(const Plan& plan, Runner& runner, const Execution& execution) {
-  if (plan.origin == "simulated") return execute(plan, runner, execution);
-  const OtherWork others;
-  Result result = execute(plan, runner, execution);
-  if (const std::optional<std::string> remark = others.remark()) {
-    result.add_note(*remark);
-    if (execution.out) write_atomically(*execution.out, to_json_text(result));
-  }
-  return result;
+Result execute_watching_host(const Plan& plan, Runner& runner, Execution execution) {
+  if (plan.origin != "simulated") execution.closing_note = [others = OtherWork()] { return others.remark(); };
+  return execute(plan, runner, execution);
 }
 
 Result run_sweep(Sweep& sweep, const Plan& plan, Execution execution) {
@@ -36,7 +29,7 @@ Result run_sweep(Sweep& sweep, const Plan& plan, Execution execution) {
   check_execution(plan, execution);
   const bool has_runs = has_runs_to_make(plan, execution);
   if (has_runs) sweep.prepare();
-  Result result = (has_runs ? execute_watching_host : execute)(plan, sweep, execution);
+  Result result = has_runs ? execute_watching_host(plan, sweep, execution) : execute(plan, sweep, execution);
   sweep.conclude(result, execution);
   return result;
 }

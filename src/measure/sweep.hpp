@@ -51,7 +51,7 @@ class ProbedSweep : public Sweep {
 };
 
 // As `execute`. If the runs are not simulated and other processes have disturbed them, a note says so.
-Result execute_watching_host(const Plan& plan, Runner& runner, const Execution& execution);
+Result execute_watching_host(const Plan& plan, Runner& runner, Execution execution);
 
 // Makes the runs of a complete plan that the execution's file does not hold yet.
 Result run_sweep(Sweep& sweep, const Plan& plan, Execution execution);

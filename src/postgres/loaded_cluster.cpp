@@ -9,6 +9,7 @@
 #include "postgres/cluster_files.hpp"
 #include "postgres/data_format.hpp"
 #include "postgres/empty_cluster.hpp"
+#include "support/errors.hpp"
 #include "support/sha256.hpp"
 #include "support/text.hpp"
 
@@ -17,6 +18,7 @@ namespace {
 
 constexpr double kEmptyClusterBytes = 64 << 20;
 constexpr int kLoadingPort = 5000;
+constexpr Duration kTimeToEndAfterCrash = 1s;
 
 // Loading goes without these, so that it gives the same cluster whichever column comes first.
 constexpr std::array kSettingsForRunsOnly{"shared_buffers", "max_connections", "checkpoint_timeout",
@@ -92,11 +94,8 @@ std::string key_of_data(const Testbed& testbed, const ServerConfig& config) {
   return key_of(parts);
 }
 
-void load_cluster(const Testbed& testbed, const ServerConfig& config, const Path& destination) {
+void load_data(const Testbed& testbed, const ServerConfig& config, Server& server) {
   const Workload& workload = testbed.workload;
-  const Path folder = testbed.workspace.of_server("loading");
-  copy_for_server(testbed.workspace, empty_cluster(testbed, config), folder);
-  Server server(testbed.workspace, config, folder, kLoadingPort);
   if (workload.needs_pgbench_tables()) {
     fmt::print(stderr, "{}: loading scale {}\n", config.build->name, config.scale);
     testbed.pgbench.load_tables(config, server.address());
@@ -110,6 +109,21 @@ void load_cluster(const Testbed& testbed, const ServerConfig& config, const Path
   // Frozen rows leave no hint bits for the first slices to set.
   server.monitor().query("VACUUM (FREEZE, ANALYZE)", kNoLimit);
   if (workload.updates_accounts()) server.monitor().query(update_of_each_page(0), kNoLimit);
+}
+
+void load_cluster(const Testbed& testbed, const ServerConfig& config, const Path& destination) {
+  const Path folder = testbed.workspace.of_server("loading");
+  copy_for_server(testbed.workspace, empty_cluster(testbed, config), folder);
+  Server server(testbed.workspace, config, folder, kLoadingPort);
+  try {
+    load_data(testbed, config, server);
+  } catch (const Error& error) {
+    // A client sees only that its connection is gone. The postmaster ends after a crash, and its log says
+    // why.
+    if (error.status() == ExitStatus::interrupted || !server.process().wait(kTimeToEndAfterCrash)) throw;
+    throw HostError(fmt::format("the server of '{}' has crashed while its data was loaded: {}", config.column,
+                                cause_in_log(server.process().output())));
+  }
   server.shut_down();
   take_from_server(testbed.workspace, folder, destination);
 }

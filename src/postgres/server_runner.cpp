@@ -37,11 +37,10 @@ void ServerRunner::warm() {
     }
   }
   if (failures.size() == servers_.size() && !any_slice_succeeds()) {
+    const std::string& error = failures.front().second.message;
+    if (testbed_.workload.has(Script::Kind::user)) reject_script("every server", error);
     throw InputError(
-        fmt::format("the workload fails on every server: {}\n{}", failures.front().second.message,
-                    testbed_.workload.has(Script::Kind::user)
-                        ? "Check the script; if it needs tables of its own, create them with --setup FILE."
-                        : "Check what --set and --setup change."));
+        fmt::format("the workload fails on every server: {}\nCheck what --set and --setup change.", error));
   }
   for (const auto& [column, warming] : failures) print_warmup(column, warming);
 }

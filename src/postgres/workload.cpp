@@ -56,6 +56,13 @@ Script parse_script(const std::string& item, bool only_file) {
 
 }  // namespace
 
+void reject_script(const std::string& servers, const std::string& error) {
+  throw InputError(
+      fmt::format("the workload fails on {}: {}\nCheck the script; if it needs tables of its own, create "
+                  "them with --setup FILE.",
+                  servers, error));
+}
+
 Workload parse_workload(const std::optional<std::string>& mix, const std::vector<std::string>& files) {
   Workload workload;
   if (mix || files.empty()) {

@@ -57,6 +57,9 @@ struct Workload {
 // room that lets later updates stay on the page.
 std::string update_of_each_page(int round);
 
+// Throws the InputError for an error that the user's script has met on the named servers.
+[[noreturn]] void reject_script(const std::string& servers, const std::string& error);
+
 // `mix` is NAME[@WEIGHT],... where a name may also be a file; `files` are FILE[@WEIGHT].
 Workload parse_workload(const std::optional<std::string>& mix, const std::vector<std::string>& files);
 

@@ -86,9 +86,15 @@ const SleepWhileHolding* spin_that_prolongs(const Profile& profile, const LockSt
   return found == profile.nested_spins.end() ? nullptr : &*found;
 }
 
+// Some of a server's sleeps, such as that for the leader of a group, are not for a lock.
+std::string described(const LockStatistics& lock) {
+  const bool is_lock = !lock.name.starts_with("IPC:") && !lock.name.starts_with("Extension:");
+  return (is_lock ? "the lock " : "the wait event ") + lock.name;
+}
+
 std::string lock_cause_name(const Profile& profile, const LockStatistics& lock) {
   const SleepWhileHolding* spin = spin_that_prolongs(profile, lock);
-  return spin == nullptr ? "the lock " + lock.name
+  return spin == nullptr ? described(lock)
                          : fmt::format("spinning on {} while holding {}", spin->awaited, lock.name);
 }
 
@@ -100,8 +106,8 @@ Cause lock_cause(const Profile& profile, const LockStatistics& lock) {
   });
   const auto [caller, there] = lock.callers.empty() ? largest_parts(callers).at(0) : lock.callers.front();
   std::string sentence =
-      fmt::format("Clients lose {} of their time to the lock {} ({} spinning, {} asleep), {} of that in {}.",
-                  percent_text(lock.time.lost()), lock.name, percent_text(lock.time[State::spinning]),
+      fmt::format("Clients lose {} of their time to {} ({} spinning, {} asleep), {} of that in {}.",
+                  percent_text(lock.time.lost()), described(lock), percent_text(lock.time[State::spinning]),
                   percent_text(lock.time[State::asleep]), percent_text(there), caller);
   if (lock.time[State::spinning] >= kWorthNaming * profile.time.in_engine()) {
     sentence += fmt::format(" It has {} of all spinning.",

@@ -77,8 +77,8 @@ TextTable nested_table(const Profile& run) {
   TextTable table{.title = title_of(run) + ": asleep while holding a lock",
                   .headings = {"asleep on", "while holding", "sleeps", "time"}};
   for (const SleepWhileHolding& sleep : first_of(run.nested)) {
-    table.rows.push_back({sleep.awaited + (sleep.state == State::io ? " (I/O)" : ""), sleep.held,
-                          std::to_string(sleep.sleeps), share_cell(sleep.share)});
+    table.rows.push_back({sleep.awaited + (sleep.state == State::io && !run.has_real_stacks ? " (I/O)" : ""),
+                          sleep.held, std::to_string(sleep.sleeps), share_cell(sleep.share)});
   }
   return table;
 }

@@ -128,7 +128,8 @@ inline constexpr std::tuple kFields<ModelError>{field("fitted", &ModelError::fit
                                                 field("ratio_overstated", &ModelError::ratio_overstated),
                                                 field("ratio_understated", &ModelError::ratio_understated),
                                                 field("coverage", &ModelError::coverage),
-                                                field("direction_floor", &ModelError::direction_floor)};
+                                                field("direction_floor", &ModelError::direction_floor),
+                                                field("ratio_coverage", &ModelError::ratio_coverage)};
 
 // Calls visit(key, member) for each listed member of `record`.
 template <class Record, class Visit>

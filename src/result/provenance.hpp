@@ -57,10 +57,11 @@ struct ModelError {
   double ratio_overstated = 0;
   double ratio_understated = 0;
 
-  // Results of release 0.1 lack these. The first is the share of left-out throughputs that lay in the range.
-  // A ratio whose logarithm exceeds the second was nearly always right in its direction.
-  std::optional<double> coverage{};
-  std::optional<double> direction_floor{};
+  // Results of release 0.1 lack the rest.
+  std::optional<double> coverage{};  // the share of left-out throughputs that lay in their range
+  std::optional<double>
+      direction_floor{};  // Beyond this logarithm, a ratio nearly always pointed the right way.
+  std::optional<double> ratio_coverage{};
 };
 
 // An installation of PostgreSQL. Its flags are missing if it has no pg_config.

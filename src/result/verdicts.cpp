@@ -44,7 +44,8 @@ void apply_model_error(JudgedRatio& ratio, const ModelError& error) {
   Interval& range =
       ratio.model_range.emplace(Interval{std::min(nearer, further) / std::exp(error.ratio_floor),
                                          std::max(nearer, further) * std::exp(error.ratio_floor)});
-  if (error.direction_floor && std::abs(std::log(ratio.value)) > *error.direction_floor) {
+  const bool is_beyond_noise = !ratio.interval || ratio.differs_by(0);
+  if (error.direction_floor && is_beyond_noise && std::abs(std::log(ratio.value)) > *error.direction_floor) {
     range = ratio.value > 1 ? Interval{std::max(1.0, range.low), range.high}
                             : Interval{range.low, std::min(1.0, range.high)};
   } else if (error.direction_floor) {

@@ -153,6 +153,8 @@ class SweepInProgress {
       work();
     }
     progress_.reset();
+    if (const auto note = execution_.closing_note ? execution_.closing_note() : std::nullopt)
+      ledger_.add_note(*note);
     if (checkpoint_) {
       save_and_explain();
     } else if (error_) {

@@ -44,6 +44,9 @@ struct Execution {
 
   // If it is set, each row is shown with the progress, as the line that this makes of a result of that row.
   std::function<std::string(const Result&)> describe_row{};
+
+  // If it is set, it may give the result a note once the runs have ended, also after Ctrl-C.
+  std::function<std::optional<std::string>()> closing_note{};
 };
 
 // Refuses an `out` that cannot be written or resumed. Call it before any costly preparation.

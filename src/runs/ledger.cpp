@@ -129,7 +129,8 @@ void Ledger::keep_notes_of(const Result& other) {
 }
 
 int Ledger::shard_of(std::size_t row, int repeat, int shards) const {
-  const bool shares_starts = result_.origin == "simulated" && !result_.plan.value().duration;
+  const bool shares_starts =
+      result_.origin == "simulated" && (!result_.plan.value().duration || result_.is_of_postgres());
   return static_cast<int>((shares_starts ? row : row * repeats_ + repeat) % shards) + 1;
 }
 

@@ -49,6 +49,7 @@ class Ledger {
   // sensitivity analysis of a finished sweep.
   void keep_additions_of(const Result& saved);
   void keep_notes_of(const Result& other);
+  void add_note(const std::string& note) { result_.add_note(note); }
 
   std::size_t size() const { return size_; }
 

@@ -57,4 +57,17 @@ std::string shell_line(const std::vector<std::string>& words) {
   return line;
 }
 
+std::string public_shell_line(std::vector<std::string> words) {
+  for (std::string& word : words) {
+    for (const std::string_view scheme : {"http://", "https://"}) {
+      const std::size_t url = word.find(scheme);
+      if (url == std::string::npos) continue;
+      const std::size_t host = url + scheme.size();
+      const std::size_t at = word.rfind('@', word.find('/', host));
+      if (at != std::string::npos && at >= host) word.erase(host, at + 1 - host);
+    }
+  }
+  return shell_line(words);
+}
+
 }  // namespace contend

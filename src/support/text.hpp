@@ -25,4 +25,7 @@ std::string counted(Count count, std::string_view noun) {
 // Joins the words into one command line that a POSIX shell splits into the same words.
 std::string shell_line(const std::vector<std::string>& words);
 
+// The same for a command that may be posted. Its URLs lose their user names and passwords.
+std::string public_shell_line(std::vector<std::string> words);
+
 }  // namespace contend

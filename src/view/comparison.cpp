@@ -79,7 +79,9 @@ Curve curve_of(const std::string& name, const std::string& column, const ResultR
           peak.clients,
           knee == points.back() ? std::nullopt : std::optional(knee->clients),
           *points.back()->tps,
-          points.back()->clients};
+          points.back()->clients,
+          peak.first_unsteady() == nullptr && knee->first_unsteady() == nullptr &&
+              points.back()->first_unsteady() == nullptr};
 }
 
 // Simulated runs with one seed draw the same random numbers, so they are pairs even in separate sweeps.
@@ -184,7 +186,8 @@ class Comparer {
     if (!ratio.interval) ++unrepeated_;
     if (ratio.interval && !ratio.differs_by(0) && ratio.interval->low < std::min(threshold, 1.0))
       ++undecided_;
-    if (is_below && !row.regression) ++let_through_;
+    if (is_below && !row.regression)
+      ++(ratio.differs_by(0) && ratio.is_within_model_error() ? within_model_ : let_through_);
     if (is_below && !row.regression && ratio.is_decided_by_floor && ratio.differs_by(0))
       warn(explain_floor(candidate.column, row.clients, ratio));
     return row;
@@ -267,6 +270,12 @@ class Comparer {
       warn(fmt::format("{} of {} rows are below {} but not significantly slower, and pass", let_through_,
                        rated_, *request_.fail_below));
     }
+    if (within_model_ > 0) {
+      warn(fmt::format(
+          "{} of {} rows are below {} and beyond the noise, but pass because the model's range includes 1; "
+          "more repeats do not narrow that range, so measure them on real hardware",
+          within_model_, rated_, *request_.fail_below));
+    }
   }
 
   const NamedResult& old_;
@@ -276,7 +285,7 @@ class Comparer {
   const ComparisonRequest& request_;
   Comparison comparison_;
   std::set<std::string> warned_;
-  std::size_t rated_ = 0, unrepeated_ = 0, undecided_ = 0, let_through_ = 0;  // rows
+  std::size_t rated_ = 0, unrepeated_ = 0, undecided_ = 0, let_through_ = 0, within_model_ = 0;  // rows
 };
 
 }  // namespace

@@ -20,6 +20,7 @@ struct Curve {
   std::optional<int> stops_scaling;  // the fewest clients within 5% of the peak; empty if still rising
   double last_tps = 0;
   int last_clients = 0;
+  bool is_steady = true;  // whether the points above all settled
 };
 
 struct ComparedRow {

@@ -22,8 +22,9 @@ std::string verdict_of(const ComparedRow& row) {
 
 std::string describe_curve(const Curve& curve, const ThroughputFormat& format) {
   if (curve.peak_clients == 0) return curve.name + " has no throughput.";
-  std::string text = fmt::format("{} peaks at {} tps with {}", curve.name, format(curve.peak_tps),
-                                 counted(curve.peak_clients, "client"));
+  std::string text =
+      fmt::format("{}{} peaks at {} tps with {}", curve.is_steady ? "" : "In runs that did not all settle, ",
+                  curve.name, format(curve.peak_tps), counted(curve.peak_clients, "client"));
   if (!curve.stops_scaling) return text + ", the most that were run.";
   text += fmt::format(" and stops scaling at {}", *curve.stops_scaling);
   const double fall = 100 * (1 - curve.last_tps / curve.peak_tps);
@@ -55,6 +56,11 @@ TextTable pair_table(const Comparison& comparison, const ComparedPair& pair) {
   if (std::ranges::any_of(pair.rows,
                           [](const ComparedRow& row) { return row.ratio && !row.ratio->is_steady; }))
     table.footnotes.push_back(fmt::format("{} marks a ratio with a run that did not settle.", kUnsteadyMark));
+  if (std::ranges::any_of(pair.rows, [](const ComparedRow& row) {
+        return row.ratio && row.ratio->differs_by(0) && row.ratio->is_within_model_error();
+      }))
+    table.footnotes.emplace_back(
+        "A difference within the model's range counts as noise, even if its interval excludes 1.");
   for (const ComparedRow& row : pair.rows) {
     if (row.ratio && row.ratio->is_decided_by_floor && row.ratio->differs_by(0))
       table.footnotes.push_back(explain_floor(pair.candidate.name, row.clients, *row.ratio));
@@ -87,6 +93,7 @@ Json curve_json(const Curve& curve) {
 
 Json compared_row_json(const ComparedRow& row) {
   const Interval* interval = interval_of(row);
+  const std::optional<Interval> range = row.ratio ? row.ratio->model_range : std::nullopt;
   return {{"clients", row.clients},
           {"baseline", or_null(row.baseline)},
           {"candidate", or_null(row.candidate)},
@@ -95,6 +102,8 @@ Json compared_row_json(const ComparedRow& row) {
           {"paired", row.ratio && row.ratio->paired},
           {"significant", interval != nullptr ? Json(row.ratio->is_significant()) : Json()},
           {"floor", row.ratio ? or_null(row.ratio->floor) : Json()},
+          {"model_range", range ? Json::array({range->low, range->high}) : Json()},
+          {"steady", !row.ratio || row.ratio->is_steady},
           {"verdict", verdict_of(row)}};
 }
 

@@ -31,7 +31,7 @@ std::string describe_machine(const Result& result) {
   const Provenance& provenance = result.provenance;
   if (result.is_simulated()) {
     const std::string about = text_in(provenance.machine_profile, "description");
-    return fmt::format("a simulation of {}{}. No real machine of that kind was measured",
+    return fmt::format("a simulation of {}{}. The simulated numbers were not measured on real hardware",
                        abbreviate(result.machine), about.empty() ? "" : " (" + about + ")");
   }
   std::vector<std::string> facts{text_in(provenance.host, "cpu")};

@@ -129,12 +129,14 @@ void put_ratios_beside_throughputs(TextTable& table, const std::vector<RatioColu
 }
 
 std::string describe_model(const ModelError& error) {
-  const std::string coverage =
-      error.coverage
-          ? fmt::format(", as {:.0f}% were on machines that the fit left out", 100 * *error.coverage)
-          : "";
+  const std::string coverage = error.coverage && error.ratio_coverage
+                                   ? fmt::format(
+                                         " On machines that the fit left out, the ranges held {:.0f}% of the "
+                                         "throughputs and {:.0f}% of the ratios.",
+                                         100 * *error.coverage, 100 * *error.ratio_coverage)
+                                   : "";
   return fmt::format(
-      "Model range: the real throughput should be {:.2f} to {:.2f} times the simulated one{}. {}", error.low,
+      "Model range: the real throughput should be {:.2f} to {:.2f} times the simulated one.{} {}", error.low,
       error.high, coverage,
       error.fitted ? "The simulator was fitted to this machine with this workload."
                    : "This machine is extrapolated: the simulator was not fitted to it with this workload.");

@@ -129,7 +129,7 @@ std::pair<std::string, std::string> summarize_in_words(const Result& result) {
     return point.first_unsteady() == nullptr ? point.tps : std::nullopt;
   };
   const auto peak = std::ranges::max_element(result.points, {}, settled);
-  if (!settled(*peak)) return {"No simulated run settled, so there is no finding.", ""};
+  if (!settled(*peak)) return {"No run settled, so there is no finding.", ""};
   std::vector<std::string> clauses;
   bool lacks_intervals = false;
   for (const ComparedColumn& column : leading_columns(compared_columns(result))) {

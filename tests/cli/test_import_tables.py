@@ -81,3 +81,16 @@ def test_what_is_ambiguous_or_wrong_is_refused(contend, text, message):
 def test_headings_can_be_named(table):
     result = table("Nutzer,Zeit,Durchsatz\n4,60,900\n", "--client-column", "nutzer", "--column", "Durchsatz")
     assert result["rows"] == [[4, 900]]
+
+
+def test_a_mail_that_contend_has_split_is_one_table(contend, table):
+    mail = contend("sweep", "release", "--machine", "i7-1165g7", "--clients", "1,2", "--duration", "1ms",
+                   "--repeats", 1, "--set", "scale=1", "--format", "mail").stdout
+    assert mail.count("clients |") > 2
+    result = table(mail)
+    assert result["columns"][-1] == "best" and set(result.get("baselines", {}).values()) <= {"pg9.3"}
+
+
+def test_a_simulated_subjects_table_keeps_its_label_and_unit(contend, tmp_path):
+    (tmp_path / "t.txt").write_text("l.cpp on i7 (simulated): operations per second\nclients | a\n1 | 500\n")
+    assert "simulated): operations per second" in contend("import", tmp_path / "t.txt").stdout

@@ -1,5 +1,6 @@
 """The manual page and the bash completion, as installing makes them from the binary."""
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -57,3 +58,8 @@ def test_completion(made, line, expected):
     script = 'source "$0"; COMP_LINE=$1; COMP_POINT=${#1}; _contend; echo "${COMPREPLY[@]}"'
     done = subprocess.run(["bash", "-c", script, made / "completion", line], capture_output=True, text=True)
     assert (done.stdout.split(), done.stderr) == (expected, "")
+
+
+def test_no_page_holds_a_placeholder():
+    for page in [PACKAGING.parent / "README.md", *(PACKAGING.parent / "docs").glob("*.md")]:
+        assert not re.search(r"@[A-Z0-9]+@", page.read_text()), page

@@ -118,3 +118,8 @@ def test_import_reads_a_table_with_ranges_and_marks(contend, tmp_path, form):
     read = json.loads(contend("import", "-", "--format", "json", input=text).stdout)
     assert read["columns"] == shown["columns"]
     assert read["rows"] == [pytest.approx(row, rel=1e-3) for row in shown["rows"]]
+
+
+def test_a_table_gives_the_coverage_of_ratios_and_names_a_known_error(contend):
+    shown = contend("sweep", "atomics", "--machine", "xeon-8176-8s", "--clients", 1, *QUICK).stdout
+    assert "% of the ratios" in shown and shown.count("known to be wrong") == 1

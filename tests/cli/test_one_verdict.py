@@ -85,6 +85,15 @@ def test_keys_that_contend_cannot_use_are_kept(contend, tmp_path):
     assert {key: written[key] for key in keys} == keys
 
 
+def test_the_range_of_a_noisy_ratio_includes_a_loss(contend, tmp_path):
+    error = {"fitted": True, "low": 0.8, "high": 1.5, "ratio_floor": 0.1, "ratio_overstated": 0.5,
+             "ratio_understated": 0.5, "direction_floor": 0.02}
+    file = write_result(tmp_path / "r.json", {"a": {1: [100, 100, 100]}, "b": {1: [80, 106, 130]}},
+                        origin="simulated", model_error=error)
+    ratio = json.loads(contend("show", file, "--format", "json").stdout)["points"][1]["ratio"]
+    assert ratio["model_range"][0] < 0.95 and not ratio["significant"]
+
+
 def test_two_simulated_files_are_judged_as_one_is(contend, tmp_path):
     def simulate(name, work):
         contend("sweep", "release", "--variants", "pg18", "--machine", "i7-1165g7", "--clients", 1,
@@ -98,6 +107,8 @@ def test_two_simulated_files_are_judged_as_one_is(contend, tmp_path):
     for work, verdict in ("25500ns", "within noise"), ("5us", "faster"):
         apart, together = row(before, simulate(work, work)), row(simulate(f"both {work}", f"26us,{work}"))
         assert apart["ci"][0] > 1 and apart["verdict"] == together["verdict"] == verdict
+    gate = contend("compare", tmp_path / "25500ns", before, "--fail-below", 0.999)
+    assert "the model's range includes 1" in gate.stderr and "model's range counts as noise" in gate.stdout
 
 
 @pytest.mark.parametrize("before, after, words", [

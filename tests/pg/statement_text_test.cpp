@@ -10,6 +10,11 @@ TEST(WithoutConstants, LeavesNamesAndParameters) {
             "UPDATE t1 SET \"a 2\" = a + ?, b = $1 WHERE c$3 = ?");
 }
 
+TEST(WithoutConstants, KeepsASubtraction) {
+  EXPECT_EQ(without_constants("UPDATE t SET n=n-1, m=(m)-2 WHERE k=-3"),
+            "UPDATE t SET n=n-?, m=(m)-? WHERE k=?");
+}
+
 TEST(WithoutConstants, HidesEveryKindOfStringAndComment) {
   EXPECT_EQ(without_constants("SELECT 'it''s', E'a\\'b', $x$ 'c $x$, $$d$$ /* e */ FROM t -- f"),
             "SELECT ?, ?, ?, ? FROM t");

@@ -40,6 +40,22 @@ MISTAKES = {
                       "\tif (set->latch) set->latch->maybe_sleeping = 1;\n\trc = ")],
 }
 
+# Those that the server's own later wake-ups would hide.
+HIDDEN_MISTAKES = {
+    # The end of a read is not broadcast, although that of a write is.
+    "no-broadcast": [(BUFMGR, "TerminateBufferIO", r"\tConditionVariableBroadcast",
+                      "\tif (!(set_flag_bits & BM_VALID)) ConditionVariableBroadcast")],
+    # A worker never stops polling, so the server is never quiet.
+    "busy-worker": [*MISTAKES["no-second-try"],
+                    ("replication/logical/launcher.c", "ApplyLauncherMain", r"\tfor \(;;\)",
+                     "\tfor (;; pg_usleep(10000)) CHECK_FOR_INTERRUPTS();\n\tfor (;;)")],
+}
+
+# version() returns a divisor of 0, and crashes inside a transaction block.
+BAD_VERSION = [("utils/adt/version.c", "pgsql_version", r"\tPG_RETURN[^;]*;",
+                "\textern bool IsTransactionBlock(void);\n\tAssert(!IsTransactionBlock());\n"
+                '\tPG_RETURN_TEXT_P(cstring_to_text("0"));')]
+
 
 def patch_for(edits, read):
     """`read` returns the text of a file of the source."""

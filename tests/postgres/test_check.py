@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from mistakes import BUFMGR, MISTAKES, patch_for
+from mistakes import BAD_VERSION, BUFMGR, HIDDEN_MISTAKES, MISTAKES, patch_for
 
 
 @pytest.fixture
@@ -27,7 +27,8 @@ def check(command, scratch, tmp_path):
 
 @cache
 def edited_files(cache_folder):
-    wanted = {"src/backend/" + edit[0] for edits in MISTAKES.values() for edit in edits}
+    wanted = {"src/backend/" + edit[0]
+              for edits in [*MISTAKES.values(), *HIDDEN_MISTAKES.values(), BAD_VERSION] for edit in edits}
     with tarfile.open(next(Path(cache_folder).glob("contend/postgres/package-*/files/*.tar.*"))) as source:
         return {path: source.extractfile(member).read().decode() for member in source
                 if (path := member.name.partition("/")[2]) in wanted}
@@ -73,6 +74,13 @@ def test_a_mistake_is_found_and_replays(check, patched, name, verdict, words):
         assert any(step["source"].startswith("lwlock.c:") for step in found["steps"])
 
 
+@pytest.mark.parametrize("name, words", [("no-broadcast", "sleeps in IPC:BufferIO"),
+                                         ("busy-worker", "which nobody holds")])
+def test_a_lost_wake_up_is_found_before_a_later_one_hides_it(check, patched, name, words):
+    found = check(*patched(HIDDEN_MISTAKES[name]), status=1)
+    assert "a lost wake-up" in found["message"] and words in found["message"]
+
+
 def test_a_pass_names_the_lines_of_the_patch_that_never_ran(check, patched, tmp_path):
     addition = '\tif (blockNum == 123456789)\n\t\telog(LOG, "far");\n\tnewHash = '
     passed = check(*patched([(BUFMGR, "BufferAlloc", r"\tnewHash = ", addition)]), "--schedules", 2, status=0)
@@ -112,6 +120,29 @@ def test_a_race_in_the_users_script_is_found(check, own_sql):
 
 def test_a_script_that_cannot_run_is_bad_input(check, own_sql):
     assert "create them with --setup" in check(*own_sql("SELECT * FROM missing;"), status=2)
+
+
+def test_a_finding_stands_if_the_script_needs_the_patch(check, patched, own_sql):
+    found = check(*patched(BAD_VERSION), *own_sql("SELECT version() AS v \\gset\nSELECT 1 / :v;\n"), status=1)
+    assert "division by zero" in found["message"] and "unpatched_fails" not in found
+    assert "The unpatched source cannot run" in found["remarks"][0]
+
+
+def test_a_crash_while_loading_is_a_finding(check, patched, tmp_path):
+    (tmp_path / "setup.sql").write_text("BEGIN; SELECT version(); COMMIT;")
+    found = check(*patched(BAD_VERSION), "--setup", "setup.sql", status=1)
+    assert "IsTransactionBlock" in found["message"] and found["unpatched_fails"] is False
+
+
+def test_the_users_tables_may_have_the_names_of_the_default_workloads(check, tmp_path):
+    (tmp_path / "setup.sql").write_text("CREATE TABLE accounts (name text);")
+    assert check("--setup", "setup.sql", "--schedules", 1, status=0)["verdict"] == "ok"
+
+
+def test_a_backend_that_polls_for_ever_is_found(check, own_sql):
+    script = "DO 'BEGIN WHILE :client_id = 0 LOOP PERFORM pg_sleep(0.5); END LOOP; END';\n"
+    found = check(*own_sql(script), status=1)
+    assert found["verdict"] == "livelock" and "keeps sleeping" in found["message"]
 
 
 def test_a_lock_that_is_kept_between_transactions_is_no_deadlock(check, own_sql):

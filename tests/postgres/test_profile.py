@@ -109,3 +109,13 @@ def test_halving_the_lock_that_bounds_the_server_nearly_doubles_it(profile):
 def test_backends_that_reconnect_are_their_clients_time(profile):
     [run] = profile("--set", "reconnect=on", "--clients", 2, "--duration", "20ms")
     assert "InitPostgres" in [frame["name"] for frame in run["frames"]]
+
+
+def test_many_keys_of_one_statement_add_up(profile):
+    script = ("\\set key random(1, 300)\nBEGIN;\nSELECT pg_advisory_xact_lock(:key);\n"
+              "SELECT pg_sleep(0.001);\nCOMMIT;")
+    [run] = profile("--clients", 90, "--duration", "100ms", script=script)
+    waits = [wait for wait in run["statements"] if wait["event"] == "Lock:advisory"]
+    assert waits[0]["object"] is None and len(waits) > 50
+    assert sum(wait["share"] for wait in waits) == pytest.approx(
+        named(run["wait_events"], "Lock:advisory")["share"], rel=0.02)

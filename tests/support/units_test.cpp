@@ -52,5 +52,10 @@ TEST(Text, QuotesForTheShell) {
   EXPECT_EQ(shell_line({"a=1,2", "1..8*2", "it's", ""}), "a=1,2 '1..8*2' 'it'\\''s' ''");
 }
 
+TEST(Text, LeavesPasswordsOutOfACommandThatMayBePosted) {
+  EXPECT_EQ(public_shell_line({"--source=a=https://me:s@cret@example.org/pg.git@master", "https://example.org/pg@v1", "git@example.org:pg@v1"}),
+            "--source=a=https://example.org/pg.git@master https://example.org/pg@v1 git@example.org:pg@v1");
+}
+
 }  // namespace
 }  // namespace contend

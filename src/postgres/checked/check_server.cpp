@@ -39,7 +39,7 @@ std::vector<std::string> defines_of(const Build& build) {
 
 bool tells_of_crash(std::string_view message) {
   return std::ranges::any_of(
-      std::array{"TRAP:", "PANIC:", "Aborted", "Segmentation fault", "terminated by signal"},
+      std::array{"TRAP:", "PANIC:", "Aborted", "Segmentation fault", "terminated by signal", "has crashed"},
       [&](const char* sign) { return message.find(sign) != std::string_view::npos; });
 }
 
@@ -135,7 +135,7 @@ class ServerCheck {
       prepared = prepare(index);
     } catch (const HostError& error) {
       if (!tells_of_crash(error.what())) throw;
-      return report_failure_to_load(name, error.what());
+      return report_failure_to_load(index, error.what());
     }
     const CheckedColumn& column = *prepared;
     LifeSearch extent{.count =
@@ -158,30 +158,50 @@ class ServerCheck {
     finding.beside = defines_of(*column.server.config.build);
     std::vector<std::string> words = command_;
     words.insert(words.end(), {"--replay", checking::token_text({scenario_of(index), {*failed}})});
-    finding.replay = shell_line(words);
-    if (const std::optional<std::size_t> unpatched = unpatched_of(index); unpatched && !replayed_)
-      try_unpatched(*unpatched, *failed);
+    finding.replay = public_shell_line(words);
+    if (replayed_) return;
+    if (const std::optional<std::size_t> unpatched = unpatched_of(index)) try_unpatched(*unpatched, *failed);
+    // A script that has passed a whole life, or that the unpatched source can run, is sound.
+    if (!life.error_of_script.empty() && lives.count == 1 && finding.unpatched_fails != false)
+      reject_script(name, life.error_of_script);
   }
 
-  void report_failure_to_load(const std::string& name, const std::string& error) {
+  void report_failure_to_load(std::size_t index, const std::string& error) {
+    const std::string& name = plan_.columns[index].name;
     report_.verdict = "invariant";
     report_.rows.push_back({kBuildAxis, name, "pg", 0, -1});
     report_.finding = {.message = error,
                        .variant = name,
                        .scenario = "pg",
                        .scenario_summary = "making the cluster, before the first schedule",
-                       .replay = shell_line(command_)};
+                       .replay = public_shell_line(command_)};
+    if (const std::optional<std::size_t> unpatched = unpatched_of(index)) try_unpatched(*unpatched, {});
   }
 
-  void try_unpatched(std::size_t index, std::uint32_t seed) {
+  // Without a seed, it only makes the cluster.
+  void try_unpatched(std::size_t index, std::optional<std::uint32_t> seed) {
     fmt::print(stderr, "{} fails; trying {}\n", report_.finding->variant, plan_.columns[index].name);
-    const std::uint64_t others = std::clamp(report_.schedules, kMinLivesOfUnpatched, kMaxLivesOfUnpatched);
-    const Lives lives = search_lives(*shared_, prepare(index), search_, {.first = seed, .count = others});
-    report_.finding->unpatched_fails = lives.failed.has_value();
-    report_.remarks.push_back(
-        lives.failed
-            ? "The unpatched source fails too: " + lives.by_seed.at(*lives.failed).finding->message
-            : fmt::format("The unpatched source passes this plot and {}.", counted(others, "other")));
+    const auto conclude = [&](const std::optional<std::string>& failure, const std::string& success) {
+      report_.finding->unpatched_fails = failure.has_value();
+      report_.remarks.push_back("The unpatched source " + (failure ? "fails too: " + *failure : success));
+    };
+    try {
+      const CheckedColumn column = prepare(index);
+      if (!seed) return conclude({}, "makes its cluster.");
+      const std::uint64_t others = std::clamp(report_.schedules, kMinLivesOfUnpatched, kMaxLivesOfUnpatched);
+      const Lives lives = search_lives(*shared_, column, search_, {.first = seed, .count = others});
+      if (!lives.failed)
+        return conclude({}, fmt::format("passes this plot and {}.", counted(others, "other")));
+      const LifeResult& life = lives.by_seed.at(*lives.failed);
+      if (!life.error_of_script.empty() && lives.count == 1) throw InputError(life.error_of_script);
+      conclude(life.finding->message, "");
+    } catch (const InputError& error) {
+      report_.remarks.push_back(
+          fmt::format("The unpatched source cannot run with this SQL and these settings: {}", error.what()));
+    } catch (const HostError& error) {
+      if (!tells_of_crash(error.what())) throw;
+      conclude(error.what(), "");
+    }
   }
 
   void describe_pass(const CheckedColumn& column, bool is_patched, const Lives& lives) {
@@ -189,11 +209,13 @@ class ServerCheck {
     std::uint64_t transactions = 0;
     std::uint64_t preemptions = 0;
     std::map<std::string, int> cut_short;
+    std::map<std::string, int> background_errors;
     std::vector<bool> ran(column.patch.code().size());
     for (const auto& [seed, life] : lives.by_seed) {
       transactions += life.transactions;
       preemptions += life.preemptions;
       if (!life.cut_short_by.empty()) ++cut_short[life.cut_short_by];
+      if (!life.background_error.empty()) ++background_errors[life.background_error];
       for (std::size_t i = 0; i < ran.size(); ++i) ran[i] = ran[i] || life.ran[i];
     }
     const std::string& name = column.server.config.column;
@@ -208,6 +230,9 @@ class ServerCheck {
     for (const auto& [error, count] : cut_short)
       report_.remarks.push_back(
           fmt::format("In {}, pgbench stopped early on this error: {}.", counted(count, "schedule"), error));
+    for (const auto& [error, count] : background_errors)
+      report_.remarks.push_back(fmt::format("In {}, a background process reported this error: {}.",
+                                            counted(count, "schedule"), error));
     if (is_patched) report_.remarks.push_back(fmt::format("{} {}", build.family, column.patch.describe(ran)));
   }
 

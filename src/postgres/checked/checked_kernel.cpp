@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "machine/mapping.hpp"
+#include "postgres/inspection/variable.hpp"
 #include "support/errors.hpp"
 
 namespace contend::postgres {
@@ -25,6 +26,7 @@ constexpr std::uint64_t kWorkOfStep = 30;
 // A hostile schedule causes these in a sound server: serialization failures, deadlocks that it has resolved,
 // timeouts, and the lack of a resource.
 constexpr std::array kToleratedStates{"40", "53", "55P03", "57"};
+constexpr std::string_view kOutOfMemory = "53200";
 constexpr std::array kToleratedErrors{"no unpinned buffers available"};
 
 // The server only warns of these, although each is a mistake in its code.
@@ -63,6 +65,14 @@ std::string CheckedKernel::wait_event_of(const Guest& guest) const {
   return turns.board().wait_event_names[guest.events.back().detail].data();
 }
 
+std::uint64_t CheckedKernel::condition_variable_of(const Guest& guest) {
+  if (wait_event_of(guest).starts_with("Lock:")) return 0;  // This saves most lives from reading the symbols.
+  const Inspector process(turns, guest);
+  if (!sleep_target_)
+    sleep_target_ = Variable::global(Symbols(process), process, "cv_sleep_target").address();
+  return *sleep_target_ != 0 ? process.word(*sleep_target_) : 0;
+}
+
 bool CheckedKernel::can_run(const Guest& guest) {
   if (guest.has_ended || guest.on_host == 0) return false;
   if (guest.events.empty()) return true;
@@ -98,6 +108,7 @@ void CheckedKernel::prepare_reply(Guest& guest) {
 guest::Event CheckedKernel::give_turn(Guest& guest, Order order) {
   ++turns_;
   prepare_reply(guest);
+  notes[guest.pid].last_turn_at = clock;
   const std::uint32_t free_pauses = stops_.free_pauses;
   do {
     on_turn();
@@ -220,15 +231,18 @@ void CheckedKernel::judge_message(const Guest& guest) {
   const auto is_in_text = [&](const char* words) { return text.find(words) != std::string_view::npos; };
   if (level == "WARNING") {
     if (!state.starts_with("XX") && !std::ranges::any_of(kWarningsOfMistakes, is_in_text)) return;
-  } else if (level != "PANIC") {
+  } else if (level != "PANIC" && (state != kOutOfMemory || may_fill_shared_memory)) {
     if (std::ranges::any_of(kToleratedErrors, is_in_text) ||
         std::ranges::any_of(kToleratedStates, [&](const char* start) { return state.starts_with(start); })) {
       if (const Guest* client = peer_of(guest.connection)) notes[client->pid].tolerated_error = text;
       return;
     }
     // Class XX is for internal errors, and class 58 for files that cannot be read or written.
-    if (!state.starts_with("XX") && !state.starts_with("58") && !(guest.serves_workload && level == "ERROR"))
+    if (!state.starts_with("XX") && !state.starts_with("58") &&
+        !(guest.serves_workload && level == "ERROR")) {
+      if (guest.connection == 0 && background_error.empty()) background_error = text;
       return;
+    }
   }
   throw ServerFailure{Verdict::invariant,
                       fmt::format("{} reports {}: {}", letter_of(guest), level, text),

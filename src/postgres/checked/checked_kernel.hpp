@@ -44,11 +44,15 @@ class CheckedKernel final : public Kernel {
   // Of the call in which it waits, such as "LWLock:WALInsert". Empty if the server has named none.
   std::string wait_event_of(const Guest& guest) const;
 
+  // The address of the condition variable on which it sleeps, or 0.
+  std::uint64_t condition_variable_of(const Guest& guest);
+
   // What the checker keeps beside a Guest.
   struct Notes {
     int transactions_allowed = 0;  // to a thread of pgbench
     int spin_delays = 0;           // how often in a row it has gone to sleep after spinning
     int rounds_unfinished = 0;
+    std::int64_t last_turn_at = 0;
 
     // What a client's current transaction has failed with, if that says nothing against the server.
     std::string tolerated_error;
@@ -58,7 +62,12 @@ class CheckedKernel final : public Kernel {
   std::vector<std::uint64_t> commits;  // of each script
   bool has_lost_client = false;
   bool has_lost_client_to_fault = false;
-  std::string tolerated_error;  // on which a client has stopped
+  std::string tolerated_error;   // on which a client has stopped
+  std::string background_error;  // the first of a process without a client that is no finding
+
+  // The user's SQL may take more locks than the lock table holds. The built-in workloads do so only if it
+  // leaks.
+  bool may_fill_shared_memory = false;
 
   // Roughly the host's nanoseconds so far, but the same on every host.
   std::uint64_t work() const;
@@ -79,6 +88,7 @@ class CheckedKernel final : public Kernel {
   void bury(Guest& guest, bool is_whole_process);
 
   guest::Stops& stops_;
+  std::optional<std::uint64_t> sleep_target_;  // the address of the server's cv_sleep_target
   std::uint64_t turns_ = 0;
   std::uint64_t instructions_ = 0;
   std::uint64_t work_at_progress_ = 0;

@@ -48,7 +48,7 @@ SELECT pg_logical_emit_message(true, 'contend', '') AS unused \gset
 
 constexpr std::string_view kNoFlush = "SET synchronous_commit = off;";
 
-// An error of class 42 names something that does not exist. So early, that is the fault of the script.
+// An error of class 42 names something that does not exist. So early, that may be the fault of the script.
 constexpr std::uint64_t kCommitsOfSoundScript = 100;
 
 struct OutOfTime {};
@@ -94,6 +94,7 @@ class Life {
     if (kernel_) note_patched_lines();
     kernel_.emplace(programs_.room_for_mappings(), programs_.epoch(), request_.seed);
     kernel_->clock = clock;
+    kernel_->may_fill_shared_memory = workload_.has(Script::Kind::user);
     kernel_->on_turn = [this] {
       if (std::chrono::steady_clock::now() > request_.deadline) throw OutOfTime{};
     };
@@ -143,17 +144,24 @@ class Life {
     for (int round = 0; (round < kMinRounds || kernel_->work() < end) && !kernel_->has_lost_client; ++round)
       rounds_->play_round();
     const bool clients_rest = rounds_->let_clients_finish();
-    kernel_->livelock_work = kWorkOfAnyLivelock;
     commits_ = kernel_->commits;
     result_.transactions = std::reduce(commits_.begin(), commits_.end());
     result_.preemptions = rounds_->preemptions();
     result_.cut_short_by = kernel_->tolerated_error;
+    result_.background_error = kernel_->background_error;
     const bool has_failed = kernel_->has_lost_client_to_fault;
-    // A client may wait for a lock that another keeps between its transactions.
+    // A client may wait for a lock that another keeps between its transactions. Once all have gone, a backend
+    // that still does not end is stuck.
     if (!clients_rest && !has_failed) {
       kernel_->find(pgbench.pid)->add_signal(SIGKILL);
-      rounds_->run_until([&] { return kernel_->find(pgbench.pid) == nullptr; });
+      const auto is_left = [](const auto& entry) {
+        return entry.second.serves_workload && !entry.second.has_ended;
+      };
+      rounds_->run_until([&] {
+        return kernel_->find(pgbench.pid) == nullptr && std::ranges::none_of(kernel_->guests, is_left);
+      });
     }
+    kernel_->livelock_work = kWorkOfAnyLivelock;
     if (!has_failed) return;
     const std::string error = "a client has stopped: " + first_error_of_pgbench(pgbench.process.output());
     if (result_.transactions == 0 && workload_.has(Script::Kind::user)) throw InputError(error);
@@ -181,6 +189,7 @@ class Life {
     const std::vector<std::string> before = split(audit(may_commit_lazily), '\n');
     phase_ = "in the recovery after a kill -9";
     plot_.config.server["fsync"] = plot_.config.server["autovacuum"] = "off";
+    plot_.config.server["max_worker_processes"] = "0";  // An extension's worker may write to the tables.
     start_server();
     phase_ = "after a kill -9 and recovery";
     const std::vector<std::string> after = split(audit(false), '\n');
@@ -192,13 +201,11 @@ class Life {
   }
 
   void explain(const ServerFailure& failure) {
-    if (failure.sqlstate.starts_with("42") && workload_.has(Script::Kind::user) && phase_.empty() &&
-        std::reduce(kernel_->commits.begin(), kernel_->commits.end()) < kCommitsOfSoundScript) {
-      throw InputError(
-          fmt::format("the workload fails on {}: {}\nCheck the script; if it needs tables of its own, create "
-                      "them with --setup FILE.",
-                      plot_.config.column, failure.message.substr(failure.message.find("ERROR"))));
-    }
+    const std::size_t error = failure.message.find("reports ERROR:");
+    if (failure.sqlstate.starts_with("42") && error != std::string::npos &&
+        workload_.has(Script::Kind::user) && phase_.empty() &&
+        std::reduce(kernel_->commits.begin(), kernel_->commits.end()) < kCommitsOfSoundScript)
+      result_.error_of_script = failure.message.substr(failure.message.find("ERROR", error));
     result_.verdict = failure.verdict;
     CheckFinding& finding = result_.finding.emplace(
         explain_server_failure(*kernel_, failure, postmaster_->output(), request_.whole_trace));

@@ -9,8 +9,10 @@
 namespace contend::postgres {
 namespace {
 
+// The user's own schema comes first in the search path, so these tables do not collide with those of --setup.
 // A row of `pages` fills a page, so that the table does not fit a small pool.
 constexpr std::string_view kMixSetup = R"(
+CREATE SCHEMA IF NOT EXISTS AUTHORIZATION CURRENT_USER;
 CREATE FUNCTION expect(holds bool, failure text) RETURNS void STABLE LANGUAGE plpgsql
   AS 'BEGIN IF holds IS NOT TRUE THEN RAISE assert_failure USING MESSAGE = failure; END IF; END';
 CREATE TABLE accounts (id int PRIMARY KEY, balance int8, doubled int);

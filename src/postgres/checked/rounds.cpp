@@ -112,7 +112,7 @@ bool Rounds::run_out(const std::function<bool()>& done) {
     check_sleepers(kernel_);
     const auto waits = [&](const auto& entry) { return waits_for_others(kernel_, entry.second); };
     if (std::ranges::none_of(kernel_.guests, waits) && done()) return true;
-    const std::int64_t next = next_moment(kernel_);
+    const std::int64_t next = next_moment(kernel_, stall_timeout_ / 2);
     if (next > limit) return false;
     kernel_.clock = next;
   }

@@ -18,7 +18,6 @@ namespace {
 using guest::LoggedStep;
 using StepOf = guest::Event::Kind;
 
-constexpr std::uint64_t kLWLockBytes = 16;
 constexpr std::size_t kWordsOfCulprit = 3;
 constexpr int kStepsOfAwaitedWord = 12;
 constexpr int kStepsOfOtherWord = 6;
@@ -143,9 +142,7 @@ class ServerFinding {
   }
 
   std::uint64_t state_offset() const {
-    constexpr std::uint64_t kAnywhere = 64;
-    return Variable(symbols_, postmaster_, symbols_.type_named("LWLock"), kAnywhere)["state"].address() -
-           kAnywhere;
+    return offset_of(symbols_, postmaster_, "LWLock", "state").value_or(0);
   }
 
   // Of the lock whose word it is, or else of the word.
@@ -166,10 +163,11 @@ class ServerFinding {
   }
 
   std::vector<std::string> holders_of(std::uint64_t word) const {
+    const std::uint64_t lock_bytes = instrument::size_of(symbols_.type_named("LWLock"));
     std::vector<std::string> holders;
     for (const Inspected& process : processes_) {
       if (std::ranges::any_of(process.lwlocks,
-                              [&](const auto& lock) { return word - lock.first < kLWLockBytes; }))
+                              [&](const auto& lock) { return word - lock.first < lock_bytes; }))
         holders.push_back(letter_of(*process.guest));
     }
     return holders;

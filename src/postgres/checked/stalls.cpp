@@ -21,14 +21,15 @@ bool has_timeout(const guest::Event& call) {
   return (call.kind == Wait::sleep || call.kind == Wait::poll) && call.value != guest::kNever;
 }
 
-// PostgreSQL waits for its latches in loops that test a condition, so a needless wake-up does no harm. If the
-// process then goes on, its condition was true, and nobody had told it.
+// PostgreSQL waits for its latches and condition variables in loops that test a condition, so a needless
+// wake-up does no harm. If the process then goes on, its condition was true, and nobody had told it.
 void test_wait(CheckedKernel& kernel, Guest& guest) {
   const std::string event = kernel.wait_event_of(guest);
   const std::optional<guest::Inspection> asleep = kernel.inspect(guest);
   const std::uint64_t logged = kernel.stops().logged;
   // A timer that runs out meanwhile would be a reason to go on.
   const std::int64_t alarm = std::exchange(guest.alarm, guest::kNever);
+  kernel.stops().condition_variable = kernel.condition_variable_of(guest);
   kernel.give_turn(guest, guest::Stops::Order::set_latch);
   for (int turns = 0; turns < kTurnsOfTest && kernel.can_run(guest); ++turns) kernel.give_turn(guest);
   guest.alarm = std::min(guest.alarm, alarm);
@@ -81,27 +82,40 @@ void check_sleepers(CheckedKernel& kernel) {
   }
 }
 
-std::int64_t next_moment(CheckedKernel& kernel) {
+std::int64_t next_moment(CheckedKernel& kernel, Duration patience) {
   std::int64_t next = guest::kNever;
-  std::int64_t alarm = guest::kNever;
+  std::int64_t next_of_idle = guest::kNever;
   bool server_sleeps = false;
   for (const auto& [pid, guest] : kernel.guests) {
-    if (guest.has_ended || is_idle(kernel, guest)) continue;
-    if (guest.role == Guest::Role::server) alarm = std::min(alarm, guest.alarm);
-    if (!has_timeout(call_of(guest))) continue;
-    next = std::min(next, call_of(guest).value);
-    server_sleeps |= guest.role == Guest::Role::server;
+    if (guest.has_ended) continue;
+    const guest::Event call = call_of(guest);
+    const bool is_server = guest.role == Guest::Role::server;
+    std::int64_t& earliest = is_idle(kernel, guest) ? next_of_idle : next;
+    earliest = std::min(
+        {earliest, is_server ? guest.alarm : guest::kNever, has_timeout(call) ? call.value : guest::kNever});
+    server_sleeps |= is_server && has_timeout(call) && !is_idle(kernel, guest);
   }
-  if (server_sleeps) return std::min(next, alarm);
+  const auto due_at = [&](const Guest& guest) {
+    return kernel.notes[guest.pid].last_turn_at + patience.count();
+  };
+  bool awaits_semaphore = false;
   for (const auto& [pid, guest] : kernel.guests) {
-    if (guest.role == Guest::Role::server && call_of(guest).kind == Wait::take) throw standstill(kernel);
+    if (guest.role != Guest::Role::server || call_of(guest).kind != Wait::take) continue;
+    const bool is_lwlock = kernel.wait_event_of(guest).starts_with("LWLock:");
+    if (kernel.clock >= due_at(guest) || (is_lwlock && !server_sleeps)) throw standstill(kernel);
+    // A process that looks idle may serve this one when its timer next runs out.
+    next = std::min({next, due_at(guest), is_lwlock ? guest::kNever : next_of_idle});
+    awaits_semaphore = true;
   }
+  if (awaits_semaphore) return next;
   for (auto& [pid, guest] : kernel.guests) {
-    if (waits_for_others(kernel, guest) && call_of(guest).address != 0) test_wait(kernel, guest);
+    if (waits_for_others(kernel, guest) && call_of(guest).address != 0 &&
+        (!server_sleeps || kernel.clock >= due_at(guest)))
+      test_wait(kernel, guest);
   }
   const bool has_woken =
       std::ranges::any_of(kernel.guests, [&](const auto& entry) { return kernel.can_run(entry.second); });
-  return has_woken ? kernel.clock : std::min(next, alarm);
+  return has_woken ? kernel.clock : next;
 }
 
 // Those who wait for an LWLock come first, because the others usually wait for them.
@@ -112,7 +126,13 @@ ServerFailure standstill(CheckedKernel& kernel) {
       if (waits_for_others(kernel, guest) && (call_of(guest).kind == Wait::take) == wants_semaphore)
         failure.culprits.push_back(pid);
     }
-    if (!failure.culprits.empty()) break;
+    if (!failure.culprits.empty()) return failure;
+  }
+  for (const auto& [pid, guest] : kernel.guests) {
+    if (guest.serves_workload && has_timeout(call_of(guest)))
+      return {checking::Verdict::livelock,
+              letter_of(guest) + " keeps sleeping and trying again, and finishes no statement",
+              {pid}};
   }
   return failure;
 }

@@ -19,8 +19,9 @@ bool is_idle(const CheckedKernel& kernel, const Guest& guest);
 void check_sleepers(CheckedKernel& kernel);
 
 // When the next timer of a process that is not idle runs out, or guest::kNever. If nobody sleeps for a set
-// time, then every wake-up that is due has been sent, so it first tests those who wait for one.
-std::int64_t next_moment(CheckedKernel& kernel);
+// time, then every wake-up that is due has been sent, so it first tests those who wait for one. A worker may
+// sleep in a loop for ever, so a wait that has lasted for `patience` is tested in any case.
+std::int64_t next_moment(CheckedKernel& kernel, Duration patience);
 
 // The failure of a server that has made no progress although all timers have run.
 inline constexpr const char* kStandstill = "no process can go on";

@@ -12,6 +12,7 @@
 // server_checks.c defines these in the server's processes.
 extern "C" {
 [[gnu::weak]] volatile std::sig_atomic_t* contend_latch();
+[[gnu::weak]] void contend_wake(void* condition_variable);
 [[gnu::weak]] void contend_describe(char* role, char* statement, char* holds, char* awaits, int size);
 }
 
@@ -45,7 +46,8 @@ void report_crash(int number) {
 
 bool obey_order() {
   if (stops().order == Stops::Order::inspect) inspect();
-  if (stops().order == Stops::Order::set_latch) *contend_latch() = 1;
+  if (stops().order == Stops::Order::set_latch)
+    contend_wake(reinterpret_cast<void*>(stops().condition_variable));
   return stops().order == Stops::Order::inspect;
 }
 

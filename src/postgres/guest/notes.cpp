@@ -107,14 +107,13 @@ void divert_hooks() {
   static constexpr std::array<void (*)(const void*), Notes::kHooks> kReplacements{
       sampling_hook<1, false>, sampling_hook<2, false>, sampling_hook<4, false>, sampling_hook<8, false>,
       sampling_hook<1, true>,  sampling_hook<2, true>,  sampling_hook<4, true>,  sampling_hook<8, true>};
-  constexpr std::uint64_t kPageSize = 4096;
   for (std::size_t i = 0; i < Notes::kHooks; ++i) {
     std::array<std::uint8_t, 12> jump{0x48, 0xB8, 0, 0, 0,    0,
                                       0,    0,    0, 0, 0xFF, 0xE0};  // mov $N, %rax; jmp *%rax
     std::memcpy(&jump[2], &kReplacements[i], sizeof(void*));
     const std::uint64_t hook = board().notes.hooks[i];
-    void* const page = reinterpret_cast<void*>(hook - hook % kPageSize);
-    const std::size_t length = hook % kPageSize + jump.size();
+    void* const page = reinterpret_cast<void*>(hook - hook % kMappedPage);
+    const std::size_t length = hook % kMappedPage + jump.size();
     if (mprotect(page, length, PROT_READ | PROT_WRITE) != 0)
       refuse("a profile, on a host that forbids a process to change its code,");
     std::memcpy(reinterpret_cast<void*>(hook), jump.data(), jump.size());

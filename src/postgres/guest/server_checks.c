@@ -7,8 +7,10 @@
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "storage/bufmgr.h"
+#include "storage/condition_variable.h"
 #include "storage/lmgr.h"
 #include "storage/proc.h"
+#include "storage/proclist.h"
 #include "tcop/tcopprot.h"
 
 extern void contend_guest_report(const char* level, const char* state, const char* text);
@@ -30,6 +32,13 @@ static void pass_on(ErrorData* error) {
 __attribute__((constructor)) static void hook_messages(void) { emit_log_hook = pass_on; }
 
 volatile sig_atomic_t* contend_latch(void) { return MyLatch != NULL ? &MyLatch->is_set : NULL; }
+
+// No other process can run, so none holds the queue's spinlock.
+void contend_wake(ConditionVariable* awaited) {
+  MyLatch->is_set = true;
+  if (awaited != NULL && proclist_contains(&awaited->wakeup, MyProc - ProcGlobal->allProcs, cvWaitLink))
+    proclist_delete(&awaited->wakeup, MyProc - ProcGlobal->allProcs, cvWaitLink);
+}
 
 void contend_buffer_pages(uintptr_t* begin, uintptr_t* size) {
   *begin = (uintptr_t)BufferBlocks;

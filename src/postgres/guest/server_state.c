@@ -1,5 +1,5 @@
 // Tells the guest library what a process of the server is doing. It is compiled against each build's own
-// headers, so it is the only code of contend that knows anything of PostgreSQL's insides.
+// headers.
 #include "postgres.h"
 
 // PostgreSQL's headers need the one above first.

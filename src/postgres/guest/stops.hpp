@@ -109,6 +109,7 @@ struct Stops {
     set_latch,  // Wake up from a wait for no reason.
   };
   Order order;
+  std::uint64_t condition_variable;  // for set_latch: the one whose queue it is to leave, or 0
   std::array<bool, kStepKinds> is_stepped;
   std::array<float, kStepKinds> chance;  // over the site's steps so far, that of a stop; at most a half
   std::int64_t gathering_site;

@@ -19,7 +19,7 @@ std::string Inspector::ask(guest::Inquiry::Kind kind, std::uint64_t argument, st
 }
 
 void Inspector::read(std::uint64_t address, void* to, std::size_t size) const {
-  constexpr std::uint32_t kPage = 4096;
+  constexpr std::uint32_t kPage = guest::kMappedPage;
   if (turns_.view(address) != nullptr && turns_.view(address + size) != nullptr) {
     std::memcpy(to, turns_.view(address), size);
     return;

@@ -23,8 +23,7 @@ std::uint64_t file_number_in(const Variable& holder, std::string_view before_16,
 void RelationNames::read_catalog_caches(const Inspector& backend) {
   constexpr int kMaxChain = 1000;
   const Variable caches = Variable::global(symbols_, backend, "SysCache");
-  const std::uint64_t link_offset =
-      caches.structure_at("CatCTup", guest::kWindow)["cache_elem"].address() - guest::kWindow;
+  const std::uint64_t link_offset = offset_of(symbols_, backend, "CatCTup", "cache_elem").value_or(0);
   for (std::uint64_t i = 0; i < caches.size() / sizeof(void*); ++i) {
     const Variable cache = caches.element(i);
     const std::uint64_t buckets = cache["cc_reloid"].number() == kPgClass ? cache["cc_nbuckets"].number() : 0;
@@ -43,17 +42,28 @@ void RelationNames::read_catalog_caches(const Inspector& backend) {
   }
 }
 
-const RelationNames::Relation& RelationNames::find(std::map<std::uint64_t, Relation>& known,
-                                                   std::uint64_t key, const Inspector& backend) {
+RelationNames::Relation RelationNames::find(std::map<std::uint64_t, Relation>& known, std::uint64_t key,
+                                            const Inspector& backend) {
+  if (!known.contains(key) && asked_.emplace(backend.pid(), key).second) {
+    read_catalog_caches(backend);
+    read_relation_cache(backend);
+  }
   if (known.contains(key)) return known[key];
-  read_catalog_caches(backend);
+  return {fmt::format("{} {}", &known == &by_oid_ ? "relation" : "file", key)};
+}
+
+void RelationNames::read_relation_cache(const Inspector& backend) {
   const Variable cache = Variable::global(symbols_, backend, "RelationIdCache");
   for (const std::uint64_t element : cache.hash_elements()) {
     const Variable entry = cache.structure_at("RelIdCacheEnt", element + kHashElementHeader)["reldesc"];
     by_oid_[entry["rd_id"].number()] = by_file_[file_number_in(entry, "rd_node", entry["rd_locator"])] = {
         entry["rd_rel"]["relname"].text(), entry["rd_rel"]["relam"].number() == kBtreeMethod};
   }
-  return known.try_emplace(key, Relation{fmt::format("relation {}", key)}).first->second;
+}
+
+bool RelationNames::knows_file(std::uint64_t file_number, const Inspector& backend) {
+  find(by_file_, file_number, backend);
+  return by_file_.contains(file_number);
 }
 
 std::string RelationNames::of_oid(std::uint64_t oid, const Inspector& backend) {
@@ -75,7 +85,7 @@ std::uint64_t RelationNames::file_in_buffer(std::uint64_t buffer, const Inspecto
 
 std::string RelationNames::page_in_buffer(std::uint64_t buffer, const Inspector& backend) {
   const Variable tag = tag_of(buffer, backend);
-  const Relation& relation = find(by_file_, file_in_buffer(buffer, backend), backend);
+  const Relation relation = find(by_file_, file_in_buffer(buffer, backend), backend);
   const std::uint64_t block = tag["blockNum"].number();
   const std::uint64_t fork = tag["forkNum"].number();
   if (relation.is_btree && fork == 0) {

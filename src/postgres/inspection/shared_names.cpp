@@ -28,7 +28,7 @@ std::optional<Member> SharedNames::member_at(Dwarf_Die type, std::uint64_t offse
 const SharedArray& SharedNames::array_at(std::uint64_t address) {
   const auto after = arrays_.upper_bound(address);
   if (after == arrays_.begin() || address >= std::prev(after)->second.end) {
-    constexpr std::uint64_t kPage = 4096;
+    constexpr std::uint64_t kPage = guest::kMappedPage;
     const std::uint64_t page = address / kPage * kPage;
     const std::uint64_t start =
         after == arrays_.begin() ? page : std::max(page, std::prev(after)->second.end);

@@ -78,4 +78,10 @@ std::vector<std::uint64_t> Variable::hash_elements(bool with_free_ones) const {
   return elements;
 }
 
+std::optional<std::uint64_t> offset_of(const Symbols& symbols, const Inspector& process,
+                                       std::string_view structure, std::string_view member) {
+  const Variable found = Variable(symbols, process, symbols.type_named(structure), guest::kWindow)[member];
+  return found ? std::optional(found.address() - guest::kWindow) : std::nullopt;
+}
+
 }  // namespace contend::postgres

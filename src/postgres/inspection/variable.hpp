@@ -55,6 +55,10 @@ class Variable {
   std::uint64_t address_ = 0;
 };
 
+// Empty if this build has no such structure or member.
+std::optional<std::uint64_t> offset_of(const Symbols& symbols, const Inspector& process,
+                                       std::string_view structure, std::string_view member);
+
 inline constexpr std::uint64_t kHashElementHeader = 16;
 
 }  // namespace contend::postgres

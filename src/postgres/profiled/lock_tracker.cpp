@@ -17,9 +17,12 @@ const void* as_pointer(std::uint64_t address) { return reinterpret_cast<const vo
 Wait kind_of_wait(std::string_view event) {
   if (event.starts_with("Client:")) return Wait::for_client;
   const auto is_of_type = [&](std::string_view type) { return event.starts_with(type); };
-  return std::ranges::any_of(std::array{"LWLock:", "Lock:", "Buffer", "IPC:"}, is_of_type) ? Wait::asleep
-                                                                                           : Wait::io;
+  return std::ranges::any_of(std::array{"LWLock:", "Lock:", "Buffer", "IPC:", "Extension:"}, is_of_type)
+             ? Wait::asleep
+             : Wait::io;
 }
+
+bool is_store(Kind kind) { return kind == Kind::store || kind == Kind::write; }
 
 bool may_block(Kind kind) { return kind == Kind::sleep || kind == Kind::poll || kind == Kind::sync_file; }
 
@@ -29,9 +32,7 @@ LockNames::LockNames(const Symbols& symbols, SharedNames& places, const guest::B
                      const Inspector& postmaster)
     : places_(places),
       board_(board),
-      state_offset_(
-          Variable(symbols, postmaster, symbols.type_named("LWLock"), guest::kWindow)["state"].address() -
-          guest::kWindow) {}
+      state_offset_(offset_of(symbols, postmaster, "LWLock", "state").value_or(0)) {}
 
 LockRef LockNames::lwlock(std::uint64_t address, std::uint16_t tranche, const Inspector& process) {
   const char*& name = tranches_[tranche];
@@ -66,15 +67,16 @@ void LockTracker::report_to(Observer* observer) {
   observer_ = observer;
 }
 
-// A back-off is a call of the kernel and a sleep. Any other wait may be several calls with one wait event.
+// A back-off is a call of the kernel and a sleep, which from release 16 lie between two stores of its wait
+// event. Any other wait may be several calls with one wait event.
 bool LockTracker::continues_wait(const guest::Event& event) const {
   if (wait->kind != Wait::spinning)
     return event.kind >= Kind::system_call && event.detail != 0 && event.detail == last_.detail;
   if (event.kind == Kind::pause || event.kind == Kind::failed_cas) return true;
   if (event.kind == Kind::load || event.kind == Kind::modify)
     return event.address == last_word_ && !(may_have_acquired_ && event.kind == Kind::modify);
-  return has_just_paused_ &&
-         (event.kind == Kind::yield || event.kind == Kind::system_call || event.kind == Kind::sleep);
+  return has_just_paused_ && (is_store(event.kind) || event.kind == Kind::yield ||
+                              event.kind == Kind::system_call || event.kind == Kind::sleep);
 }
 
 void LockTracker::before_instructions(const guest::Event& event) {
@@ -116,7 +118,8 @@ bool LockTracker::begins_wait(const guest::Event& event, Stack* stack) {
 void LockTracker::after_event(const guest::Event& event, const Stack* stack) {
   last_ = event;
   last_stack_ = stack;
-  has_just_paused_ = event.kind == Kind::pause || (has_just_paused_ && wait && event.kind > Kind::pause);
+  has_just_paused_ = event.kind == Kind::pause ||
+                     (has_just_paused_ && wait && (event.kind > Kind::pause || is_store(event.kind)));
   if (event.kind == Kind::load || event.kind == Kind::modify) last_word_ = event.address;
   if (event.kind == Kind::store || event.kind == Kind::modify) {
     bool releases = false;

@@ -15,6 +15,23 @@ constexpr const char* kKernel = "the kernel";
 constexpr const char* kRunning = "running";
 constexpr const char* kQueuedForCpu = "waiting for a CPU";
 
+// The smallest rows lose their table or key, so that a statement's waits for thousands of keys become one
+// row.
+void shorten(std::vector<profiler::StatementWait>& rows) {
+  using profiler::StatementWait;
+  std::ranges::stable_sort(rows, std::greater(), &StatementWait::share);
+  if (rows.size() <= kMaxStatementRows) return;
+  std::map<std::pair<std::string, std::string>, StatementWait> rest;
+  for (; rows.size() > kMaxStatementRows / 2; rows.pop_back()) {
+    const StatementWait& row = rows.back();
+    StatementWait& sum = rest[{row.event, row.statement}];
+    sum = {row.event, "", row.statement, sum.waits + row.waits, sum.share + row.share};
+  }
+  for (const auto& [subject, sum] : rest) rows.push_back(sum);
+  std::ranges::stable_sort(rows, std::greater(), &StatementWait::share);
+  rows.resize(std::min(rows.size(), kMaxStatementRows));
+}
+
 }  // namespace
 
 void ServerRecording::open_window(Duration now) {
@@ -117,7 +134,7 @@ void ServerRecording::retire(ProcessRecording& process) {
   std::ranges::replace(processes_, &process, nullptr);
 }
 
-void ServerRecording::add_to(profiler::Profile& profile, const Inspector& backend) {
+void ServerRecording::add_to(profiler::Profile& profile, std::span<const Inspector> backends) {
   const double client_time = std::max(1.0, static_cast<double>((profile.window * profile.clients).count()));
   profile.has_real_stacks = true;
   profile.calls = stacks_.calls(client_time);
@@ -139,9 +156,8 @@ void ServerRecording::add_to(profiler::Profile& profile, const Inspector& backen
     if (waited.time > 0)
       profile.statements.push_back({event, object, statement, waited.waits, waited.time / client_time});
   }
-  std::ranges::stable_sort(profile.statements, std::greater(), &profiler::StatementWait::share);
-  profile.statements.resize(std::min(profile.statements.size(), kMaxStatementRows));
-  for (profiler::HotLine& line : profile.lines) regions_.complete_name(line, backend);
+  shorten(profile.statements);
+  for (profiler::HotLine& line : profile.lines) regions_.complete_name(line, backends);
 }
 
 const Arena::Region* ServerRecording::region_of(const void* address) {

@@ -60,7 +60,7 @@ class ServerRecording final : public simulated::LineNames {
   void charge(ProcessRecording& process, LockTracker& locks, const guest::Event* event,
               profiler::Instant now);
 
-  void add_to(profiler::Profile& profile, const Inspector& backend);
+  void add_to(profiler::Profile& profile, std::span<const Inspector> backends);
 
   const Arena::Region* region_of(const void* address) override;
   const char* source_of(TaskId task, const void* address) override;

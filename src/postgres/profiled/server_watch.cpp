@@ -30,14 +30,13 @@ void ServerWatch::describe_program(const Inspector& postmaster) {
         symbols.address_of_function(fmt::format("__tsan_{}{}", i < 4 ? "read" : "write", 1 << i % 4));
   const Variable count = Variable::global(symbols, postmaster, "num_held_lwlocks");
   const Variable held = Variable::global(symbols, postmaster, "held_lwlocks").element();
-  const Variable tranche = count.structure_at("LWLock", guest::kWindow)["tranche"];
+  const std::optional<std::uint64_t> tranche = offset_of(symbols, postmaster, "LWLock", "tranche");
   if (!held["lock"] || !held["mode"] || !tranche || std::ranges::count(board.notes.hooks, 0) > 0) {
     throw InputError(
         "this build cannot be profiled, because its debug information does not show held_lwlocks where "
         "PostgreSQL 13 and later keep it; `contend pg --details` still shows its wait events");
   }
-  board.notes.held = {count.address(), held["lock"].address(), held["mode"].address(), held.size(),
-                      tranche.address() - guest::kWindow};
+  board.notes.held = {count.address(), held["lock"].address(), held["mode"].address(), held.size(), *tranche};
   lock_names_.emplace(symbols, places_.emplace(symbols, postmaster), board, postmaster);
 }
 
@@ -54,11 +53,12 @@ void ServerWatch::window_closed() {
 void ServerWatch::finish() {
   probe_.finish(*machine_);
   if (!recording_) return;
-  const Guest* backend = kernel_->postmaster();
+  std::vector<Inspector> backends;
   for (const auto& [pid, guest] : kernel_->guests) {
-    if (guest.serves_workload && !guest.has_ended && backend->parent == 0) backend = &guest;
+    if (guest.serves_workload && !guest.has_ended) backends.push_back(inspect(guest));
   }
-  recording_->add_to(*probe_.profile(), inspect(*backend));
+  backends.push_back(inspect(*kernel_->postmaster()));
+  recording_->add_to(*probe_.profile(), backends);
 }
 
 ServerWatch::Watched* ServerWatch::watched(const Guest& guest) {

@@ -31,10 +31,13 @@ const Arena::Region* SharedRegions::at(std::uint64_t address) {
   return &region;
 }
 
-void SharedRegions::complete_name(profiler::HotLine& line, const Inspector& backend) {
+void SharedRegions::complete_name(profiler::HotLine& line, std::span<const Inspector> backends) {
   if (const std::size_t mark = line.name.find(kFileMark);
       line.name.starts_with("Buffer") && mark != std::string::npos) {
     const std::uint64_t file = std::stoull(line.name.substr(mark + 1));
+    const Inspector& backend =
+        *std::find_if(backends.begin(), backends.end() - 1,
+                      [&](const Inspector& each) { return relations_.knows_file(file, each); });
     const std::string index = line.name.substr(line.name.find('[') + 1);
     const bool has_page = index[0] != '*' && relations_.file_in_buffer(std::stoull(index), backend) == file;
     line.name = fmt::format(

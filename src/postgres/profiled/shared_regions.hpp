@@ -16,8 +16,9 @@ class SharedRegions {
   // The buffers and their descriptors make one region for each relation.
   const Arena::Region* at(std::uint64_t address);
 
-  // Adds the line's first field to its name, and puts the page in place of a buffer's number.
-  void complete_name(profiler::HotLine& line, const Inspector& backend);
+  // Adds the line's first field to its name, and puts the page in place of a buffer's number. The first
+  // of the backends that knows its relation names it.
+  void complete_name(profiler::HotLine& line, std::span<const Inspector> backends);
 
  private:
   SharedNames& places_;

@@ -21,8 +21,15 @@ std::size_t through(std::string_view text, std::string_view close, std::size_t s
   return std::min(text.find(close, start), text.size()) + close.size();
 }
 
+// After an operand, a minus subtracts. A keyword looks like one, so `SELECT -1` keeps its sign too.
+bool ends_in_operand(std::string_view text) {
+  const std::size_t last = text.find_last_not_of(' ');
+  return last != std::string_view::npos &&
+         (is_in_word(text[last]) || std::string_view(")]?\"").find(text[last]) != std::string_view::npos);
+}
+
 // The length of the constant at the start of the text, or 0.
-std::size_t constant_length(std::string_view text) {
+std::size_t constant_length(std::string_view text, bool may_have_sign) {
   std::size_t length = 0;
   const bool has_escapes = text.starts_with("E'") || text.starts_with("e'");
   if (has_escapes || text[0] == '\'') {
@@ -40,7 +47,7 @@ std::size_t constant_length(std::string_view text) {
     const bool is_quote = tag.size() > 1 && !is_digit(tag[1]) && std::ranges::all_of(tag, is_in_word);
     return is_quote ? through(text, tag, tag.size()) : 0;
   }
-  const std::size_t sign = text[0] == '-' ? 1 : 0;
+  const std::size_t sign = text[0] == '-' && may_have_sign ? 1 : 0;
   if (sign >= text.size() || !is_digit(text[sign])) return 0;
   for (length = sign; length < text.size() && (is_in_word(text[length]) || text[length] == '.');) ++length;
   return length;
@@ -55,7 +62,7 @@ std::string without_constants(std::string_view sql) {
         std::isspace(static_cast<unsigned char>(sql[0])) != 0) {
       length = sql[0] == '-' ? through(sql, "\n", 2) : sql[0] == '/' ? through(sql, "*/", 2) : 1;
       if (!text.empty() && text.back() != ' ') text += ' ';
-    } else if (length = constant_length(sql); length > 0) {
+    } else if (length = constant_length(sql, !ends_in_operand(text)); length > 0) {
       text += '?';
     } else {
       const auto word = static_cast<std::size_t>(std::ranges::find_if_not(sql, is_in_word) - sql.begin());

@@ -5,6 +5,7 @@
 
 #include "postgres/cluster_files.hpp"
 #include "postgres/page_size.hpp"
+#include "support/errors.hpp"
 #include "support/files.hpp"
 
 namespace contend::postgres {
@@ -20,7 +21,12 @@ GuestPrograms::GuestPrograms(const VirtualTestbed& shared, const VirtualColumn& 
       workspace_(shared.testbed.workspace),
       job_(job),
       data_(workspace_.of_server(fmt::format("job-{:04}", job))),
-      address_{workspace_.sockets(), kFirstJobPort + job, exemptions_for(column.config.build->settings)} {}
+      address_{workspace_.sockets(), kFirstJobPort + job, exemptions_for(column.config.build->settings)} {
+  if (column.config.build->major < 1400 && column.config.server.contains("track_activities"))
+    throw InputError(
+        "--set track_activities: before PostgreSQL 14 it also turns off the wait events, which contend "
+        "needs; leave it out");
+}
 
 std::uint64_t GuestPrograms::room_for_mappings() const {
   return static_cast<std::uint64_t>(1.25 * kPageBytes * column_.pool_pages) + (std::uint64_t{1} << 30);

@@ -244,12 +244,8 @@ void VirtualServer::fail_with_log(const std::string& failure) {
   if (cause.empty() && pgbench_) cause = first_error_of_pgbench(pgbench_->process.output());
   const Workload& workload = shared_.testbed.workload;
   if (cause.starts_with("ERROR:") && tally_.work.transactions == 0 && workload.has(Script::Kind::user) &&
-      config_.column == shared_.testbed.plan.columns.front().name) {
-    throw InputError(
-        fmt::format("the workload fails on {}: {}\nCheck the script; if it needs tables of its own, create "
-                    "them with --setup FILE.",
-                    config_.column, cause));
-  }
+      config_.column == shared_.testbed.plan.columns.front().name)
+    reject_script(config_.column, cause);
   throw Finding(fmt::format("{}\nThe server's log ends:{}",
                             cause.empty() ? failure : fmt::format("{} ({})", cause, failure),
                             quote_output(log)));
