@@ -53,7 +53,8 @@ HIDDEN_MISTAKES = {
 
 # version() returns a divisor of 0, and crashes inside a transaction block.
 BAD_VERSION = [("utils/adt/version.c", "pgsql_version", r"\tPG_RETURN[^;]*;",
-                "\textern bool IsTransactionBlock(void);\n\tAssert(!IsTransactionBlock());\n"
+                "\textern bool IsTransactionBlock(void), IsUnderPostmaster;\n"
+                "\tAssert(!IsUnderPostmaster || !IsTransactionBlock());\n"
                 '\tPG_RETURN_TEXT_P(cstring_to_text("0"));')]
 
 

@@ -103,7 +103,7 @@ def test_what_a_patch_adds_has_its_name(profile):
 def test_halving_the_lock_that_bounds_the_server_nearly_doubles_it(profile):
     plain, patched = profile("--patch", NEW_LOCK, "--clients", 8, "--duration", "2ms", "--what-if")
     assert patched["what_if"][0]["lock"] == "Meter.turnstile" and 1.5 < patched["what_if"][0]["gain"] < 2.3
-    assert not any(tried["significant"] for tried in plain["what_if"])
+    assert all(tried["gain"] < 1.1 for tried in plain["what_if"])
 
 
 def test_backends_that_reconnect_are_their_clients_time(profile):

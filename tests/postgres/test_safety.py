@@ -34,7 +34,7 @@ def test_a_matched_sweep_passes_through_its_point_and_can_be_posted(run, command
     mail = run("--patch", FAULTS, "--match", "1=20000", "--clients", 1, "--repeats", 1, "--format", "mail",
                "--out", "matched.json", "--report", "report").stdout
     assert points_in(tmp_path / "matched.json")[0]["tps"] == pytest.approx(20000, rel=0.03)
-    for words in ("simulated", "the kernel's own locks", "range is the engine's", "faults.patch"):
+    for words in ("simulated", "the kernel's own locks", "Model range", "faults.patch"):
         assert words in " ".join(mail.split())
     assert all("| pg" in line or "| faults" in line for line in mail.splitlines() if "| CPU" in line)
     assert "simulated" in (tmp_path / "report" / "index.html").read_text()
