@@ -136,8 +136,12 @@ double summarize(const std::deque<Recorder>& recorders, const std::deque<LockTim
   sort_calls(root);
   profile.time = root.total();
   profile.locks = rank_locks(recorders, times, root, sample_cost);
-  for (const SleepWhileHolding& wait : rank_nested_sleeps(recorders, client_time))
+  for (const SleepWhileHolding& wait : rank_nested_sleeps(recorders, client_time)) {
+    // An inferred hold may be reported just before the wait for it ends. That wait did not begin under the
+    // lock.
+    if (wait.sleeps == 0 && wait.awaited == wait.held) continue;
     (wait.state == State::spinning ? profile.nested_spins : profile.nested).push_back(wait);
+  }
   return client_time;
 }
 

@@ -15,6 +15,8 @@
 namespace contend {
 namespace {
 
+constexpr std::size_t kMaxRatioHeading = 48;
+
 // The ratios of one column to its baseline, one for each client count.
 struct RatioColumn {
   std::string heading;
@@ -115,17 +117,19 @@ bool follows_baselines(const Result& result) {
   });
 }
 
+std::string explain_short_heading(const std::vector<RatioColumn>& columns, const Result& result) {
+  return "Each ratio is the throughput before it over that of " +
+         (columns.size() + 1 == result.columns.size() ? result.columns.front() + "."
+                                                      : "the nearest column on the left that has no ratio.");
+}
+
 void put_ratios_beside_throughputs(TextTable& table, const std::vector<RatioColumn>& columns,
                                    const Result& result) {
   for (const RatioColumn& column : columns) {
     const auto throughput = std::find(table.headings.begin() + 1, table.headings.end(), column.column);
     insert_ratios(table, throughput - table.headings.begin() + 1, kRatioHeading, column, format_brief_ratio);
   }
-  if (columns.empty()) return;
-  table.footnotes.push_back("Each ratio is the throughput before it over that of " +
-                            (columns.size() + 1 == result.columns.size()
-                                 ? result.columns.front() + "."
-                                 : "the nearest column on the left that has no ratio."));
+  if (!columns.empty()) table.footnotes.push_back(explain_short_heading(columns, result));
 }
 
 std::string describe_model(const ModelError& error) {
@@ -201,7 +205,12 @@ TextTable throughput_table(const Result& result) {
     table.title += '\n' + settings;
   table.title += describe_release(result, "\n");
 
-  const std::vector<RatioColumn> columns = ratio_columns(result);
+  std::vector<RatioColumn> columns = ratio_columns(result);
+  if (!is_brief(result) && !columns.empty() && columns[0].heading.size() > kMaxRatioHeading &&
+      follows_baselines(result)) {
+    columns[0].heading = kRatioHeading;
+    table.footnotes.push_back(explain_short_heading(columns, result));
+  }
   if (is_brief(result) && follows_baselines(result)) {
     put_ratios_beside_throughputs(table, columns, result);
   } else {

@@ -27,6 +27,10 @@ def test_a_what_if_agrees_with_really_halving_the_critical_section(contend, lock
     assert best["gain"] == approx(half / whole, rel=0.05)
 
 
+def test_a_ticket_lock_is_not_awaited_under_itself(contend):
+    assert "while holding" not in contend("profile", SECTIONS, "--variants", "ticket-whole", *EIGHT).stdout
+
+
 def test_a_cause_is_told_from_a_symptom(contend):
     found = profile(contend, SECTIONS, "--variants", "nested", *EIGHT, "--what-if")
     cause, symptom = found["what_if"]
