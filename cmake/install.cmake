@@ -26,7 +26,8 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "python3 (>= 3.9), python3-matplotlib, python3-jinja2")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++, libfmt-dev, libisal-dev")  # to compile users' files
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, parallel, postgresql, git, make, bison, flex, perl, patch")
+# These compile users' files and build PostgreSQL.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++, libfmt-dev, libisal-dev, git, make, bison, flex, perl, patch, bzip2")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, parallel, postgresql")
 set(CPACK_VERBATIM_VARIABLES ON)
 include(CPack)

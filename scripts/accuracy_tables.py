@@ -39,12 +39,10 @@ def by_table() -> str:
     scored = scored_tables()
     server = {table["table"]: table for table in scored["server"]}
     others = {table["table"]: table for table in scored["engine"] + scored["subjects"]}
-    return markdown(["table", "real PostgreSQL, left out", "engine or subjects, left out",
-                     "the same, fitted"],
+    return markdown(["table", "real PostgreSQL, left out", "engine or subjects, left out"],
                     ([f"`{name}`" + ("" if others.get(name, {}).get("in_fit") else " †"),
-                      cell(server.get(name, {}).get("left_out")),
-                      *(cell(others.get(name, {}).get(fit)) for fit in ("left_out", "fitted"))]
-                     for name in sorted(server | others)), 4)
+                      *(cell(tables.get(name, {}).get("left_out")) for tables in (server, others))]
+                     for name in sorted(server | others)), 3)
 
 
 def ranges() -> str:

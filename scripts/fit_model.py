@@ -2,7 +2,11 @@
 """Fits the simulator to the tables in results/published, and scores it with each processor left out in turn.
 
 It writes the built-in machines, src/catalog/model_error.json and results/accuracy.json. Commit them as they
-are, build again, and run scripts/generate_docs.py. docs/accuracy.md explains the method.
+are, build again, and run scripts/generate_docs.py. Run it after any change to the simulator or to the
+engine's common code; tests/cli/test_accuracy.py fails until you do. It takes about 40 minutes of CPU.
+
+It measures each cell's slope in each unknown, solves by least squares, and keeps a step only if real
+simulations confirm it. docs/accuracy.md says how a table is scored.
 """
 import argparse
 import hashlib

@@ -53,6 +53,7 @@ struct ModelError {
   double low = 1;       // The real throughput is between these multiples of the simulated one.
   double high = 1;
   // A ratio's logarithm may be off by the floor, and by a share of itself towards 0 or away from it.
+  // The floor comes from near ties, and from five equally good fits.
   double ratio_floor = 0;
   double ratio_overstated = 0;
   double ratio_understated = 0;

@@ -1,7 +1,9 @@
 // Local work inside the common engine: what PostgreSQL computes at these steps beyond what this leaner engine
 // does. It sets how long locks are held, and it is the same for every variant. The times are those of the
-// instructions that PostgreSQL 15 runs there, on a simulated machine whose `speed` is 1. docs/accuracy.md has
-// the method.
+// instructions that PostgreSQL 15 runs there, on a simulated machine whose `speed` is 1. An instruction
+// counts as 0.44 ns in a short statement and 0.22 ns in a loop. The default `work` and that of the built-in
+// workloads were found in the same way, with 17 for partitions. `partition-lookup` and `cost.connection` are
+// estimates.
 #pragma once
 
 #include <array>
