@@ -132,9 +132,11 @@ CompiledFile Compilation::finish() {
 
 Words Compilation::flags_for(const std::string& path) const {
   const fs::path headers = include_folder();
+  // The package's headers lie beside the C library's, which must be searched after those of C++.
+  const char* const search = fs::exists(headers / "stdlib.h") ? "-idirafter" : "-isystem";
   const Words language = is_c_file(path) ? Words{"-x", "c", "-std=gnu17"}
                                          : Words{"-std=c++20", "-isystem", headers / "contend/overlay"};
-  return language + Words{"-O2", "-pthread", "-isystem", headers} + flags_.before +
+  return language + Words{"-O2", "-pthread", search, headers} + flags_.before +
          user_.for_language(is_c_file(path)) + Words{"-fPIC"} + flags_.after;
 }
 
