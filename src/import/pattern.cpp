@@ -2,11 +2,15 @@
 
 #include <unicode/uregex.h>
 
+#include <mutex>
 #include <stdexcept>
 
 namespace contend::importer {
 
 Match Pattern::find(std::string_view text) const {
+  // ICU keeps the state of a search in the compiled pattern.
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
   UErrorCode status = U_ZERO_ERROR;
   UText input = UTEXT_INITIALIZER;
   if (!compiled_) {

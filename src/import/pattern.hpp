@@ -20,7 +20,7 @@ struct Match {
   std::string_view operator[](std::size_t group) const { return groups.at(group); }
 };
 
-// A pattern is compiled when it is first used, and must not be shared between threads.
+// A pattern is compiled when it is first used. Any thread may use it.
 class Pattern {
  public:
   explicit Pattern(std::string expression) : expression_(std::move(expression)) {}

@@ -3,6 +3,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <atomic>
+#include <thread>
+
 #include <sstream>
 
 #include "postgres/cpu_meter.hpp"
@@ -70,6 +73,21 @@ TEST(Versions, OrderAcrossBothNumberings) {
   EXPECT_EQ(major_version("pgbench (PostgreSQL) 15.18 (Debian 15.18-0+deb12u1)"), 1500);
   EXPECT_EQ(major_version("postgres (PostgreSQL) 19devel"), 1900);
   EXPECT_EQ(major_version("something else 3.1"), 0);
+}
+
+TEST(PgbenchSummary, IsReadBySeveralJobsAtOnce) {
+  std::atomic<int> misread = 0;
+  const auto read_often = [&](int tps) {
+    const ProcessResult result{
+        0, "number of clients: 2\nnumber of transactions actually processed: 900\ntps = " +
+               std::to_string(tps) + ".000000 (without initial connection time)\n"};
+    for (int i = 0; i < 500; ++i) misread += summarize_pgbench(result).tps == tps ? 0 : 1;
+  };
+  {
+    const std::jthread other(read_often, 12345);
+    read_often(67);
+  }
+  EXPECT_EQ(misread, 0);
 }
 
 }  // namespace
