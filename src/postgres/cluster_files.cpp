@@ -56,6 +56,7 @@ void restore_for_server(const Workspace& workspace, const Path& cluster, const P
 
 void copy_for_server(const Workspace& workspace, const Path& cluster, const Path& of_server) {
   const Path copy = in_transit(workspace, of_server);
+  if (std::filesystem::exists(of_server)) remove_from_server(workspace, of_server);  // left by a crash
   run_or_throw(workspace.as_self({"cp", "-aT", cluster, copy}), "copying a cluster");
   give_to_server(workspace, copy, of_server);
 }

@@ -115,6 +115,7 @@ void load_cluster(const Testbed& testbed, const ServerConfig& config, const Path
   const Path folder = testbed.workspace.of_server("loading");
   copy_for_server(testbed.workspace, empty_cluster(testbed, config), folder);
   Server server(testbed.workspace, config, folder, kLoadingPort);
+  const std::size_t log_of_start = server.process().output_size();
   try {
     load_data(testbed, config, server);
   } catch (const Error& error) {
@@ -122,7 +123,7 @@ void load_cluster(const Testbed& testbed, const ServerConfig& config, const Path
     // why.
     if (error.status() == ExitStatus::interrupted || !server.process().wait(kTimeToEndAfterCrash)) throw;
     throw HostError(fmt::format("the server of '{}' has crashed while its data was loaded: {}", config.column,
-                                cause_in_log(server.process().output())));
+                                cause_in_log(server.process().output(log_of_start))));
   }
   server.shut_down();
   take_from_server(testbed.workspace, folder, destination);

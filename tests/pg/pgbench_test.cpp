@@ -4,9 +4,8 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
-#include <thread>
-
 #include <sstream>
+#include <thread>
 
 #include "postgres/cpu_meter.hpp"
 

@@ -136,7 +136,9 @@ def test_a_crash_while_loading_is_a_finding(check, patched, tmp_path):
 
 def test_the_users_tables_may_have_the_names_of_the_default_workloads(check, tmp_path):
     (tmp_path / "setup.sql").write_text("CREATE TABLE accounts (name text);")
-    assert check("--setup", "setup.sql", "--schedules", 1, status=0)["verdict"] == "ok"
+    (tmp_path / "reset.sql").write_text("TRUNCATE accounts;")
+    passed = check("--setup", "setup.sql", "--reset", "reset.sql", "--schedules", 1, status=0)
+    assert passed["verdict"] == "ok"
 
 
 def test_a_backend_that_polls_for_ever_is_found(check, own_sql):

@@ -53,7 +53,8 @@ TEST(Text, QuotesForTheShell) {
 }
 
 TEST(Text, LeavesPasswordsOutOfACommandThatMayBePosted) {
-  EXPECT_EQ(public_shell_line({"--source=a=https://me:s@cret@example.org/pg.git@master", "https://example.org/pg@v1", "git@example.org:pg@v1"}),
+  EXPECT_EQ(public_shell_line({"--source=a=https://me:s@cret@example.org/pg.git@master",
+                               "https://example.org/pg@v1", "git@example.org:pg@v1"}),
             "--source=a=https://example.org/pg.git@master https://example.org/pg@v1 git@example.org:pg@v1");
 }
 

@@ -162,7 +162,7 @@ class ServerCheck {
     if (replayed_) return;
     if (const std::optional<std::size_t> unpatched = unpatched_of(index)) try_unpatched(*unpatched, *failed);
     // A script that has passed a whole life, or that the unpatched source can run, is sound.
-    if (!life.error_of_script.empty() && lives.count == 1 && finding.unpatched_fails != false)
+    if (!life.error_of_script.empty() && report_.schedules == 1 && finding.unpatched_fails != false)
       reject_script(name, life.error_of_script);
   }
 

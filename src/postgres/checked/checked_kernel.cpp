@@ -26,7 +26,6 @@ constexpr std::uint64_t kWorkOfStep = 30;
 // A hostile schedule causes these in a sound server: serialization failures, deadlocks that it has resolved,
 // timeouts, and the lack of a resource.
 constexpr std::array kToleratedStates{"40", "53", "55P03", "57"};
-constexpr std::string_view kOutOfMemory = "53200";
 constexpr std::array kToleratedErrors{"no unpinned buffers available"};
 
 // The server only warns of these, although each is a mistake in its code.
@@ -231,7 +230,7 @@ void CheckedKernel::judge_message(const Guest& guest) {
   const auto is_in_text = [&](const char* words) { return text.find(words) != std::string_view::npos; };
   if (level == "WARNING") {
     if (!state.starts_with("XX") && !std::ranges::any_of(kWarningsOfMistakes, is_in_text)) return;
-  } else if (level != "PANIC" && (state != kOutOfMemory || may_fill_shared_memory)) {
+  } else if (level != "PANIC" && (may_fill_shared_memory || !is_in_text("out of shared memory"))) {
     if (std::ranges::any_of(kToleratedErrors, is_in_text) ||
         std::ranges::any_of(kToleratedStates, [&](const char* start) { return state.starts_with(start); })) {
       if (const Guest* client = peer_of(guest.connection)) notes[client->pid].tolerated_error = text;

@@ -70,8 +70,8 @@ class Life {
     programs_.restore_data();
     try {
       start_first_server();
-      if (workload_.has(Script::Kind::self_checking)) run_psql(programs_.write_sql("setup", mix_setup_sql()));
       if (workload_.reset) run_psql(shared_.reset_file);
+      if (workload_.has(Script::Kind::self_checking)) run_psql(programs_.write_sql("setup", mix_setup_sql()));
       phase_ = "";
       run_clients();
       audit_and_recover();
@@ -89,12 +89,16 @@ class Life {
   }
 
  private:
+  bool runs_users_sql() const {
+    return workload_.has(Script::Kind::user) || workload_.setup || workload_.reset;
+  }
+
   void start_server() {
     const std::int64_t clock = kernel_ ? kernel_->clock : 0;
     if (kernel_) note_patched_lines();
     kernel_.emplace(programs_.room_for_mappings(), programs_.epoch(), request_.seed);
     kernel_->clock = clock;
-    kernel_->may_fill_shared_memory = workload_.has(Script::Kind::user);
+    kernel_->may_fill_shared_memory = runs_users_sql();
     kernel_->on_turn = [this] {
       if (std::chrono::steady_clock::now() > request_.deadline) throw OutOfTime{};
     };
@@ -184,8 +188,7 @@ class Life {
 
   void audit_and_recover() {
     phase_ = "after the last client";
-    const bool may_commit_lazily = workload_.has(Script::Kind::user) || workload_.setup || workload_.reset ||
-                                   plot_.config.server.contains("synchronous_commit");
+    const bool may_commit_lazily = runs_users_sql() || plot_.config.server.contains("synchronous_commit");
     const std::vector<std::string> before = split(audit(may_commit_lazily), '\n');
     phase_ = "in the recovery after a kill -9";
     plot_.config.server["fsync"] = plot_.config.server["autovacuum"] = "off";

@@ -107,7 +107,11 @@ std::int64_t next_moment(CheckedKernel& kernel, Duration patience) {
     next = std::min({next, due_at(guest), is_lwlock ? guest::kNever : next_of_idle});
     awaits_semaphore = true;
   }
-  if (awaits_semaphore) return next;
+  // Whoever backs off from a spinlock may be about to send a wake-up.
+  const auto backs_off = [&](const auto& entry) {
+    return !entry.second.has_ended && kernel.notes[entry.first].spin_delays > 0;
+  };
+  if (awaits_semaphore || std::ranges::any_of(kernel.guests, backs_off)) return next;
   for (auto& [pid, guest] : kernel.guests) {
     if (waits_for_others(kernel, guest) && call_of(guest).address != 0 &&
         (!server_sleeps || kernel.clock >= due_at(guest)))
