@@ -58,10 +58,10 @@ struct ModelError {
   double ratio_overstated = 0;
   double ratio_understated = 0;
 
-  // Results of release 0.1 lack the rest.
-  std::optional<double> coverage{};  // the share of left-out throughputs that lay in their range
-  std::optional<double>
-      direction_floor{};  // Beyond this logarithm, a ratio nearly always pointed the right way.
+  // Results of release 0.1 lack these. The coverages are the shares of left-out throughputs and ratios that
+  // lay in their ranges. A ratio whose logarithm exceeds the floor nearly always pointed the right way.
+  std::optional<double> coverage{};
+  std::optional<double> direction_floor{};
   std::optional<double> ratio_coverage{};
 };
 

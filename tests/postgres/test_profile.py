@@ -94,6 +94,7 @@ def test_what_a_patch_adds_has_its_name(profile):
     _, patched = profile("--patch", NEW_LOCK, "--clients", 8, "--duration", "3ms")
     lock = patched["locks"][0]
     assert lock["name"] == "Meter.turnstile" and lock["holders"][0]["function"] == "commit_with_meter"
+    assert lock["spin_delays"] > 0
     assert "Meter.turnstile" in patched["comparison"]["finding"]
     for side in ("share_before", "share_after"):
         assert sum(change[side] for change in patched["comparison"]["changes"]) == pytest.approx(1, abs=0.002)

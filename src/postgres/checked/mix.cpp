@@ -9,7 +9,7 @@
 namespace contend::postgres {
 namespace {
 
-// The user's own schema comes first in the search path, so these tables do not collide with those of --setup.
+// The role's schema comes first in the search path, so these tables do not collide with those of --setup.
 // A row of `pages` fills a page, so that the table does not fit a small pool.
 constexpr std::string_view kMixSetup = R"(
 CREATE SCHEMA IF NOT EXISTS AUTHORIZATION CURRENT_USER;
