@@ -32,7 +32,7 @@ struct Table {
   std::vector<int> clients;  // of each row
   std::vector<Column> columns;
   std::string title;
-  std::string unit;            // as in Provenance
+  std::string unit;            // what the throughput counts; empty for transactions
   std::string refusal;         // why it has no throughput column
   bool is_own = false;         // contend printed it, so every column but the ratios is throughput
   bool has_own_title = false;  // The title is "EXPERIMENT on MACHINE".

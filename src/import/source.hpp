@@ -31,7 +31,7 @@ struct Source {
   std::vector<std::string> rejections;  // one for each run that is left out
   std::string experiment, machine;
   bool simulated = false;
-  std::string unit{};  // as in Provenance
+  std::string unit{};  // what the throughput counts; empty for transactions
 };
 
 Source read_source(const ImportSource& file, const ImportOptions& options);

@@ -37,8 +37,8 @@ struct LifeResult {
   std::optional<CheckFinding> finding{};  // without its variant and its replay
   bool is_whole = false;                  // It was not given up.
   std::string cut_short_by{};             // a tolerated error, on which a client has stopped
-  std::string background_error{};         // the first that is no finding
-  std::string error_of_script{};          // if the finding may only mean that the user's SQL is wrong
+  std::string background_error{};         // the first error of a background process that is no finding
+  std::string error_of_script{};          // the finding's error, if wrong SQL could explain it
   std::uint64_t transactions = 0;
   std::uint64_t preemptions = 0;
   std::vector<bool> ran{};  // for each of PatchedLines::code
